@@ -1,0 +1,1 @@
+"""When may the next request go? No Scrapy, no I/O, no clock: time is an argument."""

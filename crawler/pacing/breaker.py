@@ -1,0 +1,53 @@
+"""A circuit breaker: after a run of bad answers, single trials decide whether to go on."""
+
+import math
+from dataclasses import dataclass
+
+from crawler.pacing.answers import Answer, Kind
+from crawler.pacing.backoff import backoff
+
+TRIPS_AFTER = 12
+# A ban does not lift the way an outage does, so it gets only this many trials.
+FORBIDDEN_TRIALS = 5
+
+_BAD = (Kind.FORBIDDEN, Kind.BROKEN, Kind.LOST)
+
+
+@dataclass
+class Breaker:
+    bad_run: int = 0
+    trials: int = 0
+    trial_at: float = -math.inf
+    opened_at: float | None = None
+    last_bad: Answer | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.opened_at is not None
+
+    @property
+    def places(self) -> float:
+        """How many may be in flight: no more than would trip it, once a run has begun."""
+        if self.is_open:
+            return 1
+        return max(TRIPS_AFTER - self.bad_run, 1) if self.bad_run > 1 else math.inf
+
+    def report(self, now: float, sent_at: float, answer: Answer, jitter: float) -> None:
+        if answer.kind is Kind.SERVED and not answer.aside:
+            self.bad_run, self.trials, self.trial_at, self.opened_at = 0, 0, -math.inf, None
+        elif answer.kind not in _BAD:
+            return
+        elif self.opened_at is None:
+            self.bad_run += not answer.repeat
+            if self.bad_run >= TRIPS_AFTER:
+                self.opened_at, self.trial_at = now, now + backoff(1, jitter)
+                self.last_bad = answer
+        elif sent_at > self.opened_at:
+            self.trials += 1
+            self.trial_at, self.last_bad = now + backoff(self.trials + 1, jitter), answer
+
+    def is_hopeless(self, max_wait: float) -> bool:
+        if self.opened_at is None or self.last_bad is None or not self.trials:
+            return False
+        banned = self.last_bad.kind is Kind.FORBIDDEN and self.trials >= FORBIDDEN_TRIALS
+        return banned or self.trial_at - self.opened_at > max_wait
