@@ -1,0 +1,152 @@
+"""One visit to the store: hand in answers, and take out as many turns as are due."""
+
+import math
+import random
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crawler.budget.documents import GROUP_PREFIX, HOST_PREFIX, dump, load
+from crawler.pacing.answers import Answer, Ticket
+from crawler.pacing.bucket import next_token_at, take_token
+from crawler.pacing.host import HostPace, Why
+from crawler.pacing.sharing import POLL, Ceiling, SharedBucket
+
+# Differences smaller than this, between a pause as we recall it and as stored, are only latency.
+PAUSE_TOLERANCE = 0.25
+
+
+class Errand(NamedTuple):
+    """What a job brings to the store about one host."""
+
+    key: str
+    ceiling: Ceiling
+    in_flight: int
+    wanted: int
+    answers: list[tuple[Ticket, Answer]]
+    # What the job recalls, in case the store has lost its data or its clock has jumped.
+    pause_left: float
+    pause_cause: Why
+    document: str | None
+
+
+class Outlook(NamedTuple):
+    """What it takes away."""
+
+    tickets: list[Ticket]
+    wait: float  # Infinity: until one of this job's own requests has ended.
+    why: Why
+    pause_left: float
+    pause_cause: Why
+    rate: float
+    places: float
+    document: str
+
+
+class Outcome(NamedTuple):
+    outlooks: list[Outlook]
+    job_wait: float  # Until the global bucket has a token.
+    last_token: float
+
+
+@dataclass
+class Exchange:
+    """A `Change` for a store. It alters nothing but its argument, so it can be run again."""
+
+    job: str
+    errands: list[Errand]
+    ceiling: Ceiling  # Of the global bucket.
+    free_places: float
+    group: str | None
+    # The global bucket of a job that shares it with none, on the job's own clock.
+    last_token: float
+    local_now: float
+    leaving: bool = False
+    keys: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.keys = [HOST_PREFIX + errand.key for errand in self.errands]
+        if self.group:
+            self.keys.append(GROUP_PREFIX + self.group)
+
+    def __call__(self, documents: dict[str, str], clock: float) -> Outcome:
+        bucket = _GroupBucket(self, documents, clock) if self.group else _OwnBucket(self)
+        outlooks, free = [], self.free_places
+        for errand in self.errands:
+            key = HOST_PREFIX + errand.key
+            outlook = self._visit(errand, documents.get(key, errand.document), clock, bucket, free)
+            documents[key] = outlook.document
+            free -= len(outlook.tickets)
+            outlooks.append(outlook)
+        waiting = any(
+            len(o.tickets) < e.wanted for o, e in zip(outlooks, self.errands, strict=True)
+        )
+        return Outcome(outlooks, bucket.wait(), bucket.leave(waiting))
+
+    def _visit(
+        self, errand: Errand, document: str | None, clock: float, bucket: "_OwnBucket", free: float
+    ) -> Outlook:
+        pace, job, mine = load(HostPace, document), self.job, errand.ceiling
+        now = pace.clock(clock)
+        pace.attend(now, job, mine, errand.in_flight)
+        stored_pause = pace.paused_until - now
+        if errand.pause_left > (stored_pause + PAUSE_TOLERANCE if stored_pause > 0 else 0):
+            pace.pause(now + errand.pause_left, errand.pause_cause)
+        for ticket, answer in errand.answers:
+            pace.report(now, ticket, answer, random.random())
+        tickets: list[Ticket] = []
+        while True:
+            ready_at, why = pace.ready_at(now, job, mine)
+            if ready_at > now or len(tickets) >= min(errand.wanted, free) or bucket.wait():
+                break
+            bucket.take()
+            tickets.append(pace.admit(now, job, mine))
+        # A job that the global bucket holds up must not keep others from the host's tokens.
+        waiting = len(tickets) < errand.wanted and ready_at - now >= bucket.wait()
+        pace.expect(now, job, max(ready_at, now + bucket.wait()), waiting=waiting)
+        rate, (places, _) = pace.rate(mine), pace.places(mine)
+        wait = max(ready_at - now, 0)
+        if wait == math.inf and (len(pace.members) > 1 or now < pace.scout_until):
+            wait = POLL
+        if self.leaving:
+            del pace.members[job]
+        pause_left = max(pace.paused_until - now, 0)
+        return Outlook(
+            tickets, wait, why, pause_left, Why(pace.pause_cause), rate, places, dump(pace)
+        )
+
+
+class _OwnBucket:
+    def __init__(self, exchange: Exchange) -> None:
+        self.mine, self.now, self.last = exchange.ceiling, exchange.local_now, exchange.last_token
+
+    def wait(self) -> float:
+        return max(next_token_at(self.last, self.mine.rate, self.mine.burst) - self.now, 0)
+
+    def take(self) -> None:
+        self.last = take_token(self.last, self.now, self.mine.rate)
+
+    def leave(self, waiting: bool) -> float:
+        return self.last
+
+
+class _GroupBucket(_OwnBucket):
+    def __init__(self, exchange: Exchange, documents: dict[str, str], clock: float) -> None:
+        super().__init__(exchange)
+        self.exchange, self.documents, self.job = exchange, documents, exchange.job
+        self.shared = load(SharedBucket, documents.get(exchange.keys[-1]))
+        self.now = self.shared.clock(clock)
+        self.shared.attend(self.now, self.job, self.mine, 0)
+
+    def wait(self) -> float:
+        due = self.shared.turn_at(self.now, self.job, self.shared.ceiling, self.mine.burst)
+        return max(due - self.now, 0)
+
+    def take(self) -> None:
+        self.shared.take(self.now, self.job, self.shared.ceiling)
+
+    def leave(self, waiting: bool) -> float:
+        self.shared.expect(self.now, self.job, self.now + self.wait(), waiting=waiting)
+        if self.exchange.leaving:
+            del self.shared.members[self.job]
+        self.documents[self.exchange.keys[-1]] = dump(self.shared)
+        return self.last

@@ -1,0 +1,165 @@
+"""One job's view of one host: who waits for it, who is on the way, and what the store last said."""
+
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crawler.budget.exchange import Errand, Outlook
+from crawler.budget.limits import Cap
+from crawler.errors import HostUnavailable, ThrottleError
+from crawler.pacing.answers import Answer, Kind, Ticket
+from crawler.pacing.breaker import Breaker
+from crawler.pacing.host import Why
+from crawler.pacing.rates import UNLIMITED, format_duration, format_rate
+from crawler.pacing.sharing import Ceiling
+from crawler.text import iso_time, moment_after
+
+logger = logging.getLogger(__name__)
+
+PAUSES = (Why.RETRY_AFTER, Why.BACKOFF, Why.QUOTA, Why.BREAKER)
+
+
+class Permit(NamedTuple):
+    lane: "Lane"
+    ticket: Ticket
+    granted_at: float
+
+
+class Waiter(NamedTuple):
+    # Gets None if the wait would outlast its patience.
+    resolve: Callable[[Permit | ThrottleError | None], object]
+    patience: float
+    serial: int
+
+
+@dataclass(eq=False, slots=True)
+class Lane:
+    key: str
+    ceiling: Ceiling
+    cap: Cap
+    rate: float
+    places: float
+    robots_cap: Cap | None = None
+    waiters: list[Waiter] = field(default_factory=list)
+    answers: list[tuple[Ticket, Answer]] = field(default_factory=list)
+    in_flight: int = 0
+    breaker: Breaker = field(default_factory=Breaker)
+    ready_at: float = -math.inf
+    why: Why = Why.HOST_RATE
+    paused_until: float = -math.inf
+    pause_cause: Why = Why.BACKOFF
+    visited_at: float = -math.inf
+    document: str | None = None
+    refusing_since: float | None = None
+    given_up: HostUnavailable | None = None
+    _given_up_at: float = -math.inf
+    _told_until: float = -math.inf
+    _told_rate: float = UNLIMITED
+
+    def opens_at(self) -> tuple[float, Why]:
+        """Return the earliest time for the next request, as far as this job knows."""
+        if self.breaker.trial_at > self.ready_at:
+            return self.breaker.trial_at, Why.BREAKER
+        if self.in_flight >= self.breaker.places:
+            return math.inf, Why.BREAKER
+        return self.ready_at, self.why
+
+    def errand(self, now: float) -> Errand:
+        room = 0 if now < self.breaker.trial_at else self.breaker.places - self.in_flight
+        answers, self.answers = self.answers, []
+        return Errand(
+            self.key,
+            self.ceiling,
+            self.in_flight,
+            int(max(min(len(self.waiters), room), 0)),
+            answers,
+            self.paused_until - now,
+            self.pause_cause,
+            self.document,
+        )
+
+    def take_in(self, now: float, outlook: Outlook, max_wait: float) -> None:
+        self.ready_at, self.why = now + outlook.wait, outlook.why
+        self.rate, self.places = outlook.rate, outlook.places
+        self.document, self.visited_at = outlook.document, now
+        if outlook.pause_left:
+            self.paused_until, self.pause_cause = now + outlook.pause_left, outlook.pause_cause
+        if outlook.why in PAUSES and max_wait < outlook.wait < math.inf:
+            not_before = moment_after(outlook.wait)
+            self.give_up(
+                now,
+                HostUnavailable(
+                    f"{self.key} wants no requests before {iso_time(not_before)}, which is more "
+                    f"than THROTTLE_MAX_WAIT ({format_duration(max_wait)}) away.",
+                    reason="throttled",
+                    not_before=not_before,
+                ),
+            )
+        if not self.given_up:
+            self._tell(now)
+
+    def answered(self, now: float, permit: Permit, answer: Answer, jitter: float) -> None:
+        self.in_flight -= 1
+        self.answers.append((permit.ticket, answer))
+        was_open = self.breaker.is_open
+        self.breaker.report(now, permit.granted_at, answer, jitter)
+        if self.breaker.is_open and not was_open:
+            logger.warning("%s: %s in a row. Pausing, then trying one.", self.key, _many(answer))
+        if answer.kind is not Kind.REFUSED:
+            self.refusing_since = None
+        elif self.refusing_since is None:
+            self.refusing_since = now
+
+    def check_hope(self, now: float, answer: Answer, max_wait: float) -> None:
+        if answer.kind is Kind.CHALLENGE:
+            reason, problem = "blocked", "shows a challenge page, which we never work around"
+        elif self.breaker.is_hopeless(max_wait):
+            reason, problem = _CLOSED_BY.get(answer.kind, "blocked"), f"gives only {_many(answer)}"
+        elif self.refusing_since is not None and now - self.refusing_since > max_wait:
+            reason = "throttled"
+            problem = f"has refused every request for {format_duration(now - self.refusing_since)}"
+        else:
+            return
+        self.give_up(now, HostUnavailable(f"{self.key} {problem}.", reason=reason))
+
+    def give_up(self, now: float, error: HostUnavailable) -> None:
+        if not self.given_up:
+            self.given_up, self._given_up_at = error, now
+            logger.warning("%s Nothing more is sent there.", error)
+
+    def forgive(self, now: float, max_wait: float) -> None:
+        """Let a long-lived script return to a host once its wait has become bearable."""
+        if self.given_up and now > max(self.paused_until - max_wait, self._given_up_at + max_wait):
+            self.given_up, self.refusing_since, self.breaker = None, None, Breaker()
+
+    def waiting_for(self, now: float) -> str | None:
+        """Say in words what pause the host is in, if any."""
+        opens_at, why = self.opens_at()
+        if why not in PAUSES or not now < opens_at < math.inf:
+            return None
+        return f"{self.key} {_PAUSE_WORDS[why]} {format_duration(opens_at - now)}"
+
+    def _tell(self, now: float) -> None:
+        opens_at, why = self.opens_at()
+        is_news = why is not Why.BREAKER and opens_at > self._told_until + 0.5
+        if is_news and (words := self.waiting_for(now)):
+            self._told_until = opens_at
+            logger.info("Waiting: %s.", words)
+        if self.why is Why.LEARNED and not 0.7 < self.rate / self._told_rate < 1.6:
+            self._told_rate = self.rate
+            logger.info("%s: finding its limit; now at %s.", self.key, format_rate(self.rate))
+
+
+_PAUSE_WORDS = {
+    Why.RETRY_AFTER: "asked for",
+    Why.BACKOFF: "refused a request, so we leave it alone for",
+    Why.QUOTA: "refills its quota in",
+    Why.BREAKER: "keeps failing; the next trial is in",
+}
+_CLOSED_BY = {Kind.BROKEN: "http_error", Kind.LOST: "connection"}
+
+
+def _many(answer: Answer) -> str:
+    return f"HTTP {answer.status} answers" if answer.status else "time-outs or resets"

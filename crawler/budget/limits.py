@@ -1,0 +1,61 @@
+"""The ceilings that a user sets, and which of them applies to a host."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crawler.pacing.rates import UNLIMITED
+from crawler.pacing.sharing import Ceiling
+
+
+class Cap(NamedTuple):
+    rate: float
+    source: str  # The setting or robots.txt line, for the log.
+    evenly: bool = False  # A delay between requests leaves no room for bursts.
+
+
+class HostRule(NamedTuple):
+    cap: Cap | None = None
+    places: float | None = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    rate: float = UNLIMITED
+    burst: int = 1
+    places: float = UNLIMITED
+    host_cap: Cap = Cap(UNLIMITED, "no limit")  # noqa: RUF009  A tuple.
+    host_places: float = UNLIMITED
+    # By host or "*.domain". These replace host_cap and host_places.
+    hosts: Mapping[str, HostRule] = field(default_factory=dict)
+    # By hostname, or "" for any other: Scrapy's delays and slots, which can only lower a ceiling.
+    slots: Mapping[str, HostRule] = field(default_factory=dict)
+    adaptive: bool = True
+    max_wait: float = 900.0
+    group: str | None = None
+
+    def key_for(self, host: str) -> str:
+        """Return the name of the pace that a host follows: its own, or a wildcard's."""
+        if not self.hosts or host in self.hosts:
+            return host
+        for name in (host, _hostname(host)):
+            labels = name.split(".")
+            for start in range(1, len(labels)):
+                if (pattern := ".".join(["*", *labels[start:]])) in self.hosts:
+                    return pattern
+        return host
+
+    def ceiling_for(self, key: str, robots: Cap | None = None) -> tuple[Ceiling, Cap]:
+        """Return a pace's ceiling, and the strictest of the caps behind it."""
+        rule = self.hosts.get(key, HostRule())
+        slot = self.slots.get(_hostname(key)) or self.slots.get("", HostRule())
+        caps = [cap for cap in (rule.cap or self.host_cap, slot.cap, robots) if cap]
+        strictest = min(caps, key=lambda cap: cap.rate)
+        places = min(filter(None, (rule.places, slot.places)), default=self.host_places)
+        burst = 1 if any(cap.evenly for cap in caps) else self.burst
+        return Ceiling(strictest.rate, places, burst, self.adaptive), strictest
+
+
+def _hostname(host: str) -> str:
+    name, _, port = host.rpartition(":")
+    return name if port.isdigit() else host

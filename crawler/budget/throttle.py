@@ -1,0 +1,185 @@
+"""The spiders' budget, for plain scripts."""
+
+import asyncio
+import atexit
+import math
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from crawler.budget.gate import Gate, Timer
+from crawler.budget.lanes import Permit
+from crawler.budget.limits import Cap, Limits
+from crawler.budget.stores import open_store
+from crawler.errors import ThrottleError
+from crawler.pacing.answers import Answer, Kind, read_answer
+from crawler.pacing.rates import parse_rate
+from crawler.urls import host_of, url_problem
+
+
+class Throttle:
+    """Paces any HTTP client, from any thread or event loop. It does not read robots.txt."""
+
+    def __init__(
+        self,
+        rate: float | str = 2,
+        *,
+        concurrency: int = 6,
+        burst: int = 1,
+        host_rate: float | str | None = None,
+        adaptive: bool = True,
+        max_wait: float = 900,
+        store: str | Path | None = None,
+        group: str | None = None,
+    ) -> None:
+        if concurrency < 1 or burst < 1 or max_wait < 0:
+            raise ValueError("concurrency and burst must be at least 1, and max_wait at least 0")
+        limits = Limits(
+            rate=parse_rate(rate),
+            burst=burst,
+            host_cap=Cap(parse_rate(rate if host_rate is None else host_rate), "rate"),
+            host_places=concurrency,
+            adaptive=adaptive,
+            max_wait=max_wait,
+            group=group,
+        )
+        opened = open_store(store)
+        # The gate has a thread of its own, so leases are renewed while the caller's code blocks.
+        self._thread = _LoopThread()
+        self._gate = Gate(limits, opened, self._thread)
+        self._closed = False
+        atexit.register(self.close)
+
+    def turn(self, url: object) -> "Turn":
+        """Return a context manager, plain or async, that waits until `url` may be requested."""
+        if problem := url_problem(str(url)):
+            raise ValueError(f"{url!r} {problem}")
+        return Turn(self, host_of(str(url)))
+
+    def close(self) -> None:
+        """Hand the last answers to the store. Happens at exit by itself."""
+        if not self._closed:
+            self._closed = True
+            atexit.unregister(self.close)
+            left = threading.Event()
+            self._thread.submit(lambda: self._gate.leave(left.set))
+            left.wait(10)
+            self._thread.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _ask(self, host: str) -> Future[Permit]:
+        if self._closed:
+            raise ThrottleError("this Throttle is closed")
+        future: Future[Permit] = Future()
+
+        def resolve(result: Permit | ThrottleError | None) -> None:
+            wanted = future.set_running_or_notify_cancel()
+            if isinstance(result, Permit):
+                if wanted:
+                    future.set_result(result)
+                else:
+                    self._finish(result, Answer(Kind.UNKNOWN))
+            elif wanted:
+                future.set_exception(result)
+
+        def ask() -> None:
+            lane = self._gate.lane(host)
+            lane.forgive(self._gate.clock(), self._gate.limits.max_wait)
+            self._gate.ask(lane, resolve, math.inf)
+
+        self._thread.submit(ask)
+        return future
+
+    def _finish(self, permit: Permit, answer: Answer) -> None:
+        if not self._closed:
+            self._thread.submit(lambda: self._gate.finish(permit, answer))
+
+
+class Turn:
+    """One request's token and place in flight. The place is held until the block ends."""
+
+    def __init__(self, throttle: Throttle, host: str) -> None:
+        self._throttle, self._host = throttle, host
+        self._answer: Answer | None = None
+
+    def report(self, status: int, headers: Mapping[str, str] | None = None) -> None:
+        """Tell the throttle what the host answered, so that it can pause and learn."""
+        joined: dict[str, str] = {}
+        for name, value in (headers or {}).items():
+            key = name.lower()
+            joined[key] = f"{joined[key]}, {value}" if key in joined else value
+        self._answer = read_answer(status, joined, time.time())
+
+    def __enter__(self) -> Self:
+        future = self._throttle._ask(self._host)
+        try:
+            self._permit = future.result()
+        except BaseException:
+            self._abandon(future)
+            raise
+        return self
+
+    async def __aenter__(self) -> Self:
+        future = self._throttle._ask(self._host)
+        try:
+            self._permit = await asyncio.wrap_future(future)
+        except BaseException:
+            self._abandon(future)
+            raise
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
+    ) -> None:
+        lost = isinstance(error, Exception) and not isinstance(error, ThrottleError)
+        answer = self._answer or Answer(Kind.LOST if lost else Kind.UNKNOWN)
+        self._answer = None
+        self._throttle._finish(self._permit, answer)
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
+    ) -> None:
+        self.__exit__(kind, error, traceback)
+
+    def _abandon(self, future: Future[Permit]) -> None:
+        """Free a place that was granted just as the wait was interrupted."""
+
+        def free(done: Future[Permit]) -> None:
+            if not done.cancelled() and not done.exception():
+                self._throttle._finish(done.result(), Answer(Kind.UNKNOWN))
+
+        future.cancel()
+        future.add_done_callback(free)
+
+
+class _LoopThread:
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="throttle", daemon=True)
+        self._thread.start()
+
+    def submit(self, callback: Callable[[], object]) -> None:
+        self._loop.call_soon_threadsafe(callback)
+
+    def call_later(self, delay: float, callback: Callable[[], object]) -> Timer:
+        return self._loop.call_later(delay, callback)
+
+    def call_in_thread(self, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        # This thread serves the gate alone, so it can afford to block. Going through the queue
+        # lets answers that arrived meanwhile be seen first.
+        result = work()
+        self._loop.call_soon(then, result)
+
+    def stop(self) -> None:
+        self.submit(self._loop.stop)
+        self._thread.join()
+        self._loop.close()

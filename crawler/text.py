@@ -1,0 +1,62 @@
+"""Text on its way to a file or a terminal."""
+
+import codecs
+import json
+import math
+import re
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from typing import Any
+
+# Control characters, and those that reorder or break a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# Valid inside JSON strings, but many readers split lines there.
+_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+_LIKELY_ENCODINGS = (
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949", "cp1250", "cp1251", "cp1252"),
+    *("utf-8", "utf-16-le", "utf-16-be"),
+)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
+
+
+def printable(text: str, limit: int = 500) -> str:
+    """Make text from a site or a file safe to show as one line."""
+    shown = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text[:limit])
+    return shown + "…" if len(text) > limit else shown
+
+
+def json_line(value: Any, default: Callable[[Any], Any] = str) -> bytes:
+    try:
+        text = _ENCODER.encode(value)
+    except (TypeError, ValueError):
+        loose = json.dumps(value, default=default)
+        text = _ENCODER.encode(json.loads(loose, parse_constant=lambda _: None))
+    if not text.isascii():
+        text = _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return text.encode("utf-8", "backslashreplace") + b"\n"
+
+
+def guess_encoding(sample: bytes) -> str:
+    """Name the encoding of bytes that are not UTF-8."""
+    import chardet  # Slow to load, and seldom needed.
+
+    name = chardet.detect(sample, include_encodings=_LIKELY_ENCODINGS)["encoding"] or "cp1252"
+    return codecs.lookup(name).name
+
+
+def iso_time(moment: datetime | None = None) -> str:
+    moment = moment or datetime.now(UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def moment_after(seconds: float) -> datetime:
+    """Return the time so many seconds from now, rounded up to a whole second."""
+    return datetime.fromtimestamp(math.ceil(datetime.now(UTC).timestamp() + seconds), UTC)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Return the tail of a message about an unknown name."""
+    names = sorted(known)
+    nearest = get_close_matches(word, names, n=1) or get_close_matches(word.lower(), names, n=1)
+    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
