@@ -1,0 +1,137 @@
+"""A file of URLs, in whichever format its content shows."""
+
+import atexit
+import csv
+import hashlib
+import itertools
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from crawler.sources import SourceError, jsonlists, tables, textfile, workbooks
+from crawler.sources.tables import Column, Listed, Row
+
+_NOT_LISTS = {
+    b"\xd0\xcf\x11\xe0": "it is an old .xls workbook, or has a password; save it as .xlsx or .csv",
+    b"%PDF": "it is a PDF, not a list of URLs",
+}
+
+
+class UrlFile:
+    """Checks the file when it is made, and streams it when it is iterated."""
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        column: str | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        self.path = path
+        self.rough_count: int | None = None
+        self._column_name = column
+        with path.open("rb") as file:
+            magic = file.read(4)
+            file.seek(0)
+            self.digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if magic in _NOT_LISTS:
+            raise SourceError(_NOT_LISTS[magic])
+        csv.field_size_limit(2 * textfile.LONGEST_LINE)
+        try:
+            self._read = self._workbook(sheet) if magic == b"PK\x03\x04" else self._text(encoding)
+        except csv.Error as error:
+            raise SourceError(f"it is not valid CSV ({error})") from None
+
+    def __iter__(self) -> Iterator[Listed]:
+        return self._read()
+
+    def _workbook(self, sheet: str | None) -> Callable[[], Iterator[Listed]]:
+        rows = partial(workbooks.sheet_rows, self.path, workbooks.find_sheet(self.path, sheet))
+        return self._table(rows, may_have_title=True)
+
+    def _text(self, encoding: str | None) -> Callable[[], Iterator[Listed]]:
+        encoding, lines = textfile.survey(self.path, encoding)
+        open_file = partial(textfile.open_text, self.path, encoding)
+        with open_file() as file:
+            start = file.read(4096).lstrip()
+            if start.startswith(("{", '["', "[{", "[]", "[\n", "[\r", "[ ")):
+                return self._json(open_file)
+            if start.lower().startswith(("<?xml", "<!doctype", "<html", "<urlset")):
+                raise SourceError("it is HTML or XML; for a sitemap, use -a sitemap=URL")
+            file.seek(0)
+            sample = list(itertools.islice(filter(str.strip, file), tables.SAMPLE_ROWS))
+        self.rough_count = lines
+        named_as_table = bool({".csv", ".tsv"} & {end.lower() for end in self.path.suffixes})
+        delimiter = tables.find_delimiter(sample, named_as_table)
+
+        def rows() -> Iterator[Row]:
+            with open_file() as file:
+                yield from tables.split(file, delimiter)
+
+        if delimiter:
+            _refuse_unclosed_quotes(open_file, delimiter)
+        return self._table(rows, may_have_title=named_as_table or delimiter is not None)
+
+    def _json(self, open_file: jsonlists.Opener) -> Callable[[], Iterator[Listed]]:
+        values = jsonlists.json_values(open_file)
+        sample = [value for _, value in itertools.islice(values(), tables.SAMPLE_ROWS)]
+        if not sample:
+            return lambda: iter(())
+        keys = {key: None for value in sample if isinstance(value, dict) for key in value}
+        names = list(keys) or ["url"]
+
+        def rows() -> Iterator[Row]:
+            yield 0, names
+            yield from jsonlists.json_rows(values(), names)
+
+        return self._table(rows, may_have_title=True)
+
+    def _table(
+        self, rows: Callable[[], Iterator[Row]], *, may_have_title: bool
+    ) -> Callable[[], Iterator[Listed]]:
+        column = Column(rows(), self._column_name, may_have_title=may_have_title)
+        return lambda: column.read(rows())
+
+
+def locate(name: str) -> tuple[Path, bool]:
+    """Return a path that can be read more than once, and whether it is the user's own file."""
+    path = Path(name).expanduser()
+    if name != "-":
+        if not path.exists() or path.is_dir():
+            raise SourceError("it is a folder" if path.is_dir() else "there is no such file")
+        if path.is_file() and not name.startswith("/dev/"):
+            return path, True
+    with tempfile.NamedTemporaryFile(prefix="polite-crawler-", delete=False) as copy:
+        atexit.register(Path(copy.name).unlink, missing_ok=True)
+        with open(sys.stdin.fileno() if name == "-" else path, "rb", closefd=name != "-") as stream:
+            while chunk := stream.read(1 << 16):
+                copy.write(chunk)
+                if copy.tell() > textfile.MOST_UNPACKED:
+                    raise SourceError("it is longer than the limit of 256 MiB for a pipe")
+    return Path(copy.name), False
+
+
+def _refuse_unclosed_quotes(open_file: jsonlists.Opener, delimiter: str) -> None:
+    """A quote that never closes would silently swallow the rows after it."""
+    with open_file() as file:
+        if not any('"' in chunk for chunk in iter(lambda: file.read(1 << 20), "")):
+            return
+        file.seek(0)
+        previous = 0
+        for number, cells in tables.split(file, delimiter):
+            swallowed = (cell for cell in cells if "\n" in cell and cell.count(delimiter) > 0)
+            if number > previous + 1 and any(_holds_rows(cell, delimiter) for cell in swallowed):
+                raise SourceError(f"a quote that opens after line {previous} is never closed")
+            previous = number
+
+
+def _holds_rows(cell: str, delimiter: str) -> bool:
+    later_lines = cell.splitlines()[1:]
+    return any(
+        delimiter in line
+        and any(tables.is_url(tables.tidy(part)) for part in line.split(delimiter))
+        for line in later_lines
+    )

@@ -1,0 +1,104 @@
+"""URLs in JSON and JSON Lines, as rows of cells."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+
+import ijson
+
+from crawler.sources import SourceError
+from crawler.sources.tables import Row, is_url, tidy
+from crawler.sources.textfile import LONGEST_LINE
+
+Opener = Callable[[], IO[str]]
+
+
+def json_values(open_file: Opener) -> Callable[[], Iterator[tuple[int, Any]]]:
+    """Return a reader of (line or position, entry). A malformed document is refused now."""
+    if _is_json_lines(open_file):
+        return lambda: _lines(open_file)
+    prefix, keyed = _find_list(open_file)
+
+    def read() -> Iterator[tuple[int, Any]]:
+        with open_file() as file:
+            if keyed:
+                keys = (key for key, _ in ijson.kvitems(_Utf8(file), prefix))
+                yield from enumerate(keys, 1)
+            else:
+                yield from enumerate(ijson.items(_Utf8(file), prefix), 1)
+
+    return read
+
+
+def json_rows(values: Iterator[tuple[int, Any]], names: list[str]) -> Iterator[Row]:
+    """Lay entries out under the given keys. A bare value fills every column."""
+    for number, value in values:
+        if isinstance(value, dict):
+            cells = [tidy(str(value.get(name) or "")) for name in names]
+            yield number, cells if any(cells) else [json.dumps(value, default=str)] * len(names)
+        elif text := tidy(str(value if value is not None else "")):
+            yield number, [text] * len(names)
+
+
+def _is_json_lines(open_file: Opener) -> bool:
+    with open_file() as file:
+        lines = (line.strip() for line in iter(lambda: file.readline(LONGEST_LINE), ""))
+        head = [line for line, _ in zip(filter(None, lines), range(3), strict=False)]
+        objects = [value for value in map(_parsed, head) if isinstance(value, dict)]
+    if len(head) > 1:
+        return bool(objects) and head[0].startswith("{") and head[0] != "{"
+    return any(
+        isinstance(value, str) and is_url(value) for o in objects for value in o.values()
+    ) and (not any(map(is_url, objects[0])))
+
+
+def _lines(open_file: Opener) -> Iterator[tuple[int, Any]]:
+    with open_file() as file:
+        for number, line in enumerate(file, 1):
+            if (text := line.strip()) and not text.startswith("#"):
+                yield number, _parsed(text)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _find_list(open_file: Opener) -> tuple[str, bool]:
+    """Return the ijson prefix of the entries, and whether they are the keys of an object."""
+    members: dict[str, str] = {}
+    keyed_by_url = False
+    try:
+        with open_file() as file:
+            key = None
+            for prefix, event, value in ijson.parse(_Utf8(file)):
+                if key is not None and len(members) < 100:
+                    members[key] = event
+                key = value if not prefix and event == "map_key" else None
+                keyed_by_url = keyed_by_url or (key is not None and is_url(key))
+                if not prefix and event == "end_array":
+                    members = {"": "top"}
+    except ijson.JSONError as error:
+        raise SourceError(f"it is not valid JSON ({str(error).splitlines()[0]})") from None
+    if members == {"": "top"}:
+        return "item", False
+    if keyed_by_url or not members:
+        return "", True
+    lists = (
+        ["failed"] if "failed" in members else [k for k, e in members.items() if e == "start_array"]
+    )
+    if len(lists) != 1:
+        raise SourceError("it should hold one list of URLs, or an object whose keys are URLs")
+    return (lists[0], True) if members[lists[0]] == "start_map" else (f"{lists[0]}.item", False)
+
+
+class _Utf8:
+    """ijson reads UTF-8 bytes, whatever the file was saved in."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+
+    def read(self, size: int) -> bytes:
+        return self._file.read(size).encode(errors="replace")

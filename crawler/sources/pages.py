@@ -1,0 +1,83 @@
+"""Page ranges, URL templates and shards."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from w3lib.url import canonicalize_url
+
+from crawler.sources import SourceError
+
+_PART = re.compile(r"(\d{1,18})(?:\s*([-–])\s*(\d{1,18})?\s*(?::\s*(\d{1,18}))?)?", re.ASCII)
+_PLACEHOLDER = re.compile(r"\{page(?::(0?\d{0,2}d?))?\}")
+
+
+@dataclass(frozen=True)
+class Pages:
+    ranges: tuple[range, ...]
+    # The first page and step of a final range that goes on until the list ends.
+    open_from: tuple[int, int] | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Pages":
+        ranges, open_from = [], None
+        for part in text.split(","):
+            match = _PART.fullmatch(part.strip())
+            if not match:
+                raise SourceError(
+                    f"pages: {part!r} is not a range; write 1-200, 1,3,5-9, 0-980:20 or 1-"
+                )
+            if open_from:
+                raise SourceError("pages: an open range must come last")
+            first, step = int(match[1]), int(match[4] or 1)
+            last = int(match[3] or first)
+            if last < first or not step:
+                raise SourceError(f"pages: {part!r} holds no pages")
+            if match[2] and not match[3]:
+                open_from = first, step
+            else:
+                ranges.append(range(first, last + 1, step))
+        return cls(tuple(ranges), open_from)
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.ranges))
+
+    def numbers(self, skip: int = 0) -> Iterator[int]:
+        """Yield the pages of the closed ranges."""
+        for pages in self.ranges:
+            yield from pages[skip:]
+            skip = max(skip - len(pages), 0)
+
+
+def is_template(url: str) -> bool:
+    return bool(_PLACEHOLDER.search(url))
+
+
+def fill(template: str, page: int) -> str:
+    return _PLACEHOLDER.sub(lambda match: format(page, match[1] or "d"), template)
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int = 1
+    of: int = 1
+
+    @classmethod
+    def parse(cls, text: str) -> "Shard":
+        match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text, re.ASCII)
+        if not match or not 1 <= int(match[1]) <= int(match[2]):
+            raise SourceError(f"shard: {text!r} is not K/N with K from 1 to N, such as 2/4")
+        return cls(int(match[1]), int(match[2]))
+
+    def __contains__(self, url: str) -> bool:
+        """By a hash of the URL, so that order, spelling and machine make no difference."""
+        if self.of == 1:
+            return True
+        try:
+            url = canonicalize_url(url)
+        except ValueError:
+            url = ascii(url)
+        digest = hashlib.sha256(url.encode()).digest()
+        return int.from_bytes(digest[:8]) % self.of == self.index - 1

@@ -1,0 +1,153 @@
+"""Finds the URLs in rows of cells: which row is the header, and which column holds them."""
+
+import csv
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from crawler.sources import SourceError
+from crawler.text import did_you_mean
+
+SAMPLE_ROWS = 200
+
+Row = tuple[int, list[str]]  # Its line number, and its cells.
+
+_URL = re.compile(r"https?://", re.IGNORECASE)
+_URL_NAME = re.compile(r"(?:urls?|uri|links?|href|address|loc|网址|链接)")
+_ADDRESS_LIKE = re.compile(r"\S*(?:/|\w\.\w)\S*")
+_WRAPPING = ('""', "''", "<>", "“”", "‘’")
+_BLANKS = " \t\r\n\xa0\u3000\u200b\ufeff\x1a"
+
+
+class Listed(NamedTuple):
+    line: int
+    text: str
+
+
+def tidy(text: str) -> str:
+    text = text.strip(_BLANKS)
+    while len(text) > 1 and text[0] + text[-1] in _WRAPPING:
+        text = text[1:-1].strip(_BLANKS)
+    return text
+
+
+def is_url(cell: str) -> bool:
+    return bool(_URL.match(cell))
+
+
+def names_urls(cell: str) -> bool:
+    return bool(_URL_NAME.fullmatch(_key(cell)))
+
+
+def rows_of(numbered: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
+    """Tidy the cells, and leave out blank and comment rows."""
+    for number, raw in numbered:
+        cells = [tidy(cell) for cell in raw]
+        # A first column headed "#" is no comment.
+        is_header = len(cells) > 1 and cells[0] == "#"
+        if any(cells) and (is_header or not cells[0].startswith("#")):
+            yield number, cells
+
+
+def split(lines: Iterable[str], delimiter: str | None) -> Iterator[Row]:
+    if delimiter is None:
+        plain = (re.sub(r"\s+#\s.*", "", line) if "#" in line else line for line in lines)
+        return rows_of((number, [line]) for number, line in enumerate(plain, 1))
+    # Blanked first, because a quote in a comment would swallow the lines after it.
+    uncommented = ("" if line.startswith("# ") else line for line in lines)
+    reader = csv.reader(uncommented, delimiter=delimiter, skipinitialspace=True, strict=False)
+    return rows_of((reader.line_num, cells) for cells in reader)
+
+
+def find_delimiter(sample: list[str], named_as_table: bool) -> str | None:
+    """Return None for a plain list. URLs hold commas too, so a table has to show that it is one."""
+    best, best_score = None, (False, 0)
+    for delimiter in "\t;,|":
+        rows = [cells for _, cells in split(sample, delimiter)]
+        data = [cells for cells in rows if any(map(is_url, cells))]
+        if not data:
+            continue
+        width, alike = Counter(map(len, data)).most_common(1)[0]
+        above = rows[: rows.index(data[0])]
+        headed = any(
+            len(cells) > 1 and (len(cells) == width or any(map(names_urls, cells)))
+            for cells in above
+        )
+        evident = named_as_table or delimiter == "\t" or any(map(_has_other_cells, data))
+        under_one_name = any(len(cells) == 1 and names_urls(cells[0]) for cells in above)
+        is_table = headed or (evident and alike >= 0.8 * len(data) and not under_one_name)
+        if width > 1 and is_table and (headed, width) > best_score:
+            best, best_score = delimiter, (headed, width)
+    return best
+
+
+class Column:
+    """Where a table keeps its URLs, judged from its first rows."""
+
+    def __init__(self, rows: Iterator[Row], wanted: str | None, *, may_have_title: bool) -> None:
+        sample = list(itertools.islice(rows, SAMPLE_ROWS))
+        with_urls = sorted({i for _, cells in sample for i, c in enumerate(cells) if is_url(c)})
+        above = list(itertools.takewhile(lambda row: not any(map(is_url, row[1])), sample))
+        self._header_line, self._header = _header(above, with_urls, wanted, may_have_title)
+        self._index = self._named(wanted) if wanted else self._only(with_urls, bool(sample))
+
+    def read(self, rows: Iterable[Row]) -> Iterator[Listed]:
+        for number, cells in rows:
+            if number > self._header_line and cells != self._header:
+                cell = cells[self._index] if self._index < len(cells) else ""
+                yield Listed(number, cell or ", ".join(filter(None, cells)))
+
+    def _named(self, wanted: str) -> int:
+        matches = [index for index, name in enumerate(self._header) if _key(name) == _key(wanted)]
+        if len(matches) > 1:
+            raise SourceError(f"several columns are named {wanted!r}; give the column's number")
+        if matches:
+            return matches[0]
+        if wanted.isdecimal() and int(wanted):
+            return int(wanted) - 1
+        names = [name for name in self._header if name]
+        hint = did_you_mean(wanted, names) if names else "it has no header, so give a number"
+        raise SourceError(f"it has no column {wanted!r}; {hint}")
+
+    def _only(self, with_urls: list[int], has_rows: bool) -> int:
+        named = [index for index, name in enumerate(self._header) if names_urls(name)]
+        plainly = [index for index in named if _key(self._header[index]) == "url"]
+        both = [index for index in named if index in with_urls]
+        for candidates in (with_urls, [i for i in plainly if i in both], both):
+            if len(candidates) == 1:
+                return candidates[0]
+        if not with_urls:
+            if not has_rows:
+                raise SourceError("it is empty")
+            raise SourceError(
+                f"no URL in its first {SAMPLE_ROWS} rows starts with http:// or https://"
+            )
+        names = [self._header[i] if i < len(self._header) else str(i + 1) for i in with_urls]
+        raise SourceError(
+            f"several columns hold URLs ({', '.join(names)}); name one with -a column={names[0]}"
+        )
+
+
+def _header(
+    above: list[Row], with_urls: list[int], wanted: str | None, may_have_title: bool
+) -> Row:
+    """Pick the header from the rows above the first URL. Rows below it are data, even if bad."""
+    for row in reversed(above):
+        if any(names_urls(cell) or (wanted and _key(cell) == _key(wanted)) for cell in row[1]):
+            return row
+    for row in reversed(above) if may_have_title else ():
+        cells = [row[1][index] for index in with_urls if index < len(row[1])]
+        if any(cell and not _ADDRESS_LIKE.fullmatch(cell) for cell in cells):
+            return row
+    return -1, []
+
+
+def _has_other_cells(cells: list[str]) -> bool:
+    """Say whether the row could not be one URL with commas in it."""
+    return not is_url(cells[0]) or any(" " in cell for cell in cells[1:])
+
+
+def _key(name: str) -> str:
+    return name.strip(_BLANKS + ":").casefold()
