@@ -1,0 +1,51 @@
+"""Our commands. Scrapy imports every one at each start, so they load what they need lazily."""
+
+import asyncio
+import logging
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+
+from scrapy.crawler import Crawler, CrawlerProcessBase
+from scrapy.exceptions import UsageError
+from twisted.internet.defer import Deferred
+
+from crawler import exit_codes
+from crawler.text import printable
+from crawler.urls import without_password
+
+logger = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+
+
+def one_line_errors(method: Callable[P, None]) -> Callable[P, None]:
+    """Report a usage error as one line, without the usage text that Scrapy adds."""
+
+    @wraps(method)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> None:
+        try:
+            method(*args, **kwargs)
+        except UsageError as error:
+            print(f"Error: {printable(without_password(str(error)), 4000)}", file=sys.stderr)
+            sys.exit(exit_codes.USAGE)
+
+    return wrapper
+
+
+def run_to_end(process: CrawlerProcessBase, crawler: Crawler, arguments: dict[str, Any]) -> bool:
+    """Return False if the crawl crashed. Raises the UsageError that kept it from starting."""
+    errors: list[BaseException | None] = []
+    crawl = process.crawl(crawler, **arguments)
+    if isinstance(crawl, Deferred):  # With a reactor other than asyncio's.
+        crawl.addErrback(lambda failure: errors.append(failure.value))
+    process.start()
+    if isinstance(crawl, asyncio.Task) and crawl.done() and not crawl.cancelled():
+        errors.append(crawl.exception())
+    for error in filter(None, errors):
+        if isinstance(error, UsageError):
+            raise error
+        logger.critical("The crawl crashed.", exc_info=error)
+        return False
+    return True

@@ -1,0 +1,79 @@
+import argparse
+import logging
+from typing import Any, ClassVar
+
+from scrapy.commands import BaseRunSpiderCommand
+from scrapy.exceptions import UsageError
+from scrapy.settings import SETTINGS_PRIORITIES
+
+from crawler import exit_codes
+from crawler.commands import one_line_errors, run_to_end
+from crawler.text import did_you_mean
+
+
+class Command(BaseRunSpiderCommand):
+    """Scrapy's `crawl`, with exit codes that mean something."""
+
+    requires_project = True
+    default_settings: ClassVar[dict[str, Any]] = {"LOG_LEVEL": "INFO"}
+
+    def syntax(self) -> str:
+        return "[options] <spider>"
+
+    def short_desc(self) -> str:
+        return "Run a spider"
+
+    @one_line_errors
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        assert self.settings
+        level = self.settings["LOG_LEVEL"]
+        if isinstance(level, str) and level not in logging.getLevelNamesMapping():
+            raise UsageError(f"{level!r} is no log level; choose from DEBUG, INFO, WARNING, ERROR")
+        if (self.settings.getpriority("LOG_LEVEL") or 0) <= SETTINGS_PRIORITIES["command"]:
+            self.settings.set("LOG_FORMAT", "%(asctime)s %(levelname)s: %(message)s", "command")
+            _hush_scrapy()
+
+    @one_line_errors
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.crawler_process
+        spiders = self.crawler_process.spider_loader.list()
+        if len(args) != 1:
+            extra = f" {args[1]!r} is not an option; arguments go as -a NAME=VALUE." if args else ""
+            raise UsageError(f"Name one spider: {', '.join(sorted(spiders))}.{extra}")
+        if args[0] not in spiders:
+            raise UsageError(f"There is no spider {args[0]!r}; {did_you_mean(args[0], spiders)}")
+        crawler = self._create_crawler(args[0])
+        try:
+            survived = run_to_end(self.crawler_process, crawler, opts.spargs)
+        except UsageError as error:
+            self._tell_scrapyd(opts.spargs, error)
+            raise
+        if not survived:
+            self.exitcode = exit_codes.CRASH
+        elif hasattr(crawler.spider, "run_plan"):
+            # Without a summary, the crawl was cut off by a second Ctrl-C.
+            self.exitcode = crawler.stats.get_value("run/exit_code", exit_codes.UNFINISHED)
+
+    def _tell_scrapyd(self, arguments: dict[str, Any], error: UsageError) -> None:
+        """A job's standard error goes to the daemon's log, where its owner would not look."""
+        from crawler.extensions.summary import log_totals
+
+        assert self.settings
+        if "_job" in arguments and self.settings["LOG_FILE"]:
+            log_totals(self.settings["LOG_LEVEL"], exit_code=exit_codes.USAGE, error=str(error))
+
+
+def _hush_scrapy() -> None:
+    """Keep Scrapy's chatter out of the log. Filters outlast its logging set-up; levels do not."""
+    chatty = (
+        *("utils.log", "addons", "middleware", "crawler", "core.engine", "statscollectors"),
+        *("extensions.logstats", "extensions.telnet", "spidermiddlewares.httperror"),
+    )
+    for name in chatty:
+        logging.getLogger(f"scrapy.{name}").addFilter(
+            lambda record: record.levelno > logging.INFO or "Received" in str(record.msg)
+        )
+    logging.getLogger("scrapy.core.downloader.handlers._base_streaming").addFilter(
+        lambda record: record.levelno > logging.WARNING
+    )

@@ -1,0 +1,62 @@
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from scrapy.commands import ScrapyCommand
+from scrapy.exceptions import UsageError
+
+from crawler.commands import one_line_errors
+from crawler.exporting import WRITERS, ExportError
+from crawler.ledger import folder
+
+
+class Command(ScrapyCommand):
+    requires_crawler_process = False
+
+    def syntax(self) -> str:
+        return "[options] <file>"
+
+    def short_desc(self) -> str:
+        return "Write the run's items as .csv, .xlsx, .json or .jsonl"
+
+    def long_desc(self) -> str:
+        return f"{self.short_desc()}. The run is the one in this folder, or in -s OUTPUT_DIR=…"
+
+    @one_line_errors
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings
+        if len(args) != 1 or not (write := WRITERS.get(Path(args[0]).suffix.lower())):
+            raise UsageError(f"Name one file to write, ending in {', '.join(WRITERS)}.")
+        place, target = Path(self.settings["OUTPUT_DIR"] or ".").expanduser(), Path(args[0])
+        source = place / folder.ITEMS
+        if not source.is_file():
+            raise UsageError(f"There is no {source.resolve()}; crawl first, or set OUTPUT_DIR.")
+        if target.resolve() in {(place / name).resolve() for name in folder.ALL_FILES}:
+            raise UsageError(f"{target} is one of the run's own files; choose another name.")
+        size = source.stat().st_size  # A crawl may still be adding to it.
+        try:
+            with folder.replacing(target) as file:
+                write(lambda: _items(source, size), file)
+        except (ExportError, OSError) as error:
+            raise UsageError(
+                f"Cannot write {target}: {getattr(error, 'strerror', error)}"
+            ) from None
+        print(f"Wrote {sum(1 for _ in _items(source, size)):,} items to {target}")
+
+
+def _items(path: Path, size: int) -> Iterator[dict[str, Any]]:
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if (size := size - len(line)) < 0:
+                return
+            if not line.strip():
+                continue
+            try:
+                item = json.loads(line)
+            except ValueError:
+                item = None
+            if not isinstance(item, dict):
+                raise ExportError(f"line {number} of {path} is not a JSON object")
+            yield item

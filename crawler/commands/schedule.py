@@ -1,0 +1,53 @@
+import argparse
+import logging
+from pathlib import Path
+
+from scrapy.commands import ScrapyCommand
+from scrapy.exceptions import UsageError
+
+from crawler import exit_codes
+from crawler.commands import one_line_errors
+from crawler.text import did_you_mean
+
+
+class Command(ScrapyCommand):
+    requires_crawler_process = False
+
+    def syntax(self) -> str:
+        return "<schedule.toml> [--once JOB]"
+
+    def short_desc(self) -> str:
+        return "Run jobs on scrapyd nodes, by the clock or once"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--once", metavar="JOB", help="run one job, wait, and exit with its code"
+        )
+
+    @one_line_errors
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.fleet.dispatch import run_forever, run_once
+        from crawler.fleet.schedule_file import read_schedule
+
+        if len(args) != 1:
+            raise UsageError("Name one schedule file.")
+        nodes, jobs = read_schedule(Path(args[0]))
+        if opts.once and opts.once not in jobs:
+            raise UsageError(f"{args[0]} has no job {opts.once!r}; {did_you_mean(opts.once, jobs)}")
+        if not opts.once and not any(job.cron for job in jobs.values()):
+            raise UsageError(f"No job in {args[0]} has a cron line; run one with --once JOB.")
+        logging.basicConfig(
+            filename=opts.logfile,
+            level=logging.INFO,
+            format="%(asctime)s %(levelname)s: %(message)s",
+            datefmt="%Y-%m-%d %H:%M:%S",
+        )
+        try:
+            if opts.once:
+                self.exitcode = run_once(nodes, jobs[opts.once])
+            else:
+                run_forever(nodes, list(jobs.values()))
+        except KeyboardInterrupt:
+            logging.info("Stopped. Jobs that have started go on.")
+            self.exitcode = exit_codes.UNFINISHED if opts.once else exit_codes.DONE

@@ -1,0 +1,99 @@
+import argparse
+import math
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import TypeVar
+
+from scrapy.commands import ScrapyCommand
+from scrapy.exceptions import UsageError
+
+from crawler import config
+from crawler.budget.documents import HOST_PREFIX, load
+from crawler.budget.stores import open_store
+from crawler.budget.stores.base import StoreBusy, StoreError
+from crawler.commands import one_line_errors
+from crawler.pacing.host import HostPace
+from crawler.pacing.rates import format_duration, format_rate
+from crawler.pacing.sharing import LEASE
+from crawler.text import printable
+from crawler.urls import host_of
+
+T = TypeVar("T")
+
+
+class Command(ScrapyCommand):
+    requires_crawler_process = False
+
+    def syntax(self) -> str:
+        return "[HOST] [--forget]"
+
+    def short_desc(self) -> str:
+        return "Show, or clear, the stored pauses and learned limits"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--forget", action="store_true", help="clear what is stored")
+
+    @one_line_errors
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        if len(args) > 1:
+            raise UsageError("Name one host at most.")
+        wanted = args and (host_of(args[0] if "://" in args[0] else f"http://{args[0]}") or args[0])
+
+        def visit(documents: dict[str, str], clock: float) -> list[str]:
+            lines = [
+                f"{key.removeprefix(HOST_PREFIX)}: {_describe(load(HostPace, document), clock)}"
+                for key, document in documents.items()
+            ]
+            if opts.forget:
+                documents.clear()
+            return lines
+
+        with closing(config.read(self.settings, "THROTTLE_STORE", open_store)) as store:
+            try:
+                keys = [key for key in _patiently(store.keys) if _matches(key, wanted or "")]
+                lines = _patiently(lambda: store.update(keys, visit)) if keys else []
+            except StoreError as error:
+                raise UsageError(
+                    f"The throttle store ({store.label}) is unavailable: {error}"
+                ) from None
+        for line in lines:
+            print(printable(f"Forgot {line}" if opts.forget else line))
+        if not lines:
+            print(f"Nothing is stored{f' about {wanted}' if wanted else ''} in {store.label}.")
+
+
+def _matches(key: str, host: str) -> bool:
+    name = key.removeprefix(HOST_PREFIX)
+    covers = name.startswith("*.") and host.endswith(name[1:])
+    return name != key and (not host or host == name or covers)
+
+
+def _describe(pace: HostPace, clock: float) -> str:
+    now, learner, facts = pace.clock(clock), pace.learner, []
+    if pace.paused_until > now:
+        cause = pace.pause_cause.replace("retry_after", "Retry-After")
+        facts.append(f"paused for {format_duration(pace.paused_until - now)} ({cause})")
+    if learner.rate < math.inf:
+        facts.append(f"learned limit {format_rate(learner.rate)}")
+    if (places := min(learner.places, pace.distress.places)) < math.inf:
+        facts.append(f"at most {places:.0f} at once")
+    for remaining, resets_at, _ in pace.quotas.windows.values():
+        if resets_at > now:
+            facts.append(
+                f"quota of {max(remaining, 0)} for the next {format_duration(resets_at - now)}"
+            )
+    if live := [m for m in pace.members.values() if now < max(m.seen_at, m.due_at) + LEASE]:
+        facts.append(f"{len(live)} jobs with {sum(m.in_flight for m in live)} in flight")
+    return "; ".join(facts) or "no pause, no learned limit"
+
+
+def _patiently(operation: Callable[[], T]) -> T:
+    for _ in range(500):
+        try:
+            return operation()
+        except StoreBusy:
+            time.sleep(0.01)
+    return operation()

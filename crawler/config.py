@@ -1,0 +1,174 @@
+"""Reads our settings. A bad value is a usage error that names the setting."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from scrapy.exceptions import UsageError
+from scrapy.settings import BaseSettings
+
+from crawler.budget.limits import Cap, HostRule, Limits
+from crawler.pacing.rates import UNLIMITED, parse_rate
+from crawler.text import did_you_mean
+from crawler.urls import host_of
+from crawler.version import VERSION
+
+T = TypeVar("T")
+
+DEFAULTS: dict[str, Any] = {
+    "THROTTLE_RATE": 2,
+    "THROTTLE_BURST": 1,
+    "THROTTLE_HOST_RATE": None,
+    "THROTTLE_HOSTS": {},
+    "THROTTLE_ADAPTIVE": True,
+    "THROTTLE_MAX_WAIT": 900,
+    "THROTTLE_STORE": None,
+    "THROTTLE_GROUP": None,
+    "OUTPUT_DIR": None,
+    "RESUME": True,
+    "MAX_FAILED": None,
+    "PARSE_PROCESSES": 0,
+    "CONTACT": None,
+    "CONCURRENT_REQUESTS": 16,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 6,
+    "DOWNLOAD_TIMEOUT": 30,
+    "DOWNLOAD_MAXSIZE": 32 * 1024 * 1024,
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "URLLENGTH_LIMIT": 8192,
+    "RETRY_TIMES": 2,
+    "ROBOTSTXT_OBEY": True,
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "USER_AGENT": f"PoliteCrawler/{VERSION}",
+}
+_COUNTS = ("RETRY_TIMES", "DOWNLOAD_MAXSIZE", "URLLENGTH_LIMIT", "PARSE_PROCESSES")
+
+
+def check(settings: BaseSettings) -> None:
+    """Refuse bad settings before any file is touched."""
+    for name in settings:
+        if name.startswith("THROTTLE_") and name not in DEFAULTS:
+            ours = [known for known in DEFAULTS if known.startswith("THROTTLE_")]
+            raise UsageError(f"Unknown setting {name}; {did_you_mean(name, ours)}")
+    read_limits(settings)
+    read(settings, "MAX_FAILED", failure_limit)
+    read(settings, "DOWNLOAD_TIMEOUT", _seconds)
+    for name in _COUNTS:
+        read(settings, name, _count)
+    for name in ("RESUME", "ROBOTSTXT_OBEY"):
+        _flag(settings, name)
+
+
+def read(settings: BaseSettings, name: str, parse: Callable[[Any], T]) -> T:
+    try:
+        return parse(settings[name])
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"{name}: {error}") from None
+
+
+def read_limits(settings: BaseSettings) -> Limits:
+    host_source = (
+        "THROTTLE_RATE" if settings["THROTTLE_HOST_RATE"] is None else "THROTTLE_HOST_RATE"
+    )
+    delay = _delay_cap(read(settings, "DOWNLOAD_DELAY", _seconds), "DOWNLOAD_DELAY")
+    slots = read(settings, "DOWNLOAD_SLOTS", lambda _: _slots(settings, delay))
+    return Limits(
+        rate=read(settings, "THROTTLE_RATE", parse_rate),
+        burst=read(settings, "THROTTLE_BURST", _positive),
+        places=read(settings, "CONCURRENT_REQUESTS", _count) or UNLIMITED,
+        host_cap=Cap(read(settings, host_source, parse_rate), host_source),
+        host_places=read(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", _count) or UNLIMITED,
+        hosts=read(settings, "THROTTLE_HOSTS", lambda _: _hosts(settings)),
+        slots={"": HostRule(delay), **slots},
+        adaptive=_flag(settings, "THROTTLE_ADAPTIVE"),
+        max_wait=read(settings, "THROTTLE_MAX_WAIT", _seconds),
+        group=str(settings["THROTTLE_GROUP"] or "") or None,
+    )
+
+
+def failure_limit(value: object) -> Callable[[int, int], bool]:
+    """Return a test of whether so many failures among so many requests are too many."""
+    if value is None or value == "":
+        return lambda failed, total: False
+    text = str(value).strip()
+    try:
+        limit = _seconds(text[:-1]) if text.endswith("%") else _count(text)
+    except ValueError:
+        raise ValueError(f"{value!r} is neither a count nor a share such as 5%") from None
+    if text.endswith("%"):
+        return lambda failed, total: 100 * failed > limit * total
+    return lambda failed, total: failed > limit
+
+
+def user_agent(settings: BaseSettings) -> str:
+    agent, contact = settings["USER_AGENT"] or "", str(settings["CONTACT"] or "").strip()
+    if not (contact.isascii() and contact.isprintable()):
+        raise UsageError("CONTACT: write a URL or an e-mail address, in plain ASCII on one line")
+    return agent if contact in agent else f"{agent} (+{contact})"
+
+
+def _hosts(settings: BaseSettings) -> dict[str, HostRule]:
+    rules = {}
+    for name, rule in _tables(settings, "THROTTLE_HOSTS").items():
+        bare = name.removeprefix("*.")
+        if not (host := host_of(f"http://{bare}")) or "/" in bare or "*" in bare:
+            raise ValueError(f"{name!r} is not a host, such as example.com or *.example.com")
+        if unknown := set(rule) - {"rate", "concurrency"}:
+            raise ValueError(f"{name} has {min(unknown)!r}; the keys are rate and concurrency")
+        rules[name.removesuffix(bare) + host.removesuffix(":443")] = HostRule(
+            Cap(parse_rate(rule["rate"]), "THROTTLE_HOSTS") if "rate" in rule else None,
+            _positive(rule["concurrency"]) if "concurrency" in rule else None,
+        )
+    return rules
+
+
+def _slots(settings: BaseSettings, delay: Cap | None) -> dict[str, HostRule]:
+    return {
+        name.lower(): HostRule(
+            _delay_cap(_seconds(slot["delay"]), "DOWNLOAD_SLOTS") if "delay" in slot else delay,
+            _positive(slot["concurrency"]) if "concurrency" in slot else None,
+        )
+        for name, slot in _tables(settings, "DOWNLOAD_SLOTS").items()
+    }
+
+
+def _tables(settings: BaseSettings, name: str) -> dict[str, Mapping[str, Any]]:
+    try:
+        tables = settings.getdict(name)
+    except (ValueError, TypeError):
+        tables = None
+    if tables is None or not all(isinstance(table, Mapping) for table in tables.values()):
+        raise ValueError('write JSON such as {"example.com": {"concurrency": 2}}')
+    return tables
+
+
+def _delay_cap(seconds: float, source: str) -> Cap | None:
+    return Cap(1 / seconds, source, evenly=True) if seconds else None
+
+
+def _flag(settings: BaseSettings, name: str) -> bool:
+    try:
+        return settings.getbool(name)
+    except ValueError:
+        raise UsageError(f"{name}: {settings[name]!r} is neither True nor False") from None
+
+
+def _seconds(value: Any) -> float:
+    try:
+        if 0 <= (number := float(value)) < math.inf:
+            return number
+    except (ValueError, TypeError):
+        pass
+    raise ValueError(f"{value!r} is not a number of seconds")
+
+
+def _count(value: object) -> int:
+    if not str(value).strip().isdecimal():
+        raise ValueError(f"{value!r} is not a whole number of 0 or more")
+    return int(str(value))
+
+
+def _positive(value: object) -> int:
+    if not str(value).strip().isdecimal() or not int(str(value)):
+        raise ValueError(f"{value!r} is not a whole number of 1 or more")
+    return int(str(value))

@@ -1,0 +1,1 @@
+"""Pacing, outcome tracking, feeds, progress and the summary."""

@@ -1,0 +1,153 @@
+"""Watches the pace: for the live display or the log, and for the summary."""
+
+import logging
+import math
+import sys
+from collections import Counter, deque
+from typing import TYPE_CHECKING, NamedTuple
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.utils.asyncio import create_looping_call
+
+from crawler.budget.lanes import PAUSES, Lane, Permit
+from crawler.extensions.outcomes import Outcomes
+from crawler.extensions.pacer import Pacer
+from crawler.extensions.timeline import Timeline
+from crawler.ledger.database import State
+from crawler.pacing.answers import Answer, Kind
+from crawler.pacing.host import Why
+from crawler.pacing.rates import format_duration, format_rate
+from crawler.service import Service
+
+if TYPE_CHECKING:
+    from crawler.extensions.display import Display
+
+logger = logging.getLogger(__name__)
+
+SAMPLE_EVERY = 0.25
+LOG_EVERY = 10.0
+RECENT = 5.0
+NOTHING = "nothing"  # No limit applied: the work, the site's answers or this machine set the speed.
+
+
+class Status(NamedTuple):
+    ok: int
+    failed: int
+    skipped: int
+    remaining: int
+    remaining_is_known: bool
+    rate: float
+    allowed: float
+    waiting: str | None
+
+    @property
+    def counts(self) -> str:
+        remaining = f"{self.remaining:,}{'' if self.remaining_is_known else '+'}"
+        settled = f"{self.ok:,} done, {self.failed:,} failed, {self.skipped:,} skipped"
+        return f"{settled}, {remaining} remaining"
+
+    @property
+    def pace(self) -> str:
+        text = f"{format_rate(self.rate)} (allowed: {format_rate(self.allowed)})"
+        if self.remaining_is_known and self.remaining and self.rate:
+            text += f", about {format_duration(math.ceil(self.remaining / self.rate))} left"
+        return text
+
+
+class Progress(Service):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._pacer, self._outcomes = Pacer.from_crawler(crawler), Outcomes.from_crawler(crawler)
+        self._gate = self._pacer.gate
+        self._pacer.on_answer = self._answered
+        self.began = self._logged_at = self._gate.clock()
+        self.timeline = Timeline()
+        self.limited_by: Counter[str] = Counter()
+        self._history: deque[tuple[float, int, str]] = deque(maxlen=int(RECENT / SAMPLE_EVERY))
+        self._told_concurrency = False
+        self._display: Display | None = None
+        self._samples = create_looping_call(self._sample)
+        crawler.signals.connect(self._opened, signals.spider_opened)
+
+    def stop(self) -> None:
+        if self._samples.running:
+            self._samples.stop()
+        if self._display:
+            self._display.close()
+
+    def _opened(self) -> None:
+        self._samples.start(SAMPLE_EVERY, now=False)
+        settings = self.crawler.settings
+        is_terminal = sys.stderr is not None and sys.stderr.isatty()
+        if is_terminal and settings.getbool("LOG_ENABLED") and settings["LOG_LEVEL"] != "DEBUG":
+            from crawler.extensions.display import Display  # rich is slow to load.
+
+            self._display = Display()
+
+    def _answered(self, permit: Permit, answer: Answer) -> None:
+        latency = self._gate.clock() - permit.granted_at
+        refused = answer.kind is Kind.REFUSED
+        self.timeline.answered(permit.granted_at - self.began, latency, refused=refused)
+
+    def _sample(self) -> None:
+        now, lanes = self._gate.clock(), self._active_lanes()
+        causes = Counter(self._cause(lane, now) for lane in lanes)
+        moving = Counter({cause: n for cause, n in causes.items() if cause not in PAUSES})
+        cause = next(iter((moving or causes).most_common(1)), (NOTHING, 0))[0]
+        allowed = min(self._gate.limits.rate, sum(lane.rate for lane in lanes) or math.inf)
+        self.limited_by[cause] += 1
+        self.timeline.sampled(now - self.began, allowed, paused=cause in (*PAUSES, Why.STORE))
+        self._history.append((now, self.timeline.requests, cause))
+        status = self._status(now, lanes, allowed)
+        self._mention_concurrency(status)
+        if self._display:
+            self._display.show(status)
+        elif now >= self._logged_at + LOG_EVERY:
+            self._logged_at = now
+            waiting = f" Waiting: {status.waiting}." if status.waiting else ""
+            logger.info("%s; %s.%s", status.counts, status.pace, waiting)
+
+    def _active_lanes(self) -> list[Lane]:
+        recent, since = self._pacer.recent, self._gate.clock() - 1
+        for lane in list(recent):
+            if lane.given_up or not (lane.in_flight or lane.waiters or lane.opens_at()[0] > since):
+                del recent[lane]
+        return list(recent)
+
+    def _cause(self, lane: Lane, now: float) -> str:
+        gate, why = self._gate, self._gate.holding_back(lane)
+        if why in PAUSES or why is Why.STORE:
+            return why
+        if lane.in_flight >= lane.places or gate.in_flight >= gate.limits.places:
+            eased = lane.places < lane.ceiling.places and why in (Why.DISTRESS, Why.LEARNED)
+            return why if eased else Why.CONCURRENCY
+        return why if max(lane.opens_at()[0], gate.ready_at) > now - 0.005 else NOTHING
+
+    def _status(self, now: float, lanes: list[Lane], allowed: float) -> Status:
+        outcomes, counts = self._outcomes, self._outcomes.backlog.counts
+        plan, remaining = outcomes.run.plan, outcomes.backlog.pending
+        if plan.expected and not outcomes.start_ended:
+            remaining = max(remaining, plan.expected - counts.total() + remaining)
+        known = (outcomes.start_ended or bool(plan.expected)) and not plan.open_ended
+        then, requests_then, _ = self._history[0]
+        rate = (self.timeline.requests - requests_then) / (now - then) if now > then else 0
+        waiting = next(filter(None, (lane.waiting_for(now) for lane in lanes)), None)
+        if self._history[-1][2] is Why.STORE:
+            waiting = f"the throttle store ({self._gate.store.label}) does not answer"
+        done = counts[State.OK], counts[State.FAILED], counts[State.SKIPPED]
+        return Status(*done, remaining, known, rate, allowed, waiting)
+
+    def _mention_concurrency(self, status: Status) -> None:
+        if self._told_concurrency or len(self._history) < 12:
+            return
+        held = sum(cause is Why.CONCURRENCY for *_, cause in self._history) / len(self._history)
+        if held > 0.7 and status.rate < 0.8 * status.allowed < math.inf:
+            self._told_concurrency = True
+            in_total = self._gate.in_flight >= self._gate.limits.places
+            logger.info(
+                "Concurrency, not the rate, holds this crawl back: %s. If the site can bear more "
+                "at once, raise %s; `scrapy probe URL` suggests a value.",
+                f"{format_rate(status.rate)} of {format_rate(status.allowed)}",
+                "CONCURRENT_REQUESTS" if in_total else "CONCURRENT_REQUESTS_PER_DOMAIN",
+            )

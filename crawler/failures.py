@@ -1,0 +1,160 @@
+"""From what went wrong to an outcome with a reason and a sentence."""
+
+import re
+import socket
+import ssl
+import time
+from collections.abc import Iterator
+from http import HTTPStatus
+
+from scrapy import Request
+from scrapy import exceptions as scrapy_errors
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+from scrapy.spidermiddlewares.httperror import HttpError
+
+from crawler import meta
+from crawler.errors import HostUnavailable
+from crawler.items import FailedUrl, SkippedUrl
+from crawler.pacing.answers import Answer, Kind, read_answer
+from crawler.pacing.headers import matters
+from crawler.text import moment_after, printable
+
+REASONS = (
+    *("http_error", "timeout", "dns", "connection", "tls", "throttled", "blocked"),
+    *(
+        "robots_unavailable",
+        "too_large",
+        "redirect_loop",
+        "parse_error",
+        "item_error",
+        "invalid_url",
+    ),
+)
+
+
+class Skip(IgnoreRequest):
+    """Raised by a middleware or a callback: the request is left out on purpose."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"Skipped: {reason}")
+        self.reason = reason
+
+
+class PageError(Exception):
+    """Raised by a callback: the page is not what was expected, and no traceback would help."""
+
+    def __init__(self, message: str, reason: str = "parse_error") -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class Unsent(IgnoreRequest):
+    """We have given up on the request's host."""
+
+    def __init__(self, cause: HostUnavailable) -> None:
+        super().__init__(str(cause))
+        self.cause = cause
+
+
+_WORDS = {
+    "timeout": "The request timed out",
+    "dns": "The host's name could not be resolved",
+    "tls": "No secure connection could be made",
+    "too_large": "The response is larger than DOWNLOAD_MAXSIZE",
+    "invalid_url": "The URL, or the one it redirects to, cannot be fetched",
+    "connection": "The connection failed or the response was cut off",
+}
+_KINDS: list[tuple[str, tuple[type[BaseException], ...]]] = [
+    ("timeout", (scrapy_errors.DownloadTimeoutError, TimeoutError)),
+    ("dns", (scrapy_errors.CannotResolveHostError, socket.gaierror)),
+    ("too_large", (scrapy_errors.DownloadCancelledError,)),
+    ("invalid_url", (scrapy_errors.NotSupported, scrapy_errors.UnsupportedURLSchemeError)),
+]
+_TLS_MODULES = ("OpenSSL", "service_identity")
+_OBJECT_ADDRESS = re.compile(r" ?ssl:<[^>]*>| at 0x[0-9a-f]+")
+
+
+def answer_of(response: Response) -> Answer:
+    headers = {}
+    for name, values in dict.items(response.headers):
+        if matters(key := name.decode("latin-1").lower()):
+            headers[key] = b", ".join(values).decode("latin-1")
+    return read_answer(response.status, headers, time.time())
+
+
+def attempts_of(request: Request) -> int:
+    """How often the page was asked for; the hops of a redirect are one attempt."""
+    sent: int = request.meta.get(meta.SENT, 0)
+    return max(sent - request.meta.get("redirect_times", 0), min(sent, 1))
+
+
+def download_outcome(request: Request, error: BaseException) -> FailedUrl | SkippedUrl:
+    """Explain why a request never reached its callback."""
+    if isinstance(error, Skip):
+        return SkippedUrl(error.reason)
+    if isinstance(error, HttpError):
+        return status_failure(error.response)
+    if isinstance(error, Unsent):
+        status, cause = request.meta.get(meta.LAST_STATUS), error.cause
+        return FailedUrl(cause.reason, str(cause), status, not_before=cause.not_before)
+    if isinstance(error, IgnoreRequest):
+        # Scrapy's middlewares differ only in their words.
+        if "max redirections" in str(error):
+            return FailedUrl("redirect_loop", "The redirects do not end.")
+        if "DOWNLOAD_MAXSIZE" in str(error):
+            return FailedUrl("too_large", f"{_WORDS['too_large']} once it is decompressed.")
+        return SkippedUrl("offsite" if "offsite" in str(error) else "ignored")
+    return network_failure(error)
+
+
+def network_failure(error: BaseException) -> FailedUrl:
+    reason = network_reason(error)
+    detail = _OBJECT_ADDRESS.sub("", str(error)) or type(error).__name__
+    return FailedUrl(reason, _sentence(_WORDS[reason], detail))
+
+
+def network_reason(error: BaseException) -> str:
+    causes = list(_causes(error))
+    for reason, kinds in _KINDS:
+        if isinstance(error, kinds):
+            return reason
+    if any(
+        (isinstance(cause, ssl.SSLError) or type(cause).__module__.startswith(_TLS_MODULES))
+        and not isinstance(cause, ssl.SSLWantReadError | ssl.SSLEOFError)
+        for cause in causes
+    ):
+        return "tls"
+    return "invalid_url" if isinstance(error, ValueError) else "connection"
+
+
+def status_failure(response: Response) -> FailedUrl:
+    answer, status = answer_of(response), response.status
+    try:
+        said = f"The server answered {status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        said = f"The server answered {status}"
+    wait = answer.retry_after or answer.quota_reset
+    not_before = moment_after(wait) if wait else None
+    if answer.kind is Kind.CHALLENGE:
+        return FailedUrl("blocked", f"{said} with a challenge page.", status)
+    reason = "throttled" if answer.kind is Kind.REFUSED else "http_error"
+    return FailedUrl(reason, f"{said}.", status, not_before=not_before)
+
+
+def code_failure(reason: str, where: str, error: BaseException) -> FailedUrl:
+    if isinstance(error, PageError):
+        return FailedUrl(error.reason, printable(str(error)))
+    return FailedUrl(reason, _sentence(f"{where} raised {type(error).__name__}", str(error)))
+
+
+def _sentence(what: str, detail: str) -> str:
+    return f"{what}: {printable(detail, 300).rstrip('.')}." if detail else f"{what}."
+
+
+def _causes(error: BaseException | None, depth: int = 0) -> Iterator[BaseException]:
+    if error is not None and depth < 8:
+        yield error
+        for failure in getattr(error, "reasons", ()):  # Twisted's way of chaining.
+            yield from _causes(failure.value, depth + 1)
+        yield from _causes(error.__cause__ or error.__context__, depth + 1)

@@ -1,0 +1,1 @@
+"""Scheduled runs on scrapyd nodes."""

@@ -1,0 +1,202 @@
+"""Starts jobs and their retries.
+
+Nothing is remembered here that matters: a job's id on scrapyd says which run, shard and attempt it
+is, and its log says how it ended. So a scheduler that restarts goes on where it was.
+"""
+
+import logging
+import re
+import time
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, NoReturn
+
+from crawler import exit_codes
+from crawler.fleet.node import Node, NodeError
+from crawler.fleet.schedule_file import Job
+from crawler.ledger import folder
+from crawler.text import iso_time, printable
+
+logger = logging.getLogger(__name__)
+
+POLL_ONCE = 1.0
+POLL_FOREVER = 5.0
+LONGEST_SILENCE = 300.0  # How long --once waits for a shard that no node knows of.
+_WORST_FIRST = (exit_codes.CRASH, exit_codes.USAGE, exit_codes.UNFINISHED, exit_codes.BAD_END)
+_CRASHED: dict[str, Any] = {
+    "exit_code": exit_codes.CRASH,
+    "error": "it ended without writing its totals",
+}
+
+
+class Attempt(NamedTuple):
+    run: str
+    shard: int
+    number: int  # 0 for the crawl, then 1, 2… for its retries.
+    node: Node
+    totals: dict[str, Any] | None  # None until it has finished.
+
+
+class Dispatcher:
+    def __init__(self, nodes: list[Node], job: Job) -> None:
+        self.job, self._nodes = job, nodes
+        self._pattern = re.compile(rf"{job.name}-(\d{{8}}T\d{{9}})-(\d+)of\d+(?:-retry(\d+))?")
+        self._totals: dict[tuple[Node, str], dict[str, Any]] = {}
+        self._load: dict[Node, int] = {}  # Of the nodes that answered.
+        self.down: set[Node] = set()
+        self.attempts: list[Attempt] = []
+
+    def look(self) -> None:
+        """Ask every node what it has of this job."""
+        self.attempts, self._load, earlier, self._totals = [], {}, self._totals, {}
+        for node in self._nodes:
+            try:
+                jobs = list(node.jobs())
+                self.attempts += self._attempts_on(node, jobs, earlier)
+            except NodeError as error:
+                if node not in self.down:
+                    logger.warning("%s It is passed over.", error)
+                self.down.add(node)
+            else:
+                self.down.discard(node)
+                self._load[node] = sum(state != "finished" for state, _ in jobs)
+
+    def start(self) -> str | None:
+        """Start a run, spread over the least busy nodes. Return its name, unless none started."""
+        job, run = self.job, datetime.now(UTC).strftime("%Y%m%dT%H%M%S%f")[:-3]
+        for shard in range(1, job.shards + 1):
+            share = {"shard": f"{shard}/{job.shards}"} if job.shards > 1 else {}
+            for node in sorted(self._load, key=self._load.__getitem__):
+                if self._send(
+                    Attempt(run, shard, 0, node, None), job.spider, job.arguments | share
+                ):
+                    break
+            else:
+                logger.error("%s: no node took shard %d of %d.", job.name, shard, job.shards)
+                return run if shard > 1 else None
+        return run
+
+    @property
+    def is_running(self) -> bool:
+        return any(attempt.totals is None for attempt in self.attempts)
+
+    def latest(self, run: str | None = None) -> list[Attempt]:
+        """Return the last attempt of each shard of a run; by default, of the newest run."""
+        run = run or max((attempt.run for attempt in self.attempts), default="")
+        ordered = sorted(self.attempts, key=lambda attempt: attempt[:3])
+        return list({attempt.shard: attempt for attempt in ordered if attempt.run == run}.values())
+
+    def retry_what_is_due(self, run: str | None = None) -> bool:
+        """Return whether any retry has just started or is still to come."""
+        expected = False
+        for attempt in self.latest(run):
+            totals, delays = attempt.totals, self.job.retry_after[attempt.number :]
+            if not (totals and delays and totals.get("failed")):
+                continue
+            if totals["exit_code"] not in (exit_codes.DONE, exit_codes.BAD_END):
+                continue
+            waited = datetime.now(UTC) - datetime.fromisoformat(totals["finished_at"])
+            retry = attempt._replace(number=attempt.number + 1, totals=None)
+            arguments = {"file": f"{totals['folder']}/{folder.FAILED}"}
+            expected |= waited.total_seconds() < delays[0] or self._send(retry, "retry", arguments)
+        return expected
+
+    def _send(self, attempt: Attempt, spider: str, arguments: dict[str, str]) -> bool:
+        job_id = f"{self.job.name}-{attempt.run}-{attempt.shard}of{self.job.shards}"
+        job_id += f"-retry{attempt.number}" if attempt.number else ""
+        try:
+            attempt.node.start(job_id, spider, arguments, self.job.settings)
+        except NodeError as error:
+            logger.warning("%s was not started. %s", job_id, error)
+            return False
+        logger.info("Started %s on %s.", job_id, attempt.node.url)
+        self._load[attempt.node] += 1
+        self.attempts.append(attempt)
+        return True
+
+    def _attempts_on(
+        self,
+        node: Node,
+        jobs: list[tuple[str, dict[str, Any]]],
+        earlier: dict[tuple[Node, str], dict[str, Any]],
+    ) -> list[Attempt]:
+        ours = [(m, state, job) for state, job in jobs if (m := self._pattern.fullmatch(job["id"]))]
+        newest = max((match[1] for match, _, _ in ours), default="")
+        attempts = []
+        for match, state, job in ours:
+            key, totals = (node, job["id"]), None
+            if state == "finished":
+                if match[1] != newest:
+                    continue
+                totals = self._totals[key] = earlier.get(key) or node.totals(job) or _CRASHED
+            attempts.append(Attempt(match[1], int(match[2]), int(match[3] or 0), node, totals))
+        return attempts
+
+
+def run_once(nodes: list[Node], job: Job) -> int:
+    """Run a job and its retries, print the totals, and return the worst exit code."""
+    dispatcher = Dispatcher(nodes, job)
+    dispatcher.look()
+    if dispatcher.is_running:
+        logger.error("%s is still running, so it is not started again.", job.name)
+        return exit_codes.UNFINISHED
+    if not (run := dispatcher.start()):
+        return exit_codes.CRASH
+    started, heard_at = dispatcher.latest(run), time.monotonic()
+    while True:
+        time.sleep(POLL_ONCE)
+        dispatcher.look()
+        if len(dispatcher.latest(run)) == len(started):
+            heard_at = time.monotonic()
+        # scrapyd lists a job nowhere for a moment, between its queue and its process.
+        patience = LONGEST_SILENCE if dispatcher.down & {a.node for a in started} else 5 * POLL_ONCE
+        awaited = (
+            len(dispatcher.latest(run)) < len(started) and time.monotonic() < heard_at + patience
+        )
+        if not (dispatcher.retry_what_is_due(run) or dispatcher.is_running or awaited):
+            return _report(job, dispatcher.latest(run))
+
+
+def run_forever(nodes: list[Node], jobs: list[Job]) -> NoReturn:
+    dispatchers = [Dispatcher(nodes, job) for job in jobs]
+    due = {job.name: job.next_start(datetime.now(UTC)) for job in jobs}
+    for name, moment in due.items():
+        logger.info(
+            "%s: %s.", name, f"next at {iso_time(moment)}" if moment else "has no cron line"
+        )
+    reported: dict[str, list[Attempt]] = {}
+    while True:
+        for dispatcher in dispatchers:
+            job, now = dispatcher.job, datetime.now(UTC)
+            dispatcher.look()
+            latest = dispatcher.latest()
+            # A job without a cron line belongs to --once, which starts its retries itself.
+            busy = (job.cron and dispatcher.retry_what_is_due()) or dispatcher.is_running
+            if latest and not busy and not dispatcher.down and reported.get(job.name) != latest:
+                reported[job.name] = latest
+                _report(job, latest)
+            if (moment := due[job.name]) and moment <= now:
+                due[job.name] = job.next_start(now)
+                if dispatcher.is_running:
+                    logger.warning("%s is still running, so it is not started again.", job.name)
+                else:
+                    dispatcher.start()
+        waits = [(moment - datetime.now(UTC)).total_seconds() for moment in due.values() if moment]
+        time.sleep(max(min([POLL_FOREVER, *waits]), 0))
+
+
+def _report(job: Job, attempts: list[Attempt]) -> int:
+    sums: Counter[str] = Counter()
+    codes = {exit_codes.CRASH} if len(attempts) < job.shards else set()
+    for attempt in attempts:
+        totals = attempt.totals or _CRASHED
+        codes.add(totals["exit_code"])
+        sums.update(
+            {name: totals.get(name, 0) for name in ("ok", "failed", "skipped", "pending", "items")}
+        )
+        place = printable(str(totals.get("folder") or totals.get("error")))
+        print(f"Shard {attempt.shard} on {attempt.node.url}: exit {totals['exit_code']}, {place}")
+    code = next((code for code in _WORST_FIRST if code in codes), exit_codes.DONE)
+    figures = ", ".join(f"{count} {name}" for name, count in sums.items())
+    print(f"{job.name}: {figures}; {len(attempts)} of {job.shards} shards; exit {code}", flush=True)
+    return code

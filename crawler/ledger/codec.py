@@ -1,0 +1,108 @@
+"""Requests as plain JSON. Nothing read back is ever imported or unpickled."""
+
+import base64
+import inspect
+import math
+from collections.abc import Callable
+from typing import Any
+
+from scrapy import Request, Spider
+
+_PLAIN_FIELDS = {
+    "method": "GET",
+    "encoding": "utf-8",
+    "priority": 0,
+    "dont_filter": False,
+    "cookies": {},
+    "meta": {},
+    "cb_kwargs": {},
+    "flags": [],
+}
+_SCALARS = (str, int, bool, type(None))
+
+
+class Unstorable(Exception):
+    """JSON cannot carry the request unchanged."""
+
+
+def encode(request: Request, spider: Spider) -> dict[str, Any]:
+    """Return the fields that differ from a bare `Request(url)`."""
+    # Scrapy's own subclasses only build the body and headers.
+    if not type(request).__module__.startswith("scrapy.http"):
+        raise Unstorable(f"it is a {type(request).__name__}")
+    fields: dict[str, Any] = {"url": request.url}
+    for name, default in _PLAIN_FIELDS.items():
+        if (value := getattr(request, name)) != default:
+            if not is_plain(value):
+                raise Unstorable(f"its {name} is not plain JSON")
+            fields[name] = value
+    for name in ("callback", "errback"):
+        if method := getattr(request, name):
+            fields[name] = getattr(method, "__name__", "")
+            if getattr(spider, fields[name], None) != method:
+                raise Unstorable(f"its {name} is not a method of the spider")
+    if request.headers:
+        fields["headers"] = {
+            name.decode("latin-1"): [value.decode("latin-1") for value in values]
+            for name, values in request.headers.items()
+        }
+    if request.body:
+        try:
+            fields["body"] = request.body.decode()
+        except UnicodeDecodeError:
+            fields["body_base64"] = base64.b64encode(request.body).decode()
+    return fields
+
+
+def decode(fields: dict[str, Any], spider: Spider) -> Request:
+    """Raises ValueError if the fields are not those of a request to this spider."""
+    try:
+        plain = {name: fields[name] for name in _PLAIN_FIELDS if name in fields}
+        for name, value in plain.items():
+            if type(value) is not type(_PLAIN_FIELDS[name]) and name != "cookies":
+                raise ValueError(f"{name} has the wrong type")
+        headers = {
+            name.encode("latin-1"): [value.encode("latin-1") for value in _listed(values)]
+            for name, values in (fields.get("headers") or {}).items()
+        }
+        body = (fields.get("body") or "").encode() or base64.b64decode(
+            fields.get("body_base64", "")
+        )
+        return Request(
+            fields["url"],
+            callback=_method(spider, fields.get("callback")),
+            errback=_method(spider, fields.get("errback")),
+            headers=headers,
+            body=body,
+            **plain,
+        )
+    except (TypeError, AttributeError, LookupError) as error:
+        raise ValueError(f"the request is malformed ({error})") from None
+
+
+def is_plain(value: object, depth: int = 0) -> bool:
+    """Say whether a value comes back from JSON as it went in."""
+    kind = type(value)
+    if kind in _SCALARS:
+        return True
+    if depth > 50:
+        return False
+    if isinstance(value, dict) and kind is dict:
+        return all(type(key) is str and is_plain(item, depth + 1) for key, item in value.items())
+    if isinstance(value, list) and kind is list:
+        return all(is_plain(item, depth + 1) for item in value)
+    return isinstance(value, float) and kind is float and math.isfinite(value)
+
+
+def _listed(values: Any) -> Any:
+    return [values] if isinstance(values, str) else values
+
+
+def _method(spider: Spider, name: str | None) -> Callable[..., Any] | None:
+    if name is None:
+        return None
+    method = getattr(spider, name, None)
+    machinery = hasattr(Spider, name) and name not in ("parse", "_parse")
+    if machinery or not inspect.isroutine(method):
+        raise ValueError(f"the spider {spider.name} has no callback {name!r}")
+    return method

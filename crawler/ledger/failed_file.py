@@ -1,0 +1,47 @@
+"""Reading failed.jsonl, which people edit and save in their own ways, and replacing it."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crawler.ledger import folder
+from crawler.sources.textfile import open_text
+
+VERSION = 1
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    record: dict[str, Any] | None  # None if the line is not a failure record.
+
+
+def read_lines(path: Path) -> Iterator[Line]:
+    with open_text(path, errors="backslashreplace") as file:
+        for number, line in enumerate(file, 1):
+            if text := line.strip().lstrip("\ufeff"):
+                yield Line(number, text, _record(text))
+
+
+def rewrite_failed(target: Path, staged: Path, is_settled: Callable[[str], bool]) -> None:
+    """Replace `target` with what still fails: the lines that were not tried, then the new ones."""
+    failed_again = {line.record["id"] for line in read_lines(staged) if line.record}
+    with folder.replacing(target, 0o600) as file:
+        for line in read_lines(target) if target.exists() else ():
+            id = line.record["id"] if line.record else None
+            if id is None or not (id in failed_again or is_settled(id)):
+                file.write(line.text.encode() + b"\n")
+        for line in read_lines(staged):
+            file.write(line.text.encode() + b"\n")
+
+
+def _record(text: str) -> dict[str, Any] | None:
+    try:
+        record = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(record, dict) or type(record.get("version")) is not int:
+        return None
+    named = all(isinstance(record.get(key), str) for key in ("id", "url", "spider"))
+    return record if named and record["id"].isascii() else None

@@ -1,0 +1,91 @@
+"""The output folder: its lock, whose files are in it, and its history."""
+
+import itertools
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from filelock import FileLock, Timeout
+from scrapy.exceptions import UsageError
+
+OK, FAILED, SKIPPED, ITEMS = "ok.jsonl", "failed.jsonl", "skipped.jsonl", "items.jsonl"
+SUMMARY, REPORT, LEDGER = "summary.json", "report.html", "ledger.sqlite3"
+# A retry's failures gather here, so the file it was given stays whole until it is replaced.
+STAGED = ".polite-crawler-failing.jsonl"
+LOCK = ".polite-crawler.lock"
+ALL_FILES = (OK, FAILED, SKIPPED, ITEMS, STAGED, SUMMARY, REPORT)
+SIGNATURE = "polite-crawler"  # Near the top of summary.json and report.html.
+
+
+class FolderLock:
+    def __init__(self, folder: Path) -> None:
+        self._lock = FileLock(folder / LOCK, thread_local=False)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise UsageError(
+                f"Another run is using the folder {folder.resolve()}; set OUTPUT_DIR to another."
+            ) from None
+
+    def release(self) -> None:
+        if self._lock.is_locked:
+            with suppress(OSError):
+                Path(self._lock.lock_file).unlink()
+            self._lock.release()
+
+
+def first_line(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.readline(1 << 20)
+
+
+def looks_like_ours(path: Path) -> bool:
+    """Judge by content. items.jsonl has no shape of its own, so only a ledger can vouch for it."""
+    if not path.is_file():
+        return False
+    if path.name in (SUMMARY, REPORT):
+        with path.open("rb") as file:
+            return SIGNATURE.encode() in file.read(300)
+    try:
+        record = json.loads(first_line(path))
+    except ValueError:
+        return False
+    mark = {OK: "fetched_at", SKIPPED: "reason", FAILED: "failed_at", STAGED: "failed_at"}
+    return isinstance(record, dict) and {"id", "url", mark.get(path.name)} <= record.keys()
+
+
+def move_to_history(folder: Path, ledger: Path | None, started_at: str) -> Path:
+    """The ledger goes last: while it is in place, an interrupted move is simply made again."""
+    name = started_at[:19].replace(":", "-") + "Z"
+    for number in itertools.count(1):
+        target = folder / "history" / (name if number == 1 else f"{name}-{number}")
+        clash = any((target / file).exists() and (folder / file).exists() for file in ALL_FILES)
+        if not (clash or (target / LEDGER).exists()):
+            break
+    target.mkdir(parents=True, exist_ok=True)
+    for file in ALL_FILES:
+        if (folder / file).exists():
+            (folder / file).replace(target / file)
+    if ledger:
+        shutil.move(ledger, target / LEDGER)
+    return target
+
+
+@contextmanager
+def replacing(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
+    """Write a file that takes the place of `path` whole, or not at all."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

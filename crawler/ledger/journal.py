@@ -1,0 +1,61 @@
+"""A JSON Lines file that grows with the ledger's commits, and can be cut back to the last one."""
+
+import os
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+_HEAD = 256
+
+
+class Mark(NamedTuple):
+    """How much of a file was committed, and enough to know the file again."""
+
+    size: int = 0
+    checksum: int = 0
+
+    def fits(self, path: Path) -> bool:
+        if not path.is_file():
+            return not self.size
+        return path.stat().st_size >= self.size and _checksum(path, self.size) == self.checksum
+
+
+class Journal:
+    def __init__(self, path: Path, mark: Mark | None, mode: int = 0o666) -> None:
+        """Cut the file back to `mark`; without one, go on after what it holds."""
+        self.path = path
+        self._file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, mode), "r+b", buffering=0)
+        self._lines: list[bytes] = []
+        size = mark.size if mark else path.stat().st_size
+        self.mark = Mark(size, _checksum(path, size))
+        self.cut_back(self.mark)
+        if size and not mark:
+            self._file.seek(size - 1)
+            if self._file.read(1) != b"\n":
+                self.append(b"\n")
+
+    def append(self, line: bytes) -> None:
+        self._lines.append(line)
+
+    def flush(self) -> Mark:
+        if self._lines:
+            data = memoryview(b"".join(self._lines))
+            self._lines.clear()
+            while data:
+                data = data[self._file.write(data) :]
+            size = self._file.tell()
+            known = self.mark.size >= _HEAD
+            self.mark = Mark(size, self.mark.checksum if known else _checksum(self.path, size))
+        return self.mark
+
+    def cut_back(self, mark: Mark) -> None:
+        self._file.truncate(mark.size)
+        self._file.seek(mark.size)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _checksum(path: Path, size: int) -> int:
+    with path.open("rb") as file:
+        return zlib.crc32(file.read(min(size, _HEAD)))

@@ -1,0 +1,197 @@
+"""A run on disk: begun, resumed or continued by `retry`, and committed in batches."""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from scrapy.exceptions import UsageError
+
+from crawler.ledger import folder
+from crawler.ledger.database import Ledger, LedgerError, State
+from crawler.ledger.failed_file import rewrite_failed
+from crawler.ledger.journal import Journal, Mark
+from crawler.ledger.plan import RunPlan
+from crawler.text import iso_time
+
+logger = logging.getLogger(__name__)
+
+WRITE_ERRORS = (OSError, sqlite3.Error)
+
+
+class Run:
+    def __init__(self, plan: RunPlan, lane_for: Callable[[str], str]) -> None:
+        """Raises UsageError, with nothing changed, if the folder cannot take this run."""
+        self.plan = plan
+        self.resumed = False
+        self.journals: dict[str, Journal] = {}
+        self._committed: dict[str, Mark] = {}
+        try:
+            with ExitStack() as held:
+                for place in {plan.folder.resolve(), plan.ledger.parent.resolve()}:
+                    held.callback(folder.FolderLock(place).release)
+                self.ledger = self._open_ledger(held)
+                self._open_journals(held)
+                self.ledger.begin_sitting(lane_for)
+                self._note_the_run()
+                self.commit()
+                self._held = held.pop_all()
+        except LedgerError as error:
+            raise UsageError(
+                f"{plan.ledger} {error}. It is left as it is; move it away or set OUTPUT_DIR."
+            ) from None
+        except WRITE_ERRORS as error:
+            raise UsageError(f"Cannot write to the folder {plan.folder}: {error}") from None
+
+    def commit(self) -> None:
+        """Files first: whatever they hold past the ledger's marks is cut off on resume."""
+        if self.ledger.error:
+            raise self.ledger.error
+        marks = {journal.path.name: journal.flush() for journal in self.journals.values()}
+        if marks != self._committed:
+            self.ledger.set_note("marks", marks)
+        self.ledger.commit()
+        self._committed = marks
+
+    def roll_back(self) -> None:
+        with suppress(*WRITE_ERRORS):
+            for journal in self.journals.values():
+                journal.cut_back(self._committed[journal.path.name])
+            self.ledger.rollback()
+
+    def finish(self) -> None:
+        self.ledger.set_note("finished", True)
+        self.commit()
+        self._replace_failed(self.ledger)
+
+    def close(self) -> None:
+        self._held.close()
+
+    def _open_ledger(self, held: ExitStack) -> Ledger:
+        plan = self.plan
+        earlier = Ledger(plan.ledger) if plan.ledger.exists() else None
+        if earlier:
+            held.callback(earlier.close)
+        # With JOBDIR, the ledger may be that of a run in some other folder.
+        ours = earlier if earlier and earlier.note("folder") in (None, self._far_folder()) else None
+        self._refuse_foreign_files(ours)
+        if ours and ours.note("identity"):
+            finished = ours.note("finished")
+            if finished:
+                self._replace_failed(ours)
+            same = ours.note("identity") == plan.identity
+            self.resumed = not finished and same and (plan.resumable or plan.is_retry)
+            if plan.is_retry and not finished and not same:
+                raise UsageError(
+                    f"The run in {plan.folder.resolve()} is unfinished. Finish it first: "
+                    + ours.note("command")
+                )
+            if self.resumed or plan.is_retry:
+                return ours
+        started_at, practice = self._earlier_run(ours)
+        if started_at and plan.practice and not practice and not plan.is_retry:
+            raise UsageError(
+                f"{plan.folder.resolve()} holds a real run, which the practice crawl will not "
+                "move. Give a source (-a url=… or -a file=…), or set OUTPUT_DIR."
+            )
+        if earlier:
+            earlier.close()
+        if (earlier or started_at) and not (plan.is_retry and not earlier):
+            moved = folder.move_to_history(
+                plan.folder, plan.ledger if earlier else None, started_at or iso_time()
+            )
+            logger.info("The earlier run's files are now in %s.", moved)
+        ledger = Ledger(plan.ledger)
+        held.callback(ledger.close)
+        return ledger
+
+    def _far_folder(self) -> str | None:
+        """The folder's path if the ledger is elsewhere. Otherwise the folder is free to move."""
+        place = self.plan.folder.resolve()
+        return None if self.plan.ledger.parent.resolve() == place else str(place)
+
+    def _earlier_run(self, ledger: Ledger | None) -> tuple[str | None, bool]:
+        """Return when the folder's run began, and whether it was for practice."""
+        if ledger:
+            return ledger.note("started_at"), ledger.note("practice", False)
+        with suppress(OSError, ValueError, KeyError):
+            summary = json.loads((self.plan.folder / folder.SUMMARY).read_bytes())
+            return summary["started_at"], summary["practice"]
+        present = any((self.plan.folder / name).exists() for name in folder.ALL_FILES)
+        return iso_time() if present else None, False
+
+    def _refuse_foreign_files(self, ledger: Ledger | None) -> None:
+        place, given = self.plan.folder, self.plan.rewrites
+        marks = ledger.note("marks", {}) if ledger else {}
+        summarised = not ledger and folder.looks_like_ours(place / folder.SUMMARY)
+        for path in (place / name for name in folder.ALL_FILES):
+            if not path.exists() or folder.looks_like_ours(path):
+                continue
+            if given and path.resolve() == given.resolve():
+                continue
+            mark = Mark(*marks.get(path.name, ()))
+            if path.is_file() and path.suffix == ".jsonl":
+                if summarised or (ledger and not path.stat().st_size):
+                    continue
+                if ledger and mark.fits(path) and (mark.size or not ledger.note("finished")):
+                    continue
+                if ledger and path.name == folder.FAILED and b'"failed_at"' in path.read_bytes():
+                    continue  # Ours, with a bad line on top.
+            raise UsageError(
+                f"{path.resolve()} was not written by polite-crawler, and this run needs the name. "
+                "Move it, or set OUTPUT_DIR."
+            )
+
+    def _open_journals(self, held: ExitStack) -> None:
+        marks = {name: Mark(*mark) for name, mark in self.ledger.note("marks", {}).items()}
+        names = {name: name for name in (folder.OK, folder.SKIPPED, folder.ITEMS)}
+        names[folder.FAILED] = folder.STAGED if self.plan.is_retry else folder.FAILED
+        paths = {role: self.plan.folder / name for role, name in names.items()}
+        for path in paths.values():
+            if self.resumed and not marks.get(path.name, Mark()).fits(path):
+                raise UsageError(
+                    f"{path.resolve()} has changed since the run stopped, so it cannot resume. "
+                    "Put the file back, or start afresh with -s RESUME=False."
+                )
+        for role, path in paths.items():
+            mark = marks.get(path.name, Mark()) if self.resumed else None
+            journal = Journal(path, mark, 0o600 if role == folder.FAILED else 0o666)
+            self.journals[role] = journal
+            held.callback(journal.close)
+
+    def _note_the_run(self) -> None:
+        ledger, plan = self.ledger, self.plan
+        if not ledger.note("started_at"):
+            ledger.set_note("started_at", iso_time())
+            ledger.set_note("practice", plan.practice)
+            ledger.set_note("folder", self._far_folder())
+        if not self.resumed:
+            ledger.set_note("identity", plan.identity)
+            ledger.set_note("finished", False)
+            ledger.set_note("first_sitting", ledger.sitting)
+        ledger.set_note("command", plan.resume_command())
+        if plan.rewrites:
+            ledger.set_note("rewrites", str(plan.rewrites.resolve()))
+
+    def _replace_failed(self, ledger: Ledger) -> None:
+        """End a retry. If this is interrupted, the next command in the folder completes it."""
+        staged = self.plan.folder / folder.STAGED
+        if not staged.exists():
+            return
+
+        def is_settled(id: str) -> bool:
+            known = ledger.find(id)
+            return known is not None and known.state is not State.FAILED
+
+        targets = {(self.plan.folder / folder.FAILED).resolve()}
+        if (given := ledger.note("rewrites")) and Path(given).exists():
+            targets.add(Path(given))
+        for target in targets:
+            rewrite_failed(target, staged, is_settled)
+        ledger.set_note("rewrites", None)
+        ledger.commit()
+        if journal := self.journals.get(folder.FAILED):
+            journal.close()
+        staged.unlink()

@@ -1,0 +1,18 @@
+"""Our keys in `Request.meta`."""
+
+# Set by a spider.
+INPUT_URL = "polite_input_url"  # The URL as the user wrote it, where Scrapy respells it.
+RETRY_ID = "polite_retry_id"  # The id of the failure that this request replays.
+DUPLICATE_MEANS = "polite_duplicate_means"  # The reason to give if it redirects to a known page.
+
+# Set while a request is under way. A new request never inherits them.
+SENT = "polite_sent"
+REFUSALS = "polite_refusals"
+LAST_STATUS = "polite_last_status"
+DELAY = "polite_delay"  # Seconds to keep it in the queue.
+PUT_BACK = "polite_put_back"  # It was not sent, and keeps its place in the queue.
+UNCACHED = "polite_uncached"  # `dont_cache` is ours, for one bad answer only.
+UNDER_WAY = (SENT, REFUSALS, LAST_STATUS, DELAY, PUT_BACK, UNCACHED)
+
+# On the requests that we make for ourselves: "robots" or "trial".
+ASIDE = "polite_aside"

@@ -1,0 +1,1 @@
+"""Thin adapters between Scrapy and the pacing, the budget and the ledger."""

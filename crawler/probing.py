@@ -1,0 +1,133 @@
+"""Ten requests, one after another, and the concurrency that follows from their latency."""
+
+import math
+import shlex
+import statistics
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+from scrapy import Request, Spider
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from crawler.budget.lanes import Permit
+from crawler.budget.limits import Cap
+from crawler.extensions.pacer import Pacer
+from crawler.failures import download_outcome
+from crawler.items import SkippedUrl
+from crawler.pacing.answers import Answer, Kind
+from crawler.pacing.headers import QuotaReading
+from crawler.pacing.rates import format_duration, format_rate
+from crawler.sources.pages import is_template
+from crawler.urls import without_password
+
+REQUESTS = 10
+MOST_SUGGESTED = 8
+
+
+class ProbeSpider(Spider):
+    name = "probe"
+    custom_settings = {"HTTPCACHE_ENABLED": False, "DEPTH_LIMIT": 0}  # noqa: RUF012
+    url: str
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.latencies: list[float] = []
+        self.quotas: tuple[QuotaReading, ...] = ()
+        self.robots_cap: Cap | None = None
+        self.problem: str | None = None
+        self._latest = 0.0
+
+    async def start(self) -> AsyncIterator[Request]:
+        Pacer.from_crawler(self.crawler).on_answer = self._answered
+        yield self._request(self.url)
+
+    def parse(self, response: Response) -> Iterator[Request]:
+        self.latencies.append(self._latest)
+        self.robots_cap = Pacer.from_crawler(self.crawler).lane_of(response.url).robots_cap
+        if len(self.latencies) < REQUESTS:
+            yield self._request(response.url)
+
+    def _request(self, url: str) -> Request:
+        return Request(url, self.parse, errback=self._failed, dont_filter=True)
+
+    def _answered(self, permit: Permit, answer: Answer) -> None:
+        if answer.kind is Kind.SERVED and not answer.aside:
+            self._latest = Pacer.from_crawler(self.crawler).gate.clock() - permit.granted_at
+            self.quotas = answer.quotas
+
+    def _failed(self, failure: Failure) -> None:
+        assert failure.value
+        outcome = download_outcome(failure.request, failure.value)  # type: ignore[attr-defined]
+        is_skip = isinstance(outcome, SkippedUrl)
+        self.problem = (
+            "robots.txt disallows this URL." if is_skip else getattr(outcome, "error", "")
+        )
+
+
+def suggest_concurrency(rate: float, latency: float) -> int:
+    """Little's law, and one more for headroom."""
+    return min(round(rate * latency) + 1, MOST_SUGGESTED)
+
+
+def advise(probe: ProbeSpider, url: str, wanted_rate: float, pages: int | None) -> dict[str, Any]:
+    cap, median = probe.robots_cap, statistics.median(probe.latencies)
+    rate = min(wanted_rate, cap.rate) if cap else wanted_rate
+    suggested = suggest_concurrency(rate, median)
+    reachable = min(rate, suggested / median)
+    source = ["-a", f"url={without_password(url)}"]
+    if is_template(url):
+        source += ["-a", f"pages=1-{pages or ''}"]
+    settings = [
+        f"THROTTLE_RATE={rate:.6f}".rstrip("0").rstrip("."),
+        f"CONCURRENT_REQUESTS_PER_DOMAIN={suggested}",
+    ]
+    options = [word for setting in settings for word in ("-s", setting)]
+    return {
+        "requests": len(probe.latencies),
+        "median": round(median, 4),
+        "mean": round(statistics.fmean(probe.latencies), 4),
+        "worst": round(max(probe.latencies), 4),
+        "robots_obeyed": probe.settings.getbool("ROBOTSTXT_OBEY"),
+        "robots_rate": cap.rate if cap else None,
+        "quotas": [{"remaining": q.remaining, "resets_in": q.resets_in} for q in probe.quotas],
+        "rate": rate,
+        "needed_concurrency": round(rate * median, 2),
+        "suggested_concurrency": suggested,
+        "reachable_rate": reachable,
+        "pages": pages,
+        "expected_seconds": math.ceil(pages / reachable) if pages else None,
+        "command": shlex.join(["scrapy", "crawl", "list_pages", *source, *options]),
+    }
+
+
+def in_words(advice: dict[str, Any]) -> str:
+    rate, robots_rate = format_rate(advice["rate"]), advice["robots_rate"]
+    robots = f"at most {format_rate(robots_rate)}" if robots_rate else "and sets no rate"
+    quotas = [
+        f"{q['remaining']} left for {format_duration(q['resets_in'])}" for q in advice["quotas"]
+    ]
+    lines = [
+        "Latency of {requests} requests: median {median:.3f} s, mean {mean:.3f} s, "
+        "worst {worst:.3f} s".format(**advice),
+        f"robots.txt: allows this URL, {robots}"
+        if advice["robots_obeyed"]
+        else "robots.txt: not read",
+        f"Quota headers: {'; '.join(quotas) or 'none'}",
+        f"Concurrency ≈ rate × median latency = {rate} × {advice['median']:.3f} s = "
+        f"{advice['needed_concurrency']:.1f}",
+        f"Suggested concurrency: {advice['suggested_concurrency']}",
+    ]
+    if advice["reachable_rate"] < advice["rate"]:
+        lines.append(
+            f"That is the most we suggest, and it won't reach {rate}: expect about "
+            f"{format_rate(advice['reachable_rate'])}. Check that the site can bear more before "
+            "you raise it."
+        )
+    if pages := advice["pages"]:
+        lines.append(
+            f"{pages:,} pages will take about {format_duration(advice['expected_seconds'])}"
+        )
+        if any(quota["remaining"] < pages for quota in advice["quotas"]):
+            lines[-1] += ", plus the waits for the quota"
+    return "\n".join([*lines, "", advice["command"]])

@@ -1,0 +1,1 @@
+"""The two spiders, and the arguments of `list_pages`."""

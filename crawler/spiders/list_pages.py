@@ -1,0 +1,318 @@
+"""`scrapy crawl list_pages`: pages from a range, a file or a sitemap, turned into rows."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.exceptions import UsageError
+from scrapy.http import Response, TextResponse
+from scrapy.spidermiddlewares.httperror import HttpError
+from scrapy.utils.asyncio import sleep
+from twisted.python.failure import Failure
+
+from crawler import meta
+from crawler.extensions.recorder import Recorder
+from crawler.extraction import ExtractionError
+from crawler.extraction.documents import title_of
+from crawler.extraction.extractor import Listing, Page, Row
+from crawler.extraction.workers import Workers
+from crawler.failures import PageError, Skip, Unsent
+from crawler.ledger.plan import RunPlan
+from crawler.sources import SourceError, sitemaps
+from crawler.sources.pages import fill
+from crawler.spiders import paging
+from crawler.spiders.arguments import Arguments
+from crawler.spiders.start import Start, portable_settings
+from crawler.text import printable
+from crawler.urls import host_of, url_problem, without_password
+
+T = TypeVar("T")
+Output = Request | dict[str, Any]
+
+# An open range goes on past a page that failed, but not past this many in a row.
+MOST_FAILURES_IN_A_ROW = 3
+FOLLOW_UP_PRIORITY = 1  # Before further start URLs, so that rows are completed early.
+
+
+class ListPagesSpider(Spider):
+    """Callback names and their keyword arguments are stored in ledgers and in failed.jsonl."""
+
+    name = "list_pages"
+    custom_settings = {"WARN_ON_GENERATOR_RETURN_VALUE": False}  # noqa: RUF012
+
+    def __init__(self, source: Start) -> None:
+        super().__init__()
+        self._source, self._arguments = source, source.arguments
+        self._extractor = source.arguments.extractor
+        self._values = source.arguments.values
+        self.page_encoding: str | None = self._values.get("encoding")
+        self.run_plan: RunPlan = source.plan
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
+        arguments = Arguments(given)
+        crawler.settings.setdict(arguments.settings, "spider")
+        return cls._build(crawler, Start.open(arguments, crawler.settings))
+
+    @classmethod
+    def for_retry(cls, crawler: Crawler, given: dict[str, Any], settings: dict[str, Any]) -> Self:
+        """Build the spider from a failure record. Its source need not exist any more."""
+        if "recipe" in given:
+            raise UsageError("A failure record cannot name a recipe.")
+        crawler.settings.setdict(portable_settings(settings), "spider")
+        return cls._build(crawler, Start.reopen(given, settings, crawler.settings))
+
+    @classmethod
+    def _build(cls, crawler: Crawler, source: Start) -> Self:
+        # Between decompression and the first middleware that reads the text.
+        middlewares = crawler.settings.getdict("DOWNLOADER_MIDDLEWARES")
+        middlewares["crawler.middlewares.encoding.EncodingMiddleware"] = 585
+        priority = crawler.settings.getpriority("DOWNLOADER_MIDDLEWARES") or 0
+        crawler.settings.set("DOWNLOADER_MIDDLEWARES", middlewares, priority)
+        return super().from_crawler(crawler, source)
+
+    async def start(self) -> AsyncIterator[Request]:
+        pages, shard = self._arguments.pages, self._arguments.shard
+        if greeting := self._source.greeting:
+            self.logger.info(greeting)
+        if (url := self._values.get("sitemap")) is not None:
+            yield self._sitemap_request(url)
+            return
+        tallies = self._recorder.tallies if self._recorder else {"position": 0}
+        for count, (line, text) in enumerate(self._source.listed(skip=tallies["position"]), 1):
+            if text in shard:
+                where = f"Line {line}" if line else "The URL"
+                if request := self.request_for(text, where=where):
+                    yield request
+            if count % 50 == 0:
+                await sleep(0)  # Lines that yield no request must not stall the others.
+            tallies["position"] += 1
+        if pages and pages.open_from:
+            for request in self._numbered(pages.open_from[0]):
+                yield request
+
+    async def parse(
+        self,
+        response: Response,
+        home: str = "",
+        number: int | None = None,
+        failures: int = 0,
+        usual_signs: list[str] | None = None,
+    ) -> AsyncIterator[Output]:
+        """`home` is the host that the user named; `number` counts the pages of an open range."""
+        extractor, home = self._extractor, home or host_of(_first_url(response))
+        is_paging = number is not None or "next" in self._values
+        rows = [] if extractor.wants_rows else [Row(_plain_fields(response))]
+        if (page := _text_page(response)) and (extractor.wants_rows or is_paging):
+            try:
+                listing = await self._extract(extractor.listing, page, is_paging)
+                if is_paging:
+                    self._check_page(response, listing, number, usual_signs)
+                elif not listing.rows:
+                    raise PageError("The page has none of the expected rows.")
+            except PageError:
+                for request in self._past_failure(number, failures, usual_signs):
+                    yield request
+                raise
+            rows = listing.rows if extractor.wants_rows else rows
+            for request in self._next_page(response, listing, home, number):
+                yield request
+        for row in rows:
+            item = _item(response, row.values, keep="keep" in self._values and not row.link)
+            if extractor.follow:
+                yield self._detail_request(row.link, item, home) or self._unfollowed(item, row.link)
+            else:
+                yield item
+
+    async def parse_detail(self, response: Response, item: dict[str, Any]) -> dict[str, Any]:
+        details = self._extractor.details
+        if not details:
+            values = _plain_fields(response) | item
+        elif page := _text_page(response):
+            values = await self._extract(self._extractor.detail, page)
+        else:
+            values = dict.fromkeys(field.name for field in details)
+        merged = {**item, "detail_url": without_password(_first_url(response))}
+        merged |= {name: v for name, v in values.items() if v is not None or name not in merged}
+        if "keep" in self._values:
+            merged["text"] = page.text if (page := _text_page(response)) else None
+        return merged
+
+    async def parse_sitemap(self, response: Response) -> AsyncIterator[Request]:
+        home = host_of(self._values.get("sitemap", response.url))
+        try:
+            for count, (url, is_sitemap) in enumerate(sitemaps.read_sitemap(response.body), 1):
+                if count % 20 == 0:
+                    await sleep(0)  # A long sitemap must not stall the pacing.
+                if not (is_sitemap or url in self._arguments.shard) or not self._may_follow(
+                    url, home
+                ):
+                    continue
+                where = f"Entry {count} of the sitemap"
+                if request := self.request_for(url, where=where):
+                    yield self._sitemap_request(url) if is_sitemap else request
+        except SourceError as error:
+            reason = "too_large" if isinstance(error, sitemaps.TooLarge) else "parse_error"
+            raise PageError(str(error), reason) from None
+
+    def page_failed(self, failure: Failure) -> Iterator[Request]:
+        """The failure is on record already; what is left is to go on with an open range."""
+        state, error = failure.request.cb_kwargs, failure.value  # type: ignore[attr-defined]
+        if (number := state.get("number")) is None or isinstance(error, Unsent):
+            return
+        is_gone = isinstance(error, HttpError) and error.response.status in (404, 410)
+        if is_gone and state.get("usual_signs") is not None:
+            raise Skip("past_end")
+        if not is_gone:
+            yield from self._past_failure(
+                number, state.get("failures", 0), state.get("usual_signs")
+            )
+
+    def closed(self, reason: str) -> None:
+        if workers := vars(self).get("_workers"):
+            workers.close()
+
+    @cached_property
+    def _recorder(self) -> Recorder | None:
+        return Recorder.running_in(self.crawler)  # `scrapy parse` has none.
+
+    @cached_property
+    def _workers(self) -> Workers | None:
+        count = self.settings.getint("PARSE_PROCESSES")
+        return Workers(count) if count else None
+
+    async def _extract(self, function: Callable[..., T], *arguments: Any) -> T:
+        try:
+            if self._workers:
+                return await self._workers.run(function, *arguments)
+            return function(*arguments)
+        except ExtractionError as error:
+            raise PageError(str(error)) from None
+
+    def _check_page(
+        self, response: Response, listing: Listing, number: int | None, signs: list[str] | None
+    ) -> None:
+        def first_with(digest: str) -> bool:
+            if not self._recorder:
+                return True
+            key, url = f"rows:{digest}", _first_url(response)
+            if (owner := self._recorder.ledger.note(key)) is None:
+                self._recorder.ledger.set_note(key, url)
+            return owner in (None, url) or signs is None  # A list's first page repeats nothing.
+
+        paging.check_page(
+            response,
+            listing,
+            expects_rows=self._extractor.wants_rows,
+            usual_signs=signs,
+            number=number,
+            first_with=first_with,
+        )
+
+    def _next_page(
+        self, response: Response, listing: Listing, home: str, number: int | None
+    ) -> Iterator[Request]:
+        if number is not None:
+            yield from self._numbered(number + self._step, usual_signs=[*listing.warning_signs])
+        elif "next" in self._values:
+            auto, cursor = self._values["next"] == "auto", self._values.get("cursor")
+            url = paging.next_url(response, listing, auto=auto, cursor=cursor)
+            if url and self._may_follow(url, home):
+                state = {"home": home, "usual_signs": [*listing.warning_signs]}
+                yield from self._chained(url, state)
+
+    def _past_failure(
+        self, number: int | None, failures: int, signs: list[str] | None
+    ) -> Iterator[Request]:
+        if number is None:
+            return
+        if failures + 1 < MOST_FAILURES_IN_A_ROW:
+            yield from self._numbered(number + self._step, failures=failures + 1, usual_signs=signs)
+        else:
+            self.logger.warning(
+                "The range breaks off at page %d; `retry` goes on from there.", number
+            )
+
+    @property
+    def _step(self) -> int:
+        pages = self._arguments.pages
+        return pages.open_from[1] if pages and pages.open_from else 1
+
+    def _numbered(self, number: int, **state: Any) -> Iterator[Request]:
+        return self._chained(fill(self._arguments.url, number), {"number": number, **state})
+
+    def _chained(self, url: str, state: dict[str, Any]) -> Iterator[Request]:
+        if request := self.request_for(url, state):
+            request.priority = FOLLOW_UP_PRIORITY
+            request.meta[meta.DUPLICATE_MEANS] = "past_end"
+            yield request
+
+    def _sitemap_request(self, url: str) -> Request:
+        size = {"download_maxsize": sitemaps.MOST_BYTES, "download_warnsize": 0}
+        return Request(url, self.parse_sitemap, errback=self.page_failed, meta=size)
+
+    def _detail_request(self, link: str | None, item: dict[str, Any], home: str) -> Request | None:
+        if not link or url_problem(link) or not self._may_follow(link, home):
+            return None
+        if request := self.request_for(link, {"item": item}):
+            request.callback = self.parse_detail
+            # Two rows may share a detail page, and each must become an item.
+            request.dont_filter, request.priority = True, FOLLOW_UP_PRIORITY
+        return request
+
+    def _unfollowed(self, item: dict[str, Any], link: str | None) -> dict[str, Any]:
+        blanks = {field.name: None for field in self._extractor.details if field.name not in item}
+        return {**item, "detail_url": link, **blanks}
+
+    def _may_follow(self, url: str, home: str) -> bool:
+        if not host_of(url) or self._source.names(host_of(url), home):
+            return True
+        if self._recorder:
+            self._recorder.skip(url, "offsite")
+        return False
+
+    def request_for(
+        self, url: str, state: dict[str, Any] | None = None, where: str = "The link"
+    ) -> Request | None:
+        """Return the request, or record why the text cannot be one."""
+        problem = url_problem(url) or ("\ufffd" in url and "has bytes that are not text")
+        if not problem:
+            try:
+                request = Request(url, self.parse, errback=self.page_failed, cb_kwargs=state)
+            except ValueError as error:
+                problem = f"is malformed ({error})"
+            else:
+                if request.url != url:
+                    request.meta[meta.INPUT_URL] = url
+                return request
+        if self._recorder:
+            self._recorder.reject(url, f"{where} ({printable(url, 100)!r}) {problem}.")
+        return None
+
+
+def _first_url(response: Response) -> str:
+    first: str = response.meta.get("redirect_urls", [response.url])[0]
+    return first
+
+
+def _text_page(response: Response) -> Page | None:
+    if not isinstance(response, TextResponse):
+        return None
+    kind = (response.headers.get("Content-Type") or b"").partition(b";")[0].strip().lower()
+    return Page(response.url, response.text, kind.endswith(b"json"))
+
+
+def _plain_fields(response: Response) -> dict[str, Any]:
+    if not isinstance(response, TextResponse):
+        return {"status": response.status, "len": len(response.body), "title": None}
+    return {"status": response.status, "len": len(response.text), "title": title_of(response.text)}
+
+
+def _item(response: Response, values: dict[str, Any], *, keep: bool) -> dict[str, Any]:
+    url = without_password(response.meta.get(meta.INPUT_URL) or _first_url(response))
+    item = {"page_url" if "url" in values else "url": url, **values}
+    if keep:
+        item["text"] = response.text if isinstance(response, TextResponse) else None
+    return item

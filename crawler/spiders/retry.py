@@ -1,0 +1,216 @@
+"""`scrapy crawl retry`: only what failed, through the spider that it failed in.
+
+The file is data. It can name a spider of this project and a method of that spider; nothing in it
+is imported, and only http(s) is fetched.
+"""
+
+import itertools
+import json
+import logging
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.exceptions import UsageError
+from scrapy.spiderloader import get_spider_loader
+from scrapy.utils.asyncio import sleep
+
+from crawler import meta
+from crawler.extensions.pacer import Pacer
+from crawler.extensions.recorder import Recorder
+from crawler.failures import REASONS
+from crawler.ledger import codec, failed_file, folder
+from crawler.ledger.failed_file import Line
+from crawler.ledger.plan import SCRAPYD_ARGUMENTS, RunPlan
+from crawler.sources import files
+from crawler.spiders import list_pages
+from crawler.spiders.arguments import FILE_OPTIONS, as_usage_error
+from crawler.spiders.start import open_url_file
+from crawler.text import did_you_mean, printable
+from crawler.urls import url_problem
+
+logger = logging.getLogger(__name__)
+
+NAMES = ("file", "only", "skip", *FILE_OPTIONS)
+LINES_REPORTED = 20
+
+
+class RetrySpider(Spider):
+    """Never runs itself: it builds the original spider, with other start requests."""
+
+    name = "retry"
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Any:
+        for name in given.keys() - {*NAMES, *SCRAPYD_ARGUMENTS}:
+            raise UsageError(f"Unknown argument {name!r}; {did_you_mean(name, NAMES)}")
+        name = str(given.get("file") or Path(crawler.settings["OUTPUT_DIR"] or ".", folder.FAILED))
+        with as_usage_error(name):
+            path, is_own_file = files.locate(name)
+            is_ours = _holds_records(path)
+        replay = (
+            _Records(crawler, path, given) if is_ours else _PlainList(crawler, path, name, given)
+        )
+        spider, plan = replay.spider, replay.plan
+        plan.is_retry, plan.expected, plan.many_hosts = True, None, True
+        plan.default_folder = path.parent if is_own_file else Path()
+        plan.rewrites = path if is_ours and is_own_file else None
+        plan.inputs = [] if is_ours else [path]
+        vars(spider).update(run_plan=plan, start=replay.start)
+        return spider
+
+
+class _Records:
+    """A failed.jsonl. One run takes the lines of one spider with one set of arguments."""
+
+    def __init__(self, crawler: Crawler, path: Path, given: dict[str, Any]) -> None:
+        self._crawler, self._path = crawler, path
+        self._only, self._skip = _choices("only", given), _choices("skip", given)
+        self._loader = get_spider_loader(crawler.settings)
+        self._spiders = {*self._loader.list(), list_pages.ListPagesSpider.name} - {RetrySpider.name}
+        records = (line.record for line in failed_file.read_lines(path) if line.record)
+        usable = (r for r in records if self._is_chosen(r) and not self._problem(r))
+        first = next(usable, None) or {"spider": list_pages.ListPagesSpider.name}
+        self._origin = _origin(first)
+        self.spider = self._build_spider(first)
+        own_plan = vars(self.spider).get("run_plan")
+        self.plan: RunPlan = own_plan or RunPlan(first["spider"], first.get("arguments", {}))
+
+    async def start(self) -> AsyncIterator[Request]:
+        problems = 0
+        for line in failed_file.read_lines(self._path):
+            if line.number % 50 == 0:
+                await sleep(0)
+            if line.record and not self._is_chosen(line.record):
+                continue
+            try:
+                request = self._request(line)
+            except ValueError as problem:
+                problems += 1
+                level = logging.WARNING if problems <= LINES_REPORTED else logging.DEBUG
+                why = printable(str(problem))
+                logger.log(
+                    level, "%s, line %d, is kept as it is: %s.", self._path, line.number, why
+                )
+            else:
+                yield request
+        if problems > LINES_REPORTED:
+            logger.warning("%d lines are kept in all; -L DEBUG lists them.", problems)
+
+    def _build_spider(self, record: dict[str, Any]) -> Spider:
+        crawler, arguments = self._crawler, record.get("arguments", {})
+        try:
+            kind = self._loader.load(record["spider"])
+        except KeyError:
+            kind = list_pages.ListPagesSpider
+        kind.update_settings(crawler.settings)
+        crawler.spidercls = kind
+        if issubclass(kind, list_pages.ListPagesSpider):
+            return kind.for_retry(crawler, arguments, record.get("settings", {}))
+        try:
+            return kind.from_crawler(crawler, **arguments)
+        except TypeError as error:
+            raise UsageError(
+                f"{self._path}: {kind.name} does not take its arguments: {error}"
+            ) from None
+
+    def _is_chosen(self, record: dict[str, Any]) -> bool:
+        tags = {str(record.get("reason")), str(record.get("status"))}
+        return bool(tags & self._only or not self._only) and not tags & self._skip
+
+    def _problem(self, record: dict[str, Any]) -> str | None:
+        if record["version"] > failed_file.VERSION:
+            return "it was written by a newer version of polite-crawler"
+        if record["spider"] not in self._spiders:
+            return f"this project has no spider {record['spider']!r}"
+        if record.get("replayable") is False:
+            return "JSON could not carry its request"
+        if not all(
+            isinstance(record.get(key, {}), dict) for key in ("arguments", "settings", "meta")
+        ):
+            return "its arguments, settings or meta are malformed"
+        # Scrapy would import what this key names.
+        if "." in str(record.get("meta", {}).get("referrer_policy", "")):
+            return "its referrer_policy names code"
+        problem = url_problem(record["url"])
+        return problem and f"its URL {problem}"
+
+    def _request(self, line: Line) -> Request:
+        if (record := line.record) is None:
+            raise ValueError("it is torn, or not a failure record")
+        if problem := self._problem(record):
+            raise ValueError(problem)
+        if _origin(record) != self._origin:
+            raise ValueError(
+                "it is from another spider or other arguments; run `retry` again for it"
+            )
+        request = codec.decode(record, self.spider)
+        request.meta[meta.RETRY_ID] = record["id"]
+        if request.url != record["url"]:
+            request.meta[meta.INPUT_URL] = record["url"]
+        if record.get("not_before"):
+            moment = datetime.fromisoformat(str(record["not_before"]))
+            wait = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)
+            Pacer.from_crawler(self._crawler).pause(request.url, wait.total_seconds())
+        return request
+
+
+class _PlainList:
+    """URLs in some other format. They go through `list_pages`, and the file is left alone."""
+
+    def __init__(self, crawler: Crawler, path: Path, name: str, given: dict[str, Any]) -> None:
+        if "only" in given or "skip" in given:
+            raise UsageError(f"only and skip need a failed.jsonl; {name} records no reasons.")
+        self._crawler = crawler
+        self._file, _ = open_url_file(str(path), given)
+        self.spider = list_pages.ListPagesSpider.for_retry(crawler, {}, {})
+        self.plan = self.spider.run_plan
+
+    async def start(self) -> AsyncIterator[Request]:
+        backlog = Recorder.from_crawler(self._crawler).backlog
+        for line, text in self._file:
+            if request := self.spider.request_for(text, where=f"Line {line}"):
+                request.meta[meta.RETRY_ID] = backlog.page_id(request)
+                yield request
+
+
+def _holds_records(path: Path) -> bool:
+    with path.open("rb") as file:
+        if file.read(2) in (b"PK", b"\xd0\xcf"):
+            return False
+    lines = list(itertools.islice(failed_file.read_lines(path), 100))
+    # A torn record still shows what it was.
+    return (
+        not lines
+        or any(line.record or '"failed_at"' in line.text for line in lines)
+        or (path.name == folder.FAILED and not any(map(_is_json, lines)))
+    )
+
+
+def _is_json(line: Line) -> bool:
+    try:
+        json.loads(line.text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _origin(record: dict[str, Any]) -> str:
+    """The shards of one job differ in nothing that a replay uses."""
+    arguments = dict(record.get("arguments", {}))
+    if record["spider"] == list_pages.ListPagesSpider.name:
+        arguments.pop("shard", None)
+    return json.dumps([record["spider"], arguments], sort_keys=True)
+
+
+def _choices(name: str, given: dict[str, Any]) -> set[str]:
+    words = {word.strip().lower() for word in str(given.get(name, "")).split(",")} - {""}
+    for word in words:
+        if word not in REASONS and not (word.isdecimal() and len(word) == 3):
+            raise UsageError(
+                f"{name}: {word!r} is no reason or status; {did_you_mean(word, REASONS)}"
+            )
+    return words
