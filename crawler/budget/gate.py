@@ -102,9 +102,9 @@ class Gate:
         """Free a permit's place, and report what came of it."""
         now, lane = self.clock(), permit.lane
         self.in_flight -= 1
-        lane.answered(
-            now, permit, answer._replace(latency=now - permit.granted_at), random.random()
-        )
+        busy = time.process_time() - permit.cpu_time
+        answer = answer._replace(latency=now - permit.granted_at, busy=busy)
+        lane.answered(now, permit, answer, random.random())
         lane.check_hope(now, answer, self.limits.max_wait)
         self._wake_at(now)
 
@@ -235,7 +235,7 @@ class Gate:
                 if lane.waiters and not (void or lane.given_up):
                     lane.in_flight += 1
                     self.in_flight += 1
-                    lane.waiters.pop(0).resolve(Permit(lane, ticket, now))
+                    lane.waiters.pop(0).resolve(Permit(lane, ticket, now, time.process_time()))
             if lane.given_up:
                 self._dismiss(lane, lane.given_up)
             elif (opens_at := lane.opens_at()[0]) < math.inf:

@@ -25,6 +25,7 @@ class Permit(NamedTuple):
     lane: "Lane"
     ticket: Ticket
     granted_at: float
+    cpu_time: float
 
 
 class Waiter(NamedTuple):

@@ -1,7 +1,9 @@
 import argparse
+import gc
 import logging
 from typing import Any, ClassVar
 
+from scrapy import signals
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES
@@ -44,6 +46,7 @@ class Command(BaseRunSpiderCommand):
         if args[0] not in spiders:
             raise UsageError(f"There is no spider {args[0]!r}; {did_you_mean(args[0], spiders)}")
         crawler = self._create_crawler(args[0])
+        crawler.signals.connect(_calm_garbage_collector, signals.engine_started)
         try:
             survived = run_to_end(self.crawler_process, crawler, opts.spargs)
         except UsageError as error:
@@ -62,6 +65,12 @@ class Command(BaseRunSpiderCommand):
         assert self.settings
         if "_job" in arguments and self.settings["LOG_FILE"]:
             log_totals(self.settings["LOG_LEVEL"], exit_code=exit_codes.USAGE, error=str(error))
+
+
+def _calm_garbage_collector() -> None:
+    """Stop scanning what start-up loaded, and let a request's objects die before a scan."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 def _hush_scrapy() -> None:

@@ -31,7 +31,7 @@ class StartMiddleware(Service):
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         scheduler = self.crawler.engine.scheduler
         ours = scheduler if isinstance(scheduler, LedgerScheduler) else None
-        if ours:
+        if ours is not None:
             ours.on_demand = lambda: self._wake(ours)
         give_way_at = 0.0
         async for value in start:
@@ -41,7 +41,7 @@ class StartMiddleware(Service):
                 self._outcomes.started_with(value)
             elif value is not None and self._outcomes.is_new_start_item():
                 await self.crawler.engine.scraper.start_itemproc_async(value, response=None)
-            if ours and not self._wants_more(ours, AHEAD):
+            if ours is not None and not self._wants_more(ours, AHEAD):
                 self._asleep = Deferred()
                 await maybe_deferred_to_future(self._asleep)
             elif time.monotonic() < give_way_at:

@@ -22,6 +22,8 @@ class Answer(NamedTuple):
     retry_after: float | None = None
     quotas: tuple[QuotaReading, ...] = ()
     latency: float = 0.0
+    # How much of the latency this process spent computing, and so may have caused itself.
+    busy: float = 0.0
     # This URL went wrong before, so the fault may be its own.
     repeat: bool = False
     # Not one of the crawl's pages (robots.txt), so not typical of them.

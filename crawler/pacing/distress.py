@@ -1,11 +1,11 @@
 """Easing off a host that our load is slowing down, before it has to refuse.
 
-A queue delays even the fastest answer of a round; costly pages do not. And since a host may be
+A queue delays even the quicker answers of a round; costly pages do not. And since a host may be
 slow for reasons of its own, every cut is an experiment that is undone if it does not help.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from crawler.pacing.answers import Answer, Kind, Ticket
 from crawler.pacing.rates import UNLIMITED
@@ -13,28 +13,27 @@ from crawler.pacing.rates import UNLIMITED
 ROUND = 16
 STRAINED = 2.5  # Times the baseline latency.
 RELAXED = 1.5
-NOISE = 0.03  # Seconds that our own event loop may add.
+NOISE = 0.03  # Seconds.
+DRIFT = 0.1  # How fast the baseline follows a host that we are not holding back.
 LOSSES = 3  # Per round.
-LONGEST_TRUCE = 64  # Rounds.
+RETEST_AFTER = 24  # Rounds.
+LONGEST_TRUCE = 64
 
 
 @dataclass
 class Distress:
     places: float = UNLIMITED
     baseline: float = math.inf
+    rounds: int = 0  # Since `places` last changed, counting the round that changed it.
     # The round under way, of requests from this serial on.
     since: int = 0
-    answers: int = 0
+    latencies: list[float] = field(default_factory=list)
     losses: int = 0
-    fastest: float = math.inf
     depth: int = 0
-    # The round that led to a cut, until the next one has judged it.
-    cut_from: float = 0.0
-    cut_fastest: float = 0.0
-    cut_losses: int = 0
-    # Rounds without experiments after one that failed, and how many of them are left.
+    # The (latency, losses) that led to a cut, until the next round has judged it.
+    cut_for: list[float] = field(default_factory=list)
+    # Rounds without experiments after one that failed.
     truce: int = 0
-    truce_left: int = 0
 
     def report(self, ticket: Ticket, answer: Answer, next_serial: int) -> None:
         if ticket.serial < self.since:
@@ -42,42 +41,44 @@ class Distress:
         if answer.kind is Kind.LOST and not answer.repeat:
             self.losses += 1
         elif answer.kind is Kind.SERVED and (answer.status or 0) < 300:
-            self.baseline = min(self.baseline, answer.latency)
-            if ticket.depth < self.depth / 2:
-                return  # Sent into a lull, so it says nothing about our usual load.
-            if ticket.depth > 2 * self.depth:
-                self.fastest = math.inf
-            self.fastest = min(self.fastest, answer.latency)
+            if not self.rounds:  # The first requests found the host idle.
+                self.baseline = min(self.baseline, answer.latency)
+            self.latencies.append(round(max(answer.latency - answer.busy, 0), 4))
         else:
             return
-        self.answers += 1
         self.depth = max(self.depth, ticket.depth)
-        if self.answers >= ROUND:
+        if len(self.latencies) + self.losses >= ROUND:
             places = self.places
-            self._judge()
-            self.answers, self.losses, self.fastest, self.depth = 0, 0, math.inf, 0
+            quartile = sorted(self.latencies or [self.baseline])[len(self.latencies) // 4]
+            self._judge(quartile)
+            self.latencies, self.losses, self.depth = [], 0, 0
+            self.rounds += 1
             if places != self.places:
-                self.since = next_serial
+                self.since, self.rounds = next_serial, 1
 
-    def _judge(self) -> None:
-        if self.cut_from and not self._cut_helped():
-            self.places, self.cut_from, self.baseline = UNLIMITED, 0.0, self.fastest
-            self.truce = self.truce_left = min(max(2 * self.truce, 8), LONGEST_TRUCE)
+    def _judge(self, latency: float) -> None:
+        cut_for, self.cut_for = self.cut_for, []
+        if cut_for and not self._helped(latency, *cut_for):
+            self.places, self.baseline = UNLIMITED, latency
+            self.truce = min(max(2 * self.truce, 8), LONGEST_TRUCE)
+        elif self.losses >= LOSSES or self._exceeds(latency, STRAINED):
+            if self.depth > 1 and (self.places < UNLIMITED or self.rounds >= self.truce):
+                self.cut_for, self.places = [latency, self.losses], math.ceil(self.depth / 2)
+        elif self.places == UNLIMITED:
+            self.baseline += DRIFT * (latency - self.baseline)
+        elif self.losses:
             return
-        self.cut_from = 0.0
-        self.truce_left = max(self.truce_left - 1, 0)
-        if self.losses >= LOSSES or self._slower_than(STRAINED):
-            if self.depth > 1 and not self.truce_left:
-                self.cut_from, self.cut_fastest = self.depth, self.fastest
-                self.cut_losses = self.losses
-                self.places = math.ceil(self.depth / 2)
-        elif self.places < UNLIMITED and not self.losses and not self._slower_than(RELAXED):
-            self.places = self.places + 1 if self.depth >= self.places else UNLIMITED
+        elif self.depth < self.places:
+            self.places = UNLIMITED
+        elif self.rounds >= RETEST_AFTER:
+            self.places *= 2
+        elif not self._exceeds(latency, RELAXED):
+            self.places += max(self.places // 4, 1)
 
-    def _slower_than(self, factor: float) -> bool:
-        return self.fastest > max(factor * self.baseline, self.baseline + NOISE)
+    def _exceeds(self, latency: float, factor: float) -> bool:
+        return latency > max(factor * self.baseline, self.baseline + NOISE)
 
-    def _cut_helped(self) -> bool:
-        if self.cut_losses >= LOSSES:
-            return self.losses < self.cut_losses
-        return self.fastest < 0.85 * self.cut_fastest
+    def _helped(self, latency: float, latency_before: float, losses_before: float) -> bool:
+        if losses_before >= LOSSES:
+            return self.losses < losses_before
+        return latency < 0.85 * latency_before

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import http_sf
@@ -29,6 +30,7 @@ class QuotaReading(NamedTuple):
     counted: bool = True
 
 
+@lru_cache(maxsize=512)
 def matters(name: str) -> bool:
     """Say whether a lower-case header name can bear on pacing."""
     return name in ("retry-after", "date", "cf-mitigated") or name.startswith(

@@ -26,6 +26,7 @@ SLOWEST = 1 / 600
 MARKS_KEPT = 10
 # A bare 503 after this many good answers is taken for an accident, unless it keeps time.
 STRAY_AFTER = 20
+BENEFIT_OF_DOUBT = 4  # Suspicious 503s in a row that a host with many accidents needs.
 
 Span = tuple[float, float]  # Requests served, and in how many seconds, up to a refusal.
 
@@ -51,6 +52,8 @@ class Learner:
     burst: float = UNLIMITED  # The most it can be allowing at once.
     suspect_depth: int = 0
     stray_gap: float = 0.0
+    strays: int = 0
+    best_rate: float = 0.0  # Up to this, a refusal is not to be expected.
 
     def sent(self, ticket: Ticket, ceiling: float) -> None:
         if self.refusal:
@@ -90,7 +93,7 @@ class Learner:
         # Blind backoff overshoots: the host reopened somewhere between the last two tries.
         reopened_at = now if lone else (now + still_refused_at) / 2
         if spans and not (
-            self._too_deep(int(depth), now) or self._stray(lone and bool(bare), spans[0][0])
+            self._too_deep(int(depth), now) or self._stray(lone and bool(bare), spans[0])
         ):
             self._cut(spans, reopened_at - refused_at, now)
         self.refusal, self.survived = [], 0.0
@@ -120,19 +123,30 @@ class Learner:
         self.places, self.suspect_depth = UNLIMITED, depth
         return False
 
-    def _stray(self, bare: bool, accepted: float) -> bool:
+    def _stray(self, bare: bool, span: Span) -> bool:
         """A limit refuses soon, or after the same count each time. Accidents do neither."""
+        accepted, lasted = span
         keeps_time = abs(accepted - self.stray_gap) <= 0.1 * accepted
         self.stray_gap = accepted
-        if not bare or keeps_time or accepted < STRAY_AFTER or self.rate > self.safe_rate:
-            return False
-        self.stay_until, self.stage = 0.0, SHORTEST_STAGE
-        return True
+        is_soon = accepted < (STRAY_AFTER / 4 if self.strays > 1 else STRAY_AFTER)
+        untried = self.best_rate and UNLIMITED > self.rate > 1.02 * self.best_rate
+        if bare and not (keeps_time or untried or is_soon):
+            self.strays = min(self.strays + 1, BENEFIT_OF_DOUBT)
+            self.best_rate = max(self.best_rate, accepted / lasted)
+            self.step, self.stage, self.stay, self.stay_until = LARGEST_STEP, SHORTEST_STAGE, 0, 0
+            return True
+        self.strays = max(self.strays - 1, 0) if bare else 0
+        return self.strays > 0
 
     def _cut(self, spans: list[Span], pause: float, now: float) -> None:
         sent, lasted = spans[0]
         known, self.safe_rate = self.safe_rate, self._seen_to_accept(spans, pause)
         accepted = self.safe_rate
+        if sent <= self.burst + 1:
+            self.survived = 0.0  # A burst alone would have got this far.
+        self.best_rate = (
+            self.safe_rate if sent >= STRAY_AFTER or not self.best_rate else self.best_rate
+        )
         self.refused_rate = sent / lasted if self.rate == UNLIMITED else self.rate
         if known == UNLIMITED:
             self.window = min(lasted, pause) + pause if pause > 2 else 0.0

@@ -17,6 +17,7 @@ class Quotas:
     windows: dict[str, list[Any]] = field(default_factory=dict)
     # Added to every reset, once the host has shown that it rounds them down.
     margin: float = 0.0
+    newest: int = 0  # The highest serial answered.
 
     def ready_at(self, now: float, in_flight: int) -> float:
         """Return when a request may go; infinity means "once one in flight is answered"."""
@@ -46,6 +47,7 @@ class Quotas:
             else:
                 self.windows[reading.name] = [reading.remaining, now + reading.resets_in, now]
             unmentioned.discard(reading.name)
+        self.newest = max(self.newest, ticket.serial)
         for name in unmentioned:
             # The request may have been counted all the same.
             self.windows[name][0] -= 1
@@ -64,5 +66,9 @@ class Quotas:
                     # Each reading is rounded up, so the earliest is the truest.
                     resets_at = min(resets_at, known_reset)
                 elif ticket.sent_at < heard_at:  # Answers overtake each other.
-                    remaining, resets_at = known_remaining, known_reset
+                    may_be_new_window = ticket.serial > self.newest
+                    resets_at = max(resets_at, known_reset) if may_be_new_window else known_reset
+                    remaining = known_remaining
+            else:  # A new window, which may have counted the answers that overtook this one.
+                remaining -= max(self.newest - ticket.serial, 0)
         self.windows[reading.name] = [remaining, resets_at, now]

@@ -57,6 +57,8 @@ class UrlFile:
         open_file = partial(textfile.open_text, self.path, encoding)
         with open_file() as file:
             start = file.read(4096).lstrip()
+            if self.path.suffix.lower() in (".jsonl", ".ndjson") and start.startswith('"'):
+                return self._json(open_file)
             if start.startswith(("{", '["', "[{", "[]", "[\n", "[\r", "[ ")):
                 return self._json(open_file)
             if start.lower().startswith(("<?xml", "<!doctype", "<html", "<urlset")):

@@ -45,6 +45,8 @@ def _is_json_lines(open_file: Opener) -> bool:
         lines = (line.strip() for line in iter(lambda: file.readline(LONGEST_LINE), ""))
         head = [line for line, _ in zip(filter(None, lines), range(3), strict=False)]
         objects = [value for value in map(_parsed, head) if isinstance(value, dict)]
+    if head and head[0].startswith('"'):
+        return True
     if len(head) > 1:
         return bool(objects) and head[0].startswith("{") and head[0] != "{"
     return any(

@@ -1,0 +1,70 @@
+"""What the benchmarks share: scratch folders, nginx with a list page, and process figures."""
+
+import os
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.processes import Workspace, nginx
+
+ROW = (
+    '<li class="row"><a href="/item/{0}">Item {0}</a> <span class="price">{0}.99</span>'
+    "<p>Some words about it, as on any list page.</p></li>\n"
+)
+ROWS_IN_18_KB = 137
+
+
+@contextmanager
+def scratch():
+    with tempfile.TemporaryDirectory(prefix="polite-bench-") as folder:
+        workspace = Workspace(Path(folder, "run"), Path(folder, "home"))
+        try:
+            yield workspace
+        finally:
+            workspace.end_children()
+
+
+@contextmanager
+def list_site(*, rows=ROWS_IN_18_KB, refusal=None):
+    """Yield nginx's folder and the URL template. `refusal` adds a hidden limit of 20/s, burst 5."""
+    with tempfile.TemporaryDirectory(prefix="polite-nginx-") as name:
+        folder = Path(name)
+        listing = "".join(map(ROW.format, range(rows)))
+        (folder / "page.html").write_text(f"<!doctype html><title>A list</title><ul>{listing}</ul>")
+        limit = {
+            None: "",
+            503: "limit_req zone=all burst=5 nodelay;",
+            429: "limit_req zone=all burst=5 nodelay; limit_req_status 429; error_page 429 @wait;",
+        }[refusal]
+        server = f"""
+            location = /robots.txt {{ return 200 'User-agent: *\\nDisallow: /private\\n'; }}
+            location / {{ {limit} try_files /page.html =404; }}
+            location @wait {{ add_header Retry-After 1 always; return 429; }}
+        """
+        with nginx(folder, server, "limit_req_zone $server_port zone=all:1m rate=20r/s;") as url:
+            yield folder, url + "/list?page={page}"
+
+
+def peak_memory(process):
+    """In MiB, so far. Linux only."""
+    for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
+        if line.startswith("VmHWM"):
+            return int(line.split()[1]) / 1024
+    return 0
+
+
+def cpu_seconds(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def run_cases(cases):
+    """Run the cases named on the command line, or all of them."""
+    by_name = {case.__name__: case for case in cases}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        sys.exit(f"No case {min(unknown)!r}; choose from {', '.join(by_name)}")
+    for name in sys.argv[1:] or by_name:
+        print(f"\n{name}: {by_name[name].__doc__}", flush=True)
+        by_name[name]()
+        sys.stdout.flush()

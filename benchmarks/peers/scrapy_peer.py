@@ -1,0 +1,35 @@
+"""Stock Scrapy, with or without AutoThrottle. Usage: TEMPLATE PAGES CASE [autothrottle]"""
+
+import sys
+
+import scrapy
+from scrapy.crawler import AsyncCrawlerProcess
+
+template, pages, case, *extras = sys.argv[1:]
+
+
+class Titles(scrapy.Spider):
+    name = "titles"
+
+    async def start(self):
+        for page in range(1, int(pages) + 1):
+            yield scrapy.Request(template.format(page=page))
+
+    def parse(self, response):
+        yield {"url": response.url, "title": response.css("title::text").get()}
+
+
+settings = {
+    "LOG_LEVEL": "INFO",
+    "FEEDS": {"items.jsonl": {"format": "jsonlines"}},
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 16,
+    "DOWNLOAD_DELAY": 0.01 if case == "limit" else 0,
+    "JOBDIR": "job" if case == "kill" else None,
+    "AUTOTHROTTLE_ENABLED": bool(extras),
+    "AUTOTHROTTLE_TARGET_CONCURRENCY": 1 if case == "limit" else 16,
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+}
+process = AsyncCrawlerProcess(settings)
+process.crawl(Titles)
+process.start()

@@ -1,0 +1,58 @@
+import os
+import ssl
+from contextlib import ExitStack
+
+import pytest
+import trustme
+from hypothesis import settings
+
+from tests.support.processes import Workspace, find_program, free_port, redis_server
+from tests.support.site import Site
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=150
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_state_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "home" / "state"))
+
+
+@pytest.fixture
+def work(tmp_path):
+    workspace = Workspace(tmp_path / "run", tmp_path / "home")
+    yield workspace
+    workspace.end_children()
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as sites:
+        yield lambda *args, **options: sites.enter_context(Site(*args, **options))
+
+
+@pytest.fixture
+def tls(work):
+    """A server context with a certificate that the workspace's commands trust."""
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    work.home.mkdir(exist_ok=True)
+    authority.cert_pem.write_to_path(work.home / "ca.pem")
+    work.environment["SSL_CERT_FILE"] = str(work.home / "ca.pem")
+    return context
+
+
+@pytest.fixture
+def needs_redis():
+    if not find_program("redis-server"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("redis-server is not installed")
+
+
+@pytest.fixture
+def redis_url(needs_redis):
+    port = free_port()
+    with redis_server(port, "--requirepass", "s3cret"):
+        yield f"redis://:s3cret@127.0.0.1:{port}/0"

@@ -1,0 +1,73 @@
+"""Exports and the report: text from sites stays text."""
+
+import csv
+import json
+
+import openpyxl
+import pytest
+
+from crawler.extensions.report import render_report
+from crawler.extensions.timeline import MOST_SLICES, Timeline
+from crawler.text import json_line, printable
+from tests.support.site import Reply, status
+
+ITEMS = [{"a": "=1+1", "n": -5}, {"a": "茶\x00", "@late": ["x"], "n": 2.5, "id": 10**18}]
+
+
+def table(path, encoding="utf-8"):
+    with path.open(encoding=encoding, newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_feeds_and_exports(work, serve):
+    site = serve(lambda hit: Reply(json.dumps(ITEMS)))
+    work.crawl("list_pages", "-O", "feed.csv", url=site.url, items="@")
+    expected = [
+        ["url", "a", "n", "'@late", "id"],
+        [site.url, "'=1+1", "-5", "", ""],
+        [site.url, "茶\x00", "2.5", '["x"]', str(10**18)],
+    ]
+    assert table(work.folder / "feed.csv") == expected
+    for name in ("x.csv", "x.xlsx", "x.json"):
+        assert "Wrote 2 items" in work.run("export", name)
+    assert (work.folder / "x.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    assert table(work.folder / "x.csv", "utf-8-sig") == expected
+    assert json.loads((work.folder / "x.json").read_bytes()) == work.lines("items")
+    sheet = openpyxl.load_workbook(work.folder / "x.xlsx").active
+    cells = [(sheet[name].value, sheet[name].data_type) for name in ("B2", "C2", "E3")]
+    assert cells == [("=1+1", "s"), (-5, "n"), (str(10**18), "s")]
+    assert "own files" in work.run("export", "items.jsonl", code=2)
+
+
+def test_appending_to_a_csv_keeps_its_header(work, serve):
+    site = serve(lambda hit: "<title>+x</title>")
+    work.write("feed.csv", ["title,status", "old,200"])
+    work.crawl("list_pages", "-o", "feed.csv", url=site.url)
+    assert table(work.folder / "feed.csv") == [["title", "status"], ["old", "200"], ["'+x", "200"]]
+
+
+def test_the_report_is_bounded_and_inert(work, serve):
+    site = serve(lambda hit: status(404) if hit.page == 1 else None)
+    log = work.crawl("list_pages", "-L", "INFO", url=site.template, pages="1-3")
+    assert "'run/failed/http_error': 1" in log
+    summary, timeline = work.summary(), Timeline()
+    assert summary["hosts"] == {site.host: {"ok": 2, "failed": 1, "skipped": 0, "pending": 0}}
+    assert site.host in (work.folder / "report.html").read_text()
+    counts = summary["hosts"][site.host]
+    summary["hosts"] = {f"<script>{n}": counts for n in range(10_000)}
+    for second in range(0, 10**6, 50):
+        timeline.answered(second, 0.1, refused=True)
+        timeline.sampled(second, 5, paused=True)
+    page = render_report(summary | {"next_command": "<img src=x>"}, timeline)
+    assert len(timeline.slices) <= MOST_SLICES
+    assert sum(piece.requests for piece in timeline.slices) == 20_000
+    assert len(page) < 60_000
+    assert not any(tag in page for tag in ("<script", "<img", "<link"))
+    assert timeline.latency_at(0.5) == pytest.approx(0.1, rel=0.05)
+
+
+def test_text_cannot_steer_a_terminal_or_break_a_line():
+    assert printable("a\x1b[2J\n\u202e") == r"a\x1b[2J\n\u202e"
+    line = json_line({"a": "é\u2028\ud800", "b": float("nan")})
+    assert len(line.decode().splitlines()) == 1
+    assert json.loads(line) == {"a": "é\u2028\ud800", "b": None}

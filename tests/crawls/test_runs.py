@@ -1,0 +1,165 @@
+"""Resume, history, the folder lock, and whose files may be touched."""
+
+import os
+import resource
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from tests.support.kills import killed_five_times
+from tests.support.processes import crawl_words, finish, wait_until
+from tests.support.site import Reply, status
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_crawl_that_is_killed_five_times_has_every_item_once(work, seed):
+    assert len(killed_five_times(work, seed)) == 5
+
+
+def interrupt(work, site, sign=signal.SIGINT, spider="list_pages", after=5, **values):
+    crawl = work.start_crawl(spider, THROTTLE_RATE=10, **values)
+    wait_until(lambda: len(site.pages) >= after)
+    crawl.send_signal(sign)
+    return finish(crawl, code=3)
+
+
+@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM])
+def test_a_clean_stop_fetches_nothing_twice(work, serve, sign):
+    site = serve(lambda hit: Reply(delay=0.1))
+    command = {"url": site.template, "pages": "1-100"}
+    interrupt(work, site, sign, **command)
+    assert "Finish it first: crawler crawl list_pages" in work.crawl("retry", code=2)
+    assert "Resuming" in work.crawl(**command)
+    assert sorted(hit.page for hit in site.pages) == list(range(1, 101))
+    assert not (work.folder / "history").exists()
+
+
+def test_a_retry_resumes_too(work, serve):
+    site = serve(lambda hit: status(404) if hit.nth == 1 or hit.page == 1 else None)
+    work.crawl(url=site.template, pages="1-100", code=4)
+    site.forget()
+    interrupt(work, site, spider="retry")
+    assert len(work.lines("failed")) == 100
+    work.crawl("retry")
+    assert sorted(hit.page for hit in site.pages) == list(range(1, 101))
+    assert (work.reasons("failed"), len(work.lines("ok"))) == ({"/list?page=1": "http_error"}, 99)
+
+
+def test_a_full_disk_stops_the_run_resumably(work, serve):
+    site = serve(lambda hit: "x" * 20_000)
+    words = crawl_words("list_pages", url=site.template, pages="1-150", keep="text")
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+
+    log = work.run(*words, "-s", "THROTTLE_STORE=memory", preexec_fn=limit_file_size, code=3)
+    assert "Cannot write to" in log
+    assert len(work.lines("items")) == len(work.lines("ok")) == work.summary()["ok"] < 50
+    work.run(*words)
+    assert len({item["url"] for item in work.lines("items")}) == len(work.lines("items")) == 150
+
+
+def test_another_run_moves_the_earlier_one_to_history(work, serve):
+    site = serve()
+    name = work.write("urls.txt", [site.template.format(page=page) for page in range(100)])
+    interrupt(work, site, file=name)
+    work.write(name, [site.url])  # Other contents make it another run.
+    work.crawl("list_pages", "-O", "items.jsonl", file=name)
+    assert len(work.lines("items")) == 1
+    [earlier] = (work.folder / "history").iterdir()
+    assert work.summary(earlier)["exit_code"] == 3
+    assert "holds a real run" in work.crawl(code=2)
+
+
+def test_resume_false_starts_afresh_and_jobdir_moves_the_ledger(work, serve):
+    site = serve()
+    command = {"url": site.template, "pages": "1-100", "JOBDIR": "job"}
+    interrupt(work, site, **command)
+    site.forget()
+    work.crawl(**command, RESUME=False)
+    assert len(site.pages) == len(work.lines("ok")) == 100
+    assert (work.folder / "job/ledger.sqlite3").exists()
+    assert not (work.folder / "ledger.sqlite3").exists()
+
+
+def test_standard_input(work, serve):
+    site = serve()
+    crawl = work.start(*crawl_words("list_pages", file="-"), stdin=subprocess.PIPE)
+    crawl.communicate(f"{site.url}/é\nnonsense\n".encode())
+    finish(crawl)
+    assert [line["url"] for line in work.lines("ok")] == [f"{site.url}/é"]
+    assert work.lines("failed")[0]["error"].startswith("Line 2 ")
+
+
+def refused(work, site, *extra, **values):
+    """Return the one line of a usage error, having checked that nothing else happened."""
+    before, hits = work.snapshot(), len(site.hits)
+    [line] = work.crawl("list_pages", *extra, code=2, **{"url": site.url, **values}).splitlines()
+    assert (work.snapshot(), len(site.hits)) == (before, hits)
+    return line
+
+
+def test_usage_errors_touch_nothing(work, serve):
+    site = serve()
+    work.write("items.jsonl", ['{"mine": true}'])
+    assert "was not written by polite-crawler" in refused(work, site)
+    assert "is where this run writes" in refused(
+        work, site, url=None, file=work.write("ok.jsonl", [site.url])
+    )
+    assert "one of this run's own files" in refused(work, site, "-O", "failed.jsonl")
+    assert "did you mean 'pages'" in refused(work, site, pagse="1")
+    assert "THROTTLE_RATE: 'fast' is not a rate" in refused(work, site, THROTTLE_RATE="fast")
+
+
+def test_a_folder_in_use_is_refused(work, serve):
+    site = serve(lambda hit: Reply(delay=100))
+    work.start_crawl(url=site.url)
+    wait_until(lambda: site.pages)
+    assert "Another run is using" in work.crawl(url=site.url, code=2)
+    assert len(site.pages) == 1
+
+
+def test_a_newer_or_damaged_ledger_is_left_untouched(work, serve):
+    site, ledger = serve(), work.folder / "ledger.sqlite3"
+    work.crawl(url=site.template, pages="1-50")
+    whole = ledger.read_bytes()
+    with closing(sqlite3.connect(ledger)) as db:
+        db.execute("PRAGMA user_version = 99")
+    assert "newer version" in refused(work, site)
+    ledger.write_bytes(whole[:8192] + b"\xff" * (len(whole) - 8192))
+    assert "is damaged" in refused(work, site)
+
+
+def test_the_practice_crawl_and_its_retry(work):
+    log = work.crawl(THROTTLE_RATE=None)
+    assert "For a real one" in log
+    assert "Enabled" not in log
+    assert [work.summary()[name] for name in ("ok", "failed", "skipped")] == [45, 3, 2]
+    work.crawl("retry", file="failed.jsonl", THROTTLE_RATE=None)
+    assert (len(work.lines("items")), work.lines("failed")) == (240, [])
+    assert not (work.home / "state").exists()
+
+
+def test_a_terminal_shows_why_the_crawl_waits(work, serve):
+    site, (screen, terminal) = serve(lambda hit: status(429, Retry_After=100)), os.openpty()
+    work.environment["TERM"] = "xterm"
+    crawl = work.start(*crawl_words("list_pages", url=site.url), stderr=terminal)
+    os.set_blocking(screen, False)
+    shown = bytearray()
+
+    def shows_the_wait():
+        try:
+            shown.extend(os.read(screen, 65536))
+        except BlockingIOError:
+            return False
+        return b"1 remaining" in shown and b"\x1b[33mWaiting: " + site.host.encode() in shown
+
+    wait_until(shows_the_wait)
+    crawl.send_signal(signal.SIGINT)
+    wait_until(lambda: shows_the_wait() is not None and crawl.poll() is not None)
+    assert crawl.returncode == 3
+    os.close(screen)
+    os.close(terminal)

@@ -1,0 +1,84 @@
+"""Several processes, one budget."""
+
+import signal
+import time
+
+import pytest
+import trustme
+
+from tests.support.processes import finish, free_port, redis_server, wait_until
+from tests.support.site import Reply, busiest, status
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def store(request):
+    return request.getfixturevalue("redis_url") if request.param == "redis" else None
+
+
+def test_three_jobs_share_rate_places_and_pauses(work, serve, store):
+    def respond(hit):
+        is_late = len({seen.path for seen in site.pages}) == 3 and len(site.pages) >= 40
+        with site.lock:
+            if is_late and not refusals:
+                refusals.append(hit)
+                return status(429, Retry_After=2)
+        return Reply(delay=0.2 if len(site.pages) < 30 else 0)
+
+    site, refusals = serve(respond), []
+    settings = {"THROTTLE_RATE": 20, "CONCURRENT_REQUESTS_PER_DOMAIN": 3, "THROTTLE_STORE": store}
+    jobs = [
+        work.another(name).start_crawl(
+            url=f"{site.url}/{name}?page={{page}}", pages="1-45", **settings
+        )
+        for name in "abc"
+    ]
+    logs = [finish(job) for job in jobs]
+    assert len(site.pages) == 3 * 45 + 1
+    assert busiest(site.hits) <= 24  # 21, and one from each job that a busy machine sent late.
+    assert site.peak_in_flight <= 3
+    refused_at = refusals[0].answered_at
+    assert not [hit for hit in site.hits if refused_at + 1 < hit.at < refused_at + 2]
+    assert "s3cret" not in "".join(logs)
+
+
+def test_the_next_run_obeys_the_last_runs_retry_after(work, serve):
+    site = serve(lambda hit: status(429, Retry_After=600))
+    for folder in (work, work.another("next")):
+        crawl = folder.start_crawl(url=site.url)
+        wait_until(lambda: f"Waiting: {site.host} asked for" in crawl.log())  # noqa: B023
+        crawl.send_signal(signal.SIGINT)
+        finish(crawl, code=3)
+    assert len(site.hits) == 2  # robots.txt and the page, once.
+
+
+@pytest.mark.usefixtures("needs_redis")
+def test_redis_dies_and_comes_back(work, serve):
+    site, port = serve(), free_port()
+    command = {"url": site.template, "pages": "1-80", "THROTTLE_STORE": f"redis://127.0.0.1:{port}"}
+    assert "Gave up after" in work.crawl(**command, THROTTLE_MAX_WAIT=1, code=3)
+    assert not site.hits
+    with redis_server(port) as redis:
+        crawl = work.start_crawl(**command, THROTTLE_RATE=20)
+        wait_until(lambda: len(site.hits) > 10)
+        redis.kill()
+        wait_until(lambda: "Nothing is sent until it answers" in crawl.log())
+    down_at = time.time() + 0.5
+    time.sleep(1.5)
+    assert not [hit for hit in site.hits if hit.at > down_at]
+    with redis_server(port):
+        finish(crawl)
+    assert sorted(hit.page for hit in site.pages) == list(range(1, 81))
+    assert busiest(site.hits) <= 23
+
+
+@pytest.mark.usefixtures("needs_redis")
+def test_redis_over_tls(work, serve, tmp_path):
+    authority, site, port, secure = trustme.CA(), serve(), free_port(), free_port()
+    authority.cert_pem.write_to_path(ca := tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
+        key := tmp_path / "k"
+    )
+    tls = ["--tls-port", str(secure), "--tls-cert-file", key, "--tls-key-file", key]
+    with redis_server(port, *tls, "--tls-auth-clients", "no"):
+        work.crawl(url=site.url, THROTTLE_STORE=f"rediss://127.0.0.1:{secure}?ssl_ca_certs={ca}")
+        assert site.host in work.run("throttle", "-s", f"THROTTLE_STORE=redis://127.0.0.1:{port}")
