@@ -1,6 +1,7 @@
 """One line, `ADDONS = {"crawler.Addon": 0}`, wires everything into a Scrapy project."""
 
 import logging
+from importlib.util import find_spec
 
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings, Settings
@@ -66,6 +67,10 @@ class Addon:
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
         if "crawler.spiders" not in settings.getlist("SPIDER_MODULES"):
             settings.add_to_list("SPIDER_MODULES", "crawler.spiders.retry")
+        # Not under a Twisted reactor, where uvloop can leave an aborted TLS download hanging.
+        is_reactorless = not settings.getbool("TWISTED_REACTOR_ENABLED")
+        if is_reactorless and settings.getbool("POLITE_UVLOOP") and find_spec("uvloop"):
+            settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "addon")
         settings.set("POLITE_COMMAND", internals.command_name(), "addon")
 
     def update_settings(self, settings: Settings) -> None:
@@ -90,7 +95,8 @@ class Addon:
         if "csv" not in settings.getdict("FEED_EXPORTERS"):
             _place(settings, "FEED_EXPORTERS", "csv", "crawler.exporting.CsvFeedExporter")
         settings.set("SCHEDULER", SCHEDULER, "addon")
-        if not issubclass(load_object(settings["SCHEDULER"]), load_object(SCHEDULER)):
+        # Not issubclass: to Scrapy's metaclass, any scheduler is a subclass of any other.
+        if load_object(SCHEDULER) not in load_object(settings["SCHEDULER"]).__mro__:
             plan.resumable = False
             logger.warning(
                 "SCHEDULER is the project's own: an interrupted run cannot resume, a paused host "

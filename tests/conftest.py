@@ -24,6 +24,8 @@ def own_state_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def work(tmp_path):
     workspace = Workspace(tmp_path / "run", tmp_path / "home")
+    # No test needs the system's certificates, and loading them is a third of start-up.
+    workspace.environment["SSL_CERT_FILE"] = os.devnull
     yield workspace
     workspace.end_children()
 

@@ -43,8 +43,6 @@ def test_every_fault_is_recorded_and_then_retried(work, serve, tls, handler, way
         f"{serve(tls=stranger).url}/certificate": "tls",
         "htp://typo/invalid": "invalid_url",
     }
-    if handler == "twisted":  # It turns the name down before it asks the resolver.
-        lasting[f"{UNRESOLVABLE}/dns"] = "invalid_url"
     urls = [f"{site.url}/fine", *(site.url + path for path in faults), *lasting]
     settings = LIMITS | HANDLERS[handler]
     work.crawl(file=work.write("urls.txt", [*urls, urls[0]]), items="title", **settings)

@@ -14,9 +14,9 @@ from tests.support.processes import crawl_words, finish, wait_until
 from tests.support.site import Reply, status
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_a_crawl_that_is_killed_five_times_has_every_item_once(work, seed):
-    assert len(killed_five_times(work, seed)) == 5
+@pytest.mark.parametrize(("seed", "pages"), [(0, 100), (1, 20), (2, 20)])
+def test_a_crawl_that_is_killed_five_times_has_every_item_once(work, seed, pages):
+    assert len(killed_five_times(work, seed, pages)) == 5
 
 
 def interrupt(work, site, sign=signal.SIGINT, spider="list_pages", after=5, **values):

@@ -59,4 +59,4 @@ def test_what_is_not_a_rate(text):
 
 def test_backoff_doubles_from_one_second_and_jitter_only_adds():
     assert [backoff(failures, 0) for failures in (1, 2, 3, 10_000)] == [1, 2, 4, 300]
-    assert 1 < backoff(1, 0.99) < 1.25
+    assert 1 < backoff(1, 0.99) < 1.1

@@ -87,7 +87,7 @@ class Flaky(Server):
 def test_stray_503s_cost_little_more_than_their_pauses(chance):
     result = simulate(Flaky(chance), 600, rate=20)
     assert result.refused > 5
-    assert len(result.served) >= 0.85 * 20 * (600 - 1.125 * result.refused)
+    assert len(result.served) >= 0.85 * 20 * (600 - 1.05 * result.refused)
 
 
 @dataclass

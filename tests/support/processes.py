@@ -104,7 +104,7 @@ class Workspace:
     def another(self, name):
         """A second folder of the same user, so with the same throttle store."""
         other = Workspace(self.folder.with_name(name), self.home, self.program)
-        other.children = self.children
+        other.children, other.environment = self.children, self.environment
         return other
 
     def start(self, *words, stdin=subprocess.DEVNULL, **options):

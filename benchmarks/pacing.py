@@ -1,0 +1,143 @@
+"""How closely the crawl keeps to a rate, as the server sees it."""
+
+import heapq
+import signal
+import time
+from collections import Counter
+from statistics import mean
+
+from benchmarks.harness import cpu_seconds, run_cases, scratch
+from tests.support.processes import finish, free_port, redis_server, wait_until
+from tests.support.site import Reply, Site, average_rate, busiest, redirect, status
+
+
+def describe(label, hits):
+    print(f"  {label:28} {average_rate(hits):.2f}/s, busiest second {busiest(hits)}")
+
+
+def rate():
+    """THROTTLE_RATE=20 in four situations, and THROTTLE_RATE=200."""
+    situations = {
+        "steady": lambda hit: None,
+        "redirects": lambda hit: redirect(f"/to/{hit.page}") if hit.page % 2 else None,
+        "slow, then fast": lambda hit: Reply(delay=2 * (20 < hit.page < 27)),
+        "after a 2 s stall": lambda hit: None,
+    }
+    for label, respond in situations.items():
+        with Site(respond) as site, scratch() as work:
+            crawl = work.start_crawl(url=site.template, pages="1-120", THROTTLE_RATE=20)
+            if "stall" in label:
+                wait_until(lambda: len(site.hits) > 20)
+                crawl.send_signal(signal.SIGSTOP)
+                time.sleep(2)
+                crawl.send_signal(signal.SIGCONT)
+            finish(crawl)
+            held_up = "stall" in label or "slow" in label
+            after = site.hits[30:] if held_up else site.hits
+            print(f"  {label:28} {average_rate(after):.2f}/s, busiest second {busiest(site.hits)}")
+    with Site() as site, scratch() as work:
+        work.crawl(url=site.template, pages="1-2000", THROTTLE_RATE=200)
+        describe("200/s", site.hits)
+
+
+def idle():
+    """The share of a core that a paused crawl uses."""
+    with Site(lambda hit: status(429, Retry_After=600)) as site, scratch() as work:
+        crawl = work.start_crawl(url=site.template, pages="1-1000000000")
+        wait_until(lambda: site.pages)
+        time.sleep(1)
+        before = cpu_seconds(crawl)
+        time.sleep(8)
+        print(f"  {(cpu_seconds(crawl) - before) / 8:.2%}")
+
+
+def other_hosts():
+    """The rate of a host at 20/s whose 60 URLs come after those of hosts that must wait."""
+    waiting = {
+        "200 URLs, paused": lambda: [Site(lambda hit: status(429, Retry_After=600))],
+        "200 URLs, Crawl-delay: 10": lambda: [Site(robots="User-agent: *\nCrawl-delay: 10")],
+        "40 paused hosts": lambda: [
+            Site(lambda hit: status(429, Retry_After=600)) for _ in range(40)
+        ],
+    }
+    for label, make in waiting.items():
+        slow = make()
+        with Site() as site, scratch() as work:
+            urls = [s.template.format(page=n) for s in slow for n in range(200 // len(slow))]
+            urls += [site.template.format(page=n) for n in range(60)]
+            work.start_crawl(file=work.write("urls.txt", urls), THROTTLE_HOST_RATE=20)
+            wait_until(lambda: len(site.pages) == 60)
+            describe(label, site.pages)
+        for other in slow:
+            other.__exit__()
+
+
+def quota():
+    """A truthful quota of 30 every 2 s, with no ceiling."""
+    used = Counter()
+
+    def respond(hit):
+        with site.lock:
+            window = time.time() // 2
+            used[window] += 1
+            left = 30 - used[window]
+        headers = {"X-RateLimit-Remaining": max(left, 0), "X-RateLimit-Reset": int(2 * window + 2)}
+        return Reply(status=429 if left < 0 else 200, headers=headers, delay=0.03)
+
+    with Site(respond) as site, scratch() as work:
+        work.crawl(url=site.template, pages="1-240")
+    whole = range(int(min(used)) + 1, int(max(used)))  # The run covers only part of the others.
+    share = mean(used[window] for window in whole) / 30
+    print(f"  refused {sum(hit.status == 429 for hit in site.hits)}, quota used {share:.0%}")
+
+
+def distress():
+    """Four workers of 0.1 s behind an unbounded queue, with 32 allowed in flight."""
+    free_at = [0.0] * 4
+
+    def respond(hit):
+        with site.lock:
+            end = max(heapq.heappop(free_at), time.time()) + 0.1
+            heapq.heappush(free_at, end)
+        return Reply(delay=end - time.time())
+
+    with Site(respond) as site, scratch() as work:
+        limits = {"CONCURRENT_REQUESTS": 32, "CONCURRENT_REQUESTS_PER_DOMAIN": 32}
+        work.crawl(url=site.template, pages="1-800", **limits)
+    latency = mean(hit.answered_at - hit.at for hit in site.pages)
+    print(
+        f"  {average_rate(site.pages) / 40:.0%} of capacity, at {latency / 0.1:.2f}× idle latency"
+    )
+
+
+def ban():
+    """Requests to a site after it starts to answer 403 to everything, at default settings."""
+    with Site(lambda hit: status(403) if len(site.pages) > 50 else None) as site, scratch() as work:
+        work.crawl(url=site.template, pages="1-2000", code=4)
+        print(f"  {len(site.pages) - 50}")
+
+
+def three_jobs():
+    """Three processes at THROTTLE_RATE=20 against one host, while all three are running."""
+    port = free_port()
+    with redis_server(port):
+        for label, store in {"SQLite": None, "Redis": f"redis://127.0.0.1:{port}"}.items():
+            with Site(lambda hit: Reply(delay=0.1)) as site, scratch() as work:
+                values = {"pages": "1-80", "THROTTLE_RATE": 20, "THROTTLE_STORE": store}
+                urls = {name: f"{site.url}/{name}?page={{page}}" for name in "abc"}
+                jobs = [work.another(name).start_crawl(url=u, **values) for name, u in urls.items()]
+                for job in jobs:
+                    finish(job)
+            times = [[hit.at for hit in site.pages if hit.path == f"/{name}"] for name in "abc"]
+            together = [
+                h for h in site.hits if max(map(min, times)) <= h.at <= min(map(max, times))
+            ]
+            describe(label, together)
+            shares = [count / len(together) for count in Counter(h.path for h in together).values()]
+            print(
+                f"    peak in flight {site.peak_in_flight}, shares", *(f"{s:.0%}" for s in shares)
+            )
+
+
+if __name__ == "__main__":
+    run_cases([rate, idle, other_hosts, quota, distress, ban, three_jobs])
