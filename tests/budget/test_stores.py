@@ -88,6 +88,12 @@ def test_redis_forgets_after_a_day(redis_url):
     assert 0 < redis.Redis.from_url(redis_url).ttl("polite-crawler:1:a") <= KEEP_SECONDS
 
 
+def test_the_redis_password_can_come_from_the_environment(redis_url, monkeypatch):
+    monkeypatch.setenv("THROTTLE_STORE_PASSWORD", "s3cret")
+    write(store := open_store(redis_url.replace(":s3cret@", "")), a="1")
+    assert store.keys() == ["a"]
+
+
 def test_an_unusable_default_folder_falls_back_to_memory(tmp_path, monkeypatch, caplog):
     (tmp_path / "file").touch()
     for name in ("XDG_STATE_HOME", "HOME"):

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ class RedisStore(Store):
         try:
             self._redis: Any = redis.Redis.from_url(
                 url,
+                password=os.environ.get("THROTTLE_STORE_PASSWORD"),  # One in the URL wins.
                 decode_responses=True,
                 socket_timeout=TIMEOUT,
                 socket_connect_timeout=TIMEOUT,
