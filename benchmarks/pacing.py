@@ -5,9 +5,10 @@ import signal
 import time
 from collections import Counter
 from statistics import mean
+from types import SimpleNamespace
 
-from benchmarks.harness import cpu_seconds, run_cases, scratch
-from tests.support.processes import finish, free_port, redis_server, wait_until
+from benchmarks.harness import cpu_seconds, list_site, run_cases, scratch
+from tests.support.processes import finish, free_port, nginx_hits, redis_server, wait_until
 from tests.support.site import Reply, Site, average_rate, busiest, redirect, status
 
 
@@ -16,7 +17,7 @@ def describe(label, hits):
 
 
 def rate():
-    """THROTTLE_RATE=20 in four situations, and THROTTLE_RATE=200."""
+    """THROTTLE_RATE=20 in four situations."""
     situations = {
         "steady": lambda hit: None,
         "redirects": lambda hit: redirect(f"/to/{hit.page}") if hit.page % 2 else None,
@@ -33,11 +34,17 @@ def rate():
                 crawl.send_signal(signal.SIGCONT)
             finish(crawl)
             held_up = "stall" in label or "slow" in label
-            after = site.hits[30:] if held_up else site.hits
+            after = site.hits[30:] if held_up else site.pages
             print(f"  {label:28} {average_rate(after):.2f}/s, busiest second {busiest(site.hits)}")
-    with Site() as site, scratch() as work:
-        work.crawl(url=site.template, pages="1-2000", THROTTLE_RATE=200)
-        describe("200/s", site.hits)
+
+
+def high_rate():
+    """THROTTLE_RATE=200 against nginx, with 16 in flight."""
+    with list_site() as (folder, template), scratch() as work:
+        work.crawl(
+            url=template, pages="1-3000", THROTTLE_RATE=200, CONCURRENT_REQUESTS_PER_DOMAIN=16
+        )
+        describe("200/s", [SimpleNamespace(at=at) for at, _, _ in nginx_hits(folder)])
 
 
 def idle():
@@ -104,10 +111,9 @@ def distress():
     with Site(respond) as site, scratch() as work:
         limits = {"CONCURRENT_REQUESTS": 32, "CONCURRENT_REQUESTS_PER_DOMAIN": 32}
         work.crawl(url=site.template, pages="1-800", **limits)
+    seconds = max(hit.answered_at for hit in site.pages) - site.pages[0].at
     latency = mean(hit.answered_at - hit.at for hit in site.pages)
-    print(
-        f"  {average_rate(site.pages) / 40:.0%} of capacity, at {latency / 0.1:.2f}× idle latency"
-    )
+    print(f"  {800 / seconds / 40:.0%} of capacity, at {latency / 0.1:.2f}× idle latency")
 
 
 def ban():
@@ -140,4 +146,4 @@ def three_jobs():
 
 
 if __name__ == "__main__":
-    run_cases([rate, idle, other_hosts, quota, distress, ban, three_jobs])
+    run_cases([rate, high_rate, idle, other_hosts, quota, distress, ban, three_jobs])

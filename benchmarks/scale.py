@@ -79,24 +79,25 @@ def start_up():
 
 
 def parse_processes():
-    """40 pages of 1 MB at THROTTLE_RATE=8: seconds in all, and the gaps between requests."""
+    """40 pages of 1 MB, at a rate too high for one process: seconds, and gaps between requests."""
     fields = {"items": ".row", "field__name": "a", "field__price": ".price"}
-    results = []
-    for processes in (0, 2):
+    results, rate = [], 0
+    for processes in (0, 0, 2):  # The first, unthrottled, shows what one process can do.
         with list_site(rows=1000) as (folder, template), scratch() as work:
             page = folder / "page.html"
             page.write_text(page.read_text().replace("<p>", "<p>" + "<b>word</b> " * 72))
-            values = {"THROTTLE_RATE": 8, "PARSE_PROCESSES": processes, **fields}
+            values = {"THROTTLE_RATE": rate, "PARSE_PROCESSES": processes, **fields}
             work.crawl(url=template, pages="1-40", **values)
             gaps = quantiles((b[0] - a[0] for a, b in pairwise(nginx_hits(folder))), n=10)
             results.append(
                 sorted((i["url"].partition("?")[2], i["name"]) for i in work.lines("items"))
             )
             seconds = work.summary()["seconds"]
+        rate = rate or round(1.25 * 40 / seconds, 2)
         print(
             f"  {processes} processes  {seconds:.1f} s  gaps {gaps[0]:.3f}-{gaps[-1]:.3f} s (10-90%)"
         )
-    assert results[0] == results[1]
+    assert results[0] == results[1] == results[2]
 
 
 def kills():

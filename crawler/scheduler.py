@@ -150,7 +150,7 @@ class LedgerScheduler(BaseScheduler):
         if lane.given_up or not lane.key:
             self._unpaced.append((version, queue))
             due = now
-        elif self._pacer.is_held(lane) or queue.out >= min(lane.places, lane.breaker.places):
+        elif self._pacer.is_held(lane) or queue.out >= _most_out(lane):
             return
         else:
             at_gate = max(queue.out - lane.in_flight, 0)
@@ -206,3 +206,9 @@ class LedgerScheduler(BaseScheduler):
     def _ring(self) -> None:
         self._timer, self._timer_at = None, math.inf
         internals.wake(self._crawler.engine)
+
+
+def _most_out(lane: Lane) -> float:
+    """At a high rate, several requests are on their way to the gate while the places are in use."""
+    early = int(lane.rate * LEAD) if lane.rate < math.inf else 0
+    return min(lane.places + min(early, lane.places), lane.breaker.places)

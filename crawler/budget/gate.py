@@ -106,7 +106,8 @@ class Gate:
         answer = answer._replace(latency=now - permit.granted_at, busy=busy)
         lane.answered(now, permit, answer, random.random())
         lane.check_hope(now, answer, self.limits.max_wait)
-        self._wake_at(now)
+        # The freed place may be what another lane was waiting for.
+        self._wake_at(now if self.in_flight + 1 >= self.limits.places else self._due(lane))
 
     def turn_away(self, error: ThrottleError) -> None:
         """Admit nothing more, and tell those who wait."""
@@ -141,9 +142,7 @@ class Gate:
 
     def _due(self, lane: Lane) -> float:
         """Return when the store should next hear about a lane."""
-        if lane.answers:
-            return NEVER
-        due = lane.visited_at + HEARTBEAT
+        due = min(lane.report_by, lane.visited_at + HEARTBEAT)
         if lane.waiters and self.in_flight < self.limits.places:
             opens_at = lane.opens_at()[0]
             patience = min(waiter.patience for waiter in lane.waiters)
@@ -219,7 +218,7 @@ class Gate:
 
     def _keep_answers(self, lanes: list[Lane], errands: list[Errand]) -> None:
         for lane, errand in zip(lanes, errands, strict=True):
-            lane.answers[:0] = errand.answers
+            lane.answers[:0], lane.report_by = errand.answers, NEVER
 
     def _hand_out(self, lanes: list[Lane], outcome: Outcome, began: float) -> None:
         now = self.clock()

@@ -19,6 +19,8 @@ from crawler.text import iso_time, moment_after
 logger = logging.getLogger(__name__)
 
 PAUSES = (Why.RETRY_AFTER, Why.BACKOFF, Why.QUOTA, Why.BREAKER)
+RIDE_ALONG = 0.01
+_RATES = (Why.HOST_RATE, Why.LEARNED)
 
 
 class Permit(NamedTuple):
@@ -45,6 +47,7 @@ class Lane:
     robots_cap: Cap | None = None
     waiters: list[Waiter] = field(default_factory=list)
     answers: list[tuple[Ticket, Answer]] = field(default_factory=list)
+    report_by: float = math.inf
     in_flight: int = 0
     breaker: Breaker = field(default_factory=Breaker)
     ready_at: float = -math.inf
@@ -69,7 +72,7 @@ class Lane:
 
     def errand(self, now: float) -> Errand:
         room = 0 if now < self.breaker.trial_at else self.breaker.places - self.in_flight
-        answers, self.answers = self.answers, []
+        answers, self.answers, self.report_by = self.answers, [], math.inf
         return Errand(
             self.key,
             self.ceiling,
@@ -104,6 +107,10 @@ class Lane:
     def answered(self, now: float, permit: Permit, answer: Answer, jitter: float) -> None:
         self.in_flight -= 1
         self.answers.append((permit.ticket, answer))
+        # Good news that frees nothing can ride along with the next admission.
+        is_routine = answer.kind is Kind.SERVED and not (answer.quotas or answer.retry_after)
+        can_ride = is_routine and self.why in _RATES and self.ready_at < math.inf
+        self.report_by = min(self.report_by, now + RIDE_ALONG * can_ride)
         was_open = self.breaker.is_open
         self.breaker.report(now, permit.granted_at, answer, jitter)
         if self.breaker.is_open and not was_open:

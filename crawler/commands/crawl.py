@@ -46,7 +46,7 @@ class Command(BaseRunSpiderCommand):
         if args[0] not in spiders:
             raise UsageError(f"There is no spider {args[0]!r}; {did_you_mean(args[0], spiders)}")
         crawler = self._create_crawler(args[0])
-        crawler.signals.connect(_calm_garbage_collector, signals.engine_started)
+        crawler.signals.connect(_trim_overhead, signals.engine_started)
         try:
             survived = run_to_end(self.crawler_process, crawler, opts.spargs)
         except UsageError as error:
@@ -67,8 +67,11 @@ class Command(BaseRunSpiderCommand):
             log_totals(self.settings["LOG_LEVEL"], exit_code=exit_codes.USAGE, error=str(error))
 
 
-def _calm_garbage_collector() -> None:
-    """Stop scanning what start-up loaded, and let a request's objects die before a scan."""
+def _trim_overhead() -> None:
+    # Scrapy would build two debug records for each page, for no handler to take.
+    if all(handler.level > logging.DEBUG for handler in logging.root.handlers):
+        logging.getLogger("scrapy").setLevel(logging.INFO)
+    # Stop scanning what start-up loaded, and let a request's objects die before a scan.
     gc.freeze()
     gc.set_threshold(10_000)
 

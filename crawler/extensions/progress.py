@@ -122,7 +122,8 @@ class Progress(Service):
         if lane.in_flight >= lane.places or gate.in_flight >= gate.limits.places:
             eased = lane.places < lane.ceiling.places and why in (Why.DISTRESS, Why.LEARNED)
             return why if eased else Why.CONCURRENCY
-        return why if max(lane.opens_at()[0], gate.ready_at) > now - 0.005 else NOTHING
+        is_early = max(lane.opens_at()[0], gate.ready_at) > now - 0.005
+        return why if is_early and min(lane.rate, gate.limits.rate) < math.inf else NOTHING
 
     def _status(self, now: float, lanes: list[Lane], allowed: float) -> Status:
         outcomes, counts = self._outcomes, self._outcomes.backlog.counts

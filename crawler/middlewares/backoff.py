@@ -2,6 +2,7 @@
 
 import logging
 import random
+import sys
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -28,7 +29,7 @@ class BackoffMiddleware(Service):
         self._pacer = Pacer.from_crawler(crawler)
         self._enabled = settings.getbool("RETRY_ENABLED")
         self._statuses = {int(status) for status in settings.getlist("RETRY_HTTP_CODES")}
-        self._exceptions = tuple(map(load_object, settings.getlist("RETRY_EXCEPTIONS")))
+        self._exceptions = settings.getlist("RETRY_EXCEPTIONS")
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         if response.status < 400 or request.meta.get("dont_retry"):
@@ -43,10 +44,18 @@ class BackoffMiddleware(Service):
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        if isinstance(exception, self._exceptions) and not request.meta.get("dont_retry"):
+        if self._is_transient(exception) and not request.meta.get("dont_retry"):
             reason = network_reason(exception)
             return None if reason == "tls" else self._retry(request, reason)
         return None
+
+    def _is_transient(self, exception: Exception) -> bool:
+        # A module that is not loaded has raised nothing, and Twisted's handler is slow to load.
+        return any(
+            isinstance(exception, load_object(kind))
+            for kind in self._exceptions
+            if not isinstance(kind, str) or kind.rpartition(".")[0] in sys.modules
+        )
 
     def _retry(self, request: Request, reason: str) -> Request | None:
         assert self.crawler.spider

@@ -16,4 +16,4 @@ def next_token_at(last: float, rate: float, burst: int) -> float:
 def take_token(last: float, now: float, rate: float) -> float:
     """Return the bucket's timestamp after a token is spent at `now`."""
     due = last + 1 / rate
-    return due if now - due <= min(TIMER_SLACK, 1 / rate) else now
+    return due if now - due <= TIMER_SLACK else now

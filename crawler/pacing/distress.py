@@ -12,11 +12,11 @@ from crawler.pacing.rates import UNLIMITED
 
 ROUND = 16
 STRAINED = 2.5  # Times the baseline latency.
-RELAXED = 1.5
+RELAXED = 1.4
 NOISE = 0.03  # Seconds.
 DRIFT = 0.1  # How fast the baseline follows a host that we are not holding back.
 LOSSES = 3  # Per round.
-RETEST_AFTER = 24  # Rounds.
+RETEST_AFTER = 48  # Rounds.
 LONGEST_TRUCE = 64
 
 
@@ -30,7 +30,8 @@ class Distress:
     latencies: list[float] = field(default_factory=list)
     losses: int = 0
     depth: int = 0
-    # The (latency, losses) that led to a cut, until the next round has judged it.
+    load: int = 0  # The sum of its requests' depths.
+    # The (latency, losses, load) that led to a cut, until the next round has judged it.
     cut_for: list[float] = field(default_factory=list)
     # Rounds without experiments after one that failed.
     truce: int = 0
@@ -43,27 +44,31 @@ class Distress:
         elif answer.kind is Kind.SERVED and (answer.status or 0) < 300:
             if not self.rounds:  # The first requests found the host idle.
                 self.baseline = min(self.baseline, answer.latency)
-            self.latencies.append(round(max(answer.latency - answer.busy, 0), 4))
+            # A process that is busy half the time delays an answer by about a quarter.
+            ours = min(answer.busy / (answer.latency or 1), 1) ** 2
+            self.latencies.append(round(answer.latency * (1 - ours), 4))
         else:
             return
-        self.depth = max(self.depth, ticket.depth)
+        self.depth, self.load = max(self.depth, ticket.depth), self.load + ticket.depth
         if len(self.latencies) + self.losses >= ROUND:
             places = self.places
             quartile = sorted(self.latencies or [self.baseline])[len(self.latencies) // 4]
             self._judge(quartile)
-            self.latencies, self.losses, self.depth = [], 0, 0
+            self.latencies, self.losses, self.depth, self.load = [], 0, 0, 0
             self.rounds += 1
             if places != self.places:
                 self.since, self.rounds = next_serial, 1
 
     def _judge(self, latency: float) -> None:
         cut_for, self.cut_for = self.cut_for, []
-        if cut_for and not self._helped(latency, *cut_for):
+        if cut_for and self._was_in_vain(latency, *cut_for):
             self.places, self.baseline = UNLIMITED, latency
             self.truce = min(max(2 * self.truce, 8), LONGEST_TRUCE)
         elif self.losses >= LOSSES or self._exceeds(latency, STRAINED):
             if self.depth > 1 and (self.places < UNLIMITED or self.rounds >= self.truce):
-                self.cut_for, self.places = [latency, self.losses], math.ceil(self.depth / 2)
+                self.cut_for = [latency, self.losses, self.load]
+                share = 4 if self._exceeds(latency, 2 * STRAINED) else 2
+                self.places = math.ceil(self.depth / share)
         elif self.places == UNLIMITED:
             self.baseline += DRIFT * (latency - self.baseline)
         elif self.losses:
@@ -78,7 +83,8 @@ class Distress:
     def _exceeds(self, latency: float, factor: float) -> bool:
         return latency > max(factor * self.baseline, self.baseline + NOISE)
 
-    def _helped(self, latency: float, latency_before: float, losses_before: float) -> bool:
-        if losses_before >= LOSSES:
-            return self.losses < losses_before
-        return latency < 0.85 * latency_before
+    def _was_in_vain(self, latency: float, before: float, losses: float, load: float) -> bool:
+        if losses >= LOSSES:
+            return self.losses >= losses
+        # The earlier round may have seen the queue only half built, and then proves nothing.
+        return latency >= 0.85 * before and self.load <= 0.6 * load

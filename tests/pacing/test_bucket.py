@@ -24,10 +24,10 @@ def send_times(rate, burst, lateness):
     st.lists(st.one_of(st.just(0), st.floats(0, 0.03), st.floats(0, 5)), max_size=50),
 )
 def test_any_span_holds_at_most_burst_plus_rate_times_span(rate, burst, lateness):
-    times, slack = send_times(rate, burst, lateness), min(TIMER_SLACK, 1 / rate)
+    times = send_times(rate, burst, lateness)
     for first, start in enumerate(times):
         for count, end in enumerate(times[first:], 1):
-            assert count <= burst + rate * (end - start + slack) + 1e-6
+            assert count <= burst + rate * (end - start + TIMER_SLACK) + 1e-6
 
 
 @pytest.mark.parametrize(

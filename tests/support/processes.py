@@ -85,6 +85,7 @@ def nginx_hits(folder):
 def clean_environment(home):
     """No proxies, and a state folder of its own."""
     kept = {k: v for k, v in os.environ.items() if "proxy" not in k.lower() and "SCRAPY" not in k}
+    kept.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every command would compile the package anew.
     return kept | {
         "HOME": str(home),
         "XDG_STATE_HOME": str(home / "state"),
