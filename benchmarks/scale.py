@@ -79,7 +79,7 @@ def start_up():
 
 
 def parse_processes():
-    """40 pages of 1 MB, at a rate too high for one process: seconds, and gaps between requests."""
+    """40 pages of 1 MB, at a rate too high for one process: seconds, and the 10-90% gaps."""
     fields = {"items": ".row", "field__name": "a", "field__price": ".price"}
     results, rate = [], 0
     for processes in (0, 0, 2):  # The first, unthrottled, shows what one process can do.
@@ -94,9 +94,7 @@ def parse_processes():
             )
             seconds = work.summary()["seconds"]
         rate = rate or round(1.25 * 40 / seconds, 2)
-        print(
-            f"  {processes} processes  {seconds:.1f} s  gaps {gaps[0]:.3f}-{gaps[-1]:.3f} s (10-90%)"
-        )
+        print(f"  {processes} processes  {seconds:.1f} s  gaps {gaps[0]:.3f}-{gaps[-1]:.3f} s")
     assert results[0] == results[1] == results[2]
 
 

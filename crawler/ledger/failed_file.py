@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from crawler.ledger import folder
 from crawler.sources.textfile import open_text
@@ -19,7 +19,7 @@ class Line(NamedTuple):
 
 def read_lines(path: Path) -> Iterator[Line]:
     with open_text(path, errors="backslashreplace") as file:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(_array_entries(file) or file, 1):
             if text := line.strip().lstrip("\ufeff"):
                 yield Line(number, text, _record(text))
 
@@ -36,12 +36,28 @@ def rewrite_failed(target: Path, staged: Path, is_settled: Callable[[str], bool]
             file.write(line.text.encode() + b"\n")
 
 
-def _record(text: str) -> dict[str, Any] | None:
+def _array_entries(file: IO[str]) -> list[str] | None:
+    """Read records that a tool such as `jq -s` has gathered into one array."""
+    is_array = file.read(100).lstrip().startswith("[")
+    file.seek(0)
     try:
-        record = json.loads(text)
+        return [json.dumps(entry) for entry in json.load(file)] if is_array else None
     except (ValueError, RecursionError):
         return None
-    if not isinstance(record, dict) or type(record.get("version")) is not int:
+    finally:
+        file.seek(0)
+
+
+def _record(text: str) -> dict[str, Any] | None:
+    try:
+        record = json.loads(text.removesuffix(","))
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(record, dict):
+        return None
+    try:
+        record["version"] = int(float(record["version"]))  # Other tools respell numbers.
+    except (KeyError, TypeError, ValueError, OverflowError):
         return None
     named = all(isinstance(record.get(key), str) for key in ("id", "url", "spider"))
     return record if named and record["id"].isascii() else None

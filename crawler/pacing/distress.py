@@ -67,8 +67,7 @@ class Distress:
         elif self.losses >= LOSSES or self._exceeds(latency, STRAINED):
             if self.depth > 1 and (self.places < UNLIMITED or self.rounds >= self.truce):
                 self.cut_for = [latency, self.losses, self.load]
-                share = 4 if self._exceeds(latency, 2 * STRAINED) else 2
-                self.places = math.ceil(self.depth / share)
+                self.places = math.ceil(self.depth / 2)
         elif self.places == UNLIMITED:
             self.baseline += DRIFT * (latency - self.baseline)
         elif self.losses:

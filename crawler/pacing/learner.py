@@ -128,6 +128,8 @@ class Learner:
         accepted, lasted = span
         keeps_time = abs(accepted - self.stray_gap) <= 0.1 * accepted
         self.stray_gap = accepted
+        if keeps_time and not self.strays:
+            self.best_rate = 0.0  # The limit may have been lowered; the cut will say to what.
         is_soon = accepted < (STRAY_AFTER / 4 if self.strays > 1 else STRAY_AFTER)
         untried = self.best_rate and UNLIMITED > self.rate > 1.02 * self.best_rate
         if bare and not (keeps_time or untried or is_soon):
@@ -144,9 +146,7 @@ class Learner:
         accepted = self.safe_rate
         if sent <= self.burst + 1:
             self.survived = 0.0  # A burst alone would have got this far.
-        self.best_rate = (
-            self.safe_rate if sent >= STRAY_AFTER or not self.best_rate else self.best_rate
-        )
+        self.best_rate = max(self.best_rate, self.safe_rate)
         self.refused_rate = sent / lasted if self.rate == UNLIMITED else self.rate
         if known == UNLIMITED:
             self.window = min(lasted, pause) + pause if pause > 2 else 0.0

@@ -47,7 +47,7 @@ def rows_of(numbered: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
         cells = [tidy(cell) for cell in raw]
         # A first column headed "#" is no comment.
         is_header = len(cells) > 1 and cells[0] == "#"
-        if any(cells) and (is_header or not cells[0].startswith("#")):
+        if any(cells) and (is_header or not cells[0].startswith(("#", "```"))):
             yield number, cells
 
 

@@ -105,7 +105,7 @@ def test_the_shop_recipe(work, serve):
     def respond(hit):
         if hit.path == "/p":
             return "<p class=sku>SKU: A-1 new</p><i class=tag>x</i><i class=tag>y</i>"
-        row = '<div class=product><h2><a href="p"> Tea  pot</a></h2><b class=price>$1,299.50</b></div>'
+        row = '<div class=product><h2><a href="p"> Tea  pot</a></h2><b class=price>$1,299.50</b>'
         return row if hit.page == 1 else status(404)
 
     site = serve(respond)

@@ -52,7 +52,7 @@ def test_a_sharded_job_and_its_retry_on_two_nodes(work, serve, start_node, redis
     schedule = [
         f"nodes = [{down}, {', '.join(nodes)}]",
         "[jobs.shop]\nshards = 2\nretry_after = ['1s']",
-        f"arguments = {{url = '{site.template}', pages = '1-80', field.t = {{selector = 'title'}}}}",
+        f"arguments = {{url = '{site.template}', pages = '1-80', field.t.selector = 'title'}}",
         f"settings = {{THROTTLE_RATE = 20, THROTTLE_STORE = '{redis_url}'}}",
         "[jobs.typo]\narguments = {urll = 'x'}",
     ]

@@ -10,7 +10,8 @@ from crawler.spiders.arguments import Arguments
 
 HTML = """<head><base href="/shop/"></head><h1>Shop</h1>
 <div class=row><h2> Big <b>red</b>dish<br>
-  pot <script>x()</script></h2><a href="p/1?a=1&amp;b=2">more</a><i>£1,299.50</i><u>a</u><u>b</u></div>
+  pot <script>x()</script></h2>
+<a href="p/1?a=1&amp;b=2">more</a><i>£1,299.50</i><u>a</u><u>b</u></div>
 <div class=row><h2>Cup</h2></div>"""
 
 

@@ -6,6 +6,7 @@ import json
 import openpyxl
 import pytest
 
+from crawler.ledger.failed_file import read_lines
 from crawler.sources import SourceError, textfile
 from crawler.sources.files import UrlFile
 
@@ -29,6 +30,7 @@ SAVED = {
     "gbk.txt": TEXT.encode("gbk"),
     "mac.txt": TEXT.replace("\n", "\r"),
     "messy.txt": f"# mine\n\n  {A}\xa0\n'{B}'\n\n<{C}>  # last\n\x1a",
+    "pasted.txt": f"```text\n{TEXT}```\n",
     "header.txt": f"My list, March\nurl\n{TEXT}",
     "packed.txt.gz": gzip.compress(TEXT.encode()),
     "one-column.csv": f"URL\n{TEXT}",
@@ -108,3 +110,21 @@ def test_a_gzip_bomb_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(textfile, "MOST_UNPACKED", 1 << 20)
     with pytest.raises(SourceError, match="unpacks to more"):
         read(tmp_path, "a.gz", gzip.compress(f"{A}\n".encode() * 100_000))
+
+
+RECORD = {"url": B, "id": "1", "version": 1, "spider": "list_pages"}
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        json.dumps(RECORD | {"version": 1.0}),
+        json.dumps(RECORD | {"version": "1"}),
+        json.dumps(RECORD) + ",\r\n\r\n",
+        json.dumps([RECORD], indent=2),
+    ],
+    ids=["1.0", "text", "trailing comma", "array"],
+)
+def test_a_failure_record_that_another_tool_has_saved(tmp_path, saved):
+    (tmp_path / "failed.jsonl").write_text(saved, encoding="utf-8-sig")
+    assert [line.record for line in read_lines(tmp_path / "failed.jsonl")] == [RECORD]

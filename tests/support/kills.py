@@ -10,7 +10,7 @@ from tests.support.site import Site
 
 
 def killed_five_times(work, seed, pages=100, rows=20):
-    """Check that nothing is lost, doubled or torn. Return the seconds of work done twice, per kill."""
+    """Check that nothing is lost, doubled or torn. Return the seconds that each kill cost."""
     dice, total, repeated = random.Random(seed), pages * (rows + 1), []
 
     def respond(hit):
