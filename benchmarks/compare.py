@@ -1,11 +1,11 @@
 """This project beside its peers, against real nginx."""
 
 import json
+import os
 import subprocess
 import sys
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
@@ -13,7 +13,7 @@ from statistics import median
 from benchmarks.harness import list_site, peak_memory, run_cases, scratch
 from tests.support.processes import nginx_hits
 
-ROUNDS = 3
+ROUNDS = int(os.environ.get("ROUNDS", 3))
 LONGEST = 240  # Seconds for any one run.
 OURS, STOCK = "polite-crawler", "Scrapy"
 PEERS = {
@@ -67,8 +67,7 @@ def watch(process, folder, until_hits):
     return peak
 
 
-def against_limit(name, refusal, start_after):
-    time.sleep(start_after)
+def against_limit(name, refusal):
     with list_site(refusal=refusal) as (folder, template), scratch() as workspace:
         with suppress(subprocess.TimeoutExpired):
             launch(name, workspace, template, 600, "limit").wait(LONGEST)
@@ -79,14 +78,9 @@ def against_limit(name, refusal, start_after):
 
 def hidden_limit():
     """600 pages, a hidden 20/s (burst 5), a ceiling of 100/s. Lost, refused, share of the limit."""
-    # These runs mostly wait, so they overlap; each has an nginx of its own.
-    runs = [(name, refusal) for name in reversed(CONTENDERS) for refusal in (429, 503)]
-    rounds = []
-    for _ in range(ROUNDS):
-        with ThreadPoolExecutor(len(runs)) as pool:
-            futures = {run: pool.submit(against_limit, *run, 3 * i) for i, run in enumerate(runs)}
-        rounds.append({run: future.result() for run, future in futures.items()})
-    for run in reversed(runs):
+    runs = [(name, refusal) for name in CONTENDERS for refusal in (429, 503)]
+    rounds = [{run: against_limit(*run) for run in runs} for _ in range(ROUNDS)]
+    for run in runs:
         lost, refused, used = map(median, zip(*(results[run] for results in rounds), strict=True))
         pace = f"{used:.0%}" if not lost else "-"
         print(f"  {run[0]:24} {run[1]}  lost {lost:.1%}  refused {refused:.1%}  limit used {pace}")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from scrapy.exceptions import UsageError
@@ -46,9 +47,11 @@ _COUNTS = ("RETRY_TIMES", "DOWNLOAD_MAXSIZE", "URLLENGTH_LIMIT", "PARSE_PROCESSE
 
 def check(settings: BaseSettings) -> None:
     """Refuse bad settings before any file is touched."""
+    ours = [known for known in DEFAULTS if known.startswith("THROTTLE_")]
     for name in settings:
-        if name.startswith("THROTTLE_") and name not in DEFAULTS:
-            ours = [known for known in DEFAULTS if known.startswith("THROTTLE_")]
+        # A misspelt limit would be a limit that is silently not kept.
+        is_near = name.startswith("TH") and get_close_matches(name, ours, cutoff=0.9)
+        if name not in ours and (is_near or name.startswith("THROTTLE_")):
             raise UsageError(f"Unknown setting {name}; {did_you_mean(name, ours)}")
     read_limits(settings)
     read(settings, "MAX_FAILED", failure_limit)

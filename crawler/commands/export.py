@@ -7,6 +7,7 @@ from typing import Any
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
+from crawler import exit_codes
 from crawler.commands import one_line_errors
 from crawler.exporting import WRITERS, ExportError
 from crawler.ledger import folder
@@ -36,6 +37,8 @@ class Command(ScrapyCommand):
         if target.resolve() in {(place / name).resolve() for name in folder.ALL_FILES}:
             raise UsageError(f"{target} is one of the run's own files; choose another name.")
         size = source.stat().st_size  # A crawl may still be adding to it.
+        if not size and target.exists():
+            raise UsageError(f"The run has no items, so {target} is left as it is.")
         try:
             with folder.replacing(target) as file:
                 write(lambda: _items(source, size), file)
@@ -44,6 +47,16 @@ class Command(ScrapyCommand):
                 f"Cannot write {target}: {getattr(error, 'strerror', error)}"
             ) from None
         print(f"Wrote {sum(1 for _ in _items(source, size)):,} items to {target}")
+        if not _has_ended(place):
+            print("The run is unfinished, so there may be more items to come.")
+
+
+def _has_ended(place: Path) -> bool:
+    try:
+        summary = json.loads((place / folder.SUMMARY).read_bytes())
+    except (OSError, ValueError):
+        return False
+    return summary.get("exit_code") in (exit_codes.DONE, exit_codes.BAD_END)
 
 
 def _items(path: Path, size: int) -> Iterator[dict[str, Any]]:

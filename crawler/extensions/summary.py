@@ -3,6 +3,7 @@
 import json
 import logging
 from collections import Counter, defaultdict
+from pathlib import Path
 from typing import Any
 
 from scrapy import Spider, signals
@@ -71,7 +72,7 @@ class Summary(Service):
         names, tallies = [*_NAMES.values(), "pending"], self._outcomes.recorder.tallies
         seconds = self._gate.clock() - self._progress.began
         exit_code, verdict = self._judge(totals, finished)
-        next_command = plan.retry_command() if totals["failed"] else None
+        next_command = plan.retry_command() if _has_lines(plan.folder / folder.FAILED) else None
         return {
             "generator": folder.SIGNATURE,
             "version": VERSION,
@@ -151,6 +152,10 @@ def log_totals(log_level: str | int, **totals: object) -> None:
     logger.log(max(level, logging.INFO), "%s%s", TOTALS_MARK, line)
 
 
+def _has_lines(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
 def _closing_lines(summary: dict[str, Any], place: str) -> list[str]:
     counted = ["ok", "failed", "skipped", *(n for n in ("pending", "duplicates") if summary[n])]
     totals = ", ".join(f"{summary[name]:,} {name}" for name in counted)
@@ -165,6 +170,8 @@ def _closing_lines(summary: dict[str, Any], place: str) -> list[str]:
             f"({format_rate(summary['requests_per_second'])}), {summary['refusals']:,} refused. "
             f"The speed was set by {LIMIT_WORDS[summary['limited_by']]}."
         )
+    if not summary["ok"] and set(summary["failed_by_reason"]) == {"parse_error"}:
+        lines.append("No page could be parsed. If an argument is wrong, mend it and crawl again.")
     if command := summary["next_command"]:
         is_over = summary["verdict"].startswith("Finished")
         lines.append(f"{'To fetch what failed' if is_over else 'To resume'}: {command}")

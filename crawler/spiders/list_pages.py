@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
-from scrapy.http import Response, TextResponse
+from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.asyncio import sleep
 from twisted.python.failure import Failure
@@ -15,8 +15,8 @@ from twisted.python.failure import Failure
 from crawler import meta
 from crawler.extensions.recorder import Recorder
 from crawler.extraction import ExtractionError
-from crawler.extraction.documents import title_of
-from crawler.extraction.extractor import Listing, Page, Row
+from crawler.extraction.extractor import Listing, Row
+from crawler.extraction.matches import Matches
 from crawler.extraction.workers import Workers
 from crawler.failures import PageError, Skip, Unsent
 from crawler.ledger.plan import RunPlan
@@ -24,9 +24,10 @@ from crawler.sources import SourceError, sitemaps
 from crawler.sources.pages import fill
 from crawler.spiders import paging
 from crawler.spiders.arguments import Arguments
+from crawler.spiders.rows import first_url, plain_fields, row_item, text_page, with_details
 from crawler.spiders.start import Start, portable_settings
 from crawler.text import printable
-from crawler.urls import host_of, url_problem, without_password
+from crawler.urls import host_of, url_problem
 
 T = TypeVar("T")
 Output = Request | dict[str, Any]
@@ -47,6 +48,7 @@ class ListPagesSpider(Spider):
         self._source, self._arguments = source, source.arguments
         self._extractor = source.arguments.extractor
         self._values = source.arguments.values
+        self._matches = Matches()
         self.page_encoding: str | None = self._values.get("encoding")
         self.run_plan: RunPlan = source.plan
 
@@ -102,25 +104,29 @@ class ListPagesSpider(Spider):
         usual_signs: list[str] | None = None,
     ) -> AsyncIterator[Output]:
         """`home` is the host that the user named; `number` counts the pages of an open range."""
-        extractor, home = self._extractor, home or host_of(_first_url(response))
+        extractor, home = self._extractor, home or host_of(first_url(response))
         is_paging = number is not None or "next" in self._values
-        rows = [] if extractor.wants_rows else [Row(_plain_fields(response))]
-        if (page := _text_page(response)) and (extractor.wants_rows or is_paging):
+        rows = [] if extractor.wants_rows else [Row(plain_fields(response))]
+        page = text_page(response)
+        if is_paging or (page and extractor.wants_rows):
             try:
+                if page is None:
+                    raise PageError("The page is not text, so the list cannot be followed from it.")
                 listing = await self._extract(extractor.listing, page, is_paging)
                 if is_paging:
                     self._check_page(response, listing, number, usual_signs)
                 elif not listing.rows:
-                    raise PageError("The page has none of the expected rows.")
+                    raise PageError(paging.NO_ROWS)
             except PageError:
                 for request in self._past_failure(number, failures, usual_signs):
                     yield request
                 raise
             rows = listing.rows if extractor.wants_rows else rows
+            self._matches.note_listing(listing)
             for request in self._next_page(response, listing, home, number):
                 yield request
         for row in rows:
-            item = _item(response, row.values, keep="keep" in self._values and not row.link)
+            item = row_item(response, row.values, keep="keep" in self._values and not row.link)
             if extractor.follow:
                 yield self._detail_request(row.link, item, home) or self._unfollowed(item, row.link)
             else:
@@ -129,16 +135,13 @@ class ListPagesSpider(Spider):
     async def parse_detail(self, response: Response, item: dict[str, Any]) -> dict[str, Any]:
         details = self._extractor.details
         if not details:
-            values = _plain_fields(response) | item
-        elif page := _text_page(response):
+            values = plain_fields(response) | item
+        elif page := text_page(response):
             values = await self._extract(self._extractor.detail, page)
+            self._matches.note("detail.", values)
         else:
             values = dict.fromkeys(field.name for field in details)
-        merged = {**item, "detail_url": without_password(_first_url(response))}
-        merged |= {name: v for name, v in values.items() if v is not None or name not in merged}
-        if "keep" in self._values:
-            merged["text"] = page.text if (page := _text_page(response)) else None
-        return merged
+        return with_details(item, response, values, keep="keep" in self._values)
 
     async def parse_sitemap(self, response: Response) -> AsyncIterator[Request]:
         home = host_of(self._values.get("sitemap", response.url))
@@ -171,6 +174,10 @@ class ListPagesSpider(Spider):
             )
 
     def closed(self, reason: str) -> None:
+        # A retry or a resumed run may have seen only the odd page.
+        if not (self.run_plan.is_retry or (self._recorder and self._recorder.run.resumed)):
+            for name in self._matches.never_matched(self._values):
+                self.logger.warning("%s matched nothing on any page. Is the selector right?", name)
         if workers := vars(self).get("_workers"):
             workers.close()
 
@@ -197,7 +204,7 @@ class ListPagesSpider(Spider):
         def first_with(digest: str) -> bool:
             if not self._recorder:
                 return True
-            key, url = f"rows:{digest}", _first_url(response)
+            key, url = f"rows:{digest}", first_url(response)
             if (owner := self._recorder.ledger.note(key)) is None:
                 self._recorder.ledger.set_note(key, url)
             return owner in (None, url) or signs is None  # A list's first page repeats nothing.
@@ -290,29 +297,3 @@ class ListPagesSpider(Spider):
         if self._recorder:
             self._recorder.reject(url, f"{where} ({printable(url, 100)!r}) {problem}.")
         return None
-
-
-def _first_url(response: Response) -> str:
-    first: str = response.meta.get("redirect_urls", [response.url])[0]
-    return first
-
-
-def _text_page(response: Response) -> Page | None:
-    if not isinstance(response, TextResponse):
-        return None
-    kind = (response.headers.get("Content-Type") or b"").partition(b";")[0].strip().lower()
-    return Page(response.url, response.text, kind.endswith(b"json"))
-
-
-def _plain_fields(response: Response) -> dict[str, Any]:
-    if not isinstance(response, TextResponse):
-        return {"status": response.status, "len": len(response.body), "title": None}
-    return {"status": response.status, "len": len(response.text), "title": title_of(response.text)}
-
-
-def _item(response: Response, values: dict[str, Any], *, keep: bool) -> dict[str, Any]:
-    url = without_password(response.meta.get(meta.INPUT_URL) or _first_url(response))
-    item = {"page_url" if "url" in values else "url": url, **values}
-    if keep:
-        item["text"] = response.text if isinstance(response, TextResponse) else None
-    return item

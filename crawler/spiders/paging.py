@@ -9,6 +9,9 @@ from w3lib.url import add_or_replace_parameter
 
 from crawler.extraction.extractor import Listing
 from crawler.failures import PageError, Skip
+from crawler.spiders.rows import first_url
+
+NO_ROWS = "The page has no rows: the selectors match nothing on it."
 
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _REL_NEXT = re.compile(r';\s*rel\s*=\s*(?:"(?:[^"]*\s)?next[\s"]|next\b)', re.IGNORECASE)
@@ -34,7 +37,7 @@ def check_page(
         _refuse_walls(response, listing, usual_signs)
     if expects_rows and not has_rows:
         if listing.list_is_absent or usual_signs is None:
-            raise PageError("The page has none of the expected rows.")
+            raise PageError(NO_ROWS)
         if _went_elsewhere(response, number):
             raise PageError(f"The page redirects to {response.url}, which has no rows.")
         if number is None and listing.next:
@@ -77,7 +80,7 @@ def _refuse_walls(response: Response, listing: Listing, usual_signs: list[str] |
 
 
 def _went_elsewhere(response: Response, number: int | None) -> bool:
-    asked = urlsplit(response.meta.get("redirect_urls", [response.url])[0])
+    asked = urlsplit(first_url(response))
     got = urlsplit(response.url)
     if asked.path.rstrip("/") == got.path.rstrip("/"):
         return False

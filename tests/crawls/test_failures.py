@@ -112,6 +112,12 @@ def test_a_list_in_another_format_is_left_as_it_is(work, failed_run):
     assert sorted(work.reasons("failed")) == [f"/list?page={page}" for page in (2, 3, 4)]
 
 
+def test_a_deleted_line_is_not_offered_for_retry_again(work, failed_run):
+    work.write("failed.jsonl", [json.dumps(work.lines("failed")[0])])
+    assert "To fetch what failed" not in work.crawl("retry")
+    assert (len(failed_run.pages), work.summary()["next_command"]) == (1, None)
+
+
 def test_exit_codes_of_a_bad_end(work, serve):
     site = serve(lambda hit: status(404) if hit.page < 3 else None)
     work.crawl(url=site.template, pages="1-2", code=4)

@@ -196,3 +196,13 @@ def test_a_worker_that_dies_costs_one_page(work, serve):
     finish(crawl)
     assert work.reasons("failed") == {"/list?page=3": "parse_error"}
     assert collected(work) == shop.names([1, 2, 4, 5, 6, 7, 8])
+
+
+def test_a_selector_that_never_matches_is_named(work, serve):
+    site = serve(lambda hit: shop.list_page(1, next_url="?page=2"))
+    log = work.crawl(url=site.url, next="a.nxt", field__price=".prize", **shop.ROWS)
+    warned = [line.split()[3] for line in log.splitlines() if "matched nothing" in line]
+    assert warned == ["next", "field.price"]
+    work.write("earlier.csv", ["kept"])
+    assert "mend it and crawl again" in work.crawl(url=site.url, items=".rwo", code=4)
+    assert "left as it is" in work.run("export", "earlier.csv", code=2)

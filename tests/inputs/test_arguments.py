@@ -101,6 +101,7 @@ def settings_with(**values):
     [
         ("THROTTLE_RATE", "fast"),
         ("THROTTLE_RAET", "1"),
+        ("THROTLE_RATE", "1"),
         ("THROTTLE_BURST", "0"),
         ("THROTTLE_HOSTS", "{oops"),
         ("THROTTLE_HOSTS", '{"a.test": {"speed": 1}}'),

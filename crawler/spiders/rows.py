@@ -1,0 +1,47 @@
+"""The items that `list_pages` makes of responses."""
+
+from typing import Any
+
+from scrapy.http import Response, TextResponse
+
+from crawler import meta
+from crawler.extraction.documents import title_of
+from crawler.extraction.extractor import Page
+from crawler.urls import without_password
+
+
+def first_url(response: Response) -> str:
+    first: str = response.meta.get("redirect_urls", [response.url])[0]
+    return first
+
+
+def text_page(response: Response) -> Page | None:
+    if not isinstance(response, TextResponse):
+        return None
+    kind = (response.headers.get("Content-Type") or b"").partition(b";")[0].strip().lower()
+    return Page(response.url, response.text, kind.endswith(b"json"))
+
+
+def plain_fields(response: Response) -> dict[str, Any]:
+    if not isinstance(response, TextResponse):
+        return {"status": response.status, "len": len(response.body), "title": None}
+    return {"status": response.status, "len": len(response.text), "title": title_of(response.text)}
+
+
+def row_item(response: Response, values: dict[str, Any], *, keep: bool) -> dict[str, Any]:
+    url = without_password(response.meta.get(meta.INPUT_URL) or first_url(response))
+    item = {"page_url" if "url" in values else "url": url, **values}
+    if keep:
+        item["text"] = response.text if isinstance(response, TextResponse) else None
+    return item
+
+
+def with_details(
+    item: dict[str, Any], response: Response, values: dict[str, Any], *, keep: bool
+) -> dict[str, Any]:
+    """A detail replaces the row's field of the same name, unless it is missing."""
+    merged = {**item, "detail_url": without_password(first_url(response))}
+    merged |= {name: v for name, v in values.items() if v is not None or name not in merged}
+    if keep:
+        merged["text"] = response.text if isinstance(response, TextResponse) else None
+    return merged
