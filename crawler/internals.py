@@ -102,12 +102,16 @@ def open_slots(engine: ExecutionEngine) -> None:
     downloader.domain_concurrency, downloader.ip_concurrency = sys.maxsize, 0
 
 
-def stop_silent_resends(engine: ExecutionEngine) -> None:
-    """aiohttp and Twisted resend a request whose connection dropped, without paying a token."""
+def leave_pacing_to_us(engine: ExecutionEngine) -> None:
+    """aiohttp and Twisted resend a request whose connection dropped, without paying a token.
+
+    And aiohttp's pool would queue admitted requests of a host whose own limit is above the default.
+    """
     for scheme in ("http", "https"):
         handler: Any = engine.downloader.handlers._get_handler(scheme)
         if hasattr(getattr(handler, "_session", None), "_retry_connection"):
             handler._session._retry_connection = False
+            handler._session.connector._limit_per_host = 0
         if hasattr(getattr(handler, "_pool", None), "retryAutomatically"):
             handler._pool.retryAutomatically = False
 

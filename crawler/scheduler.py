@@ -19,7 +19,7 @@ from crawler.extensions.pacer import Pacer
 from crawler.ledger.database import Entry, State
 
 # A request is handed out this long before its turn, to get through the middlewares in time.
-LEAD = 0.02
+LEAD = 0.04
 
 
 @dataclass(eq=False, slots=True)

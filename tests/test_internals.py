@@ -27,6 +27,7 @@ RELIED_ON = [
     (DownloadHandlers, "def _get_handler("),
     (_aiohttp.AiohttpDownloadHandler, "self._session"),
     (aiohttp.ClientSession._request, "self._retry_connection"),
+    (aiohttp.BaseConnector._available_connections, "self._limit_per_host"),
     (http11.HTTP11DownloadHandler, "self._pool"),
     (HTTPConnectionPool, "self.retryAutomatically"),
     (cookies._is_public_domain, "_split_domain("),

@@ -174,7 +174,7 @@ class Pacer(Service):
     def _opened(self) -> None:
         engine = self.crawler.engine
         internals.open_slots(engine)
-        internals.stop_silent_resends(engine)
+        internals.leave_pacing_to_us(engine)
         internals.before_close(engine, self._begin_closing)
 
     def _begin_closing(self) -> None:

@@ -65,6 +65,7 @@ class Progress(Service):
         self.timeline = Timeline()
         self.limited_by: Counter[str] = Counter()
         self._history: deque[tuple[float, int, str]] = deque(maxlen=int(RECENT / SAMPLE_EVERY))
+        self._allowed = self._gate.limits.rate
         self._told_concurrency = False
         self._display: Display | None = None
         self._samples = create_looping_call(self._sample)
@@ -95,7 +96,9 @@ class Progress(Service):
         causes = Counter(self._cause(lane, now) for lane in lanes)
         moving = Counter({cause: n for cause, n in causes.items() if cause not in PAUSES})
         cause = next(iter((moving or causes).most_common(1)), (NOTHING, 0))[0]
-        allowed = min(self._gate.limits.rate, sum(lane.rate for lane in lanes) or math.inf)
+        if lanes:
+            self._allowed = min(self._gate.limits.rate, sum(lane.rate for lane in lanes))
+        allowed = self._allowed
         self.limited_by[cause] += 1
         self.timeline.sampled(now - self.began, allowed, paused=cause in (*PAUSES, Why.STORE))
         self._history.append((now, self.timeline.requests, cause))

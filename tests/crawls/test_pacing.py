@@ -47,6 +47,13 @@ def test_a_place_is_held_until_the_body_is_read(work, serve, tls, handler, way):
     assert len({hit.connection for hit in site.hits}) <= 6
 
 
+def test_a_host_may_have_more_places_than_the_default(work, serve):
+    site = serve(lambda hit: Reply(delay=1))
+    hosts = json.dumps({site.host: {"concurrency": 9}})
+    work.crawl(url=site.template, pages="1-15", THROTTLE_HOSTS=hosts)
+    assert site.peak_in_flight == 9
+
+
 def test_no_burst_after_a_stall_or_when_a_slow_server_turns_fast(work, serve):
     site = serve(lambda hit: Reply(delay=1.5 if 5 < hit.page < 12 else 0))
     crawl = work.start_crawl(url=site.template, pages="1-80", THROTTLE_RATE=20)
