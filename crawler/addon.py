@@ -95,8 +95,7 @@ class Addon:
         if "csv" not in settings.getdict("FEED_EXPORTERS"):
             _place(settings, "FEED_EXPORTERS", "csv", "crawler.exporting.CsvFeedExporter")
         settings.set("SCHEDULER", SCHEDULER, "addon")
-        # Not issubclass: to Scrapy's metaclass, any scheduler is a subclass of any other.
-        if load_object(SCHEDULER) not in load_object(settings["SCHEDULER"]).__mro__:
+        if not issubclass(load_object(settings["SCHEDULER"]), load_object(SCHEDULER)):
             plan.resumable = False
             logger.warning(
                 "SCHEDULER is the project's own: an interrupted run cannot resume, a paused host "

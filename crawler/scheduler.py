@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Self
 
 from scrapy import Request
-from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import CallLaterResult, call_later
 
@@ -32,7 +31,8 @@ class _Queue:
     version: int = 0
 
 
-class LedgerScheduler(BaseScheduler):
+# Not a BaseScheduler: to that one's metaclass, every scheduler is an instance of every other.
+class LedgerScheduler:
     """Highest priority first, first in first out within a priority, hosts in turn.
 
     A queue is ready, snoozed until a known time, or parked until the gate has news of its host.

@@ -21,11 +21,17 @@ def own_state_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "home" / "state"))
 
 
+@pytest.fixture(scope="session")
+def authority():
+    return trustme.CA()
+
+
 @pytest.fixture
-def work(tmp_path):
+def work(tmp_path, authority):
     workspace = Workspace(tmp_path / "run", tmp_path / "home")
     # No test needs the system's certificates, and loading them is a third of start-up.
-    workspace.environment["SSL_CERT_FILE"] = os.devnull
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    workspace.environment["SSL_CERT_FILE"] = str(tmp_path / "authority.pem")
     yield workspace
     workspace.end_children()
 
@@ -37,13 +43,10 @@ def serve():
 
 
 @pytest.fixture
-def tls(work):
+def tls(authority):
     """A server context with a certificate that the workspace's commands trust."""
-    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
-    work.home.mkdir(exist_ok=True)
-    authority.cert_pem.write_to_path(work.home / "ca.pem")
-    work.environment["SSL_CERT_FILE"] = str(work.home / "ca.pem")
     return context
 
 
