@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-from benchmarks.harness import list_site, peak_memory, run_cases, scratch
+from benchmarks.harness import hit_count, list_site, peak_memory, run_cases, scratch
 from tests.support.processes import nginx_hits
 
 ROUNDS = int(os.environ.get("ROUNDS", 3))
@@ -61,7 +61,7 @@ def watch(process, folder, until_hits):
     peak, deadline = 0, time.monotonic() + LONGEST
     while process.poll() is None and time.monotonic() < deadline:
         peak = max(peak, peak_memory(process))
-        if (folder / "access.log").read_bytes().count(b"\n") >= until_hits:
+        if hit_count(folder) >= until_hits:
             break
         time.sleep(0.05)
     return peak

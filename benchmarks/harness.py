@@ -46,6 +46,10 @@ def list_site(*, rows=ROWS_IN_18_KB, refusal=None):
             yield folder, url + "/list?page={page}"
 
 
+def hit_count(folder):
+    return (folder / "access.log").read_bytes().count(b"\n")
+
+
 def peak_memory(process):
     """In MiB, so far. Linux only."""
     for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():

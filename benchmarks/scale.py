@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import pairwise
 from statistics import quantiles
 
-from benchmarks.harness import cpu_seconds, list_site, peak_memory, run_cases, scratch
+from benchmarks.harness import cpu_seconds, hit_count, list_site, peak_memory, run_cases, scratch
 from crawler.budget.exchange import Errand, Exchange
 from crawler.budget.stores import open_store
 from crawler.budget.stores.base import StoreBusy
@@ -47,16 +47,23 @@ def urls():
 
 
 def hosts():
-    """CPU time per request for 20,000 URLs on 10 and on 10,000 hosts, robots.txt included."""
-    for count in (10, 10_000):
+    """15,000 URLs on 10,000 and on 10 hosts. CPU time per request: in all, and for known hosts."""
+    for count in (10_000, 10):
         # nginx, as a proxy on loopback, answers for every name; none is ever looked up.
-        with list_site(rows=1) as (_, template), scratch() as work:
+        with list_site(rows=1) as (folder, template), scratch() as work:
             work.environment["http_proxy"] = template.partition("/list")[0]
-            lines = (f"http://host-{n % count}.test/{n}" for n in range(20_000))
-            peak, cpu = measure(work.start_crawl(file=work.write("urls.txt", lines)))
-            assert work.summary()["ok"] == 20_000
-            each = 1000 * cpu / work.summary()["requests"]
-            print(f"  {count:6,} hosts  {each:.2f} ms  {peak:.0f} MiB", flush=True)
+            lines = (f"http://host-{n % count}.test/{n}" for n in range(15_000))
+            crawl = work.start_crawl(file=work.write("urls.txt", lines))
+            requests, marks = 15_000 + count, []
+            for left in (4500, 500):  # By then every host has had its first page.
+                while (hits := hit_count(folder)) < requests - left and crawl.poll() is None:
+                    time.sleep(0.2)
+                marks.append((cpu_seconds(crawl), hits))
+            peak, cpu = measure(crawl)
+            assert work.summary()["ok"] == 15_000
+        late = 1000 * (marks[1][0] - marks[0][0]) / (marks[1][1] - marks[0][1])
+        overall = 1000 * cpu / requests
+        print(f"  {count:6,} hosts  {overall:.2f} ms  {late:.2f} ms  {peak:.0f} MiB", flush=True)
 
 
 def start_up():
