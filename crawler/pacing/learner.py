@@ -8,6 +8,7 @@ it stays put, and probes upward ever more rarely, so that a raised limit is stil
 from dataclasses import dataclass, field
 
 from crawler.pacing.answers import Answer, Ticket
+from crawler.pacing.backoff import FIRST as FIRST_BACKOFF
 from crawler.pacing.rates import UNLIMITED
 
 HEADROOM = 0.99
@@ -134,7 +135,7 @@ class Learner:
         untried = self.best_rate and UNLIMITED > self.rate > 1.02 * self.best_rate
         if bare and not (keeps_time or untried or is_soon):
             self.strays = min(self.strays + 1, BENEFIT_OF_DOUBT)
-            self.best_rate = max(self.best_rate, accepted / lasted)
+            self.best_rate = max(self.best_rate, accepted / (lasted + FIRST_BACKOFF))
             self.step, self.stage, self.stay, self.stay_until = LARGEST_STEP, SHORTEST_STAGE, 0, 0
             return True
         self.strays = max(self.strays - 1, 0) if bare else 0
