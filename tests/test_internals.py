@@ -1,16 +1,19 @@
-"""The private parts of Scrapy that crawler/internals.py relies on."""
+"""The private parts of Scrapy that crawler/internals/ relies on."""
 
 import inspect
 
 import aiohttp
 import pytest
+from pydispatch import dispatcher
 from scrapy import cmdline
 from scrapy.core.downloader import Downloader
 from scrapy.core.downloader.handlers import DownloadHandlers, _aiohttp, http11
+from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import ExecutionEngine
 from scrapy.core.scraper import Scraper
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import cookies
+from scrapy.utils import decorators
 from twisted.web.client import HTTPConnectionPool
 
 RELIED_ON = [
@@ -24,12 +27,22 @@ RELIED_ON = [
     (Downloader._get_slot, "self._delay"),
     (Downloader._get_slot, "self.per_slot_settings"),
     (Downloader._get_slot, "self.ip_concurrency or self.domain_concurrency"),
+    (Downloader.fetch, "download_async(self._enqueue_request, request)"),
+    (Downloader._wait_for_download, "await self._download(slot, request)"),
+    (DownloaderMiddlewareManager.download_async, "await self._process_request("),
+    (DownloaderMiddlewareManager.download_async, "await self._process_response(result, request)"),
+    (DownloaderMiddlewareManager._handle_mw_method, "self._mw_methods_requiring_spider"),
+    (decorators._warn_spider_arg, "@wraps(func)"),
+    (dispatcher.getReceivers, "connections[id(sender)][signal]"),
     (DownloadHandlers, "def _get_handler("),
     (_aiohttp.AiohttpDownloadHandler, "self._session"),
     (aiohttp.ClientSession._request, "self._retry_connection"),
     (aiohttp.BaseConnector._available_connections, "self._limit_per_host"),
+    (aiohttp.BaseConnector._release, "self._conns[key].append((protocol,"),
     (http11.HTTP11DownloadHandler, "self._pool"),
     (HTTPConnectionPool, "self.retryAutomatically"),
+    (HTTPConnectionPool._putConnection, "self._timeouts[connection] = "),
+    (HTTPConnectionPool._putConnection, "self._removeConnection, key, connection"),
     (cookies._is_public_domain, "_split_domain("),
     (Crawler.crawl_async, "**kwargs"),
     (cmdline.execute, "cmdname = "),
@@ -38,4 +51,4 @@ RELIED_ON = [
 
 @pytest.mark.parametrize(("owner", "code"), RELIED_ON, ids=[code for _, code in RELIED_ON])
 def test_it_is_still_there(owner, code):
-    assert code in inspect.getsource(owner), "an upgrade has moved it: see crawler/internals.py"
+    assert code in inspect.getsource(owner), "an upgrade has moved it: see crawler/internals/"

@@ -173,8 +173,8 @@ class Pacer(Service):
 
     def _opened(self) -> None:
         engine = self.crawler.engine
-        internals.open_slots(engine)
         internals.leave_pacing_to_us(engine)
+        internals.take_shortcuts(engine)
         internals.before_close(engine, self._begin_closing)
 
     def _begin_closing(self) -> None:

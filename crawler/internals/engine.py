@@ -1,7 +1,5 @@
-"""Every use of Scrapy's private parts. tests/test_internals.py fails when an upgrade moves one."""
+"""Hooks into the engine and the scraper, where Scrapy has no signal."""
 
-import inspect
-import sys
 from collections.abc import AsyncIterator, Callable
 from typing import Any, Protocol
 
@@ -93,54 +91,3 @@ def wake(engine: ExecutionEngine) -> None:
     """Make the engine ask the scheduler now, not at its next five-second heartbeat."""
     if engine._slot is not None:
         engine._slot.nextcall.schedule()
-
-
-def open_slots(engine: ExecutionEngine) -> None:
-    """Keep admitted requests from queueing again in the downloader, to leave it in a burst."""
-    downloader = engine.downloader
-    downloader._delay, downloader.per_slot_settings = 0, {}
-    downloader.domain_concurrency, downloader.ip_concurrency = sys.maxsize, 0
-
-
-def leave_pacing_to_us(engine: ExecutionEngine) -> None:
-    """aiohttp and Twisted resend a request whose connection dropped, without paying a token.
-
-    And aiohttp's pool would queue admitted requests of a host whose own limit is above the default.
-    """
-    for scheme in ("http", "https"):
-        handler: Any = engine.downloader.handlers._get_handler(scheme)
-        if hasattr(getattr(handler, "_session", None), "_retry_connection"):
-            handler._session._retry_connection = False
-            handler._session.connector._limit_per_host = 0
-        if hasattr(getattr(handler, "_pool", None), "retryAutomatically"):
-            handler._pool.retryAutomatically = False
-
-
-def use_bundled_suffix_list() -> None:
-    """The cookies middleware would download the public suffix list, blocking the event loop."""
-    from scrapy.downloadermiddlewares import cookies
-    from tldextract import TLDExtract
-
-    cookies._split_domain = TLDExtract(
-        include_psl_private_domains=True, suffix_list_urls=(), cache_dir=None
-    )
-
-
-def spider_arguments() -> dict[str, Any]:
-    """Return what the spider being started was given. Scrapy keeps no record of it."""
-    return dict(_caller_variable("scrapy.crawler", ("crawl", "crawl_async"), "kwargs") or {})
-
-
-def command_name() -> str | None:
-    """Return the name of the `scrapy` command that is starting, if one is."""
-    name: str | None = _caller_variable("scrapy.cmdline", ("execute",), "cmdname")
-    return name
-
-
-def _caller_variable(module: str, functions: tuple[str, ...], variable: str) -> Any:
-    frame = inspect.currentframe()
-    while frame:
-        if frame.f_globals.get("__name__") == module and frame.f_code.co_name in functions:
-            return frame.f_locals.get(variable)
-        frame = frame.f_back
-    return None
