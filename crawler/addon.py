@@ -51,6 +51,7 @@ _RECORDING: _Wiring = {
     ],
 }
 _STOCK_RETRY = "scrapy.downloadermiddlewares.retry.RetryMiddleware"
+_REMOTE_CONTROL = "scrapy.extensions.remote_control.RemoteControl"
 
 
 class Addon:
@@ -80,6 +81,8 @@ class Addon:
         internals.use_bundled_suffix_list()
         _wire(settings, _PACING)
         _place(settings, "DOWNLOADER_MIDDLEWARES", _STOCK_RETRY, None)
+        if not settings.getbool("REMOTE_CONTROL_ENABLED"):  # It would import a web server first.
+            _place(settings, "EXTENSIONS", _REMOTE_CONTROL, None)
         if settings.getbool("AUTOTHROTTLE_ENABLED"):
             logger.warning(
                 "AUTOTHROTTLE_ENABLED delays requests after they were admitted, so one may still "

@@ -27,6 +27,7 @@ class Command(BaseRunSpiderCommand):
 
     @one_line_errors
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        gc.set_threshold(50_000)  # Until the engine starts: imports make little garbage.
         super().process_options(args, opts)
         assert self.settings
         level = self.settings["LOG_LEVEL"]
