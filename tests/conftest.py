@@ -28,7 +28,7 @@ def authority():
 
 @pytest.fixture
 def work(tmp_path, authority):
-    workspace = Workspace(tmp_path / "run", tmp_path / "home")
+    workspace = Workspace(tmp_path / "run", tmp_path / "home", warm="COLD_START" not in os.environ)
     # No test needs the system's certificates, and loading them is a third of start-up.
     authority.cert_pem.write_to_path(tmp_path / "authority.pem")
     workspace.environment["SSL_CERT_FILE"] = str(tmp_path / "authority.pem")

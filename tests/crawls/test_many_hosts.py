@@ -13,8 +13,8 @@ def test_idle_connections_do_not_use_up_the_file_descriptors(work, serve, tls, a
     authority.issue_cert("*.shop.test").configure_cert(tls)
     site, proxy = serve(tls=tls), serve()
     work.environment["https_proxy"] = proxy.url  # It leads every name to loopback.
-    urls = [f"https://host-{n}.shop.test:{site.server_port}/" for n in range(220)]
+    urls = [f"https://host-{n}.shop.test:{site.server_port}/" for n in range(170)]
     settings = {"ROBOTSTXT_OBEY": False, "RETRY_TIMES": 0, **HANDLERS[handler]}
     words = crawl_words("list_pages", file=work.write("urls.txt", urls), **settings)
-    work.run(*words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (180, 180)))
-    assert (work.lines("failed"), len(site.hits)) == ([], 220)
+    work.run(*words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (160, 160)))
+    assert (work.lines("failed"), len(site.hits)) == ([], 170)

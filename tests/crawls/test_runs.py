@@ -134,6 +134,7 @@ def test_a_newer_or_damaged_ledger_is_left_untouched(work, serve):
 
 
 def test_the_practice_crawl_and_its_retry(work):
+    work.warm = False  # Exactly what a new user runs.
     log = work.crawl(THROTTLE_RATE=None)
     assert "For a real one" in log
     assert "Enabled" not in log

@@ -10,6 +10,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support.warm import WarmProcess
+
 ROOT = Path(__file__).parents[2]
 PATIENCE = 120  # Seconds. Only a hang takes this long.
 
@@ -96,29 +98,32 @@ def clean_environment(home):
 class Workspace:
     """A folder to run commands in, and the files that they leave there."""
 
-    def __init__(self, folder, home, program="crawler"):
-        self.folder, self.home, self.program = folder, home, program
+    def __init__(self, folder, home, program="crawler", *, warm=False):
+        self.folder, self.home, self.program, self.warm = folder, home, program, warm
         self.environment = clean_environment(home)
         self.children = []
         folder.mkdir(parents=True, exist_ok=True)
 
     def another(self, name):
         """A second folder of the same user, so with the same throttle store."""
-        other = Workspace(self.folder.with_name(name), self.home, self.program)
+        other = Workspace(self.folder.with_name(name), self.home, self.program, warm=self.warm)
         other.children, other.environment = self.children, self.environment
         return other
 
-    def start(self, *words, stdin=subprocess.DEVNULL, **options):
-        log = self.home / f"log-{len(self.children)}"
+    def start(self, *words, **options):
+        """`options` are Popen's, and make it a cold start."""
+        log, words = self.home / f"log-{len(self.children)}", [*map(str, words)]
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("wb") as file:
-            process = subprocess.Popen(
-                [sys.executable, "-m", self.program, *map(str, words)],
-                **{"stdout": file, "stderr": file, **options},
-                cwd=self.folder,
-                env=self.environment,
-                stdin=stdin,
-            )
+            if self.warm and not options:
+                process = WarmProcess(self.program, words, self.folder, self.environment, log)
+            else:
+                process = subprocess.Popen(
+                    [sys.executable, "-m", self.program, *words],
+                    **{"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file, **options},
+                    cwd=self.folder,
+                    env=self.environment,
+                )
         process.log = lambda: log.read_text()
         self.children.append(process)
         return process
