@@ -15,6 +15,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
+from crawler.budget.alarm import Alarm, Timer
 from crawler.budget.exchange import Errand, Exchange, Outcome
 from crawler.budget.lanes import Lane, Permit, Waiter
 from crawler.budget.limits import Cap, Limits
@@ -33,10 +34,6 @@ STORE_RETRY = 0.25
 # Turns that took this long to come back from the store are stale, and could leave in a burst.
 STALE = 0.5
 _SHORT_OF_PLACES = (Why.CONCURRENCY, Why.DISTRESS, Why.QUOTA)
-
-
-class Timer(Protocol):
-    def cancel(self) -> object: ...
 
 
 class Loop(Protocol):
@@ -67,8 +64,7 @@ class Gate:
         self._last_token = NEVER
         self._busy: set[Lane] = set()  # With waiters, requests in flight or answers to hand in.
         self._serials = itertools.count()
-        self._timer: Timer | None = None
-        self._timer_at = math.inf
+        self._alarm = Alarm(loop.call_later, clock, self._pump, self._is_unpaced)
         self._exchanging = False
         self._outage_told = False
 
@@ -118,9 +114,7 @@ class Gate:
     def leave(self, done: Callable[[], object], tries: int = 50) -> None:
         """Hand in the last answers, so that the next job knows of them, and give up the leases."""
         self.turn_away(Closing())
-        if self._timer:
-            self._timer.cancel()
-        self._timer_at = -math.inf
+        self._alarm.switch_off()
         if self._exchanging:
             self.loop.call_later(0.01, partial(self.leave, done, tries))
             return
@@ -152,17 +146,14 @@ class Gate:
         return due
 
     def _wake_at(self, when: float) -> None:
-        if self._exchanging or (self.store_down_since is not None and self._timer):
-            return
-        now = self.clock()
-        if max(when, now) < self._timer_at:
-            if self._timer:
-                self._timer.cancel()
-            self._timer_at = max(when, now)
-            self._timer = self.loop.call_later(self._timer_at - now, self._pump)
+        awaits_the_store = self.store_down_since is not None and self._alarm.is_set
+        if not (self._exchanging or awaits_the_store):
+            self._alarm.ring_by(when)
+
+    def _is_unpaced(self) -> bool:
+        return self.limits.rate == math.inf and all(lane.rate == math.inf for lane in self._busy)
 
     def _pump(self) -> None:
-        self._timer, self._timer_at = None, math.inf
         now = self.clock()
         if lanes := [lane for lane in self._busy if self._due(lane) <= now]:
             lanes.sort(key=lambda lane: lane.waiters[0].serial if lane.waiters else -1)

@@ -11,7 +11,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from crawler.budget.gate import Gate, Timer
+from crawler.budget.alarm import Timer
+from crawler.budget.gate import Gate
 from crawler.budget.lanes import Permit
 from crawler.budget.limits import Cap, Limits
 from crawler.budget.stores import open_store
