@@ -5,9 +5,11 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 from tests.support.processes import Workspace, nginx
 
+ROUNDS = int(os.environ.get("ROUNDS", 3))
 ROW = (
     '<li class="row"><a href="/item/{0}">Item {0}</a> <span class="price">{0}.99</span>'
     "<p>Some words about it, as on any list page.</p></li>\n"
@@ -26,7 +28,7 @@ def scratch():
 
 
 @contextmanager
-def list_site(*, rows=ROWS_IN_18_KB, refusal=None):
+def list_site(*, rows=ROWS_IN_18_KB, refusal=None, keep_alive=True):
     """Yield nginx's folder and the URL template. `refusal` adds a hidden limit of 20/s, burst 5."""
     with tempfile.TemporaryDirectory(prefix="polite-nginx-") as name:
         folder = Path(name)
@@ -38,6 +40,7 @@ def list_site(*, rows=ROWS_IN_18_KB, refusal=None):
             429: "limit_req zone=all burst=5 nodelay; limit_req_status 429; error_page 429 @wait;",
         }[refusal]
         server = f"""
+            keepalive_timeout {75 * keep_alive};
             location = /robots.txt {{ return 200 'User-agent: *\\nDisallow: /private\\n'; }}
             location / {{ {limit} try_files /page.html =404; }}
             location @wait {{ add_header Retry-After 1 always; return 429; }}
@@ -61,6 +64,19 @@ def peak_memory(process):
 def cpu_seconds(process):
     fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def alternating(run, variants):
+    """Call `run(*variant)` for each in turn, ROUNDS times, so that the machine's drift hits all."""
+    results = {variant: [] for variant in variants}
+    for _ in range(ROUNDS):
+        for variant, runs in results.items():
+            runs.append(run(*variant))
+    return results
+
+
+def medians(runs):
+    return [median(figures) for figures in zip(*runs, strict=True)]
 
 
 def run_cases(cases):

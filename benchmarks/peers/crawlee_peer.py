@@ -27,6 +27,7 @@ async def main():
     crawler = ParselCrawler(
         request_manager=manager,
         concurrency_settings=ConcurrencySettings(
+            min_concurrency=1 if case == "limit" else 16,
             desired_concurrency=16,
             max_concurrency=16,
             max_tasks_per_minute=6000 if case == "limit" else math.inf,
