@@ -105,14 +105,13 @@ class Backlog:
 
     def take(self, entry: Entry) -> Request:
         self.ledger.set_state(entry, State.TAKEN)
-        request = self._alive.pop(entry.seq, None) or self._unstored.get(entry.seq)
-        return request or codec.decode(
-            json.loads(self.ledger.request_of(entry) or ""), self._spider
-        )
+        if request := self._alive.pop(entry.seq, None) or self._unstored.get(entry.seq):
+            return request
+        first, hop = self.ledger.requests_of(entry)
+        return codec.decode(hop or first or {}, self._spider)
 
     def first_request(self, entry: Entry) -> dict[str, Any] | None:
-        stored = self.ledger.request_of(entry, first_hop=True)
-        return json.loads(stored) if stored else None
+        return self.ledger.requests_of(entry)[0]
 
     def is_stored(self, entry: Entry) -> bool:
         return entry.seq not in self._unstored

@@ -2,6 +2,7 @@
 
 import base64
 import inspect
+import json
 import math
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +19,7 @@ _PLAIN_FIELDS = {
     "cb_kwargs": {},
     "flags": [],
 }
+_HEADERS_FROM_SETTINGS = {"User-Agent", "Accept", "Accept-Language"}
 _SCALARS = (str, int, bool, type(None))
 
 
@@ -78,6 +80,22 @@ def decode(fields: dict[str, Any], spider: Spider) -> Request:
         )
     except (TypeError, AttributeError, LookupError) as error:
         raise ValueError(f"the request is malformed ({error})") from None
+
+
+def without_settings(stored_hop: str, stored_first: str) -> str:
+    """Take out of a retry or a redirect what an earlier sitting's middlewares put in it.
+
+    They will put it in again, from the present settings and environment.
+    """
+    hop, first = json.loads(stored_hop), json.loads(stored_first)
+    meta, headers = hop.get("meta", {}), hop.get("headers", {})
+    if meta.pop("_scheme_proxy", False):
+        meta.pop("proxy", None)
+    if "download_timeout" not in first.get("meta", {}):
+        meta.pop("download_timeout", None)
+    for name in _HEADERS_FROM_SETTINGS - first.get("headers", {}).keys():
+        headers.pop(name, None)
+    return json.dumps(hop)
 
 
 def is_plain(value: object, depth: int = 0) -> bool:

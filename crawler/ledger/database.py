@@ -11,6 +11,8 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crawler.ledger.codec import without_settings
+
 VERSION = 1
 APPLICATION_ID = 0x50434C47  # "PCLG"
 
@@ -84,6 +86,8 @@ class Ledger:
         # What lived in memory is gone. Its parent is still pending, and will yield it again.
         self._run("DELETE FROM requests WHERE state <= 1 AND request IS NULL")
         self._db.create_function("lane_for", 1, lane_for)
+        self._db.create_function("without_settings", 2, without_settings)
+        self._run("UPDATE requests SET hop = without_settings(hop, request) WHERE hop IS NOT NULL")
         self._run(
             "UPDATE requests SET state = 0, lane = lane_for(coalesce(hop, request))"
             " WHERE state <= 1"
@@ -137,10 +141,10 @@ class Ledger:
         ).fetchone()
         return Entry(*row) if row else None
 
-    def request_of(self, entry: Entry, *, first_hop: bool = False) -> str | None:
-        column = "request" if first_hop else "coalesce(hop, request)"
-        row = self._run(f"SELECT {column} FROM requests WHERE seq = ?", (entry.seq,)).fetchone()
-        return row[0] if row else None
+    def requests_of(self, entry: Entry) -> list[dict[str, Any] | None]:
+        """Return the request as first made, and the redirect or retry that stands for it now."""
+        row = self._run("SELECT request, hop FROM requests WHERE seq = ?", (entry.seq,)).fetchone()
+        return [json.loads(stored) if stored else None for stored in row or (None, None)]
 
     def lanes(self) -> list[str]:
         return [lane for (lane,) in self._run("SELECT DISTINCT lane FROM requests WHERE state = 0")]
