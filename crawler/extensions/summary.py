@@ -33,10 +33,8 @@ _NAMES = {State.OK: "ok", State.FAILED: "failed", State.SKIPPED: "skipped"}
 class Summary(Service):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._outcomes, self._progress = (
-            Outcomes.from_crawler(crawler),
-            Progress.from_crawler(crawler),
-        )
+        self._outcomes = Outcomes.from_crawler(crawler)
+        self._progress = Progress.from_crawler(crawler)
         self._gate = Pacer.from_crawler(crawler).gate
         self._run = self._outcomes.run
         self._crashed = False
@@ -76,7 +74,7 @@ class Summary(Service):
         return {
             "generator": folder.SIGNATURE,
             "version": VERSION,
-            "spider": plan.spider,
+            "spider": ledger.note("spider", plan.spider),
             "practice": ledger.note("practice", False),
             **{name: totals[name] for name in names},
             "items": tallies["items"],

@@ -165,6 +165,7 @@ class Run:
         ledger, plan = self.ledger, self.plan
         if not ledger.note("started_at"):
             ledger.set_note("started_at", iso_time())
+            ledger.set_note("spider", plan.spider)
             ledger.set_note("practice", plan.practice)
             ledger.set_note("folder", self._far_folder())
         if not self.resumed:

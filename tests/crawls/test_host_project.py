@@ -70,6 +70,8 @@ def test_one_line_gives_rate_backoff_failures_and_retry(project, serve):
     ]
     assert {"number": 1, "mark": "é"} in files.lines("items")
     assert (len({line["id"] for line in files.lines("ok")}), files.lines("failed")) == (7, [])
+    project.crawl("retry", file="output/plain/failed.jsonl")
+    assert (files.summary()["spider"], files.summary()["ok"]) == ("plain", 7)
 
 
 def test_requests_that_scrapy_drops_in_silence_have_an_outcome(project, serve):
@@ -129,6 +131,16 @@ def test_the_projects_own_settings_win(project, serve, setting, message):
     assert (files.reasons("failed"), len(files.lines("ok"))) == ({"/gone": "http_error"}, 1)
     project.crawl("retry", file=files.folder / "failed.jsonl", **FAST, **setting)
     assert (files.lines("failed"), files.summary()["ok"], files.summary()["failed"]) == ([], 2, 0)
+
+
+@pytest.mark.parametrize("spider", ["watched", "watched_the_old_way"])
+def test_the_projects_middlewares_and_signals_see_every_request(project, serve, spider):
+    site = serve()
+    project.crawl(spider, site=site.url, paths="/a,/local", **FAST)
+    assert [(hit.target, hit.headers["X-Stamp"]) for hit in site.pages] == [("/a", "out")]
+    items = {item["path"]: item for item in output(project, spider).lines("items")}
+    assert items["/local"] == {"path": "/local", "flags": ["made up", "in"], "signals": []}
+    assert items["/a"] == {"path": "/a", "flags": ["in"], "signals": host_spiders.SIGNALS}
 
 
 def test_a_crash_in_start_exits_1(project):

@@ -46,6 +46,49 @@ class Plain(scrapy.Spider):
         return {"number": number, "mark": response.meta["mark"]}
 
 
+SIGNALS = ["request_reached_downloader", "response_downloaded", "request_left_downloader"]
+
+
+class Stamp:
+    async def process_request(self, request):
+        request.headers["X-Stamp"] = "out"
+        if request.url.endswith("/local"):
+            return scrapy.http.Response(request.url, flags=["made up"])
+        return None
+
+    def process_response(self, request, response):
+        return response.replace(flags=[*response.flags, "in"])
+
+
+class OldStamp(Stamp):
+    def process_response(self, request, response, spider):
+        return super().process_response(request, response)
+
+
+class Watched(Plain):
+    name = "watched"
+    custom_settings = {"DOWNLOADER_MIDDLEWARES": {Stamp: 500}}  # noqa: RUF012
+
+    async def start(self):
+        for name in SIGNALS:
+
+            def note(request, name=name):
+                request.meta.setdefault("signals", []).append(name)
+
+            self.crawler.signals.connect(note, getattr(scrapy.signals, name), weak=False)
+        async for request in super().start():
+            yield request
+
+    def parse(self, response):
+        path, signals = response.url.removeprefix(self.site), response.meta.get("signals", [])
+        return {"path": path, "flags": response.flags, "signals": signals}
+
+
+class WatchedTheOldWay(Watched):
+    name = "watched_the_old_way"
+    custom_settings = {"DOWNLOADER_MIDDLEWARES": {OldStamp: 500}}  # noqa: RUF012
+
+
 class Unstorable(scrapy.Spider):
     name = "unstorable"
 
