@@ -1,4 +1,4 @@
-"""What grows with the size of a crawl, and what must not."""
+"""What start-up, parsing, Redis, a kill and sheer size each cost."""
 
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -6,7 +6,8 @@ from datetime import datetime
 from itertools import pairwise
 from statistics import quantiles
 
-from benchmarks.harness import cpu_seconds, hit_count, list_site, peak_memory, run_cases, scratch
+from benchmarks.growth import hosts, listed, urls
+from benchmarks.harness import list_site, run_cases, scratch
 from crawler.budget.exchange import Errand, Exchange
 from crawler.budget.stores import open_store
 from crawler.budget.stores.base import StoreBusy
@@ -17,60 +18,12 @@ from crawler.pacing.sharing import Ceiling
 from tests.support.kills import killed_five_times
 from tests.support.processes import finish, free_port, nginx_hits, redis_server, wait_until
 
-FAST = {"CONCURRENT_REQUESTS_PER_DOMAIN": 16}
-
-
-def source(kind, work, template, pages):
-    if kind == "range":
-        return {"url": template, "pages": f"1-{pages}"}
-    return {"file": work.write("urls.txt", (template.format(page=n) for n in range(pages)))}
-
-
-def measure(crawl):
-    """Return a crawl's peak MiB and CPU seconds."""
-    peak = cpu = 0
-    while crawl.poll() is None:
-        peak, cpu = max(peak, peak_memory(crawl)), cpu_seconds(crawl)
-        time.sleep(0.1)
-    finish(crawl)
-    return peak, cpu
-
-
-def urls():
-    """Whole runs: peak memory, and CPU time per page with start-up included."""
-    for kind, sizes in {"range": (2000, 20_000, 200_000), "file": (2000, 200_000)}.items():
-        for pages in sizes:
-            with list_site(rows=1) as (_, template), scratch() as work:
-                peak, cpu = measure(work.start_crawl(**source(kind, work, template, pages), **FAST))
-                assert work.summary()["ok"] == pages
-            print(f"  {kind:6} {pages:7,}  {peak:.0f} MiB  {1000 * cpu / pages:.2f} ms", flush=True)
-
-
-def hosts():
-    """15,000 URLs on 10,000 and on 10 hosts. CPU time per request: in all, and for known hosts."""
-    for count in (10_000, 10):
-        # nginx, as a proxy on loopback, answers for every name; none is ever looked up.
-        with list_site(rows=1) as (folder, template), scratch() as work:
-            work.environment["http_proxy"] = template.partition("/list")[0]
-            lines = (f"http://host-{n % count}.test/{n}" for n in range(15_000))
-            crawl = work.start_crawl(file=work.write("urls.txt", lines))
-            requests, marks = 15_000 + count, []
-            for left in (4500, 500):  # By then every host has had its first page.
-                while (hits := hit_count(folder)) < requests - left and crawl.poll() is None:
-                    time.sleep(0.2)
-                marks.append((cpu_seconds(crawl), hits))
-            peak, cpu = measure(crawl)
-            assert work.summary()["ok"] == 15_000
-        late = 1000 * (marks[1][0] - marks[0][0]) / (marks[1][1] - marks[0][1])
-        overall = 1000 * cpu / requests
-        print(f"  {count:6,} hosts  {overall:.2f} ms  {late:.2f} ms  {peak:.0f} MiB", flush=True)
-
 
 def start_up():
     """Seconds to the first request: from the launch of Python, and from the start of the run."""
     for kind, pages in (("range", 2000), ("range", 10**9), ("file", 200_000)):
         with list_site(rows=1) as (folder, template), scratch() as work:
-            values, log = source(kind, work, template, pages), folder / "access.log"
+            values, log = listed(kind, pages)(work, template), folder / "access.log"
             launched = time.time()
             crawl = work.start_crawl(**values)
             wait_until(log.read_text)

@@ -1,0 +1,105 @@
+"""What must not grow with the number of URLs or hosts."""
+
+import math
+import signal
+import time
+from contextlib import ExitStack
+
+from benchmarks.harness import cpu_seconds, hit_count, list_site, peak_memory, scratch
+from tests.support.processes import finish
+
+TURN = 2.0  # Seconds.
+
+
+class Crawl:
+    """A crawl with its own nginx, which runs only while it is told to."""
+
+    def __init__(self, stack, source, *, keep_alive=True):
+        self.folder, template = stack.enter_context(list_site(rows=1, keep_alive=keep_alive))
+        self.work = stack.enter_context(scratch())
+        values = source(self.work, template)
+        self.process = self.work.start_crawl(**values, CONCURRENT_REQUESTS_PER_DOMAIN=16)
+        self.peak = self.cpu = self.requests = 0
+        self.run_to(1)
+
+    def take_a_turn(self, seconds=TURN):
+        self.process.send_signal(signal.SIGCONT)
+        until = time.monotonic() + seconds
+        while self.process.poll() is None and time.monotonic() < until:
+            self.peak = max(self.peak, peak_memory(self.process))
+            self.cpu = cpu_seconds(self.process)
+            time.sleep(0.05)
+        self.process.send_signal(signal.SIGSTOP)
+        self.requests = hit_count(self.folder)
+
+    def run_to(self, requests):
+        while self.requests < requests and self.process.poll() is None:
+            self.take_a_turn()
+
+    def end(self, pages):
+        self.take_a_turn(math.inf)
+        finish(self.process)
+        assert self.work.summary()["ok"] == pages
+
+
+def cost_in_turns(crawls, requests):
+    """CPU milliseconds for each of the next `requests`. Turns make the machine's drift cancel."""
+    before = {crawl: (crawl.cpu, crawl.requests) for crawl in crawls}
+    while behind := [crawl for crawl in crawls if crawl.requests < before[crawl][1] + requests]:
+        crawl = min(behind, key=lambda crawl: crawl.requests - before[crawl][1])
+        assert crawl.process.poll() is None, crawl.process.log()
+        crawl.take_a_turn()
+    return [1000 * (c.cpu - cpu) / (c.requests - sent) for c, (cpu, sent) in before.items()]
+
+
+def listed(kind, pages):
+    def source(work, template):
+        if kind == "range":
+            return {"url": template, "pages": f"1-{pages}"}
+        return {"file": work.write("urls.txt", (template.format(page=n) for n in range(pages)))}
+
+    return source
+
+
+def urls():
+    """Peak memory of whole runs; CPU per page of 20,000 URLs, and of the last of 200,000."""
+    for kind in ("range", "file"):
+        with ExitStack() as stack:
+            few = Crawl(stack, listed(kind, 2000))
+            few.end(2000)
+            many = Crawl(stack, listed(kind, 200_000))
+            many.run_to(180_000)
+            some = Crawl(stack, listed(kind, 20_000))
+            some.run_to(2000)
+            early, late = cost_in_turns([some, many], 15_000)
+            many.end(200_000)
+        print(f"  {kind:6} {few.peak:.0f} -> {many.peak:.0f} MiB", end="")
+        print(f"  {early:.2f} -> {late:.2f} ms  ({late / early:.2f}×)", flush=True)
+
+
+def spread_over(hosts, pages):
+    def source(work, template):
+        # nginx, as a proxy on loopback, answers for every name; none is ever looked up.
+        work.environment["http_proxy"] = template.partition("/list")[0]
+        lines = (f"http://host-{n % hosts}.test/{n}" for n in range(pages))
+        return {"file": work.write("urls.txt", lines)}
+
+    return source
+
+
+def hosts():
+    """CPU per request while hosts are new (robots.txt and first page), and once they are known."""
+    shapes = {
+        "10 hosts, a connection each time": (10, 35_000, False),
+        "10,000 hosts, a connection each time": (10_000, 25_000, False),
+        "10 hosts, connections kept": (10, 35_000, True),
+        "10,000 hosts, connections kept": (10_000, 25_000, True),
+    }
+    with ExitStack() as stack:
+        crawls = [
+            Crawl(stack, spread_over(count, pages), keep_alive=keep_alive)
+            for count, pages, keep_alive in shapes.values()
+        ]
+        new, known = cost_in_turns(crawls, 20_000), cost_in_turns(crawls, 8000)
+    for label, crawl, first, later in zip(shapes, crawls, new, known, strict=True):
+        print(f"  {label:38} {first:.2f} ms  {later:.2f} ms  {crawl.peak:.0f} MiB")
