@@ -22,14 +22,8 @@ from crawler.text import moment_after, printable
 
 REASONS = (
     *("http_error", "timeout", "dns", "connection", "tls", "throttled", "blocked"),
-    *(
-        "robots_unavailable",
-        "too_large",
-        "redirect_loop",
-        "parse_error",
-        "item_error",
-        "invalid_url",
-    ),
+    *("robots_unavailable", "too_large", "redirect_loop"),
+    *("parse_error", "item_error", "invalid_url"),
 )
 
 

@@ -1,4 +1,6 @@
-"""Our keys in `Request.meta`."""
+"""What we keep in `Request.meta`, and read from it."""
+
+from scrapy.http import Request, Response
 
 # Set by a spider.
 INPUT_URL = "polite_input_url"  # The URL as the user wrote it, where Scrapy respells it.
@@ -16,3 +18,9 @@ UNDER_WAY = (SENT, REFUSALS, LAST_STATUS, DELAY, PUT_BACK, UNCACHED)
 
 # On the requests that we make for ourselves: "robots" or "trial".
 ASIDE = "polite_aside"
+
+
+def first_url(message: Request | Response) -> str:
+    """Return the URL that was asked for, before any redirect."""
+    url: str = message.meta.get("redirect_urls", [message.url])[0]
+    return url

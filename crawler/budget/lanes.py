@@ -56,7 +56,7 @@ class Lane:
     pause_cause: Why = Why.BACKOFF
     visited_at: float = -math.inf
     document: str | None = None
-    refusing_since: float | None = None
+    refusing_since: float | None = None  # Not shared: each job has its own THROTTLE_MAX_WAIT.
     given_up: HostUnavailable | None = None
     _given_up_at: float = -math.inf
     _told_until: float = -math.inf

@@ -250,7 +250,7 @@ class Outcomes(Service):
 
     def _adopt(self, request: Request) -> None:
         """Under another scheduler, a request is entered only once it has been downloaded."""
-        first = request.replace(url=request.meta.get("redirect_urls", [request.url])[0])
+        first = request.replace(url=meta.first_url(request))
         for key in [key for key in first.meta if key.startswith(("redirect_", "retry_"))]:
             del first.meta[key]
         first.dont_filter = True

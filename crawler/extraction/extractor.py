@@ -62,10 +62,8 @@ class Extractor:
         rows = [row for node in nodes or () for row in self._rows(document, node, paging)]
         listing = Listing(rows, isinstance(document, JsonDocument), list_is_absent=nodes is None)
         if paging:
-            listing.next, listing.warning_signs = (
-                document.next_link(self.next),
-                document.warning_signs(),
-            )
+            listing.next = document.next_link(self.next)
+            listing.warning_signs = document.warning_signs()
             listing.digest = self._digest(document, nodes or [], rows, page)
         return listing
 

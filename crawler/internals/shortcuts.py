@@ -68,9 +68,9 @@ def _call_middlewares_directly(manager: Any) -> None:
         request: Request, download: Callable[[Request], Awaitable[Response]]
     ) -> Request | Response:
         for method in on_the_way_out:
-            if (result := method(request=request)) is not None and (
-                result := await ensure_awaitable(result)
-            ) is not None:
+            if (result := method(request=request)) is not None:
+                result = await ensure_awaitable(result)
+            if result is not None:
                 return _checked(result, method)
         return await download(request)
 

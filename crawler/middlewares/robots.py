@@ -26,7 +26,7 @@ from crawler.urls import host_of, origin_of
 RULES_LAST = 24 * 3600
 FAILURE_LASTS = 60
 MOST_REDIRECTS = 5
-MOST_BYTES = 32 << 20
+LARGEST_DOWNLOAD = 32 << 20
 ALWAYS_BEARABLE = 900  # A Crawl-delay up to this is kept to, whatever THROTTLE_MAX_WAIT says.
 
 
@@ -118,7 +118,7 @@ class RobotsMiddleware(Service):
             reason, kind = "robots_unavailable", None
             try:
                 response = await self._pacer.fetch_aside(
-                    url, "robots", proxy, download_maxsize=MOST_BYTES
+                    url, "robots", proxy, download_maxsize=LARGEST_DOWNLOAD
                 )
             except Unsent as error:
                 raise error.cause from None

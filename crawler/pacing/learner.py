@@ -16,6 +16,7 @@ SMALLEST_STEP = 0.01
 LARGEST_STEP = 0.5
 STEPS_ACROSS = 5  # A bracket is crossed in this many stages.
 NARROW = 0.05
+AGREEMENT = 0.003  # Two episodes that measure the limit this alike have found it.
 FIRST_STAY = 15.0
 LONGEST_STAY = 120.0
 STAGE_REQUESTS = 3
@@ -142,36 +143,45 @@ class Learner:
         return self.strays > 0
 
     def _cut(self, spans: list[Span], pause: float, now: float) -> None:
+        """Bracket the limit anew, drop to the lower edge, and plan the way back up."""
         sent, lasted = spans[0]
-        known, self.safe_rate = self.safe_rate, self._seen_to_accept(spans, pause)
-        accepted = self.safe_rate
-        if sent <= self.burst + 1:
-            self.survived = 0.0  # A burst alone would have got this far.
+        safe_before, self.safe_rate = self.safe_rate, self._seen_to_accept(spans, pause)
         self.best_rate = max(self.best_rate, self.safe_rate)
         self.refused_rate = sent / lasted if self.rate == UNLIMITED else self.rate
-        if known == UNLIMITED:
+        if sent <= self.burst + 1:
+            self.survived = 0.0  # A burst alone would have got this far.
+        self._guess_window(lasted, pause, is_first_cut=safe_before == UNLIMITED)
+        accepted = self._narrow_bracket(safe_before, lasted, pause)
+        self.rate = max(min(accepted, HEADROOM * self.refused_rate), SLOWEST)
+        gap = self.refused_rate / self.rate - 1
+        if abs(self.safe_rate / safe_before - 1) < AGREEMENT and sent > 2 * self.burst:
+            self.rate, gap = self.safe_rate, 0.0
+        if safe_before < UNLIMITED:
+            self.stage = min(max(2 * self.stage, SECOND_STAGE), LONGEST_STAGE)
+        self.step = min(max(gap / STEPS_ACROSS, SMALLEST_STEP), LARGEST_STEP)
+        self.stay_until = 0.0
+        if gap < NARROW:
+            self._stay(now)
+
+    def _guess_window(self, lasted: float, pause: float, *, is_first_cut: bool) -> None:
+        if is_first_cut:
             self.window = min(lasted, pause) + pause if pause > 2 else 0.0
             self.stay = 0.0
         elif not self.survived:
             # Refused in the first stage at this rate: stages may be too short to tell.
             self.window = max(self.window, min(lasted + pause, LONGEST_GUESSED_WINDOW))
-        if self.rate > known / HEADROOM:
-            accepted = max(accepted, known)
+
+    def _narrow_bracket(self, safe_before: float, lasted: float, pause: float) -> float:
+        """Lower `refused_rate` if the evidence allows. Return the highest rate known to pass."""
+        accepted = self.safe_rate
+        if self.rate > safe_before / HEADROOM:  # A refused probe does not disprove the old rate.
+            accepted = max(accepted, safe_before)
         if self.burst < accepted * pause / 2:
             # So small a burst blurs the measurement little.
             self.refused_rate = min(self.refused_rate, accepted + self.burst / lasted)
-        elif known < UNLIMITED and max(self.stage, self.window) >= pause:
+        elif safe_before < UNLIMITED and max(self.stage, self.window) >= pause:
             accepted = max(accepted, HEADROOM * self.survived)
-        if known < UNLIMITED:
-            self.stage = min(max(2 * self.stage, SECOND_STAGE), LONGEST_STAGE)
-        self.rate = max(min(accepted, HEADROOM * self.refused_rate), SLOWEST)
-        gap = self.refused_rate / self.rate - 1
-        if abs(self.safe_rate / known - 1) < 0.003 and sent > 2 * self.burst:
-            self.rate, gap = self.safe_rate, 0.0  # Two episodes agree.
-        self.step = min(max(gap / STEPS_ACROSS, SMALLEST_STEP), LARGEST_STEP)
-        self.stay_until = 0.0
-        if gap < NARROW:
-            self._stay(now)
+        return accepted
 
     def _seen_to_accept(self, spans: list[Span], pause: float) -> float:
         # A window gives out so many per cycle of sending and pausing; a leaky bucket gives out its

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from itemadapter import ItemAdapter
-
 from crawler import meta
 from crawler.items import FailedUrl
 from crawler.ledger import codec, failed_file, folder
@@ -37,22 +35,21 @@ class FailedUrlPipeline:
         self._replayable = codec.is_plain(self._origin)
 
     def process_item(self, item: FailedUrl, entry: Entry) -> None:
-        failure = ItemAdapter(item)
         record = {
             "url": without_password(entry.url),
-            "reason": failure["reason"],
-            "error": without_password(failure["error"]),
-            "status": failure["status"],
-            "attempts": failure["attempts"],
+            "reason": item.reason,
+            "error": without_password(item.error),
+            "status": item.status,
+            "attempts": item.attempts,
             "failed_at": iso_time(),
         }
-        if failure["not_before"]:
-            record["not_before"] = iso_time(failure["not_before"])
+        if item.not_before:
+            record["not_before"] = iso_time(item.not_before)
         record |= {"id": entry.id, "version": failed_file.VERSION, **self._origin}
-        if failure["request"] is None or not self._replayable:
+        if item.request is None or not self._replayable:
             record["replayable"] = False
         else:
-            record |= _replay_fields(failure["request"])
+            record |= _replay_fields(item.request)
         self._journal.append(json_line(record))
 
 

@@ -21,10 +21,10 @@ from crawler.extraction.workers import Workers
 from crawler.failures import PageError, Skip, Unsent
 from crawler.ledger.plan import RunPlan
 from crawler.sources import SourceError, sitemaps
-from crawler.sources.pages import fill
 from crawler.spiders import paging
 from crawler.spiders.arguments import Arguments
-from crawler.spiders.rows import first_url, plain_fields, row_item, text_page, with_details
+from crawler.spiders.chain import Chain, Link
+from crawler.spiders.rows import plain_fields, row_item, text_page, with_details
 from crawler.spiders.start import Start, portable_settings
 from crawler.text import printable
 from crawler.urls import host_of, url_problem
@@ -32,8 +32,6 @@ from crawler.urls import host_of, url_problem
 T = TypeVar("T")
 Output = Request | dict[str, Any]
 
-# An open range goes on past a page that failed, but not past this many in a row.
-MOST_FAILURES_IN_A_ROW = 3
 FOLLOW_UP_PRIORITY = 1  # Before further start URLs, so that rows are completed early.
 
 
@@ -48,7 +46,7 @@ class ListPagesSpider(Spider):
         self._source, self._arguments = source, source.arguments
         self._extractor = source.arguments.extractor
         self._values = source.arguments.values
-        self._matches = Matches()
+        self._chain, self._matches = Chain(source.arguments), Matches()
         self.page_encoding: str | None = self._values.get("encoding")
         self.run_plan: RunPlan = source.plan
 
@@ -76,7 +74,6 @@ class ListPagesSpider(Spider):
         return super().from_crawler(crawler, source)
 
     async def start(self) -> AsyncIterator[Request]:
-        pages, shard = self._arguments.pages, self._arguments.shard
         if greeting := self._source.greeting:
             self.logger.info(greeting)
         if (url := self._values.get("sitemap")) is not None:
@@ -84,16 +81,15 @@ class ListPagesSpider(Spider):
             return
         tallies = self._recorder.tallies if self._recorder else {"position": 0}
         for count, (line, text) in enumerate(self._source.listed(skip=tallies["position"]), 1):
-            if text in shard:
+            if text in self._arguments.shard:
                 where = f"Line {line}" if line else "The URL"
                 if request := self.request_for(text, where=where):
                     yield request
             if count % 50 == 0:
                 await sleep(0)  # Lines that yield no request must not stall the others.
             tallies["position"] += 1
-        if pages and pages.open_from:
-            for request in self._numbered(pages.open_from[0]):
-                yield request
+        for request in self._chained(self._chain.first()):
+            yield request
 
     async def parse(
         self,
@@ -104,7 +100,7 @@ class ListPagesSpider(Spider):
         usual_signs: list[str] | None = None,
     ) -> AsyncIterator[Output]:
         """`home` is the host that the user named; `number` counts the pages of an open range."""
-        extractor, home = self._extractor, home or host_of(first_url(response))
+        extractor, home = self._extractor, home or host_of(meta.first_url(response))
         is_paging = number is not None or "next" in self._values
         rows = [] if extractor.wants_rows else [Row(plain_fields(response))]
         page = text_page(response)
@@ -118,12 +114,12 @@ class ListPagesSpider(Spider):
                 elif not listing.rows:
                     raise PageError(paging.NO_ROWS)
             except PageError:
-                for request in self._past_failure(number, failures, usual_signs):
+                for request in self._chained(self._chain.past_failure(response.cb_kwargs)):
                     yield request
                 raise
             rows = listing.rows if extractor.wants_rows else rows
             self._matches.note_listing(listing)
-            for request in self._next_page(response, listing, home, number):
+            for request in self._chained(self._chain.after(response, listing, home, number)):
                 yield request
         for row in rows:
             item = row_item(response, row.values, keep="keep" in self._values and not row.link)
@@ -149,9 +145,8 @@ class ListPagesSpider(Spider):
             for count, (url, is_sitemap) in enumerate(sitemaps.read_sitemap(response.body), 1):
                 if count % 20 == 0:
                     await sleep(0)  # A long sitemap must not stall the pacing.
-                if not (is_sitemap or url in self._arguments.shard) or not self._may_follow(
-                    url, home
-                ):
+                is_ours = is_sitemap or url in self._arguments.shard
+                if not (is_ours and self._may_follow(url, home)):
                     continue
                 where = f"Entry {count} of the sitemap"
                 if request := self.request_for(url, where=where):
@@ -163,15 +158,13 @@ class ListPagesSpider(Spider):
     def page_failed(self, failure: Failure) -> Iterator[Request]:
         """The failure is on record already; what is left is to go on with an open range."""
         state, error = failure.request.cb_kwargs, failure.value  # type: ignore[attr-defined]
-        if (number := state.get("number")) is None or isinstance(error, Unsent):
+        if state.get("number") is None or isinstance(error, Unsent):
             return
         is_gone = isinstance(error, HttpError) and error.response.status in (404, 410)
         if is_gone and state.get("usual_signs") is not None:
             raise Skip("past_end")
         if not is_gone:
-            yield from self._past_failure(
-                number, state.get("failures", 0), state.get("usual_signs")
-            )
+            yield from self._chained(self._chain.past_failure(state))
 
     def closed(self, reason: str) -> None:
         # A retry or a resumed run may have seen only the odd page.
@@ -204,7 +197,7 @@ class ListPagesSpider(Spider):
         def first_with(digest: str) -> bool:
             if not self._recorder:
                 return True
-            key, url = f"rows:{digest}", first_url(response)
+            key, url = f"rows:{digest}", meta.first_url(response)
             if (owner := self._recorder.ledger.note(key)) is None:
                 self._recorder.ledger.set_note(key, url)
             return owner in (None, url) or signs is None  # A list's first page repeats nothing.
@@ -218,40 +211,12 @@ class ListPagesSpider(Spider):
             first_with=first_with,
         )
 
-    def _next_page(
-        self, response: Response, listing: Listing, home: str, number: int | None
-    ) -> Iterator[Request]:
-        if number is not None:
-            yield from self._numbered(number + self._step, usual_signs=[*listing.warning_signs])
-        elif "next" in self._values:
-            auto, cursor = self._values["next"] == "auto", self._values.get("cursor")
-            url = paging.next_url(response, listing, auto=auto, cursor=cursor)
-            if url and self._may_follow(url, home):
-                state = {"home": home, "usual_signs": [*listing.warning_signs]}
-                yield from self._chained(url, state)
-
-    def _past_failure(
-        self, number: int | None, failures: int, signs: list[str] | None
-    ) -> Iterator[Request]:
-        if number is None:
+    def _chained(self, link: Link | None) -> Iterator[Request]:
+        if link is None:
             return
-        if failures + 1 < MOST_FAILURES_IN_A_ROW:
-            yield from self._numbered(number + self._step, failures=failures + 1, usual_signs=signs)
-        else:
-            self.logger.warning(
-                "The range breaks off at page %d; `retry` goes on from there.", number
-            )
-
-    @property
-    def _step(self) -> int:
-        pages = self._arguments.pages
-        return pages.open_from[1] if pages and pages.open_from else 1
-
-    def _numbered(self, number: int, **state: Any) -> Iterator[Request]:
-        return self._chained(fill(self._arguments.url, number), {"number": number, **state})
-
-    def _chained(self, url: str, state: dict[str, Any]) -> Iterator[Request]:
-        if request := self.request_for(url, state):
+        if (home := link.state.get("home")) and not self._may_follow(link.url, home):
+            return
+        if request := self.request_for(*link):
             request.priority = FOLLOW_UP_PRIORITY
             request.meta[meta.DUPLICATE_MEANS] = "past_end"
             yield request

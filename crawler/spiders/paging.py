@@ -9,7 +9,7 @@ from w3lib.url import add_or_replace_parameter
 
 from crawler.extraction.extractor import Listing
 from crawler.failures import PageError, Skip
-from crawler.spiders.rows import first_url
+from crawler.meta import first_url
 
 NO_ROWS = "The page has no rows: the selectors match nothing on it."
 

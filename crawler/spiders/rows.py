@@ -10,11 +10,6 @@ from crawler.extraction.extractor import Page
 from crawler.urls import without_password
 
 
-def first_url(response: Response) -> str:
-    first: str = response.meta.get("redirect_urls", [response.url])[0]
-    return first
-
-
 def text_page(response: Response) -> Page | None:
     if not isinstance(response, TextResponse):
         return None
@@ -29,7 +24,7 @@ def plain_fields(response: Response) -> dict[str, Any]:
 
 
 def row_item(response: Response, values: dict[str, Any], *, keep: bool) -> dict[str, Any]:
-    url = without_password(response.meta.get(meta.INPUT_URL) or first_url(response))
+    url = without_password(response.meta.get(meta.INPUT_URL) or meta.first_url(response))
     item = {"page_url" if "url" in values else "url": url, **values}
     if keep:
         item["text"] = response.text if isinstance(response, TextResponse) else None
@@ -40,7 +35,7 @@ def with_details(
     item: dict[str, Any], response: Response, values: dict[str, Any], *, keep: bool
 ) -> dict[str, Any]:
     """A detail replaces the row's field of the same name, unless it is missing."""
-    merged = {**item, "detail_url": without_password(first_url(response))}
+    merged = {**item, "detail_url": without_password(meta.first_url(response))}
     merged |= {name: v for name, v in values.items() if v is not None or name not in merged}
     if keep:
         merged["text"] = response.text if isinstance(response, TextResponse) else None
