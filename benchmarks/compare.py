@@ -81,7 +81,7 @@ def hidden_limit():
     """600 pages, a hidden 20/s (burst 5), a ceiling of 100/s. Lost, refused, share of the limit."""
 
     def run(name, refusal):
-        with list_site(refusal=refusal) as (folder, template), scratch() as workspace:
+        with list_site(limit=refusal) as (folder, template), scratch() as workspace:
             with suppress(subprocess.TimeoutExpired):
                 launch(name, workspace, template, 600, "limit").wait(LONGEST)
             hits, kept = nginx_hits(folder), len(saved(workspace))
@@ -115,7 +115,7 @@ def memory():
     """Peak MiB with 2,000 and with 200,000 URLs, up to the 1,000th request."""
 
     def peak(name, pages):
-        with list_site() as (folder, template), scratch() as workspace:
+        with list_site(limit="queue") as (folder, template), scratch() as workspace:
             return watch(launch(name, workspace, template, pages, "speed"), folder, 1000)
 
     def run(name):
@@ -130,7 +130,7 @@ def kill():
     """1,200 pages, killed with -9 after 400 and 800 requests, then run to the end."""
 
     def run(name):
-        with list_site() as (folder, template), scratch() as workspace:
+        with list_site(limit="queue") as (folder, template), scratch() as workspace:
             for hits in (400, 800):
                 process = launch(name, workspace, template, 1200, "kill")
                 watch(process, folder, hits)
