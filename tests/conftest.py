@@ -50,10 +50,19 @@ def tls(authority):
     return context
 
 
+def require(program):
+    if not find_program(program):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+@pytest.fixture
+def needs_nginx():
+    require("nginx")
+
+
 @pytest.fixture
 def needs_redis():
-    if not find_program("redis-server"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("redis-server is not installed")
+    require("redis-server")
 
 
 @pytest.fixture
