@@ -7,7 +7,7 @@ from collections import Counter
 from statistics import mean
 from types import SimpleNamespace
 
-from benchmarks.harness import cpu_seconds, list_site, run_cases, scratch
+from benchmarks.harness import alternating, cpu_seconds, list_site, run_cases, scratch
 from tests.support.processes import finish, free_port, nginx_hits, redis_server, wait_until
 from tests.support.site import Reply, Site, average_rate, busiest, redirect, status
 
@@ -39,12 +39,18 @@ def rate():
 
 
 def high_rate():
-    """THROTTLE_RATE=200 against nginx, with 16 in flight."""
-    with list_site() as (folder, template), scratch() as work:
-        work.crawl(
-            url=template, pages="1-3000", THROTTLE_RATE=200, CONCURRENT_REQUESTS_PER_DOMAIN=16
-        )
-        describe("200/s", [SimpleNamespace(at=at) for at, _, _ in nginx_hits(folder)])
+    """THROTTLE_RATE=200 against nginx, with 6 and with 16 in flight. Every run's average."""
+
+    def run(places):
+        with list_site() as (folder, template), scratch() as work:
+            limits = {"THROTTLE_RATE": 200, "CONCURRENT_REQUESTS_PER_DOMAIN": places}
+            work.crawl(url=template, pages="1-3000", **limits)
+            hits = [SimpleNamespace(at=at) for at, _, _ in nginx_hits(folder)]
+        return average_rate(hits), busiest(hits)
+
+    for (places,), runs in alternating(run, [(6,), (16,)]).items():
+        rates = ", ".join(f"{rate:.1f}/s" for rate, _ in sorted(runs))
+        print(f"  {places:2} in flight  {rates}; busiest second {max(most for _, most in runs)}")
 
 
 def idle():

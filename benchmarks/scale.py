@@ -1,13 +1,15 @@
 """What start-up, parsing, Redis, a kill and sheer size each cost."""
 
+import math
 import time
 from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime
 from itertools import pairwise
 from statistics import quantiles
 
+from benchmarks.compare import STOCK, launch
 from benchmarks.growth import hosts, listed, urls
-from benchmarks.harness import list_site, run_cases, scratch
+from benchmarks.harness import alternating, list_site, medians, run_cases, scratch
 from crawler.budget.exchange import Errand, Exchange
 from crawler.budget.stores import open_store
 from crawler.budget.stores.base import StoreBusy
@@ -21,21 +23,25 @@ from tests.support.processes import finish, free_port, nginx_hits, redis_server,
 
 def start_up():
     """Seconds to the first request: from the launch of Python, and from the start of the run."""
-    for kind, pages in (("range", 2000), ("range", 10**9), ("file", 200_000)):
+
+    def run(kind, pages):
         with list_site(rows=1) as (folder, template), scratch() as work:
-            values, log = listed(kind, pages)(work, template), folder / "access.log"
+            values = {} if kind == STOCK else listed(kind, pages)(work, template)
             launched = time.time()
-            crawl = work.start_crawl(**values)
-            wait_until(log.read_text)
-            first = float(log.read_text().split()[0])
+            crawl = (
+                work.start_crawl(**values) if values else launch(kind, work, template, pages, "")
+            )
+            first = float(wait_until((folder / "access.log").read_text).split()[0])
+            if kind == STOCK:
+                return first - launched, math.nan
             crawl.terminate()
             finish(crawl, code=3)
             began = datetime.fromisoformat(work.summary()["started_at"]).timestamp()
-            print(f"  {kind:6} {pages:13,}  {first - launched:.2f} s  {first - began:.2f} s")
-    with scratch() as work:
-        work.program, launched = "scrapy", time.time()
-        work.run("version")
-        print(f"  `scrapy version` alone takes {time.time() - launched:.2f} s")
+            return first - launched, first - began
+
+    sources = [(STOCK, 2000), ("range", 2000), ("range", 10**9), ("file", 200_000)]
+    for (kind, pages), runs in alternating(run, sources).items():
+        print("  {:6} {:13,}  {:.2f} s  {:.2f} s".format(kind, pages, *medians(runs)))
 
 
 def parse_processes():
