@@ -66,6 +66,7 @@ class Progress(Service):
         self.limited_by: Counter[str] = Counter()
         self._history: deque[tuple[float, int, str]] = deque(maxlen=int(RECENT / SAMPLE_EVERY))
         self._allowed = self._gate.limits.rate
+        self._was_full: deque[bool] = deque(maxlen=self._history.maxlen)
         self._told_concurrency = False
         self._display: Display | None = None
         self._samples = create_looping_call(self._sample)
@@ -102,6 +103,8 @@ class Progress(Service):
         self.limited_by[cause] += 1
         self.timeline.sampled(now - self.began, allowed, paused=cause in (*PAUSES, Why.STORE))
         self._history.append((now, self.timeline.requests, cause))
+        # Places that another job holds do not count: it may have been killed a moment ago.
+        self._was_full.append(cause is Why.CONCURRENCY and any(map(self._is_full, lanes)))
         status = self._status(now, lanes, allowed)
         self._mention_concurrency(status)
         if self._display:
@@ -118,11 +121,14 @@ class Progress(Service):
                 del recent[lane]
         return list(recent)
 
+    def _is_full(self, lane: Lane) -> bool:
+        return lane.in_flight >= lane.places or self._gate.in_flight >= self._gate.limits.places
+
     def _cause(self, lane: Lane, now: float) -> str:
         gate, why = self._gate, self._gate.holding_back(lane)
         if why in PAUSES or why is Why.STORE:
             return why
-        if lane.in_flight >= lane.places or gate.in_flight >= gate.limits.places:
+        if self._is_full(lane):
             eased = lane.places < lane.ceiling.places and why in (Why.DISTRESS, Why.LEARNED)
             return why if eased else Why.CONCURRENCY
         is_early = max(lane.opens_at()[0], gate.ready_at) > now - 0.005
@@ -145,7 +151,7 @@ class Progress(Service):
     def _mention_concurrency(self, status: Status) -> None:
         if self._told_concurrency or len(self._history) < 12:
             return
-        held = sum(cause is Why.CONCURRENCY for *_, cause in self._history) / len(self._history)
+        held = sum(self._was_full) / len(self._was_full)
         if held > 0.7 and status.rate < 0.8 * status.allowed < math.inf:
             self._told_concurrency = True
             in_total = self._gate.in_flight >= self._gate.limits.places

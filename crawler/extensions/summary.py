@@ -17,6 +17,7 @@ from crawler.extensions.progress import NOTHING, Progress
 from crawler.extensions.report import LIMIT_WORDS, render_report
 from crawler.ledger import folder
 from crawler.ledger.database import State
+from crawler.ledger.plan import RunPlan
 from crawler.ledger.run import WRITE_ERRORS
 from crawler.pacing.rates import format_duration, format_rate
 from crawler.service import Service
@@ -122,7 +123,7 @@ class Summary(Service):
             for reason, count in summary[f"{outcome}_by_reason"].items():
                 stats.set_value(f"run/{outcome}/{reason}", count)
         level = logging.WARNING if summary["exit_code"] else logging.INFO
-        for line in _closing_lines(summary, str(plan.folder.resolve())):
+        for line in _closing_lines(summary, plan):
             logger.log(level, "%s", printable(line, 100_000))
         if plan.job:
             totals = {name: summary[name] for name in TOTALS}
@@ -154,7 +155,8 @@ def _has_lines(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0
 
 
-def _closing_lines(summary: dict[str, Any], place: str) -> list[str]:
+def _closing_lines(summary: dict[str, Any], plan: RunPlan) -> list[str]:
+    place = plan.folder.resolve()
     counted = ["ok", "failed", "skipped", *(n for n in ("pending", "duplicates") if summary[n])]
     totals = ", ".join(f"{summary[name]:,} {name}" for name in counted)
     lines = [f"{summary['verdict']}: {totals}; {summary['items']:,} items in {place}"]
@@ -171,6 +173,8 @@ def _closing_lines(summary: dict[str, Any], place: str) -> list[str]:
     if not summary["ok"] and set(summary["failed_by_reason"]) == {"parse_error"}:
         lines.append("No page could be parsed. If an argument is wrong, mend it and crawl again.")
     if command := summary["next_command"]:
+        if plan.command_has_password and "@" in command:
+            lines.append("The next line leaves out a password; put it back before you run it.")
         is_over = summary["verdict"].startswith("Finished")
         lines.append(f"{'To fetch what failed' if is_over else 'To resume'}: {command}")
     return lines

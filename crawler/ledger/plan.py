@@ -75,6 +75,10 @@ class RunPlan:
         parts = [self.is_retry, self.spider, self.arguments, self.input_digest]
         return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()
 
+    @property
+    def command_has_password(self) -> bool:
+        return any(without_password(word) != word for word in self.command)
+
     def resume_command(self) -> str:
         return without_password(shlex.join(self.command))
 

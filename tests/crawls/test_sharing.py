@@ -41,6 +41,17 @@ def test_three_jobs_share_rate_places_and_pauses(work, serve, store):
     assert "s3cret" not in "".join(logs)
 
 
+def test_a_killed_jobs_places_are_not_taken_for_too_low_a_concurrency(work, serve):
+    site = serve(lambda hit: Reply(delay=100 * (hit.nth == 1)))
+    command = {"url": site.template, "pages": "1-6", "THROTTLE_RATE": 20}
+    crawl = work.start_crawl(**command)
+    wait_until(lambda: len(site.pages) == 6)
+    crawl.kill()
+    crawl.wait()
+    assert "Concurrency, not the rate" not in work.crawl(**command)
+    assert work.summary()["ok"] == 6
+
+
 def test_the_next_run_obeys_the_last_runs_retry_after(work, serve):
     site = serve(lambda hit: status(429, Retry_After=600))
     for folder in (work, work.another("next")):
@@ -54,8 +65,11 @@ def test_the_next_run_obeys_the_last_runs_retry_after(work, serve):
 @pytest.mark.usefixtures("needs_redis")
 def test_redis_dies_and_comes_back(work, serve):
     site, port = serve(), free_port()
-    command = {"url": site.template, "pages": "1-80", "THROTTLE_STORE": f"redis://127.0.0.1:{port}"}
-    assert "Gave up after" in work.crawl(**command, THROTTLE_MAX_WAIT=1, code=3)
+    command = {"url": site.template, "pages": "1-80", "THROTTLE_MAX_WAIT": 1}
+    log = work.crawl(**command, THROTTLE_STORE=f"redis://:s3cret@127.0.0.1:{port}", code=3)
+    assert ("Gave up after" in log, "leaves out a password" in log) == (True, True)
+    assert "s3cret" not in log
+    command |= {"THROTTLE_STORE": f"redis://127.0.0.1:{port}", "THROTTLE_MAX_WAIT": 900}
     assert not site.hits
     with redis_server(port) as redis:
         crawl = work.start_crawl(**command, THROTTLE_RATE=20)
