@@ -115,7 +115,7 @@ def in_words(advice: dict[str, Any]) -> str:
         else "robots.txt: not read",
         f"Quota headers: {'; '.join(quotas) or 'none'}",
         f"Concurrency ≈ rate × median latency = {rate} × {advice['median']:.3f} s = "
-        f"{advice['needed_concurrency']:.1f}",
+        f"{advice['needed_concurrency']:g}",
         f"Suggested concurrency: {advice['suggested_concurrency']}",
     ]
     if advice["reachable_rate"] < advice["rate"]:

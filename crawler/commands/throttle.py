@@ -21,6 +21,9 @@ from crawler.urls import host_of
 
 T = TypeVar("T")
 
+NOTHING = "no pause, no learned limit"
+MOST_DULL_LINES = 20
+
 
 class Command(ScrapyCommand):
     requires_crawler_process = False
@@ -42,27 +45,40 @@ class Command(ScrapyCommand):
             raise UsageError("Name one host at most.")
         wanted = args and (host_of(args[0] if "://" in args[0] else f"http://{args[0]}") or args[0])
 
-        def visit(documents: dict[str, str], clock: float) -> list[str]:
-            lines = [
-                f"{key.removeprefix(HOST_PREFIX)}: {_describe(load(HostPace, document), clock)}"
+        def visit(documents: dict[str, str], clock: float) -> dict[str, str]:
+            facts = {
+                key.removeprefix(HOST_PREFIX): _describe(load(HostPace, document), clock)
                 for key, document in documents.items()
-            ]
+            }
             if opts.forget:
                 documents.clear()
-            return lines
+            return facts
 
         with closing(config.read(self.settings, "THROTTLE_STORE", open_store)) as store:
             try:
-                keys = [key for key in _patiently(store.keys) if _matches(key, wanted or "")]
-                lines = _patiently(lambda: store.update(keys, visit)) if keys else []
+                stored = _patiently(store.keys)
+                keys = [key for key in stored if _matches(key, wanted or "")]
+                facts = _patiently(lambda: store.update(keys, visit)) if keys else {}
             except StoreError as error:
                 raise UsageError(
                     f"The throttle store ({store.label}) is unavailable: {error}"
                 ) from None
-        for line in lines:
+        for line in _lines(facts):
             print(printable(f"Forgot {line}" if opts.forget else line))
-        if not lines:
+        if not facts:
             print(f"Nothing is stored{f' about {wanted}' if wanted else ''} in {store.label}.")
+            ports = [key for key in stored if key.startswith(f"{HOST_PREFIX}{wanted}:")]
+            if names := ", ".join(key.removeprefix(HOST_PREFIX) for key in ports):
+                print(printable(f"A port is part of a host's name: {names}"))
+
+
+def _lines(facts: dict[str, str]) -> list[str]:
+    """Hosts with nothing to tell are summed up, where they would bury the others."""
+    dull = sum(text == NOTHING for text in facts.values())
+    if dull <= MOST_DULL_LINES:
+        return [f"{host}: {text}" for host, text in facts.items()]
+    lines = [f"{host}: {text}" for host, text in facts.items() if text != NOTHING]
+    return [*lines, f"{dull:,} hosts: {NOTHING}"]
 
 
 def _matches(key: str, host: str) -> bool:
@@ -87,7 +103,7 @@ def _describe(pace: HostPace, clock: float) -> str:
             )
     if live := [m for m in pace.members.values() if now < max(m.seen_at, m.due_at) + LEASE]:
         facts.append(f"{len(live)} jobs with {sum(m.in_flight for m in live)} in flight")
-    return "; ".join(facts) or "no pause, no learned limit"
+    return "; ".join(facts) or NOTHING
 
 
 def _patiently(operation: Callable[[], T]) -> T:

@@ -139,6 +139,11 @@ class Run:
                     continue
                 if ledger and path.name == folder.FAILED and b'"failed_at"' in path.read_bytes():
                     continue  # Ours, with a bad line on top.
+            if not ledger and folder.looks_like_ours(place / folder.OK):
+                raise UsageError(
+                    f"{place.resolve()} holds a run whose ledger is not at {self.plan.ledger}. "
+                    "Give the JOBDIR that it had, if any, or set OUTPUT_DIR."
+                )
             raise UsageError(
                 f"{path.resolve()} was not written by polite-crawler, and this run needs the name. "
                 "Move it, or set OUTPUT_DIR."

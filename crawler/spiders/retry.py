@@ -74,6 +74,8 @@ class _Records:
         records = (line.record for line in failed_file.read_lines(path) if line.record)
         usable = (r for r in records if self._is_chosen(r) and not self._problem(r))
         first = next(usable, None) or {"spider": list_pages.ListPagesSpider.name}
+        if "id" not in first and (self._only or self._skip):
+            logger.warning("With only and skip as given, %s has nothing to fetch.", path)
         self._origin = _origin(first)
         self.spider = self._build_spider(first)
         own_plan = vars(self.spider).get("run_plan")

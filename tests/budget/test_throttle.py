@@ -61,9 +61,20 @@ def test_a_script_and_a_spider_draw_on_one_budget(work, serve):
     work.crawl(url=site.url, code=4)
     assert not site.hits
     assert f"{site.host}: paused for" in work.run("throttle")
+    assert f"host's name: {site.host}" in work.run("throttle", "127.0.0.1", "--forget")
     assert "Forgot" in work.run("throttle", site.host, "--forget")
     work.crawl(url=site.url)
     assert site.targets == ["/"]
+
+
+def test_hosts_with_nothing_to_tell_do_not_bury_a_pause(work):
+    with Throttle(0) as throttle:
+        for number in range(30):
+            with throttle.turn(f"http://host-{number}.test/") as turn:
+                turn.report(200 if number else 429, {"Retry-After": "600"})
+    paused, others = work.run("throttle").splitlines()
+    assert paused.startswith("host-0.test: paused for")
+    assert others == "29 hosts: no pause, no learned limit"
 
 
 def test_bad_input_is_a_value_error():

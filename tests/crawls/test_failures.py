@@ -71,6 +71,7 @@ def failed_run(work, serve):
 
 
 def test_only_and_skip_leave_the_other_lines(work, failed_run):
+    assert "has nothing to fetch" in work.crawl("retry", only="timeout")
     work.crawl("retry", "-O", "all.json", skip="404")
     assert sorted(hit.page for hit in failed_run.pages) == [3, 4]
     assert [line["status"] for line in work.lines("failed")] == [404, 404]

@@ -85,6 +85,15 @@ def test_resume_false_starts_afresh_and_jobdir_moves_the_ledger(work, serve):
     assert not (work.folder / "ledger.sqlite3").exists()
 
 
+def test_a_killed_run_needs_the_jobdir_that_it_had(work, serve):
+    site = serve(lambda hit: Reply(delay=100 * (hit.page > 1)))
+    crawl = work.start_crawl(url=site.template, pages="1-2", JOBDIR="job")
+    wait_until(lambda: site.pages and work.lines("ok"))
+    crawl.kill()
+    crawl.wait()
+    assert "Give the JOBDIR" in work.crawl(url=site.template, pages="1-2", code=2)
+
+
 def test_standard_input(work, serve):
     site = serve()
     crawl = work.start(*crawl_words("list_pages", file="-"), stdin=subprocess.PIPE)
