@@ -33,6 +33,7 @@ HEARTBEAT = 1.0
 STORE_RETRY = 0.25
 # Turns that took this long to come back from the store are stale, and could leave in a burst.
 STALE = 0.5
+SATURATED, LOAD_SMOOTHING = 0.9, 0.05
 _SHORT_OF_PLACES = (Why.CONCURRENCY, Why.DISTRESS, Why.QUOTA)
 
 
@@ -64,7 +65,8 @@ class Gate:
         self._last_token = NEVER
         self._busy: set[Lane] = set()  # With waiters, requests in flight or answers to hand in.
         self._serials = itertools.count()
-        self._alarm = Alarm(loop.call_later, clock, self._pump, self._is_unpaced)
+        self._alarm = Alarm(loop.call_later, clock, self._pump, self._may_batch)
+        self._load = 0.0  # The share of recent requests' time in flight that we spent computing.
         self._exchanging = False
         self._outage_told = False
 
@@ -100,6 +102,8 @@ class Gate:
         self.in_flight -= 1
         busy = time.process_time() - permit.cpu_time
         answer = answer._replace(latency=now - permit.granted_at, busy=busy)
+        if answer.latency:
+            self._load += LOAD_SMOOTHING * (busy / answer.latency - self._load)
         lane.answered(now, permit, answer, random.random())
         lane.check_hope(now, answer, self.limits.max_wait)
         # The freed place may be what another lane was waiting for.
@@ -150,8 +154,11 @@ class Gate:
         if not (self._exchanging or awaits_the_store):
             self._alarm.ring_by(when)
 
-    def _is_unpaced(self) -> bool:
-        return self.limits.rate == math.inf and all(lane.rate == math.inf for lane in self._busy)
+    def _may_batch(self) -> bool:
+        """Only where the CPU sets the speed: elsewhere a wait loses tokens or idles the network."""
+        if self._load < SATURATED or self.limits.rate < math.inf:
+            return False
+        return all(lane.rate == math.inf for lane in self._busy)
 
     def _pump(self) -> None:
         now = self.clock()
