@@ -1,6 +1,5 @@
 """What start-up, parsing, Redis, a kill and sheer size each cost."""
 
-import math
 import time
 from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime
@@ -33,7 +32,7 @@ def start_up():
             )
             first = float(wait_until((folder / "access.log").read_text).split()[0])
             if kind == STOCK:
-                return first - launched, math.nan
+                return (first - launched,)
             crawl.terminate()
             finish(crawl, code=3)
             began = datetime.fromisoformat(work.summary()["started_at"]).timestamp()
@@ -41,7 +40,8 @@ def start_up():
 
     sources = [(STOCK, 2000), ("range", 2000), ("range", 10**9), ("file", 200_000)]
     for (kind, pages), runs in alternating(run, sources).items():
-        print("  {:6} {:13,}  {:.2f} s  {:.2f} s".format(kind, pages, *medians(runs)))
+        figures = (f"{seconds:.2f} s" for seconds in medians(runs))
+        print(f"  {kind:6} {pages:13,}", *figures, sep="  ")
 
 
 def parse_processes():
