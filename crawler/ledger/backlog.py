@@ -105,13 +105,14 @@ class Backlog:
 
     def take(self, entry: Entry) -> Request:
         self.ledger.set_state(entry, State.TAKEN)
-        if request := self._alive.pop(entry.seq, None) or self._unstored.get(entry.seq):
-            return request
-        first, hop = self.ledger.requests_of(entry)
-        return codec.decode(hop or first or {}, self._spider)
+        request = self._alive.pop(entry.seq, None) or self._unstored.get(entry.seq)
+        return request or codec.decode(
+            json.loads(self.ledger.request_of(entry) or ""), self._spider
+        )
 
     def first_request(self, entry: Entry) -> dict[str, Any] | None:
-        return self.ledger.requests_of(entry)[0]
+        stored = self.ledger.request_of(entry, first_hop=True)
+        return json.loads(stored) if stored else None
 
     def is_stored(self, entry: Entry) -> bool:
         return entry.seq not in self._unstored

@@ -87,9 +87,9 @@ class Ledger:
         self._run("DELETE FROM requests WHERE state <= 1 AND request IS NULL")
         self._db.create_function("lane_for", 1, lane_for)
         self._db.create_function("without_settings", 2, without_settings)
-        self._run("UPDATE requests SET hop = without_settings(hop, request) WHERE hop IS NOT NULL")
         self._run(
-            "UPDATE requests SET state = 0, lane = lane_for(coalesce(hop, request))"
+            "UPDATE requests SET state = 0, lane = lane_for(coalesce(hop, request)),"
+            " hop = CASE WHEN hop IS NOT NULL THEN without_settings(hop, request) END"
             " WHERE state <= 1"
         )
         self._arrival = self._run("SELECT max(arrival) FROM requests").fetchone()[0] or 0
@@ -141,10 +141,10 @@ class Ledger:
         ).fetchone()
         return Entry(*row) if row else None
 
-    def requests_of(self, entry: Entry) -> list[dict[str, Any] | None]:
-        """Return the request as first made, and the redirect or retry that stands for it now."""
-        row = self._run("SELECT request, hop FROM requests WHERE seq = ?", (entry.seq,)).fetchone()
-        return [json.loads(stored) if stored else None for stored in row or (None, None)]
+    def request_of(self, entry: Entry, *, first_hop: bool = False) -> str | None:
+        column = "request" if first_hop else "coalesce(hop, request)"
+        row = self._run(f"SELECT {column} FROM requests WHERE seq = ?", (entry.seq,)).fetchone()
+        return row[0] if row else None
 
     def lanes(self) -> list[str]:
         return [lane for (lane,) in self._run("SELECT DISTINCT lane FROM requests WHERE state = 0")]
