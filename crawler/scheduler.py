@@ -9,9 +9,10 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.utils.asyncio import CallLaterResult, call_later
+from scrapy.utils.asyncio import call_later
 
 from crawler import internals
+from crawler.budget.alarm import Alarm
 from crawler.budget.lanes import Lane
 from crawler.extensions.outcomes import Outcomes
 from crawler.extensions.pacer import Pacer
@@ -50,8 +51,7 @@ class LedgerScheduler:
         self._delayed: list[tuple[float, int, Entry]] = []
         self._out = 0
         self._numbers = itertools.count(1)
-        self._timer: CallLaterResult | None = None
-        self._timer_at = math.inf
+        self._alarm = Alarm(call_later, self._gate.clock, self._wake, may_snooze=lambda: False)
         # True while there is room to send, but no host to send to.
         self.starved = True
         self.on_demand: Callable[[], None] = lambda: None
@@ -68,9 +68,7 @@ class LedgerScheduler:
         return self._backlog.pending
 
     def close(self, reason: str) -> None:
-        if self._timer:
-            self._timer.cancel()
-        self._timer_at = -math.inf
+        self._alarm.switch_off()
 
     def has_pending_requests(self) -> bool:
         return self._backlog.pending > 0
@@ -196,15 +194,11 @@ class LedgerScheduler:
     def _wake_at(self, when: float) -> None:
         now = self._gate.clock()
         if when <= now:
-            internals.wake(self._crawler.engine)
-        elif when < self._timer_at:
-            if self._timer:
-                self._timer.cancel()
-            self._timer_at = when
-            self._timer = call_later(max(when - now, 0.001), self._ring)
+            self._wake()
+        else:
+            self._alarm.ring_by(max(when, now + 0.001))
 
-    def _ring(self) -> None:
-        self._timer, self._timer_at = None, math.inf
+    def _wake(self) -> None:
         internals.wake(self._crawler.engine)
 
 

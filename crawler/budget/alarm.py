@@ -1,4 +1,4 @@
-"""The gate's one timer. Where no token is at stake, it lets a busy event loop finish first.
+"""A timer for the earliest time asked for. If it may, it lets a busy event loop finish first.
 
 Requests that are admitted together go through Scrapy in step, and then cost little more than half
 as much: they share a visit to the store, and each stage runs while its code is in the CPU's cache.
