@@ -13,12 +13,12 @@ from statistics import median
 from benchmarks.harness import (
     alternating,
     hit_count,
-    list_site,
     medians,
     peak_memory,
     run_cases,
     scratch,
 )
+from tests.support.list_site import list_site
 from tests.support.processes import nginx_hits
 
 LONGEST = 240  # Seconds for any one run.

@@ -5,7 +5,8 @@ import signal
 import time
 from contextlib import ExitStack
 
-from benchmarks.harness import cpu_seconds, hit_count, list_site, peak_memory, scratch
+from benchmarks.harness import cpu_seconds, hit_count, peak_memory, scratch
+from tests.support.list_site import list_site
 from tests.support.processes import finish
 
 TURN = 2.0  # Seconds.

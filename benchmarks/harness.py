@@ -7,25 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from tests.support.processes import Workspace, nginx
+from tests.support.processes import Workspace
 
 ROUNDS = int(os.environ.get("ROUNDS", 3))
-ROW = (
-    '<li class="row"><a href="/item/{0}">Item {0}</a> <span class="price">{0}.99</span>'
-    "<p>Some words about it, as on any list page.</p></li>\n"
-)
-ROWS_IN_18_KB = 137
-ZONES = """
-    limit_req_zone $server_port zone=hidden:1m rate=20r/s;
-    limit_req_zone $server_port zone=queue:1m rate=100r/s;
-"""
-LIMITS = {
-    None: "",
-    503: "limit_req zone=hidden burst=5 nodelay;",
-    429: "limit_req zone=hidden burst=5 nodelay; limit_req_status 429; error_page 429 @wait;",
-    # Refuses nothing, but keeps a client waiting, as any real site does.
-    "queue": "limit_req zone=queue burst=100;",
-}
 
 
 @contextmanager
@@ -36,23 +20,6 @@ def scratch():
             yield workspace
         finally:
             workspace.end_children()
-
-
-@contextmanager
-def list_site(*, rows=ROWS_IN_18_KB, limit=None, keep_alive=True):
-    """Yield nginx's folder and the URL template. `limit` is a key of LIMITS."""
-    with tempfile.TemporaryDirectory(prefix="polite-nginx-") as name:
-        folder = Path(name)
-        listing = "".join(map(ROW.format, range(rows)))
-        (folder / "page.html").write_text(f"<!doctype html><title>A list</title><ul>{listing}</ul>")
-        server = f"""
-            keepalive_timeout {75 * keep_alive};
-            location = /robots.txt {{ return 200 'User-agent: *\\nDisallow: /private\\n'; }}
-            location / {{ {LIMITS[limit]} try_files /page.html =404; }}
-            location @wait {{ add_header Retry-After 1 always; return 429; }}
-        """
-        with nginx(folder, server, ZONES) as url:
-            yield folder, url + "/list?page={page}"
 
 
 def hit_count(folder):

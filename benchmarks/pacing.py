@@ -7,7 +7,8 @@ from collections import Counter
 from statistics import mean
 from types import SimpleNamespace
 
-from benchmarks.harness import alternating, cpu_seconds, list_site, run_cases, scratch
+from benchmarks.harness import alternating, cpu_seconds, run_cases, scratch
+from tests.support.list_site import list_site
 from tests.support.processes import finish, free_port, nginx_hits, redis_server, wait_until
 from tests.support.site import Reply, Site, average_rate, busiest, redirect, status
 

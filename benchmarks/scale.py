@@ -8,7 +8,7 @@ from statistics import quantiles
 
 from benchmarks.compare import STOCK, launch
 from benchmarks.growth import hosts, listed, urls
-from benchmarks.harness import alternating, list_site, medians, run_cases, scratch
+from benchmarks.harness import alternating, medians, run_cases, scratch
 from crawler.budget.exchange import Errand, Exchange
 from crawler.budget.stores import open_store
 from crawler.budget.stores.base import StoreBusy
@@ -17,6 +17,7 @@ from crawler.pacing.bucket import NEVER
 from crawler.pacing.host import Why
 from crawler.pacing.sharing import Ceiling
 from tests.support.kills import killed_five_times
+from tests.support.list_site import list_site
 from tests.support.processes import finish, free_port, nginx_hits, redis_server, wait_until
 
 
