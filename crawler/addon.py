@@ -81,8 +81,9 @@ class Addon:
         internals.use_bundled_suffix_list()
         _wire(settings, _PACING)
         _place(settings, "DOWNLOADER_MIDDLEWARES", _STOCK_RETRY, None)
-        if not settings.getbool("REMOTE_CONTROL_ENABLED"):  # It would import a web server first.
-            _place(settings, "EXTENSIONS", _REMOTE_CONTROL, None)
+        if not settings.getbool("REMOTE_CONTROL_ENABLED"):
+            # It imports a web server, and Scrapy imports even what EXTENSIONS switches off.
+            settings["EXTENSIONS_BASE"].pop(_REMOTE_CONTROL, None)
         if settings.getbool("AUTOTHROTTLE_ENABLED"):
             logger.warning(
                 "AUTOTHROTTLE_ENABLED delays requests after they were admitted, so one may still "

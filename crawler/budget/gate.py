@@ -162,11 +162,24 @@ class Gate:
 
     def _pump(self) -> None:
         now = self.clock()
+        if self._load >= SATURATED:
+            self._put_off_reports(now)
         if lanes := [lane for lane in self._busy if self._due(lane) <= now]:
             lanes.sort(key=lambda lane: lane.waiters[0].serial if lane.waiters else -1)
             self._exchange(lanes, self._exchanged)
         else:
             self._rearm()
+
+    def _put_off_reports(self, now: float) -> None:
+        """Let good news wait for its host's next request, or many hosts cost two visits a page.
+
+        Meanwhile the lease frees the place, for a job that may arrive.
+        """
+        for lane in [lane for lane in self._busy if lane.has_news_that_keeps()]:
+            self._busy.discard(lane)
+            if lane.ready_at == math.inf:  # It was waiting for this very answer.
+                lane.ready_at = now
+            self.on_change(lane)
 
     def _rearm(self) -> None:
         if self._busy:

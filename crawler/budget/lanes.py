@@ -56,6 +56,7 @@ class Lane:
     pause_cause: Why = Why.BACKOFF
     visited_at: float = -math.inf
     document: str | None = None
+    is_quiet: bool = False
     refusing_since: float | None = None  # Not shared: each job has its own THROTTLE_MAX_WAIT.
     given_up: HostUnavailable | None = None
     _given_up_at: float = -math.inf
@@ -87,7 +88,7 @@ class Lane:
     def take_in(self, now: float, outlook: Outlook, max_wait: float) -> None:
         self.ready_at, self.why = now + outlook.wait, outlook.why
         self.rate, self.places = outlook.rate, outlook.places
-        self.document, self.visited_at = outlook.document, now
+        self.document, self.is_quiet, self.visited_at = outlook.document, outlook.is_quiet, now
         if outlook.pause_left:
             self.paused_until, self.pause_cause = now + outlook.pause_left, outlook.pause_cause
         if outlook.why in PAUSES and max_wait < outlook.wait < math.inf:
@@ -108,8 +109,7 @@ class Lane:
         self.in_flight -= 1
         self.answers.append((permit.ticket, answer))
         # Good news that frees nothing can ride along with the next admission.
-        is_routine = answer.kind is Kind.SERVED and not (answer.quotas or answer.retry_after)
-        can_ride = is_routine and self.why in _RATES and self.ready_at < math.inf
+        can_ride = _is_routine(answer) and self.why in _RATES and self.ready_at < math.inf
         self.report_by = min(self.report_by, now + RIDE_ALONG * can_ride)
         was_open = self.breaker.is_open
         self.breaker.report(now, permit.granted_at, answer, jitter)
@@ -119,6 +119,11 @@ class Lane:
             self.refusing_since = None
         elif self.refusing_since is None:
             self.refusing_since = now
+
+    def has_news_that_keeps(self) -> bool:
+        """Say whether a visit now would only free one place, which nobody is waiting for."""
+        is_idle = self.is_quiet and not (self.waiters or self.in_flight)
+        return is_idle and len(self.answers) == 1 and _is_routine(self.answers[0][1])
 
     def check_hope(self, now: float, answer: Answer, max_wait: float) -> None:
         if answer.kind is Kind.CHALLENGE:
@@ -167,6 +172,10 @@ _PAUSE_WORDS = {
     Why.BREAKER: "keeps failing; the next trial is in",
 }
 _CLOSED_BY = {Kind.BROKEN: "http_error", Kind.LOST: "connection"}
+
+
+def _is_routine(answer: Answer) -> bool:
+    return answer.kind is Kind.SERVED and not (answer.quotas or answer.retry_after)
 
 
 def _many(answer: Answer) -> str:

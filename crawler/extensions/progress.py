@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 SAMPLE_EVERY = 0.25
 LOG_EVERY = 10.0
 RECENT = 5.0
+LANES_PER_SECOND = 200  # With more hosts than a sample's share of these, a survey serves several.
 NOTHING = "nothing"  # No limit applied: the work, the site's answers or this machine set the speed.
 
 
@@ -55,6 +56,16 @@ class Status(NamedTuple):
         return text
 
 
+class _Survey(NamedTuple):
+    """What holds the active hosts back."""
+
+    good_until: float
+    cause: str
+    allowed: float
+    is_full: bool
+    paused: list[Lane]
+
+
 class Progress(Service):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -65,7 +76,7 @@ class Progress(Service):
         self.timeline = Timeline()
         self.limited_by: Counter[str] = Counter()
         self._history: deque[tuple[float, int, str]] = deque(maxlen=int(RECENT / SAMPLE_EVERY))
-        self._allowed = self._gate.limits.rate
+        self._survey = _Survey(self.began, NOTHING, self._gate.limits.rate, False, [])
         self._was_full: deque[bool] = deque(maxlen=self._history.maxlen)
         self._told_concurrency = False
         self._display: Display | None = None
@@ -93,19 +104,15 @@ class Progress(Service):
         self.timeline.answered(permit.granted_at - self.began, latency, refused=refused)
 
     def _sample(self) -> None:
-        now, lanes = self._gate.clock(), self._active_lanes()
-        causes = Counter(self._cause(lane, now) for lane in lanes)
-        moving = Counter({cause: n for cause, n in causes.items() if cause not in PAUSES})
-        cause = next(iter((moving or causes).most_common(1)), (NOTHING, 0))[0]
-        if lanes:
-            self._allowed = min(self._gate.limits.rate, sum(lane.rate for lane in lanes))
-        allowed = self._allowed
+        now = self._gate.clock()
+        if now >= self._survey.good_until:
+            self._survey = self._take_survey(now)
+        _, cause, allowed, is_full, paused = self._survey
         self.limited_by[cause] += 1
         self.timeline.sampled(now - self.began, allowed, paused=cause in (*PAUSES, Why.STORE))
         self._history.append((now, self.timeline.requests, cause))
-        # Places that another job holds do not count: it may have been killed a moment ago.
-        self._was_full.append(cause is Why.CONCURRENCY and any(map(self._is_full, lanes)))
-        status = self._status(now, lanes, allowed)
+        self._was_full.append(is_full)
+        status = self._status(now, paused, allowed)
         self._mention_concurrency(status)
         if self._display:
             self._display.show(status)
@@ -113,6 +120,21 @@ class Progress(Service):
             self._logged_at = now
             waiting = f" Waiting: {status.waiting}." if status.waiting else ""
             logger.info("%s; %s.%s", status.counts, status.pace, waiting)
+
+    def _take_survey(self, now: float) -> _Survey:
+        lanes = {lane: self._cause(lane, now) for lane in self._active_lanes()}
+        causes = Counter(lanes.values())
+        moving = Counter({cause: n for cause, n in causes.items() if cause not in PAUSES})
+        cause = next(iter((moving or causes).most_common(1)), (NOTHING, 0))[0]
+        allowed = min(self._gate.limits.rate, sum(lane.rate for lane in lanes))
+        return _Survey(
+            good_until=now + min(len(lanes) / LANES_PER_SECOND, RECENT),
+            cause=cause,
+            allowed=allowed if lanes else self._survey.allowed,
+            # Places that another job holds do not count: it may have been killed a moment ago.
+            is_full=cause is Why.CONCURRENCY and any(map(self._is_full, lanes)),
+            paused=[lane for lane, why in lanes.items() if why in PAUSES],
+        )
 
     def _active_lanes(self) -> list[Lane]:
         recent, since = self._pacer.recent, self._gate.clock() - 1
@@ -134,7 +156,7 @@ class Progress(Service):
         is_early = max(lane.opens_at()[0], gate.ready_at) > now - 0.005
         return why if is_early and min(lane.rate, gate.limits.rate) < math.inf else NOTHING
 
-    def _status(self, now: float, lanes: list[Lane], allowed: float) -> Status:
+    def _status(self, now: float, paused: list[Lane], allowed: float) -> Status:
         outcomes, counts = self._outcomes, self._outcomes.backlog.counts
         plan, remaining = outcomes.run.plan, outcomes.backlog.pending
         if plan.expected and not outcomes.start_ended:
@@ -142,7 +164,7 @@ class Progress(Service):
         known = (outcomes.start_ended or bool(plan.expected)) and not plan.open_ended
         then, requests_then, _ = self._history[0]
         rate = (self.timeline.requests - requests_then) / (now - then) if now > then else 0
-        waiting = next(filter(None, (lane.waiting_for(now) for lane in lanes)), None)
+        waiting = next(filter(None, (lane.waiting_for(now) for lane in paused)), None)
         if self._history[-1][2] is Why.STORE:
             waiting = f"the throttle store ({self._gate.store.label}) does not answer"
         done = counts[State.OK], counts[State.FAILED], counts[State.SKIPPED]

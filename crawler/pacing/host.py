@@ -108,7 +108,8 @@ class HostPace(SharedBucket):
             if self.learner.refusal:
                 self.learner.recovered(ticket)
         if not answer.aside:
-            self.heard_at = now
+            # Good news may be handed in long after it came.
+            self.heard_at = min(max(self.heard_at, ticket.sent_at + answer.latency), now)
             self.distress.report(ticket, answer, self.serial + 1)
 
     def pause(self, until: float, cause: Why) -> None:

@@ -26,11 +26,13 @@ class World(MemoryStore):
         self.now, self.clock_error, self.is_down = 0.0, 1.8e9, False
         self.latency, self.respond = 0.01, lambda hit: (200, {})
         self.hits, self.errors, self.dead, self.in_flight = [], [], set(), 0
+        self.visits = 0
         self._events, self._order, self._dice = [], itertools.count(), random.Random(0)
 
     def update(self, keys, change):
         if self.is_down:
             raise StoreError("down")
+        self.visits += len(keys)
         return super().update(keys, change)
 
     def lose_data(self):
@@ -48,11 +50,22 @@ class World(MemoryStore):
                 callback()
         self.now = end
 
-    def add_job(self, name, rate=20, host="a.test", host_rate=None, **options):
-        limits = Limits(rate, host_cap=Cap(host_rate or rate, ""), **{"host_places": 6, **options})
+    def gate(self, name, rate=20, **options):
+        limits = Limits(rate, host_cap=Cap(rate, ""), **{"host_places": 6, **options})
         loop = SimpleNamespace(call_later=lambda delay, call: self.later(delay, call, name))
-        gate = Gate(limits, self, loop, lambda: self.now)
-        lane = gate.lane(limits.key_for(host))
+        return Gate(limits, self, loop, lambda: self.now)
+
+    def fetch_one(self, gate, host, status=200, headers=None):
+        def send(permit):
+            self.later(self.latency, lambda: gate.finish(permit, answer))
+
+        answer = read_answer(status, headers or {}, 0)
+        gate.ask(gate.lane(host), send)
+        self.run_until(self.now + 0.1)
+
+    def add_job(self, name, rate=20, host="a.test", **options):
+        gate = self.gate(name, rate, **options)
+        lane = gate.lane(gate.limits.key_for(host))
 
         def send(permit):
             if not isinstance(permit, Permit):
@@ -196,3 +209,57 @@ def test_a_host_that_comes_back_is_crawled_again(world):
     world.run_until(200)
     assert len(world.between(5, 60)) <= 20
     assert len(world.between(190, 200)) >= 199
+
+
+@pytest.fixture
+def full_core(monkeypatch):
+    monkeypatch.setattr("crawler.budget.gate.SATURATED", 0)
+
+
+def test_on_a_full_core_many_hosts_cost_one_visit_a_page(world, full_core):
+    gate = world.gate("a")
+    for number in range(150):
+        world.fetch_one(gate, f"host-{number % 50}.test")
+    world.run_until(100)
+    assert (world.visits, gate.in_flight) == (150, 0)
+    assert all(lane.opens_at()[0] <= world.now for lane in gate.lanes.values())
+
+
+@pytest.mark.parametrize(
+    ("status", "headers"),
+    [(429, {"retry-after": "10"}), (200, {"ratelimit-remaining": "0", "ratelimit-reset": "10"})],
+)
+def test_bad_news_is_never_put_off(world, full_core, status, headers):
+    world.fetch_one(world.gate("a"), "a.test", status, headers)
+    world.add_job("b")
+    world.run_until(12)
+    assert 10 < world.hits[0].at < 10.2
+
+
+@pytest.mark.parametrize(("leaves", "free_by"), [(False, 3.6), (True, 0.2)])
+def test_a_place_whose_report_was_put_off_comes_free(world, full_core, leaves, free_by):
+    gate = world.gate("a")
+    world.fetch_one(gate, "a.test")
+    if leaves:
+        gate.leave(lambda: None)
+    world.add_job("b", host_places=1)
+    world.run_until(5)
+    assert world.hits[0].at < free_by
+
+
+def test_no_report_is_put_off_while_another_job_uses_the_host(world, full_core):
+    world.add_job("b", host_places=1)
+    world.run_until(1)
+    world.fetch_one(world.gate("a"), "a.test")
+    world.run_until(3)
+    assert len(world.between(1, 3)) >= 37
+
+
+def test_a_host_is_a_stranger_again_however_late_its_news_was_handed_in(world, full_core):
+    gate, permits = world.gate("a"), []
+    world.fetch_one(gate, "a.test")
+    world.run_until(100)
+    for _ in range(3):
+        gate.ask(gate.lane("a.test"), permits.append)
+    world.run_until(100.9)
+    assert len(permits) == 1
