@@ -1,6 +1,7 @@
 """The private parts of Scrapy that crawler/internals/ relies on."""
 
 import inspect
+from types import SimpleNamespace
 
 import aiohttp
 import pytest
@@ -11,10 +12,12 @@ from scrapy.core.downloader.handlers import DownloadHandlers, _aiohttp, http11
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import ExecutionEngine
 from scrapy.core.scraper import Scraper
-from scrapy.crawler import Crawler
+from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.downloadermiddlewares import cookies
 from scrapy.utils import decorators
 from twisted.web.client import HTTPConnectionPool
+
+from crawler import internals
 
 RELIED_ON = [
     (ExecutionEngine._start_scheduled_request, "self._handle_downloader_output, request"),
@@ -45,6 +48,10 @@ RELIED_ON = [
     (HTTPConnectionPool._putConnection, "self._removeConnection, key, connection"),
     (cookies._is_public_domain, "_split_domain("),
     (Crawler.crawl_async, "**kwargs"),
+    (CrawlerProcessBase, "install_shutdown_handlers, self._signal_shutdown"),
+    (CrawlerProcessBase, "install_shutdown_handlers(self._signal_kill)"),
+    (AsyncCrawlerProcess, "install_shutdown_handlers(self._signal_shutdown_reactorless)"),
+    (AsyncCrawlerProcess, "install_shutdown_handlers(self._signal_kill_reactorless)"),
     (cmdline.execute, "cmdname = "),
 ]
 
@@ -52,3 +59,13 @@ RELIED_ON = [
 @pytest.mark.parametrize(("owner", "code"), RELIED_ON, ids=[code for _, code in RELIED_ON])
 def test_it_is_still_there(owner, code):
     assert code in inspect.getsource(owner), "an upgrade has moved it: see crawler/internals/"
+
+
+def test_a_signal_forces_the_stop_only_if_it_is_no_echo_of_the_first():
+    stops, forced = [], []
+    process = SimpleNamespace(_signal_shutdown=stops.append, _signal_kill=forced.append)
+    internals.ignore_signal_echo(process, clock=iter([5, 5.01, 5.3]).__next__)
+    process._signal_shutdown("first")
+    process._signal_kill("echo")
+    process._signal_kill("second")
+    assert (stops, forced) == (["first"], ["second"])

@@ -8,7 +8,7 @@ from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES
 
-from crawler import exit_codes
+from crawler import exit_codes, internals
 from crawler.commands import one_line_errors, run_to_end
 from crawler.text import did_you_mean
 
@@ -48,6 +48,7 @@ class Command(BaseRunSpiderCommand):
             raise UsageError(f"There is no spider {args[0]!r}; {did_you_mean(args[0], spiders)}")
         crawler = self._create_crawler(args[0])
         crawler.signals.connect(_trim_overhead, signals.engine_started)
+        internals.ignore_signal_echo(self.crawler_process)
         try:
             survived = run_to_end(self.crawler_process, crawler, opts.spargs)
         except UsageError as error:
