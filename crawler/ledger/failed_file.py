@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from crawler.ledger import folder
+from crawler.sources import SourceError
 from crawler.sources.textfile import open_text
 
 VERSION = 1
@@ -22,6 +23,19 @@ def read_lines(path: Path) -> Iterator[Line]:
         for number, line in enumerate(_array_entries(file) or file, 1):
             if text := line.strip().lstrip("\ufeff"):
                 yield Line(number, text, _record(text))
+
+
+def may_be_edited_copy(path: Path) -> bool:
+    """Say whether a file holds part of a failure record, or only blank lines, however saved."""
+    is_blank = True
+    try:
+        for line in read_lines(path):
+            if '"failed_at"' in line.text:
+                return True
+            is_blank = False
+    except SourceError:
+        return False
+    return is_blank
 
 
 def rewrite_failed(target: Path, staged: Path, is_settled: Callable[[str], bool]) -> None:

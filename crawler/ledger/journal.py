@@ -14,6 +14,11 @@ class Mark(NamedTuple):
     size: int = 0
     checksum: int = 0
 
+    @classmethod
+    def of(cls, path: Path) -> "Mark":
+        size = path.stat().st_size
+        return cls(size, _checksum(path, size))
+
     def fits(self, path: Path) -> bool:
         if not path.is_file():
             return not self.size
@@ -26,11 +31,10 @@ class Journal:
         self.path = path
         self._file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, mode), "r+b", buffering=0)
         self._lines: list[bytes] = []
-        size = mark.size if mark else path.stat().st_size
-        self.mark = Mark(size, _checksum(path, size))
+        self.mark = Mark(mark.size, _checksum(path, mark.size)) if mark else Mark.of(path)
         self.cut_back(self.mark)
-        if size and not mark:
-            self._file.seek(size - 1)
+        if self.mark.size and not mark:
+            self._file.seek(self.mark.size - 1)
             if self._file.read(1) != b"\n":
                 self.append(b"\n")
 

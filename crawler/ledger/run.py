@@ -11,7 +11,7 @@ from scrapy.exceptions import UsageError
 
 from crawler.ledger import folder
 from crawler.ledger.database import Ledger, LedgerError, State
-from crawler.ledger.failed_file import rewrite_failed
+from crawler.ledger.failed_file import may_be_edited_copy, rewrite_failed
 from crawler.ledger.journal import Journal, Mark
 from crawler.ledger.plan import RunPlan
 from crawler.text import iso_time
@@ -137,8 +137,10 @@ class Run:
                     continue
                 if ledger and mark.fits(path) and (mark.size or not ledger.note("finished")):
                     continue
-                if ledger and path.name == folder.FAILED and b'"failed_at"' in path.read_bytes():
-                    continue  # Ours, with a bad line on top.
+                if ledger and path.name == folder.FAILED:
+                    as_retry_left_it = list(Mark.of(path)) == ledger.note("failed_mark")
+                    if as_retry_left_it or may_be_edited_copy(path):
+                        continue
             if not ledger and folder.looks_like_ours(place / folder.OK):
                 raise UsageError(
                     f"{place.resolve()} holds a run whose ledger is not at {self.plan.ledger}. "
@@ -196,6 +198,8 @@ class Run:
             targets.add(Path(given))
         for target in targets:
             rewrite_failed(target, staged, is_settled)
+        # Only bad lines may be left, and nothing in them shows whose the file is.
+        ledger.set_note("failed_mark", Mark.of(self.plan.folder / folder.FAILED))
         ledger.set_note("rewrites", None)
         ledger.commit()
         if journal := self.journals.get(folder.FAILED):

@@ -123,6 +123,25 @@ def test_usage_errors_touch_nothing(work, serve):
     assert "THROTTLE_RATE: 'fast' is not a rate" in refused(work, site, THROTTLE_RATE="fast")
 
 
+def test_failed_jsonl_stays_ours_however_it_is_edited(work, serve):
+    site, failed = (
+        serve(lambda hit: status(404) if hit.nth == 1 else None),
+        work.folder / "failed.jsonl",
+    )
+    work.crawl(url=f"{site.url}/1", code=4)
+    failed.write_text(failed.read_text(), encoding="utf-16")
+    work.crawl(url=f"{site.url}/2", code=4)
+    failed.write_text("\r\n")
+    work.crawl(url=f"{site.url}/3", code=4)
+    failed.write_text(failed.read_text() + '{"url": "ht')
+    work.crawl("retry")
+    assert failed.read_text() == '{"url": "ht\n'
+    work.crawl(url=f"{site.url}/4", code=4)
+    assert len(list(work.folder.glob("history/*/failed.jsonl"))) == 3
+    work.write("failed.jsonl", ['{"mine": true}'])
+    assert "was not written by polite-crawler" in refused(work, site)
+
+
 def test_a_folder_in_use_is_refused(work, serve):
     site = serve(lambda hit: Reply(delay=100))
     work.start_crawl(url=site.url)
