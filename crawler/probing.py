@@ -19,6 +19,7 @@ from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.headers import QuotaReading
 from crawler.pacing.rates import format_duration, format_rate
 from crawler.sources.pages import is_template
+from crawler.text import counted
 from crawler.urls import without_password
 
 REQUESTS = 10
@@ -125,9 +126,8 @@ def in_words(advice: dict[str, Any]) -> str:
             "you raise it."
         )
     if pages := advice["pages"]:
-        lines.append(
-            f"{pages:,} pages will take about {format_duration(advice['expected_seconds'])}"
-        )
+        duration = format_duration(advice["expected_seconds"])
+        lines.append(f"{counted(pages, 'page')} will take about {duration}")
         if any(quota["remaining"] < pages for quota in advice["quotas"]):
             lines[-1] += ", plus the waits for the quota"
     return "\n".join([*lines, "", advice["command"]])

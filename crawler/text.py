@@ -26,6 +26,10 @@ def printable(text: str, limit: int = 500) -> str:
     return shown + "…" if len(text) > limit else shown
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def json_line(value: Any, default: Callable[[Any], Any] = str) -> bytes:
     try:
         text = _ENCODER.encode(value)

@@ -11,6 +11,7 @@ from crawler import exit_codes
 from crawler.commands import one_line_errors
 from crawler.exporting import WRITERS, ExportError
 from crawler.ledger import folder
+from crawler.text import counted
 
 
 class Command(ScrapyCommand):
@@ -46,7 +47,7 @@ class Command(ScrapyCommand):
             raise UsageError(
                 f"Cannot write {target}: {getattr(error, 'strerror', error)}"
             ) from None
-        print(f"Wrote {sum(1 for _ in _items(source, size)):,} items to {target}")
+        print(f"Wrote {counted(sum(1 for _ in _items(source, size)), 'item')} to {target}")
         if not _has_ended(place):
             print("The run is unfinished, so there may be more items to come.")
 

@@ -16,7 +16,7 @@ from crawler.commands import one_line_errors
 from crawler.pacing.host import HostPace
 from crawler.pacing.rates import format_duration, format_rate
 from crawler.pacing.sharing import LEASE
-from crawler.text import printable
+from crawler.text import counted, printable
 from crawler.urls import host_of
 
 T = TypeVar("T")
@@ -102,7 +102,7 @@ def _describe(pace: HostPace, clock: float) -> str:
                 f"quota of {max(remaining, 0)} for the next {format_duration(resets_at - now)}"
             )
     if live := [m for m in pace.members.values() if now < max(m.seen_at, m.due_at) + LEASE]:
-        facts.append(f"{len(live)} jobs with {sum(m.in_flight for m in live)} in flight")
+        facts.append(f"{counted(len(live), 'job')} with {sum(m.in_flight for m in live)} in flight")
     return "; ".join(facts) or NOTHING
 
 

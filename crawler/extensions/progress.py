@@ -13,7 +13,7 @@ from scrapy.utils.asyncio import create_looping_call
 from crawler.budget.lanes import PAUSES, Lane, Permit
 from crawler.extensions.outcomes import Outcomes
 from crawler.extensions.pacer import Pacer
-from crawler.extensions.timeline import Timeline
+from crawler.extensions.timeline import Timeline, rate_within
 from crawler.ledger.database import State
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.host import Why
@@ -75,7 +75,7 @@ class Progress(Service):
         self.began = self._logged_at = self._gate.clock()
         self.timeline = Timeline()
         self.limited_by: Counter[str] = Counter()
-        self._history: deque[tuple[float, int, str]] = deque(maxlen=int(RECENT / SAMPLE_EVERY))
+        self._history: deque[tuple[float, int]] = deque(maxlen=int(RECENT / SAMPLE_EVERY))
         self._survey = _Survey(self.began, NOTHING, self._gate.limits.rate, False, [])
         self._was_full: deque[bool] = deque(maxlen=self._history.maxlen)
         self._told_concurrency = False
@@ -110,7 +110,7 @@ class Progress(Service):
         _, cause, allowed, is_full, paused = self._survey
         self.limited_by[cause] += 1
         self.timeline.sampled(now - self.began, allowed, paused=cause in (*PAUSES, Why.STORE))
-        self._history.append((now, self.timeline.requests, cause))
+        self._history.append((now, self.timeline.requests + self._gate.in_flight))
         self._was_full.append(is_full)
         status = self._status(now, paused, allowed)
         self._mention_concurrency(status)
@@ -162,10 +162,10 @@ class Progress(Service):
         if plan.expected and not outcomes.start_ended:
             remaining = max(remaining, plan.expected - counts.total() + remaining)
         known = (outcomes.start_ended or bool(plan.expected)) and not plan.open_ended
-        then, requests_then, _ = self._history[0]
-        rate = (self.timeline.requests - requests_then) / (now - then) if now > then else 0
+        (then, sent_then), (_, sent) = self._history[0], self._history[-1]
+        rate = rate_within(now - then, sent - sent_then, allowed)
         waiting = next(filter(None, (lane.waiting_for(now) for lane in paused)), None)
-        if self._history[-1][2] is Why.STORE:
+        if self._survey.cause is Why.STORE:
             waiting = f"the throttle store ({self._gate.store.label}) does not answer"
         done = counts[State.OK], counts[State.FAILED], counts[State.SKIPPED]
         return Status(*done, remaining, known, rate, allowed, waiting)

@@ -11,6 +11,7 @@ from crawler.extensions.progress import NOTHING
 from crawler.extensions.timeline import Timeline
 from crawler.pacing.host import Why
 from crawler.pacing.rates import format_duration
+from crawler.text import counted
 
 MOST_HOSTS = 50
 LIMIT_WORDS = {
@@ -45,7 +46,7 @@ def render_report(summary: dict[str, Any], timeline: Timeline) -> str:
         spider=escape(summary["spider"]),
         verdict=escape(summary["verdict"]),
         overview=escape(
-            f"{summary['requests']:,} requests in {format_duration(summary['seconds'])}, "
+            f"{counted(summary['requests'], 'request')} in {format_duration(summary['seconds'])}, "
             f"{summary['refusals']:,} refused, ending {ended} "
             f"UTC. The speed was set by {LIMIT_WORDS[summary['limited_by']]}."
         ),

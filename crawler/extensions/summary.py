@@ -21,7 +21,7 @@ from crawler.ledger.plan import RunPlan
 from crawler.ledger.run import WRITE_ERRORS
 from crawler.pacing.rates import format_duration, format_rate
 from crawler.service import Service
-from crawler.text import iso_time, printable
+from crawler.text import counted, iso_time, printable
 
 logger = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ class Summary(Service):
             "seconds": round(seconds, 3),
             "requests": timeline.requests,
             "refusals": timeline.refusals,
-            "requests_per_second": round(timeline.requests / seconds, 3),
+            "requests_per_second": round(timeline.rate, 3),
             "limited_by": str(next(iter(self._progress.limited_by.most_common(1)), (NOTHING,))[0]),
             "latency": {"median": timeline.latency_at(0.5), "p95": timeline.latency_at(0.95)},
             "hosts": {
@@ -157,17 +157,20 @@ def _has_lines(path: Path) -> bool:
 
 def _closing_lines(summary: dict[str, Any], plan: RunPlan) -> list[str]:
     place = plan.folder.resolve()
-    counted = ["ok", "failed", "skipped", *(n for n in ("pending", "duplicates") if summary[n])]
-    totals = ", ".join(f"{summary[name]:,} {name}" for name in counted)
-    lines = [f"{summary['verdict']}: {totals}; {summary['items']:,} items in {place}"]
+    names = ["ok", "failed", "skipped", *(["pending"] if summary["pending"] else [])]
+    totals = ", ".join(f"{summary[name]:,} {name}" for name in names)
+    if summary["duplicates"]:
+        totals += f", {counted(summary['duplicates'], 'duplicate')}"
+    lines = [f"{summary['verdict']}: {totals}; {counted(summary['items'], 'item')} in {place}"]
     for outcome in ("failed", "skipped"):
         if reasons := summary[f"{outcome}_by_reason"]:
             listed = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
             lines.append(f"{outcome.capitalize()}: {listed}.")
     if summary["requests"]:
+        rate = summary["requests_per_second"]
         lines.append(
-            f"{summary['requests']:,} requests in {format_duration(summary['seconds'])} "
-            f"({format_rate(summary['requests_per_second'])}), {summary['refusals']:,} refused. "
+            f"{counted(summary['requests'], 'request')} in {format_duration(summary['seconds'])}"
+            f"{f' ({format_rate(rate)})' if rate else ''}, {summary['refusals']:,} refused. "
             f"The speed was set by {LIMIT_WORDS[summary['limited_by']]}."
         )
     if not summary["ok"] and set(summary["failed_by_reason"]) == {"parse_error"}:

@@ -24,12 +24,26 @@ class Slice:
         return Slice(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
+def rate_within(seconds: float, requests: int, allowed: float) -> float:
+    """At an even pace, a window's edges can catch one request more than its share."""
+    if not seconds:
+        return 0
+    return max((requests - 1) / seconds, min(requests / seconds, allowed))
+
+
 class Timeline:
     def __init__(self) -> None:
         self.width = 1.0
         self.slices: list[Slice] = []
         self.requests = self.refusals = 0
+        self._first_sent_at, self._last_sent_at = math.inf, -math.inf
         self._latencies: Counter[int] = Counter()
+
+    @property
+    def rate(self) -> float:
+        """Requests a second, from the first to the last: n requests have n - 1 gaps."""
+        span = self._last_sent_at - self._first_sent_at
+        return (self.requests - 1) / span if span > 0 else 0
 
     def answered(self, sent_at: float, latency: float, *, refused: bool) -> None:
         piece = self._slice(sent_at)
@@ -38,6 +52,8 @@ class Timeline:
         piece.latency += latency
         self.requests += 1
         self.refusals += refused
+        self._first_sent_at = min(self._first_sent_at, sent_at)
+        self._last_sent_at = max(self._last_sent_at, sent_at)
         self._latencies[round(math.log2(max(latency, 1e-5)) * _BINS_PER_DOUBLING)] += 1
 
     def sampled(self, at: float, allowed: float, *, paused: bool) -> None:

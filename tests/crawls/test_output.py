@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from crawler.extensions.report import render_report
-from crawler.extensions.timeline import MOST_SLICES, Timeline
+from crawler.extensions.timeline import MOST_SLICES, Timeline, rate_within
 from crawler.text import json_line, printable
 from tests.support.site import Reply, status
 
@@ -65,6 +65,19 @@ def test_the_report_is_bounded_and_inert(work, serve):
     assert len(page) < 60_000
     assert not any(tag in page for tag in ("<script", "<img", "<link"))
     assert timeline.latency_at(0.5) == pytest.approx(0.1, rel=0.05)
+
+
+def test_a_short_run_reports_no_rate_above_its_ceiling(work, serve):
+    site = serve(lambda hit: "<title>x</title>")
+    log = work.crawl(url=site.url, THROTTLE_RATE=1)
+    assert "1 item in" in log
+    assert work.summary()["requests"] == 2
+    assert 0 < work.summary()["requests_per_second"] < 1.1
+
+
+@pytest.mark.parametrize(("requests", "rate"), [(0, 0), (20, 4), (26, 5), (31, 6)])
+def test_the_live_rate_forgives_one_request_at_the_edge_and_no_more(requests, rate):
+    assert rate_within(5, requests, allowed=5) == rate
 
 
 def test_text_cannot_steer_a_terminal_or_break_a_line():
