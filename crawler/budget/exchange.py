@@ -40,7 +40,7 @@ class Outlook(NamedTuple):
     rate: float
     places: float
     document: str
-    is_quiet: bool  # No other job, quota or refusal depends on the next good answer.
+    is_quiet: bool  # No quota or refusal depends on the next good answer.
 
 
 class Outcome(NamedTuple):
@@ -111,7 +111,7 @@ class Exchange:
         if self.leaving:
             del pace.members[job]
         pause_left = max(pace.paused_until - now, 0)
-        is_quiet = len(pace.members) == 1 and not (pace.quotas.windows or pace.refusals_in_a_row)
+        is_quiet = not (pace.quotas.windows or pace.refusals_in_a_row)
         cause = Why(pace.pause_cause)
         return Outlook(tickets, wait, why, pause_left, cause, rate, places, dump(pace), is_quiet)
 

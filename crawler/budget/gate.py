@@ -58,6 +58,7 @@ class Gate:
         self.in_flight = 0
         self.ready_at = NEVER  # Of the global bucket.
         self.store_down_since: float | None = None
+        self.in_outage = False  # The store has been down long enough to say so.
         self.closed: ThrottleError | None = None
         self.on_change: Callable[[Lane], None] = lambda lane: None
         self._job = uuid.uuid4().hex[:12]
@@ -68,7 +69,7 @@ class Gate:
         self._alarm = Alarm(loop.call_later, clock, self._pump, self._may_batch)
         self._load = 0.0  # The share of recent requests' time in flight that we spent computing.
         self._exchanging = False
-        self._outage_told = False
+        self._has_put_off = False
 
     def lane(self, key: str) -> Lane:
         if (lane := self.lanes.get(key)) is None:
@@ -122,12 +123,6 @@ class Gate:
         if self._exchanging:
             self.loop.call_later(0.01, partial(self.leave, done, tries))
             return
-        since = self.clock() - LEASE
-        lanes = [
-            lane
-            for lane in self.lanes.values()
-            if lane in self._busy or (lane.document and max(lane.visited_at, lane.ready_at) > since)
-        ]
 
         def left(result: Outcome | StoreError) -> None:
             if isinstance(result, StoreBusy) and tries:
@@ -136,7 +131,16 @@ class Gate:
                 self.store.close()
                 done()
 
-        self._exchange(lanes, left, leaving=True)
+        self._exchange(self._leased(), left, leaving=True)
+
+    def _leased(self) -> list[Lane]:
+        """Return the lanes in which the store may still count this job."""
+        since = self.clock() - LEASE
+        return [
+            lane
+            for lane in self.lanes.values()
+            if lane in self._busy or (lane.document and max(lane.visited_at, lane.ready_at) > since)
+        ]
 
     def _due(self, lane: Lane) -> float:
         """Return when the store should next hear about a lane."""
@@ -162,21 +166,20 @@ class Gate:
 
     def _pump(self) -> None:
         now = self.clock()
-        if self._load >= SATURATED:
+        if self._load >= SATURATED and self.store.is_alone:
             self._put_off_reports(now)
         if lanes := [lane for lane in self._busy if self._due(lane) <= now]:
             lanes.sort(key=lambda lane: lane.waiters[0].serial if lane.waiters else -1)
-            self._exchange(lanes, self._exchanged)
+            # After a lost race, one host: a large batch could lose to smaller ones for ever.
+            self._exchange(lanes if self.store_down_since is None else lanes[:1], self._exchanged)
         else:
             self._rearm()
 
     def _put_off_reports(self, now: float) -> None:
-        """Let good news wait for its host's next request, or many hosts cost two visits a page.
-
-        Meanwhile the lease frees the place, for a job that may arrive.
-        """
+        """Let good news wait for its host's next request, or many hosts cost two visits a page."""
         for lane in [lane for lane in self._busy if lane.has_news_that_keeps()]:
             self._busy.discard(lane)
+            self._has_put_off = True
             if lane.ready_at == math.inf:  # It was waiting for this very answer.
                 lane.ready_at = now
             self.on_change(lane)
@@ -262,9 +265,12 @@ class Gate:
 
     def _exchanged(self, result: Outcome | StoreError) -> None:
         if isinstance(result, Outcome):
-            if self._outage_told:
+            if self.in_outage:
                 logger.info("The throttle store (%s) answers again.", self.store.label)
-            self.store_down_since, self._outage_told = None, False
+            self.store_down_since, self.in_outage = None, False
+            if self._has_put_off and not self.store.is_alone:  # The newcomer may want those places.
+                self._has_put_off = False
+                self._busy.update(lane for lane in self._leased() if lane.answers)
             self._rearm()
             return
         now = self.clock()
@@ -275,8 +281,8 @@ class Gate:
         problem = (
             f"The throttle store ({self.store.label}) is unavailable: {str(result).rstrip('.')}."
         )
-        if not brief and not self._outage_told:
-            self._outage_told = True
+        if not brief and not self.in_outage:
+            self.in_outage = True
             logger.warning("%s Nothing is sent until it answers.", problem)
         if not brief and down_for > self.limits.max_wait:
             error = StoreUnavailable(f"{problem} Gave up after {format_duration(down_for)}.")
@@ -290,7 +296,7 @@ class Gate:
 
     def holding_back(self, lane: Lane) -> Why:
         """Say which limit decides when the lane's next request goes."""
-        if self._outage_told:
+        if self.in_outage:
             return Why.STORE
         opens_at, why = lane.opens_at()
         if why is Why.HOST_RATE and lane.rate >= self.limits.rate:

@@ -38,6 +38,7 @@ class Status(NamedTuple):
     skipped: int
     remaining: int
     remaining_is_known: bool
+    time_left: float  # 0 if it cannot be told.
     rate: float
     allowed: float
     waiting: str | None
@@ -51,8 +52,8 @@ class Status(NamedTuple):
     @property
     def pace(self) -> str:
         text = f"{format_rate(self.rate)} (allowed: {format_rate(self.allowed)})"
-        if self.remaining_is_known and self.remaining and self.rate:
-            text += f", about {format_duration(math.ceil(self.remaining / self.rate))} left"
+        if self.time_left:
+            text += f", about {format_duration(math.ceil(self.time_left))} left"
         return text
 
 
@@ -62,7 +63,6 @@ class _Survey(NamedTuple):
     good_until: float
     cause: str
     allowed: float
-    is_full: bool
     paused: list[Lane]
 
 
@@ -75,8 +75,8 @@ class Progress(Service):
         self.began = self._logged_at = self._gate.clock()
         self.timeline = Timeline()
         self.limited_by: Counter[str] = Counter()
-        self._history: deque[tuple[float, int]] = deque(maxlen=int(RECENT / SAMPLE_EVERY))
-        self._survey = _Survey(self.began, NOTHING, self._gate.limits.rate, False, [])
+        self._history: deque[tuple[float, int, int]] = deque(maxlen=int(RECENT / SAMPLE_EVERY))
+        self._survey = _Survey(self.began, NOTHING, self._gate.limits.rate, [])
         self._was_full: deque[bool] = deque(maxlen=self._history.maxlen)
         self._told_concurrency = False
         self._display: Display | None = None
@@ -107,11 +107,9 @@ class Progress(Service):
         now = self._gate.clock()
         if now >= self._survey.good_until:
             self._survey = self._take_survey(now)
-        _, cause, allowed, is_full, paused = self._survey
+        _, cause, allowed, paused = self._survey
         self.limited_by[cause] += 1
         self.timeline.sampled(now - self.began, allowed, paused=cause in (*PAUSES, Why.STORE))
-        self._history.append((now, self.timeline.requests + self._gate.in_flight))
-        self._was_full.append(is_full)
         status = self._status(now, paused, allowed)
         self._mention_concurrency(status)
         if self._display:
@@ -126,13 +124,13 @@ class Progress(Service):
         causes = Counter(lanes.values())
         moving = Counter({cause: n for cause, n in causes.items() if cause not in PAUSES})
         cause = next(iter((moving or causes).most_common(1)), (NOTHING, 0))[0]
+        # Places that another job holds do not count: it may have been killed a moment ago.
+        self._was_full.append(cause is Why.CONCURRENCY and any(map(self._is_full, lanes)))
         allowed = min(self._gate.limits.rate, sum(lane.rate for lane in lanes))
         return _Survey(
             good_until=now + min(len(lanes) / LANES_PER_SECOND, RECENT),
             cause=cause,
             allowed=allowed if lanes else self._survey.allowed,
-            # Places that another job holds do not count: it may have been killed a moment ago.
-            is_full=cause is Why.CONCURRENCY and any(map(self._is_full, lanes)),
             paused=[lane for lane, why in lanes.items() if why in PAUSES],
         )
 
@@ -162,16 +160,21 @@ class Progress(Service):
         if plan.expected and not outcomes.start_ended:
             remaining = max(remaining, plan.expected - counts.total() + remaining)
         known = (outcomes.start_ended or bool(plan.expected)) and not plan.open_ended
-        (then, sent_then), (_, sent) = self._history[0], self._history[-1]
-        rate = rate_within(now - then, sent - sent_then, allowed)
-        waiting = next(filter(None, (lane.waiting_for(now) for lane in paused)), None)
-        if self._survey.cause is Why.STORE:
-            waiting = f"the throttle store ({self._gate.store.label}) does not answer"
         done = counts[State.OK], counts[State.FAILED], counts[State.SKIPPED]
-        return Status(*done, remaining, known, rate, allowed, waiting)
+        sent, settled = self.timeline.requests + self._gate.in_flight, sum(done)
+        self._history.append((now, sent, settled))
+        then, sent_then, settled_then = self._history[0]
+        rate = rate_within(now - then, sent - sent_then, allowed)
+        # By outcomes, not by requests: refusals and robots.txt bring the end no nearer.
+        progress = settled - settled_then
+        time_left = remaining * (now - then) / progress if known and progress > 0 else 0
+        waiting = next(filter(None, (lane.waiting_for(now) for lane in paused)), None)
+        if self._gate.in_outage:
+            waiting = f"the throttle store ({self._gate.store.label}) does not answer"
+        return Status(*done, remaining, known, time_left, rate, allowed, waiting)
 
     def _mention_concurrency(self, status: Status) -> None:
-        if self._told_concurrency or len(self._history) < 12:
+        if self._told_concurrency or len(self._was_full) < 12:
             return
         held = sum(self._was_full) / len(self._was_full)
         if held > 0.7 and status.rate < 0.8 * status.allowed < math.inf:

@@ -11,7 +11,7 @@ import pytest
 from crawler.budget.gate import Gate
 from crawler.budget.lanes import Permit
 from crawler.budget.limits import Cap, HostRule, Limits
-from crawler.budget.stores.base import StoreError
+from crawler.budget.stores.base import StoreBusy, StoreError
 from crawler.budget.stores.memory import MemoryStore
 from crawler.errors import HostUnavailable, StoreUnavailable
 from crawler.pacing.answers import read_answer
@@ -236,23 +236,31 @@ def test_bad_news_is_never_put_off(world, full_core, status, headers):
     assert 10 < world.hits[0].at < 10.2
 
 
-@pytest.mark.parametrize(("leaves", "free_by"), [(False, 3.6), (True, 0.2)])
-def test_a_place_whose_report_was_put_off_comes_free(world, full_core, leaves, free_by):
+@pytest.mark.parametrize(
+    ("next_step", "free_by"),
+    [
+        (lambda world, gate: None, 3.6),
+        (lambda world, gate: world.fetch_one(gate, "b.test"), 0.3),
+        (lambda world, gate: gate.leave(lambda: None), 0.2),
+    ],
+    ids=["idles", "goes on", "leaves"],
+)
+def test_a_place_whose_report_was_put_off_comes_free(world, full_core, next_step, free_by):
     gate = world.gate("a")
     world.fetch_one(gate, "a.test")
-    if leaves:
-        gate.leave(lambda: None)
+    world.is_alone = False
     world.add_job("b", host_places=1)
+    next_step(world, gate)
     world.run_until(5)
     assert world.hits[0].at < free_by
 
 
-def test_no_report_is_put_off_while_another_job_uses_the_host(world, full_core):
+def test_no_report_is_put_off_while_another_job_uses_the_store(world, full_core):
+    world.is_alone = False
+    world.fetch_one(world.gate("a"), "a.test")
     world.add_job("b", host_places=1)
     world.run_until(1)
-    world.fetch_one(world.gate("a"), "a.test")
-    world.run_until(3)
-    assert len(world.between(1, 3)) >= 37
+    assert world.hits[0].at < 0.2
 
 
 def test_a_host_is_a_stranger_again_however_late_its_news_was_handed_in(world, full_core):
@@ -263,3 +271,18 @@ def test_a_host_is_a_stranger_again_however_late_its_news_was_handed_in(world, f
         gate.ask(gate.lane("a.test"), permits.append)
     world.run_until(100.9)
     assert len(permits) == 1
+
+
+def test_a_job_whose_batches_always_lose_the_race_still_gets_on(world, monkeypatch, caplog):
+    def only_one_host_wins(keys, change):
+        if len(keys) > 1:
+            raise StoreBusy
+        return World.update(world, keys, change)
+
+    monkeypatch.setattr(world, "update", only_one_host_wins)
+    gate, permits = world.gate("a", rate=1000), []
+    for number in range(10):
+        gate.ask(gate.lane(f"host-{number}.test"), permits.append)
+    world.run_until(2)
+    assert [type(permit) for permit in permits] == [Permit] * 10
+    assert "unavailable" not in caplog.text

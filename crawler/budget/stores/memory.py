@@ -9,6 +9,7 @@ class MemoryStore(Store):
     """Shares nothing."""
 
     label = "memory"
+    is_alone = True
 
     def __init__(self, clock: Callable[[], float] = time.time) -> None:
         self._clock = clock
