@@ -9,7 +9,7 @@ from benchmarks.harness import cpu_seconds, hit_count, peak_memory, scratch
 from tests.support.list_site import list_site
 from tests.support.processes import finish
 
-TURN = 2.0  # Seconds.
+TURN = 1.0  # Seconds.
 
 
 class Crawl:
@@ -90,17 +90,19 @@ def spread_over(hosts, pages):
 
 def hosts():
     """CPU per request while hosts are new (robots.txt and first page), and once they are known."""
+    # No client keeps 10,000 connections, so all but the last open one for each request.
     shapes = {
-        "10 hosts, a connection each time": (10, 35_000, False),
-        "10,000 hosts, a connection each time": (10_000, 25_000, False),
+        "10 hosts": (10, 35_000, False),
+        "10 hosts again, to show the noise": (10, 35_000, False),
+        "10,000 hosts": (10_000, 25_000, False),
         "10 hosts, connections kept": (10, 35_000, True),
-        "10,000 hosts, connections kept": (10_000, 25_000, True),
     }
     with ExitStack() as stack:
         crawls = [
             Crawl(stack, spread_over(count, pages), keep_alive=keep_alive)
             for count, pages, keep_alive in shapes.values()
         ]
-        new, known = cost_in_turns(crawls, 20_000), cost_in_turns(crawls, 8000)
+        new, known = cost_in_turns(crawls, 20_000), cost_in_turns(crawls, 10_000)
     for label, crawl, first, later in zip(shapes, crawls, new, known, strict=True):
-        print(f"  {label:38} {first:.2f} ms  {later:.2f} ms  {crawl.peak:.0f} MiB")
+        ratios = f"new {first / new[0]:.2f}×  known {later / known[0]:.2f}× ({later:.2f} ms)"
+        print(f"  {label:34} {ratios}  {crawl.peak:.0f} MiB")

@@ -7,6 +7,7 @@ from collections import Counter
 from statistics import mean
 from types import SimpleNamespace
 
+from benchmarks.growth import spread_over
 from benchmarks.harness import alternating, cpu_seconds, run_cases, scratch
 from tests.support.list_site import list_site
 from tests.support.processes import finish, free_port, nginx_hits, redis_server, wait_until
@@ -56,13 +57,22 @@ def high_rate():
 
 def idle():
     """The share of a core that a paused crawl uses."""
-    with Site(lambda hit: status(429, Retry_After=600)) as site, scratch() as work:
-        crawl = work.start_crawl(url=site.template, pages="1-1000000000")
-        wait_until(lambda: site.pages)
-        time.sleep(1)
+
+    def measure(label, crawl, site, hosts):
+        wait_until(lambda: len(site.pages) >= hosts)
+        time.sleep(2)
         before = cpu_seconds(crawl)
-        time.sleep(8)
-        print(f"  {(cpu_seconds(crawl) - before) / 8:.2%}")
+        time.sleep(10)
+        print(f"  {label:28} {(cpu_seconds(crawl) - before) / 10:.2%}")
+
+    def refuse(hit):
+        return status(429, Retry_After=600)
+
+    with Site(refuse) as site, scratch() as work:
+        measure("one host", work.start_crawl(url=site.template, pages="1-1000000000"), site, 1)
+    with Site(refuse) as site, scratch() as work:
+        values = spread_over(3000, 3000)(work, site.template)
+        measure("3,000 hosts", work.start_crawl(**values, ROBOTSTXT_OBEY=False), site, 3000)
 
 
 def other_hosts():

@@ -1,5 +1,7 @@
 """What start-up, parsing, Redis, a kill and sheer size each cost."""
 
+import subprocess
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime
@@ -25,6 +27,10 @@ def start_up():
     """Seconds to the first request: from the launch of Python, and from the start of the run."""
 
     def run(kind, pages):
+        if not pages:
+            launched = time.time()
+            subprocess.run([sys.executable, "-c", f"{kind}, os; os._exit(0)"], check=True)
+            return (time.time() - launched,)
         with list_site(rows=1) as (folder, template), scratch() as work:
             values = {} if kind == STOCK else listed(kind, pages)(work, template)
             launched = time.time()
@@ -40,9 +46,9 @@ def start_up():
             return first - launched, first - began
 
     sources = [(STOCK, 2000), ("range", 2000), ("range", 10**9), ("file", 200_000)]
-    for (kind, pages), runs in alternating(run, sources).items():
+    for (kind, pages), runs in alternating(run, [("import scrapy.cmdline", 0), *sources]).items():
         figures = (f"{seconds:.2f} s" for seconds in medians(runs))
-        print(f"  {kind:6} {pages:13,}", *figures, sep="  ")
+        print(f"  {kind:21} {pages:13,}", *figures, sep="  ")
 
 
 def parse_processes():
