@@ -6,7 +6,6 @@ virtual time.
 """
 
 import itertools
-import logging
 import math
 import random
 import time
@@ -19,18 +18,15 @@ from crawler.budget.alarm import Alarm, Timer
 from crawler.budget.exchange import Errand, Exchange, Outcome
 from crawler.budget.lanes import Lane, Permit, Waiter
 from crawler.budget.limits import Cap, Limits
+from crawler.budget.outage import Outage
 from crawler.budget.stores.base import Store, StoreBusy, StoreError
-from crawler.errors import StoreUnavailable, ThrottleError
+from crawler.errors import ThrottleError
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.bucket import NEVER
 from crawler.pacing.host import Why
-from crawler.pacing.rates import format_duration
 from crawler.pacing.sharing import LEASE, Ceiling
 
-logger = logging.getLogger(__name__)
-
 HEARTBEAT = 1.0
-STORE_RETRY = 0.25
 # Turns that took this long to come back from the store are stale, and could leave in a burst.
 STALE = 0.5
 SATURATED, LOAD_SMOOTHING = 0.9, 0.05
@@ -57,8 +53,6 @@ class Gate:
         self.lanes: dict[str, Lane] = {}
         self.in_flight = 0
         self.ready_at = NEVER  # Of the global bucket.
-        self.store_down_since: float | None = None
-        self.in_outage = False  # The store has been down long enough to say so.
         self.closed: ThrottleError | None = None
         self.on_change: Callable[[Lane], None] = lambda lane: None
         self._job = uuid.uuid4().hex[:12]
@@ -70,6 +64,7 @@ class Gate:
         self._load = 0.0  # The share of recent requests' time in flight that we spent computing.
         self._exchanging = False
         self._has_put_off = False
+        self._outage: Outage | None = None
 
     def lane(self, key: str) -> Lane:
         if (lane := self.lanes.get(key)) is None:
@@ -154,7 +149,7 @@ class Gate:
         return due
 
     def _wake_at(self, when: float) -> None:
-        awaits_the_store = self.store_down_since is not None and self._alarm.is_set
+        awaits_the_store = self._outage is not None and self._alarm.is_set
         if not (self._exchanging or awaits_the_store):
             self._alarm.ring_by(when)
 
@@ -171,7 +166,7 @@ class Gate:
         if lanes := [lane for lane in self._busy if self._due(lane) <= now]:
             lanes.sort(key=lambda lane: lane.waiters[0].serial if lane.waiters else -1)
             # After a lost race, one host: a large batch could lose to smaller ones for ever.
-            self._exchange(lanes if self.store_down_since is None else lanes[:1], self._exchanged)
+            self._exchange(lanes[:1] if self._outage else lanes, self._exchanged)
         else:
             self._rearm()
 
@@ -264,31 +259,29 @@ class Gate:
             waiter.resolve(error)
 
     def _exchanged(self, result: Outcome | StoreError) -> None:
-        if isinstance(result, Outcome):
-            if self.in_outage:
-                logger.info("The throttle store (%s) answers again.", self.store.label)
-            self.store_down_since, self.in_outage = None, False
-            if self._has_put_off and not self.store.is_alone:  # The newcomer may want those places.
-                self._has_put_off = False
-                self._busy.update(lane for lane in self._leased() if lane.answers)
-            self._rearm()
+        if isinstance(result, StoreError):
+            self._try_again(result)
             return
+        if self._outage:
+            self._outage.end()
+            self._outage = None
+        if self._has_put_off and not self.store.is_alone:  # The newcomer may want those places.
+            self._has_put_off = False
+            self._busy.update(lane for lane in self._leased() if lane.answers)
+        self._rearm()
+
+    def _try_again(self, error: StoreError) -> None:
         now = self.clock()
-        if self.store_down_since is None:
-            self.store_down_since = now
-        down_for = now - self.store_down_since
-        brief = isinstance(result, StoreBusy) and down_for < HEARTBEAT
-        problem = (
-            f"The throttle store ({self.store.label}) is unavailable: {str(result).rstrip('.')}."
-        )
-        if not brief and not self.in_outage:
-            self.in_outage = True
-            logger.warning("%s Nothing is sent until it answers.", problem)
-        if not brief and down_for > self.limits.max_wait:
-            error = StoreUnavailable(f"{problem} Gave up after {format_duration(down_for)}.")
+        self._outage = self._outage or Outage(self.store.label, now, self.limits.max_wait)
+        when = self._outage.goes_on(now, error)
+        if verdict := self._outage.verdict:
             for lane in list(self._busy):
-                self._dismiss(lane, error)
-        self._wake_at(now + (random.uniform(0.001, 0.003) if brief else STORE_RETRY))
+                self._dismiss(lane, verdict)
+        self._wake_at(when)
+
+    @property
+    def is_store_down(self) -> bool:
+        return self._outage is not None and self._outage.is_announced
 
     def waiting_for_places(self) -> int:
         """Count the waiters that a token would not help."""
@@ -296,7 +289,7 @@ class Gate:
 
     def holding_back(self, lane: Lane) -> Why:
         """Say which limit decides when the lane's next request goes."""
-        if self.in_outage:
+        if self.is_store_down:
             return Why.STORE
         opens_at, why = lane.opens_at()
         if why is Why.HOST_RATE and lane.rate >= self.limits.rate:

@@ -10,9 +10,10 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
-from crawler.budget.lanes import PAUSES, Lane, Permit
+from crawler.budget.lanes import PAUSES, Permit
 from crawler.extensions.outcomes import Outcomes
 from crawler.extensions.pacer import Pacer
+from crawler.extensions.survey import Survey
 from crawler.extensions.timeline import Timeline, rate_within
 from crawler.ledger.database import State
 from crawler.pacing.answers import Answer, Kind
@@ -28,8 +29,6 @@ logger = logging.getLogger(__name__)
 SAMPLE_EVERY = 0.25
 LOG_EVERY = 10.0
 RECENT = 5.0
-LANES_PER_SECOND = 200  # With more hosts than a sample's share of these, a survey serves several.
-NOTHING = "nothing"  # No limit applied: the work, the site's answers or this machine set the speed.
 
 
 class Status(NamedTuple):
@@ -57,15 +56,6 @@ class Status(NamedTuple):
         return text
 
 
-class _Survey(NamedTuple):
-    """What holds the active hosts back."""
-
-    good_until: float
-    cause: str
-    allowed: float
-    paused: list[Lane]
-
-
 class Progress(Service):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -75,9 +65,9 @@ class Progress(Service):
         self.began = self._logged_at = self._gate.clock()
         self.timeline = Timeline()
         self.limited_by: Counter[str] = Counter()
+        # (time, requests sent, URLs settled)
         self._history: deque[tuple[float, int, int]] = deque(maxlen=int(RECENT / SAMPLE_EVERY))
-        self._survey = _Survey(self.began, NOTHING, self._gate.limits.rate, [])
-        self._was_full: deque[bool] = deque(maxlen=self._history.maxlen)
+        self._survey = Survey(self._pacer)
         self._told_concurrency = False
         self._display: Display | None = None
         self._samples = create_looping_call(self._sample)
@@ -105,12 +95,11 @@ class Progress(Service):
 
     def _sample(self) -> None:
         now = self._gate.clock()
-        if now >= self._survey.good_until:
-            self._survey = self._take_survey(now)
-        _, cause, allowed, paused = self._survey
+        self._survey.refresh(now)
+        cause, allowed = self._survey.cause, self._survey.allowed
         self.limited_by[cause] += 1
         self.timeline.sampled(now - self.began, allowed, paused=cause in (*PAUSES, Why.STORE))
-        status = self._status(now, paused, allowed)
+        status = self._status(now, allowed)
         self._mention_concurrency(status)
         if self._display:
             self._display.show(status)
@@ -119,42 +108,7 @@ class Progress(Service):
             waiting = f" Waiting: {status.waiting}." if status.waiting else ""
             logger.info("%s; %s.%s", status.counts, status.pace, waiting)
 
-    def _take_survey(self, now: float) -> _Survey:
-        lanes = {lane: self._cause(lane, now) for lane in self._active_lanes()}
-        causes = Counter(lanes.values())
-        moving = Counter({cause: n for cause, n in causes.items() if cause not in PAUSES})
-        cause = next(iter((moving or causes).most_common(1)), (NOTHING, 0))[0]
-        # Places that another job holds do not count: it may have been killed a moment ago.
-        self._was_full.append(cause is Why.CONCURRENCY and any(map(self._is_full, lanes)))
-        allowed = min(self._gate.limits.rate, sum(lane.rate for lane in lanes))
-        return _Survey(
-            good_until=now + min(len(lanes) / LANES_PER_SECOND, RECENT),
-            cause=cause,
-            allowed=allowed if lanes else self._survey.allowed,
-            paused=[lane for lane, why in lanes.items() if why in PAUSES],
-        )
-
-    def _active_lanes(self) -> list[Lane]:
-        recent, since = self._pacer.recent, self._gate.clock() - 1
-        for lane in list(recent):
-            if lane.given_up or not (lane.in_flight or lane.waiters or lane.opens_at()[0] > since):
-                del recent[lane]
-        return list(recent)
-
-    def _is_full(self, lane: Lane) -> bool:
-        return lane.in_flight >= lane.places or self._gate.in_flight >= self._gate.limits.places
-
-    def _cause(self, lane: Lane, now: float) -> str:
-        gate, why = self._gate, self._gate.holding_back(lane)
-        if why in PAUSES or why is Why.STORE:
-            return why
-        if self._is_full(lane):
-            eased = lane.places < lane.ceiling.places and why in (Why.DISTRESS, Why.LEARNED)
-            return why if eased else Why.CONCURRENCY
-        is_early = max(lane.opens_at()[0], gate.ready_at) > now - 0.005
-        return why if is_early and min(lane.rate, gate.limits.rate) < math.inf else NOTHING
-
-    def _status(self, now: float, paused: list[Lane], allowed: float) -> Status:
+    def _status(self, now: float, allowed: float) -> Status:
         outcomes, counts = self._outcomes, self._outcomes.backlog.counts
         plan, remaining = outcomes.run.plan, outcomes.backlog.pending
         if plan.expected and not outcomes.start_ended:
@@ -168,16 +122,14 @@ class Progress(Service):
         # By outcomes, not by requests: refusals and robots.txt bring the end no nearer.
         progress = settled - settled_then
         time_left = remaining * (now - then) / progress if known and progress > 0 else 0
-        waiting = next(filter(None, (lane.waiting_for(now) for lane in paused)), None)
-        if self._gate.in_outage:
-            waiting = f"the throttle store ({self._gate.store.label}) does not answer"
-        return Status(*done, remaining, known, time_left, rate, allowed, waiting)
+        return Status(
+            *done, remaining, known, time_left, rate, allowed, self._survey.waiting_for(now)
+        )
 
     def _mention_concurrency(self, status: Status) -> None:
-        if self._told_concurrency or len(self._was_full) < 12:
+        if self._told_concurrency or not self._survey.is_short_of_places:
             return
-        held = sum(self._was_full) / len(self._was_full)
-        if held > 0.7 and status.rate < 0.8 * status.allowed < math.inf:
+        if status.rate < 0.8 * status.allowed < math.inf:
             self._told_concurrency = True
             in_total = self._gate.in_flight >= self._gate.limits.places
             logger.info(

@@ -7,7 +7,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from crawler.extensions.progress import NOTHING
+from crawler.extensions.survey import NOTHING
 from crawler.extensions.timeline import Timeline
 from crawler.pacing.host import Why
 from crawler.pacing.rates import format_duration

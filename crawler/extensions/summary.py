@@ -13,8 +13,9 @@ from crawler import config, exit_codes
 from crawler.extensions.feeds import Feeds
 from crawler.extensions.outcomes import Outcomes
 from crawler.extensions.pacer import Pacer
-from crawler.extensions.progress import NOTHING, Progress
+from crawler.extensions.progress import Progress
 from crawler.extensions.report import LIMIT_WORDS, render_report
+from crawler.extensions.survey import NOTHING
 from crawler.ledger import folder
 from crawler.ledger.database import State
 from crawler.ledger.plan import RunPlan
