@@ -89,11 +89,12 @@ def spread_over(hosts, pages):
 
 
 def hosts():
-    """CPU per request while hosts are new (robots.txt and first page), and once they are known."""
+    """CPU per request: of the first 20,000, which meet every host, and of the next 10,000."""
     # No client keeps 10,000 connections, so all but the last open one for each request.
     shapes = {
         "10 hosts": (10, 35_000, False),
         "10 hosts again, to show the noise": (10, 35_000, False),
+        "1,000 hosts": (1000, 34_000, False),
         "10,000 hosts": (10_000, 25_000, False),
         "10 hosts, connections kept": (10, 35_000, True),
     }
@@ -104,5 +105,5 @@ def hosts():
         ]
         new, known = cost_in_turns(crawls, 20_000), cost_in_turns(crawls, 10_000)
     for label, crawl, first, later in zip(shapes, crawls, new, known, strict=True):
-        ratios = f"new {first / new[0]:.2f}×  known {later / known[0]:.2f}× ({later:.2f} ms)"
+        ratios = f"{first / new[0]:.2f}× ({first:.2f} ms)  {later / known[0]:.2f}× ({later:.2f} ms)"
         print(f"  {label:34} {ratios}  {crawl.peak:.0f} MiB")
