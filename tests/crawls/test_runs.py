@@ -1,6 +1,7 @@
 """Resume, history, the folder lock, and whose files may be touched."""
 
 import os
+import re
 import resource
 import signal
 import sqlite3
@@ -173,7 +174,8 @@ def test_the_practice_crawl_and_its_retry(work):
 
 
 def test_a_terminal_shows_why_the_crawl_waits(work, serve):
-    site, (screen, terminal) = serve(lambda hit: status(429, Retry_After=100)), os.openpty()
+    site = serve(lambda hit: status(429, Retry_After=1 if hit.nth == 1 else 100))
+    screen, terminal = os.openpty()
     work.environment["TERM"] = "xterm"
     crawl = work.start(*crawl_words("list_pages", url=site.url), stderr=terminal)
     os.set_blocking(screen, False)
@@ -186,7 +188,8 @@ def test_a_terminal_shows_why_the_crawl_waits(work, serve):
             return False
         return b"1 remaining" in shown and b"\x1b[33mWaiting: " + site.host.encode() in shown
 
-    wait_until(shows_the_wait)
+    wait_until(lambda: shows_the_wait() and re.search(rb"asked for \d\d", shown))
+    assert b" left" not in shown  # Refusals are no progress to estimate from.
     crawl.send_signal(signal.SIGINT)
     wait_until(lambda: shows_the_wait() is not None and crawl.poll() is not None)
     assert crawl.returncode == 3
