@@ -56,6 +56,7 @@ class Pacer(Service):
         self.closing = False
         # Whether closing cut off a download that a pipeline or a callback was waiting for.
         self.cut_short = False
+        self._stop_reasons: set[str] = set()
         self._holds: Counter[Lane] = Counter()
         self._sleepers: dict[Deferred[None], CallLaterResult] = {}
         self._announced: dict[Lane, float] = {}
@@ -165,9 +166,11 @@ class Pacer(Service):
             logger.log(level, "%s: the ceiling is %s, from %s.", lane.key, rate, lane.cap.source)
 
     def stop(self, reason: str, message: str) -> None:
-        """End the crawl so that it can be resumed."""
-        if not self.closing:
+        """End the crawl so that it can be resumed. One already closing still says what is wrong."""
+        if reason not in self._stop_reasons:
+            self._stop_reasons.add(reason)
             logger.error("%s Stopping.", message)
+        if not self.closing:
             self._begin_closing()
             deferred_from_coro(self.crawler.engine.close_spider_async(reason=reason))
 

@@ -49,18 +49,19 @@ def test_a_retry_resumes_too(work, serve):
     assert (work.reasons("failed"), len(work.lines("ok"))) == ({"/list?page=1": "http_error"}, 99)
 
 
-def test_a_full_disk_stops_the_run_resumably(work, serve):
-    site = serve(lambda hit: "x" * 20_000)
-    words = crawl_words("list_pages", url=site.template, pages="1-150", keep="text")
+@pytest.mark.parametrize("pages", [150, 1], ids=["midway", "at the last commit"])
+def test_a_full_disk_stops_the_run_resumably(work, serve, pages):
+    site = serve(lambda hit: "x" * (3_000_000 // pages))
+    words = crawl_words("list_pages", url=site.template, pages=f"1-{pages}", keep="text")
 
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
 
     log = work.run(*words, "-s", "THROTTLE_STORE=memory", preexec_fn=limit_file_size, code=3)
-    assert "Cannot write to" in log
+    assert log.count("Cannot write to") == 1
     assert len(work.lines("items")) == len(work.lines("ok")) == work.summary()["ok"] < 50
     work.run(*words)
-    assert len({item["url"] for item in work.lines("items")}) == len(work.lines("items")) == 150
+    assert len({item["url"] for item in work.lines("items")}) == len(work.lines("items")) == pages
 
 
 def test_another_run_moves_the_earlier_one_to_history(work, serve):
