@@ -6,7 +6,7 @@ import resource
 import signal
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -182,17 +182,18 @@ def test_a_terminal_shows_why_the_crawl_waits(work, serve):
     os.set_blocking(screen, False)
     shown = bytearray()
 
-    def shows_the_wait():
-        try:
+    def read_screen():
+        with suppress(BlockingIOError):
             shown.extend(os.read(screen, 65536))
-        except BlockingIOError:
-            return False
-        return b"1 remaining" in shown and b"\x1b[33mWaiting: " + site.host.encode() in shown
+        return shown
 
-    wait_until(lambda: shows_the_wait() and re.search(rb"asked for \d\d", shown))
+    # In yellow it is the display's line, not the log's.
+    long_wait = rb"\x1b\[33mWaiting: %b asked for \d\d" % site.host.encode()
+    wait_until(lambda: re.search(long_wait, read_screen()))
+    assert b"1 remaining" in shown
     assert b" left" not in shown  # Refusals are no progress to estimate from.
     crawl.send_signal(signal.SIGINT)
-    wait_until(lambda: shows_the_wait() is not None and crawl.poll() is not None)
+    wait_until(lambda: read_screen() and crawl.poll() is not None)
     assert crawl.returncode == 3
     os.close(screen)
     os.close(terminal)
