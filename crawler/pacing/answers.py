@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from crawler.pacing.headers import Headers, QuotaReading, quotas, retry_after
+from crawler.pacing.headers import Headers, QuotaReading, stated_limits
 
 
 class Kind(Enum):
@@ -36,8 +36,8 @@ class Answer(NamedTuple):
 
 
 def read_answer(status: int, headers: Headers, wall_time: float) -> Answer:
-    wait = retry_after(headers, wall_time) if status >= 300 else None
-    answer = Answer(Kind.SERVED, status, wait, quotas(headers, wall_time))
+    wait, quotas = stated_limits(status, headers, wall_time)
+    answer = Answer(Kind.SERVED, status, wait, quotas)
     if status < 400:
         return answer
     if headers.get("cf-mitigated", "").strip().lower() == "challenge":

@@ -38,6 +38,17 @@ def matters(name: str) -> bool:
     )
 
 
+class StatedLimits(NamedTuple):
+    retry_after: float | None
+    quotas: tuple[QuotaReading, ...]
+
+
+def stated_limits(status: int, headers: Headers, wall_time: float) -> StatedLimits:
+    """Return what an answer's headers say about our pace, as far as it can be believed."""
+    wait = retry_after(headers, wall_time) if status >= 300 else None
+    return StatedLimits(wait, quotas(headers, wall_time))
+
+
 def retry_after(headers: Headers, wall_time: float) -> float | None:
     """Return the seconds to wait, or None if the value is missing, junk, zero or past."""
     value = headers.get("retry-after", "").strip()
