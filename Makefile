@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint bench scrapyd
+.PHONY: demo test lint bench bench-long scrapyd
 
 demo: .venv/has-project
 	$(BIN)/scrapy crawl list_pages
@@ -18,6 +18,11 @@ lint: .venv/has-test .venv/has-lint
 
 bench: .venv/has-test .venv/has-bench
 	$(BIN)/python -m benchmarks.compare
+	$(BIN)/python -m benchmarks.limiters
+	$(BIN)/python -m benchmarks.refusals
+
+bench-long: .venv/has-test
+	$(BIN)/python -m benchmarks.long
 
 scrapyd: .venv/has-scrapyd
 	@sh examples/local_scrapyd.sh $(CURDIR)/$(BIN)

@@ -1,0 +1,1 @@
+"""Real rate limiters on loopback."""
