@@ -96,11 +96,8 @@ def _describe(pace: HostPace, clock: float) -> str:
         facts.append(f"learned limit {format_rate(learner.rate)}")
     if (places := min(learner.places, pace.distress.places)) < math.inf:
         facts.append(f"at most {places:.0f} at once")
-    for remaining, resets_at, _ in pace.quotas.windows.values():
-        if resets_at > now:
-            facts.append(
-                f"quota of {max(remaining, 0)} for the next {format_duration(resets_at - now)}"
-            )
+    for remaining, resets_at, _ in pace.quotas.in_force(now):
+        facts.append(f"quota of {remaining} for the next {format_duration(resets_at - now)}")
     if live := [m for m in pace.members.values() if now < max(m.seen_at, m.due_at) + LEASE]:
         facts.append(f"{counted(len(live), 'job')} with {sum(m.in_flight for m in live)} in flight")
     return "; ".join(facts) or NOTHING

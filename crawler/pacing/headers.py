@@ -1,41 +1,40 @@
-"""Retry-After and quota headers, in the forms that servers really send."""
+"""What one answer's headers say about our pace, where they disagree or cannot be meant."""
 
-import re
-from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
-from decimal import Decimal
-from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import http_sf
+from crawler.pacing.header_values import (
+    LONGEST_WAIT,
+    Headers,
+    duration,
+    numbers,
+    server_time,
+    timestamp,
+)
+from crawler.pacing.quota_headers import QUOTA_HEADER, QuotaReading, Reset, quotas
 
-# Lower-case names; the lines of a repeated header are joined with commas.
-Headers = Mapping[str, str]
+__all__ = [
+    "LONGEST_WAIT",
+    "Headers",
+    "QuotaReading",
+    "StatedLimits",
+    "matters",
+    "quotas",
+    "retry_after",
+    "stated_limits",
+]
 
-LONGEST_WAIT = 10 * 365 * 86400.0  # Keeps absurd values within what a date can hold.
-ASSUMED_WINDOW = 60.0  # For a quota that says what remains, but not until when.
+# Unless the answer is a refusal, a longer Retry-After is about that page, not about the host.
+LONGEST_UNREFUSED_WAIT = 60.0
 
-_NUMBER = re.compile(r"\d+(?:\.\d*)?|\.\d+", re.ASCII)
-_PREFIXES = ("ratelimit-", "x-ratelimit-", "x-rate-limit-")
-_EPOCH_SECONDS = 1e9
-_EPOCH_MILLISECONDS = 1e12
-
-
-class QuotaReading(NamedTuple):
-    name: str
-    remaining: int
-    resets_in: float
-    # False if the server only stated its policy, and the counting is left to us.
-    counted: bool = True
+_REFUSING = (403, 420, 429, 430, 503, 509)
+_SAME_MOMENT = 2.0  # Two headers may each be a second out.
 
 
 @lru_cache(maxsize=512)
 def matters(name: str) -> bool:
     """Say whether a lower-case header name can bear on pacing."""
-    return name in ("retry-after", "date", "cf-mitigated") or name.startswith(
-        ("ratelimit", *_PREFIXES)
-    )
+    return name in ("retry-after", "date", "age", "cf-mitigated") or bool(QUOTA_HEADER.search(name))
 
 
 class StatedLimits(NamedTuple):
@@ -43,10 +42,29 @@ class StatedLimits(NamedTuple):
     quotas: tuple[QuotaReading, ...]
 
 
-def stated_limits(status: int, headers: Headers, wall_time: float) -> StatedLimits:
-    """Return what an answer's headers say about our pace, as far as it can be believed."""
-    wait = retry_after(headers, wall_time) if status >= 300 else None
-    return StatedLimits(wait, quotas(headers, wall_time))
+def stated_limits(
+    status: int, headers: Headers, wall_time: float, *, refused: bool = False
+) -> StatedLimits:
+    """Return what an answer's headers say about our pace, as far as it can be believed.
+
+    `refused` is for an answer that is known to be a refusal, though its status does not say so.
+    """
+    readings = quotas(headers, wall_time)
+    wait = retry_after(headers, wall_time) if refused or status >= 300 else None
+    may_refuse = refused or status in _REFUSING
+    if wait and status != 429:
+        # Flask-Limiter repeats its reset as the Retry-After of every answer.
+        repeats = any(abs(r.resets_in - wait) <= _SAME_MOMENT for r in readings if r.states_reset)
+        if may_refuse:
+            wait = None if repeats and all(r.remaining for r in readings) else wait
+        elif repeats or wait > LONGEST_UNREFUSED_WAIT:
+            wait = None
+    if "age" in headers and (age := max(numbers(headers["age"]), default=0)):
+        # From a cache: the quota was counted earlier, and perhaps for someone else.
+        return StatedLimits(wait - age if wait and wait > age else None, ())
+    if may_refuse:
+        return StatedLimits(wait, tuple(_on_refusal(r, wait) for r in readings))
+    return StatedLimits(wait, tuple(map(_within_window, readings)))
 
 
 def retry_after(headers: Headers, wall_time: float) -> float | None:
@@ -54,125 +72,28 @@ def retry_after(headers: Headers, wall_time: float) -> float | None:
     value = headers.get("retry-after", "").strip()
     if not value:
         return None
-    if numbers := _numbers(value):
-        seconds = max(numbers)
-    elif (moment := _timestamp(value)) is not None:
-        seconds = moment - _server_time(headers, wall_time)
+    if stated := numbers(value):
+        seconds = max(stated)
+    elif (moment := timestamp(value)) is not None:
+        seconds = moment - server_time(headers, wall_time)
     else:
-        return None
+        seconds = duration(value) or 0
     return min(seconds, LONGEST_WAIT) if seconds > 0 else None
 
 
-def quotas(headers: Headers, wall_time: float) -> tuple[QuotaReading, ...]:
-    """Return every request quota that the headers describe. Malformed ones are ignored."""
-    if not any("limit" in name for name in headers):
-        return ()
-    policies = dict(_policies(headers.get("ratelimit-policy", "")))
-    readings = [
-        *_structured(headers.get("ratelimit", ""), policies),
-        *_separate(headers, policies, wall_time),
-    ] or [
-        QuotaReading(name, policy.quota - 1, policy.window, counted=False)
-        for name, policy in policies.items()
-        if policy and policy.quota
-    ]
-    return tuple(r._replace(resets_in=min(max(r.resets_in, 0), LONGEST_WAIT)) for r in readings)
+def _on_refusal(reading: QuotaReading, wait: float | None) -> QuotaReading:
+    """Retry-After outranks a spent quota's reset. With neither, backing off finds it out."""
+    if reading.remaining:
+        return reading
+    if reading.form is Reset.UNSTATED:
+        return reading._replace(resets_in=wait or 0)
+    if wait and reading.resets_in >= wait + 1:  # Any closer, and it may be the less rounded.
+        return reading._replace(resets_in=wait, form=Reset.DURATION, moment=None)
+    return reading
 
 
-class _Policy(NamedTuple):
-    quota: int
-    window: float
-
-
-# None stands for a policy that counts something other than requests.
-_Policies = dict[str, _Policy | None]
-
-
-def _policies(value: str) -> Iterator[tuple[str, _Policy | None]]:
-    for item, params in _parse(value, "list") or ():
-        quota, window = _amount(params.get("q", item)), _amount(params.get("w"))
-        if str(params.get("qu", "requests")) not in ("requests", "request"):
-            yield str(item), None
-        elif quota is not None and window:
-            yield str(item), _Policy(int(quota), window)
-
-
-def _structured(value: str, policies: _Policies) -> Iterator[QuotaReading]:
-    members = _parse(value, "dictionary") or {}
-    if "remaining" in members:  # The early drafts: limit=100, remaining=50, reset=5
-        items = [
-            ("ratelimit", {"r": members["remaining"][0], "t": members.get("reset", [None])[0]})
-        ]
-    else:
-        items = _parse(value, "list") or []
-    for item, params in items:
-        name = str(item)
-        remaining = _amount(params.get("r", params.get("a")))
-        if remaining is None or (name in policies and policies[name] is None):
-            continue
-        reset = _amount(params.get("t", params.get("w")))
-        yield QuotaReading(
-            name, int(remaining), _window(name, policies) if reset is None else reset
-        )
-
-
-def _separate(headers: Headers, policies: _Policies, wall_time: float) -> Iterator[QuotaReading]:
-    for prefix in _PREFIXES:
-        # Several windows come as parallel lists: "991, 98".
-        remaining = _numbers(headers.get(prefix + "remaining", ""))
-        resets = _numbers(headers.get(prefix + "reset-after", "")) or _resets(
-            headers.get(prefix + "reset", ""), _server_time(headers, wall_time)
-        )
-        if len(resets) != len(remaining):
-            resets = [max(resets, default=_window(prefix, policies))] * len(remaining)
-        for index, (left, reset) in enumerate(zip(remaining, resets, strict=True)):
-            yield QuotaReading(f"{prefix}{index}", int(min(left, 1e15)), reset)
-
-
-def _resets(value: str, server_time: float) -> list[float]:
-    """Return seconds from now. The header's name does not tell the unit; the size does."""
-    if not (numbers := _numbers(value)):
-        moment = _timestamp(value.strip())
-        return [] if moment is None else [moment - server_time]
-    seconds = [n / 1000 if n >= _EPOCH_MILLISECONDS else n for n in numbers]
-    return [n - server_time if n >= _EPOCH_SECONDS else n for n in seconds]
-
-
-def _window(name: str, policies: _Policies) -> float:
-    if policy := policies.get(name):
-        return policy.window
-    return min((p.window for p in policies.values() if p), default=ASSUMED_WINDOW)
-
-
-def _server_time(headers: Headers, wall_time: float) -> float:
-    """Dates are measured on the server's clock, which may differ from ours."""
-    stated = _timestamp(headers.get("date", ""))
-    return wall_time if stated is None else stated
-
-
-def _timestamp(value: str) -> float | None:
-    for parse in (parsedate_to_datetime, datetime.fromisoformat):
-        try:
-            moment = parse(value)
-            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-        except (ValueError, OverflowError):
-            continue
-    return None
-
-
-def _numbers(value: str) -> list[float]:
-    parts = [part.strip() for part in value.split(",")]
-    return [float(part) for part in parts] if all(map(_NUMBER.fullmatch, parts)) else []
-
-
-def _amount(value: object) -> float | None:
-    if isinstance(value, int | Decimal | float) and not isinstance(value, bool) and value >= 0:
-        return float(value)
-    return None
-
-
-def _parse(value: str, kind: str) -> Any:
-    try:
-        return http_sf.parse(value.encode(), tltype=kind) if value else None
-    except (ValueError, IndexError, OverflowError):
-        return None
+def _within_window(reading: QuotaReading) -> QuotaReading:
+    """Only a refusal can bring a penalty that outlasts the window."""
+    if reading.window and reading.resets_in > reading.window:
+        return reading._replace(resets_in=reading.window, form=Reset.DURATION, moment=None)
+    return reading

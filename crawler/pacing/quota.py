@@ -1,74 +1,195 @@
 """Spending what a host says remains, without overdrawing it."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from crawler.pacing.answers import Answer, Kind, Ticket
-from crawler.pacing.headers import QuotaReading
+from crawler.pacing.quota_headers import QuotaReading
+from crawler.pacing.quota_length import WindowLength
+from crawler.pacing.quota_trust import Trust
+from crawler.pacing.quota_units import ResetMeaning
+
+T = TypeVar("T")
 
 ROUNDING = 1.0  # Servers state resets in whole seconds.
 MOST_POLICIES = 8
 
 
+class Window(NamedTuple):
+    remaining: int
+    resets_at: float
+    heard_at: float
+
+
+@dataclass
+class Findings:
+    """What a host has shown about one of its quotas."""
+
+    meaning: ResetMeaning = field(default_factory=ResetMeaning)
+    length: WindowLength = field(default_factory=WindowLength)
+    trust: Trust = field(default_factory=Trust)
+
+    def __post_init__(self) -> None:
+        self.meaning = _restored(ResetMeaning, self.meaning)
+        self.length = _restored(WindowLength, self.length)
+        self.trust = _restored(Trust, self.trust)
+
+
 @dataclass
 class Quotas:
-    # Policy name -> [remaining, resets at, when we last heard]
-    windows: dict[str, list[Any]] = field(default_factory=dict)
+    windows: dict[str, Window] = field(default_factory=dict)  # By the name of the policy.
     # Added to every reset, once the host has shown that it rounds them down.
     margin: float = 0.0
     newest: int = 0  # The highest serial answered.
+    findings: dict[str, Findings] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.windows = {name: Window(*window) for name, window in self.windows.items()}
+        self.findings = {
+            name: _restored(Findings, self.findings.get(name, {})) for name in self.windows
+        }
+
+    def in_force(self, now: float) -> Iterator[Window]:
+        """Yield the windows that we keep to, each with the reset that we go by."""
+        for name, window in self.windows.items():
+            if not self.findings[name].trust.is_ignored and now < self._opens_at(name):
+                yield Window(max(window.remaining, 0), self._opens_at(name), window.heard_at)
 
     def ready_at(self, now: float, in_flight: int) -> float:
         """Return when a request may go; infinity means "once one in flight is answered"."""
         ready = -math.inf
-        for remaining, resets_at, _ in self.windows.values():
-            if now >= resets_at + self.margin:
-                # One request finds out what the new window holds.
-                remaining = max(remaining, 1)
+        for name, window in self.windows.items():
+            findings, opens_at = self.findings[name], self._opens_at(name)
+            if findings.trust.is_ignored:
+                continue
+            # After the reset, one request finds out what the new window holds.
+            remaining = max(window.remaining, 1) if now >= opens_at else window.remaining
             if remaining <= 0:
-                ready = max(ready, resets_at + self.margin)
+                ready = max(ready, opens_at)
             elif remaining <= in_flight:
                 return math.inf
+            elif remaining == in_flight + 1 and findings.length.trial_at is not None:
+                if in_flight:
+                    return math.inf
+                ready = max(ready, findings.length.trial_at)
         return ready
 
     def report(self, now: float, ticket: Ticket, answer: Answer) -> None:
-        if answer.kind is Kind.REFUSED and any(
-            left <= 0 and 0 <= ticket.sent_at - resets_at < ROUNDING
-            for left, resets_at, _ in self.windows.values()
-        ):
-            self.margin = ROUNDING
+        if answer.kind is Kind.REFUSED:
+            self._learn_from_refusal(ticket, answer)
         unmentioned = set(self.windows)
         for reading in answer.quotas[:MOST_POLICIES]:
+            findings = self.findings.setdefault(reading.name, Findings())
             if reading.counted:
-                self._read(now, ticket, reading)
-            elif reading.name in self.windows and now < self.windows[reading.name][1]:
-                continue
+                self._read(now, ticket, answer, reading, findings)
+            elif reading.name in self.windows and now < self.windows[reading.name].resets_at:
+                self._spend(reading.name)
             else:
-                self.windows[reading.name] = [reading.remaining, now + reading.resets_in, now]
+                self.windows[reading.name] = Window(reading.remaining, now + reading.resets_in, now)
             unmentioned.discard(reading.name)
         self.newest = max(self.newest, ticket.serial)
         for name in unmentioned:
-            # The request may have been counted all the same.
-            self.windows[name][0] -= 1
-            if ticket.sent_at >= self.windows[name][1] or len(self.windows) > MOST_POLICIES:
-                del self.windows[name]
+            self._unmentioned(now, ticket, answer, name)
+        if answer.kind is Kind.REFUSED:
+            self._refused(now, ticket, answer)
 
-    def _read(self, now: float, ticket: Ticket, reading: QuotaReading) -> None:
-        remaining, resets_at = reading.remaining, now + reading.resets_in
-        if known := self.windows.get(reading.name):
-            known_remaining, known_reset, heard_at = known
-            if resets_at < known_reset - ROUNDING and ticket.sent_at < heard_at:
-                known[0] -= known_remaining > 0  # A straggler, which either window may count.
-                return
-            if now < known_reset and resets_at <= known_reset + ROUNDING:
-                if remaining < known_remaining:
-                    # Each reading is rounded up, so the earliest is the truest.
-                    resets_at = min(resets_at, known_reset)
-                elif ticket.sent_at < heard_at:  # Answers overtake each other.
-                    may_be_new_window = ticket.serial > self.newest
-                    resets_at = max(resets_at, known_reset) if may_be_new_window else known_reset
-                    remaining = known_remaining
-            else:  # A new window, which may have counted the answers that overtook this one.
-                remaining -= max(self.newest - ticket.serial, 0)
-        self.windows[reading.name] = [remaining, resets_at, now]
+    def _opens_at(self, name: str) -> float:
+        findings = self.findings[name]
+        resets_at = min(self.windows[name].resets_at + self.margin, findings.length.ends_by)
+        check_at = findings.trust.check_at
+        return resets_at if check_at is None else min(resets_at, check_at)
+
+    def _spend(self, name: str) -> None:
+        window = self.windows[name]
+        self.windows[name] = window._replace(remaining=window.remaining - 1)
+
+    def _learn_from_refusal(self, ticket: Ticket, answer: Answer) -> None:
+        for name, window in self.windows.items():
+            findings, late_by = self.findings[name], ticket.sent_at - window.resets_at
+            if window.remaining > 0:
+                continue
+            if findings.length.ends_by <= ticket.sent_at < window.resets_at + self.margin:
+                findings.length.was_too_soon()
+            elif late_by >= 0:
+                findings.meaning.was_too_soon(ticket.sent_at - window.heard_at, answer)
+                if late_by < ROUNDING:
+                    self.margin = ROUNDING
+
+    def _refused(self, now: float, ticket: Ticket, answer: Answer) -> None:
+        for name, window in self.windows.items():
+            if window.remaining > 0:
+                continue
+            if answer.retry_after and window.resets_at >= now + answer.retry_after + ROUNDING:
+                window = self.windows[name] = window._replace(resets_at=now + answer.retry_after)
+            self.findings[name].trust.refused(now, ticket, window.resets_at - now)
+            self.findings[name].length.ends_by = math.inf
+
+    def _unmentioned(self, now: float, ticket: Ticket, answer: Answer, name: str) -> None:
+        self._spend(name)  # The request may have been counted all the same.
+        window, trust = self.windows[name], self.findings[name].trust
+        is_served = answer.kind is Kind.SERVED
+        has_ended = ticket.sent_at >= min(self._opens_at(name), window.resets_at)
+        if (is_served and has_ended) or len(self.windows) > MOST_POLICIES:
+            del self.windows[name], self.findings[name]
+        elif is_served and window.remaining == 0:
+            trust.spent_by_our_count(now, window.resets_at - now)
+
+    def _read(
+        self, now: float, ticket: Ticket, answer: Answer, reading: QuotaReading, findings: Findings
+    ) -> None:
+        known, length = self.windows.get(reading.name), findings.length
+        was_in_milliseconds = bool(findings.meaning.milliseconds)
+        reading = findings.meaning.in_seconds(now, reading, answer.latency)
+        window = Window(reading.remaining, now + reading.resets_in, now)
+        if known and was_in_milliseconds != bool(findings.meaning.milliseconds):
+            known = known._replace(resets_at=window.resets_at)
+            length.seconds, length.ends_by = 0.0, math.inf
+        length.fastest = min(length.fastest, answer.latency)
+        has_ended = known is None or ticket.sent_at >= min(known.resets_at, length.ends_by)
+        if length.trial_at is not None and ticket.sent_at >= length.trial_at:
+            length.tried(reading)
+            has_ended |= known is not None and reading.remaining >= known.remaining
+        if known and not has_ended:
+            window = self._merged(ticket, known, window)
+            length.continued(reading)
+        else:
+            after_wait = known is not None and known.remaining <= 1
+            length.opened(now, reading, after_wait=after_wait and answer.kind is not Kind.REFUSED)
+            if known:  # The new window may have counted the answers that overtook this one.
+                window = window._replace(remaining=window.remaining - self._overtakers(ticket))
+                if not findings.trust.is_ignored:
+                    findings.trust.check_at = None
+        self.windows[reading.name] = window
+        if answer.kind is not Kind.REFUSED:
+            findings.trust.served(now, ticket, reading, window.remaining, window.resets_at - now)
+
+    def _merged(self, ticket: Ticket, known: Window, read: Window) -> Window:
+        """Return what holds, given the answer to a request that left before the known reset."""
+        is_concurrent = ticket.sent_at < known.heard_at
+        if read.resets_at < known.resets_at - ROUNDING and is_concurrent:
+            # A straggler, which either window may count.
+            return known._replace(remaining=known.remaining - (known.remaining > 0))
+        if read.heard_at >= known.resets_at or read.resets_at > known.resets_at + ROUNDING:
+            return read._replace(remaining=read.remaining - self._overtakers(ticket))
+        if read.remaining < known.remaining:
+            # Each reading is rounded up, so the earliest is the truest.
+            return read._replace(resets_at=min(read.resets_at, known.resets_at))
+        if is_concurrent:  # Answers overtake each other.
+            may_be_new_window = ticket.serial > self.newest
+            resets_at = (
+                max(read.resets_at, known.resets_at) if may_be_new_window else known.resets_at
+            )
+            return Window(known.remaining, resets_at, read.heard_at)
+        return read
+
+    def _overtakers(self, ticket: Ticket) -> int:
+        return max(self.newest - ticket.serial, 0)
+
+
+def _restored(kind: type[T], value: Any) -> T:
+    """Accept the stored form too, whichever version's fields it has."""
+    if isinstance(value, kind):
+        return value
+    return kind(**{name: value[name] for name in value.keys() & kind.__annotations__.keys()})
