@@ -116,13 +116,30 @@ def _hosts(settings: BaseSettings) -> dict[str, HostRule]:
         bare = name.removeprefix("*.")
         if not (host := host_of(f"http://{bare}")) or "/" in bare or "*" in bare:
             raise ValueError(f"{name!r} is not a host, such as example.com or *.example.com")
-        if unknown := set(rule) - {"rate", "concurrency"}:
-            raise ValueError(f"{name} has {min(unknown)!r}; the keys are rate and concurrency")
+        if unknown := set(rule) - {"rate", "concurrency", "refusal"}:
+            raise ValueError(
+                f"{name} has {min(unknown)!r}; the keys are rate, concurrency, refusal"
+            )
         rules[name.removesuffix(bare) + host.removesuffix(":443")] = HostRule(
             Cap(parse_rate(rule["rate"]), "THROTTLE_HOSTS") if "rate" in rule else None,
             _positive(rule["concurrency"]) if "concurrency" in rule else None,
+            *_refusals(rule.get("refusal", [])),
         )
     return rules
+
+
+def _refusals(value: object) -> tuple[tuple[int, ...], tuple[str, ...]]:
+    """Return the statuses and the texts."""
+    statuses, texts = [], []
+    for sign in value if isinstance(value, list | tuple) else [value]:
+        text = " ".join(str(sign).split()) if type(sign) in (int, str) else ""
+        if not text or (text.isdecimal() and not 200 < int(text) < 1000):
+            raise ValueError(f"refusal {sign!r} is neither a status above 200 nor a text")
+        if text.isdecimal():
+            statuses.append(int(text))
+        else:
+            texts.append(text.casefold())
+    return tuple(statuses), tuple(texts)
 
 
 def _slots(settings: BaseSettings, delay: Cap | None) -> dict[str, HostRule]:

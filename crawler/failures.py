@@ -3,7 +3,6 @@
 import re
 import socket
 import ssl
-import time
 from collections.abc import Iterator
 from http import HTTPStatus
 
@@ -16,9 +15,9 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from crawler import meta
 from crawler.errors import HostUnavailable
 from crawler.items import FailedUrl, SkippedUrl
-from crawler.pacing.answers import Answer, Kind, read_answer
-from crawler.pacing.headers import matters
+from crawler.pacing.answers import Answer, Kind
 from crawler.text import moment_after, printable
+from crawler.verdict import answer_of
 
 REASONS = (
     *("http_error", "timeout", "dns", "connection", "tls", "throttled", "blocked"),
@@ -51,6 +50,14 @@ class Unsent(IgnoreRequest):
         self.cause = cause
 
 
+class Refused(IgnoreRequest):
+    """The host goes on refusing, with an answer that must not pass for a page."""
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(f"The server refused it with {answer.form}.")
+        self.status = answer.status
+
+
 _WORDS = {
     "timeout": "The request timed out",
     "dns": "The host's name could not be resolved",
@@ -69,14 +76,6 @@ _TLS_MODULES = ("OpenSSL", "service_identity")
 _OBJECT_ADDRESS = re.compile(r" ?ssl:<[^>]*>| at 0x[0-9a-f]+")
 
 
-def answer_of(response: Response) -> Answer:
-    headers = {}
-    for name, values in dict.items(response.headers):
-        if matters(key := name.decode("latin-1").lower()):
-            headers[key] = b", ".join(values).decode("latin-1")
-    return read_answer(response.status, headers, time.time())
-
-
 def attempts_of(request: Request) -> int:
     """How often the page was asked for; the hops of a redirect are one attempt."""
     sent: int = request.meta.get(meta.SENT, 0)
@@ -89,6 +88,8 @@ def download_outcome(request: Request, error: BaseException) -> FailedUrl | Skip
         return SkippedUrl(error.reason)
     if isinstance(error, HttpError):
         return status_failure(error.response)
+    if isinstance(error, Refused):
+        return FailedUrl("throttled", str(error), error.status)
     if isinstance(error, Unsent):
         status, cause = request.meta.get(meta.LAST_STATUS), error.cause
         return FailedUrl(cause.reason, str(cause), status, not_before=cause.not_before)

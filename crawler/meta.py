@@ -10,11 +10,22 @@ DUPLICATE_MEANS = "polite_duplicate_means"  # The reason to give if it redirects
 # Set while a request is under way. A new request never inherits them.
 SENT = "polite_sent"
 REFUSALS = "polite_refusals"
+FOUND_REFUSALS = "polite_found_refusals"  # How many, and the pages that the host had served.
+REDIRECTED_POST = "polite_redirected_post"  # So it cannot start again from its first URL.
 LAST_STATUS = "polite_last_status"
 DELAY = "polite_delay"  # Seconds to keep it in the queue.
 PUT_BACK = "polite_put_back"  # It was not sent, and keeps its place in the queue.
 UNCACHED = "polite_uncached"  # `dont_cache` is ours, for one bad answer only.
-UNDER_WAY = (SENT, REFUSALS, LAST_STATUS, DELAY, PUT_BACK, UNCACHED)
+UNDER_WAY = (
+    SENT,
+    REFUSALS,
+    FOUND_REFUSALS,
+    REDIRECTED_POST,
+    LAST_STATUS,
+    DELAY,
+    PUT_BACK,
+    UNCACHED,
+)
 
 # On the requests that we make for ourselves: "robots" or "trial".
 ASIDE = "polite_aside"

@@ -56,6 +56,7 @@ class LedgerScheduler:
         self.starved = True
         self.on_demand: Callable[[], None] = lambda: None
         self._pacer.on_change = self._lane_changed
+        self._pacer.has_queued = self._has_queued
         self._outcomes.scheduler = self
         for key in self._backlog.ledger.lanes():
             self._refresh(self._queue(key))
@@ -124,6 +125,11 @@ class LedgerScheduler:
         self._out -= 1
         self._place(queue)
 
+    def _has_queued(self, lane: Lane) -> bool:
+        queue = self._queues.get(lane.key)
+        # The one that asks is still out.
+        return queue is not None and bool(queue.head or queue.out - lane.set_aside > 1)
+
     def _queue(self, key: str) -> _Queue:
         if (queue := self._queues.get(key)) is None:
             queue = self._queues[key] = _Queue(self._gate.lane(key))
@@ -148,10 +154,10 @@ class LedgerScheduler:
         if lane.given_up or not lane.key:
             self._unpaced.append((version, queue))
             due = now
-        elif self._pacer.is_held(lane) or queue.out >= _most_out(lane):
+        elif self._pacer.is_held(lane) or queue.out - lane.set_aside >= _most_out(lane):
             return
         else:
-            at_gate = max(queue.out - lane.in_flight, 0)
+            at_gate = max(queue.out - lane.set_aside - lane.in_flight, 0)
             due = max(lane.opens_at()[0], now) + at_gate / lane.rate - LEAD
             if due <= now:
                 heapq.heappush(self._ready, (-queue.head.priority, queue.turn, version, queue))
@@ -181,7 +187,7 @@ class LedgerScheduler:
         while self._ready and self._ready[0][2] != self._ready[0][3].version:
             heapq.heappop(self._ready)
         gate = self._gate
-        at_gate = self._out - gate.in_flight
+        at_gate = self._out - self._pacer.set_aside_count - gate.in_flight
         if at_gate > 0 and gate.limits.rate < math.inf:
             at_gate -= gate.waiting_for_places()
         due = max(gate.ready_at, now) + max(at_gate, 0) / gate.limits.rate - LEAD

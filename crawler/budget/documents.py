@@ -1,28 +1,25 @@
 """Pacing state as the JSON documents that stores keep."""
 
 import json
-from dataclasses import fields
-from functools import cache
 from typing import Any, TypeVar
 
-from crawler.pacing.distress import Distress
-from crawler.pacing.host import HostPace
-from crawler.pacing.learner import Learner
-from crawler.pacing.quota import Quotas
-from crawler.pacing.sharing import Member, SharedBucket
+import msgspec
+
+from crawler.pacing.rates import UNLIMITED
+from crawler.pacing.sharing import SharedBucket
 
 B = TypeVar("B", bound=SharedBucket)
-T = TypeVar("T")
 
 HOST_PREFIX = "host:"
 GROUP_PREFIX = "group:"
+VERSION = 2  # Documents of version 1 state none.
 
-_PARTS = {"learner": Learner, "distress": Distress, "quotas": Quotas}
+# Not msgspec's encoder, which has no infinity.
 _encode = json.JSONEncoder(default=vars, separators=(",", ":"), check_circular=False).encode
 
 
 def dump(state: SharedBucket) -> str:
-    return _encode(state)
+    return _encode({"version": VERSION, **vars(state)})
 
 
 def load(kind: type[B], document: str | None) -> B:
@@ -30,19 +27,15 @@ def load(kind: type[B], document: str | None) -> B:
     if document is None:
         return kind()
     values = json.loads(document)
-    values["members"] = {job: _build(Member, data) for job, data in values["members"].items()}
-    if kind is HostPace:
-        values.update({name: _build(part, values.get(name, {})) for name, part in _PARTS.items()})
-    return _build(kind, values)
+    if "version" not in values and "learner" in values:
+        values["learner"] = _learner_of_version_1(values["learner"])
+    return msgspec.convert(values, kind)
 
 
-def _build(kind: type[T], values: dict[str, Any]) -> T:
-    try:
-        return kind(**values)
-    except TypeError:
-        return kind(**{name: values[name] for name in _field_names(kind) & values.keys()})  # type: ignore[arg-type]
-
-
-@cache
-def _field_names(kind: Any) -> set[str]:
-    return {field.name for field in fields(kind)}
+def _learner_of_version_1(old: dict[str, Any]) -> dict[str, Any]:
+    """Its rate is taken as safe, and the search goes on from there."""
+    if (rate := old.get("rate", UNLIMITED)) == UNLIMITED:
+        return {}
+    burst = min(old.get("burst", UNLIMITED), 100)
+    too_fast = max(old.get("refused_rate", UNLIMITED), rate)
+    return {"rate": rate, "safe": rate, "too_fast": too_fast, "burst": [burst, 0], "pause": 1}

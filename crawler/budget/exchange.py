@@ -27,6 +27,7 @@ class Errand(NamedTuple):
     pause_left: float
     pause_cause: Why
     document: str | None
+    refusal_forms: tuple[str, ...] = ()
 
 
 class Outlook(NamedTuple):
@@ -41,6 +42,7 @@ class Outlook(NamedTuple):
     places: float
     document: str
     is_quiet: bool  # No quota or refusal depends on the next good answer.
+    refusal_forms: list[str]
 
 
 class Outcome(NamedTuple):
@@ -92,8 +94,10 @@ class Exchange:
         stored_pause = pace.paused_until - now
         if errand.pause_left > (stored_pause + PAUSE_TOLERANCE if stored_pause > 0 else 0):
             pace.pause(now + errand.pause_left, errand.pause_cause)
+        for form in errand.refusal_forms:
+            pace.add_refusal_form(form)
         for ticket, answer in errand.answers:
-            pace.report(now, ticket, answer, random.random())
+            pace.report(now, ticket, answer, random.random(), adaptive=mine.adaptive)
         tickets: list[Ticket] = []
         while True:
             ready_at, why = pace.ready_at(now, job, mine)
@@ -113,7 +117,18 @@ class Exchange:
         pause_left = max(pace.paused_until - now, 0)
         is_quiet = not (pace.quotas.windows or pace.refusals_in_a_row)
         cause = Why(pace.pause_cause)
-        return Outlook(tickets, wait, why, pause_left, cause, rate, places, dump(pace), is_quiet)
+        return Outlook(
+            tickets,
+            wait,
+            why,
+            pause_left,
+            cause,
+            rate,
+            places,
+            dump(pace),
+            is_quiet,
+            pace.refusal_forms,
+        )
 
 
 class _OwnBucket:

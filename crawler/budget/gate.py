@@ -17,7 +17,7 @@ from typing import Protocol
 from crawler.budget.alarm import Alarm, Timer
 from crawler.budget.exchange import Errand, Exchange, Outcome
 from crawler.budget.lanes import Lane, Permit, Waiter
-from crawler.budget.limits import Cap, Limits
+from crawler.budget.limits import Cap, HostRule, Limits
 from crawler.budget.outage import Outage
 from crawler.budget.stores.base import Store, StoreBusy, StoreError
 from crawler.errors import ThrottleError
@@ -69,7 +69,8 @@ class Gate:
     def lane(self, key: str) -> Lane:
         if (lane := self.lanes.get(key)) is None:
             ceiling, cap = self.limits.ceiling_for(key)
-            lane = self.lanes[key] = Lane(key, ceiling, cap, ceiling.rate, ceiling.places)
+            rule = self.limits.hosts.get(key, HostRule())
+            lane = self.lanes[key] = Lane(key, ceiling, cap, ceiling.rate, ceiling.places, rule)
         return lane
 
     def lower_ceiling(self, lane: Lane, cap: Cap) -> None:
@@ -97,7 +98,7 @@ class Gate:
         now, lane = self.clock(), permit.lane
         self.in_flight -= 1
         busy = time.process_time() - permit.cpu_time
-        answer = answer._replace(latency=now - permit.granted_at, busy=busy)
+        answer = answer._replace(latency=answer.latency or now - permit.granted_at, busy=busy)
         if answer.latency:
             self._load += LOAD_SMOOTHING * (busy / answer.latency - self._load)
         lane.answered(now, permit, answer, random.random())

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crawler.budget.exchange import Errand, Outlook
-from crawler.budget.limits import Cap
+from crawler.budget.limits import Cap, HostRule
 from crawler.errors import HostUnavailable, ThrottleError
 from crawler.pacing.answers import Answer, Kind, Ticket
 from crawler.pacing.breaker import Breaker
 from crawler.pacing.host import Why
 from crawler.pacing.rates import UNLIMITED, format_duration, format_rate
 from crawler.pacing.sharing import Ceiling
+from crawler.pacing.suspicion import Suspicion
 from crawler.text import iso_time, moment_after
 
 logger = logging.getLogger(__name__)
@@ -44,11 +45,16 @@ class Lane:
     cap: Cap
     rate: float
     places: float
+    rule: HostRule
     robots_cap: Cap | None = None
     waiters: list[Waiter] = field(default_factory=list)
     answers: list[tuple[Ticket, Answer]] = field(default_factory=list)
     report_by: float = math.inf
     in_flight: int = 0
+    set_aside: int = 0  # Answered, and held back until an experiment has judged them.
+    suspicion: Suspicion = field(default_factory=Suspicion)
+    refusal_forms: tuple[str, ...] = ()  # Found by experiment, in any job.
+    met_forms: tuple[str, ...] = ()  # Those of them that this job has met.
     breaker: Breaker = field(default_factory=Breaker)
     ready_at: float = -math.inf
     why: Why = Why.HOST_RATE
@@ -71,6 +77,20 @@ class Lane:
             return math.inf, Why.BREAKER
         return self.ready_at, self.why
 
+    def verdict_on(self, answer: Answer) -> Answer:
+        """Return the answer, as a refusal if its form has been found to be one."""
+        if answer.form not in self.refusal_forms or answer.kind in (Kind.REFUSED, Kind.CHALLENGE):
+            return answer
+        self.add_refusal_form(answer.form)
+        return answer.as_refusal(is_stated=False)
+
+    def add_refusal_form(self, form: str) -> None:
+        if form not in self.refusal_forms:
+            self.refusal_forms += (form,)
+        if form not in self.met_forms:
+            self.met_forms += (form,)
+            logger.info("%s refuses with %s: after a pause, such a page is served.", self.key, form)
+
     def errand(self, now: float) -> Errand:
         room = 0 if now < self.breaker.trial_at else self.breaker.places - self.in_flight
         answers, self.answers, self.report_by = self.answers, [], math.inf
@@ -83,12 +103,14 @@ class Lane:
             self.paused_until - now,
             self.pause_cause,
             self.document,
+            self.met_forms,
         )
 
     def take_in(self, now: float, outlook: Outlook, max_wait: float) -> None:
         self.ready_at, self.why = now + outlook.wait, outlook.why
         self.rate, self.places = outlook.rate, outlook.places
         self.document, self.is_quiet, self.visited_at = outlook.document, outlook.is_quiet, now
+        self.refusal_forms = tuple(dict.fromkeys((*outlook.refusal_forms, *self.met_forms)))
         if outlook.pause_left:
             self.paused_until, self.pause_cause = now + outlook.pause_left, outlook.pause_cause
         if outlook.why in PAUSES and max_wait < outlook.wait < math.inf:
@@ -129,13 +151,19 @@ class Lane:
         if answer.kind is Kind.CHALLENGE:
             reason, problem = "blocked", "shows a challenge page, which we never work around"
         elif self.breaker.is_hopeless(max_wait):
-            reason, problem = _CLOSED_BY.get(answer.kind, "blocked"), f"gives only {_many(answer)}"
+            self.close_for(now, answer)
+            return
         elif self.refusing_since is not None and now - self.refusing_since > max_wait:
             reason = "throttled"
             problem = f"has refused every request for {format_duration(now - self.refusing_since)}"
         else:
             return
         self.give_up(now, HostUnavailable(f"{self.key} {problem}.", reason=reason))
+
+    def close_for(self, now: float, answer: Answer) -> None:
+        """Give up a host that gives no other answer."""
+        problem = f"{self.key} answers every request with {answer.form}."
+        self.give_up(now, HostUnavailable(problem, reason=_CLOSED_BY.get(answer.kind, "blocked")))
 
     def give_up(self, now: float, error: HostUnavailable) -> None:
         if not self.given_up:

@@ -17,6 +17,9 @@ class Cap(NamedTuple):
 class HostRule(NamedTuple):
     cap: Cap | None = None
     places: float | None = None
+    # What the user says means "too fast" on this host. The texts are case-folded.
+    refusal_statuses: tuple[int, ...] = ()
+    refusal_texts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

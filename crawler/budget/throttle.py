@@ -13,13 +13,16 @@ from typing import Any, Self
 
 from crawler.budget.alarm import Timer
 from crawler.budget.gate import Gate
-from crawler.budget.lanes import Permit
+from crawler.budget.lanes import Lane, Permit
 from crawler.budget.limits import Cap, Limits
+from crawler.budget.observer import Observer
 from crawler.budget.stores import open_store
 from crawler.errors import ThrottleError
 from crawler.pacing.answers import Answer, Kind, read_answer
 from crawler.pacing.rates import parse_rate
 from crawler.urls import host_of, url_problem
+
+_LOST = Answer(Kind.LOST, form="a dropped connection")
 
 
 class Throttle:
@@ -52,6 +55,7 @@ class Throttle:
         # The gate has a thread of its own, so leases are renewed while the caller's code blocks.
         self._thread = _LoopThread()
         self._gate = Gate(limits, opened, self._thread)
+        self._observers: dict[Lane, Observer] = {}
         self._closed = False
         atexit.register(self.close)
 
@@ -59,7 +63,7 @@ class Throttle:
         """Return a context manager, plain or async, that waits until `url` may be requested."""
         if problem := url_problem(str(url)):
             raise ValueError(f"{url!r} {problem}")
-        return Turn(self, host_of(str(url)))
+        return Turn(self, str(url))
 
     def close(self) -> None:
         """Hand the last answers to the store. Happens at exit by itself."""
@@ -100,17 +104,22 @@ class Throttle:
         self._thread.submit(ask)
         return future
 
-    def _finish(self, permit: Permit, answer: Answer) -> None:
+    def _finish(self, permit: Permit, answer: Answer, url: str = "") -> None:
+        def finish() -> None:
+            observer = self._observers.setdefault(permit.lane, Observer(permit.lane))
+            self._gate.finish(permit, observer.judge(self._gate.clock(), permit, url, answer))
+
         if not self._closed:
-            self._thread.submit(lambda: self._gate.finish(permit, answer))
+            self._thread.submit(finish)
 
 
 class Turn:
     """One request's token and place in flight. The place is held until the block ends."""
 
-    def __init__(self, throttle: Throttle, host: str) -> None:
-        self._throttle, self._host = throttle, host
+    def __init__(self, throttle: Throttle, url: str) -> None:
+        self._throttle, self._url, self._host = throttle, url, host_of(url)
         self._answer: Answer | None = None
+        self.refused = False  # Whether what was reported means "too fast", so is worth repeating.
 
     def report(self, status: int, headers: Mapping[str, str] | None = None) -> None:
         """Tell the throttle what the host answered, so that it can pause and learn."""
@@ -118,7 +127,8 @@ class Turn:
         for name, value in (headers or {}).items():
             key = name.lower()
             joined[key] = f"{joined[key]}, {value}" if key in joined else value
-        self._answer = read_answer(status, joined, time.time())
+        answer = self._answer = read_answer(status, joined, time.time())
+        self.refused = answer.kind is Kind.REFUSED or answer.form in self._permit.lane.refusal_forms
 
     def __enter__(self) -> Self:
         future = self._throttle._ask(self._host)
@@ -142,9 +152,9 @@ class Turn:
         self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
     ) -> None:
         lost = isinstance(error, Exception) and not isinstance(error, ThrottleError)
-        answer = self._answer or Answer(Kind.LOST if lost else Kind.UNKNOWN)
+        answer = self._answer or (_LOST if lost else Answer(Kind.UNKNOWN))
         self._answer = None
-        self._throttle._finish(self._permit, answer)
+        self._throttle._finish(self._permit, answer, self._url)
 
     async def __aexit__(
         self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None

@@ -94,7 +94,9 @@ def _describe(pace: HostPace, clock: float) -> str:
         facts.append(f"paused for {format_duration(pace.paused_until - now)} ({cause})")
     if learner.rate < math.inf:
         facts.append(f"learned limit {format_rate(learner.rate)}")
-    if (places := min(learner.places, pace.distress.places)) < math.inf:
+    if pace.refusal_forms:
+        facts.append(f"refuses with {' or '.join(pace.refusal_forms)}")
+    if (places := min(pace.concurrency.limit, pace.distress.places)) < math.inf:
         facts.append(f"at most {places:.0f} at once")
     for remaining, resets_at, _ in pace.quotas.in_force(now):
         facts.append(f"quota of {remaining} for the next {format_duration(resets_at - now)}")

@@ -3,14 +3,14 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
-from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.asyncio import CallLaterResult, call_later, run_in_thread
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
@@ -26,6 +26,7 @@ from crawler.pacing.host import Why
 from crawler.pacing.rates import format_rate
 from crawler.service import Service
 from crawler.urls import host_of
+from crawler.verdict import Judge
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +54,10 @@ class Pacer(Service):
         # Requests that came from our scheduler, and so can go back to it.
         self.scheduled: set[Request] = set()
         self.recent: dict[Lane, None] = {}  # Asked for lately. Whoever reads it prunes it.
+        self.judge = Judge(crawler)
+        self.has_queued: Callable[[Lane], bool] = self._anything_queued
+        self.on_late_refusal: Callable[[], None] = lambda: None
+        self.set_aside_count = 0
         self.closing = False
         # Whether closing cut off a download that a pipeline or a callback was waiting for.
         self.cut_short = False
@@ -111,6 +116,36 @@ class Pacer(Service):
             self.crawler.stats.inc_value("throttle/refusals")
         self.on_answer(permit, answer)
 
+    def count_refusal(self, lane: Lane) -> None:
+        """Count an answer that was reported before its form was found to be a refusal."""
+        self.crawler.stats.inc_value("throttle/refusals")
+        self.on_late_refusal()
+
+    def is_idle(self, lane: Lane) -> bool:
+        """Say whether no more answers are to be expected from a host."""
+        return not (lane.in_flight or lane.waiters or self.has_queued(lane))
+
+    def _anything_queued(self, lane: Lane) -> bool:
+        scheduler = self.crawler.engine.scheduler
+        return scheduler is not None and scheduler.has_pending_requests()
+
+    @contextmanager
+    def set_aside(self, lane: Lane) -> Iterator[None]:
+        """Keep an answer in the downloader without it counting as a request in flight."""
+        downloader = self.crawler.engine.downloader
+        room = 1 if downloader.total_concurrency else 0
+        downloader.total_concurrency += room
+        lane.set_aside += 1
+        self.set_aside_count += 1
+        self.on_change(lane)
+        internals.wake(self.crawler.engine)
+        try:
+            yield
+        finally:
+            downloader.total_concurrency -= room
+            lane.set_aside -= 1
+            self.set_aside_count -= 1
+
     def pause(self, url: str, seconds: float) -> None:
         """Honour a time that the host named to some earlier run."""
         lane, until = self.lane_of(url), self.gate.clock() + seconds
@@ -131,18 +166,16 @@ class Pacer(Service):
     def is_held(self, lane: Lane) -> bool:
         return lane in self._holds
 
-    async def fetch_aside(self, url: str, role: str, proxy: str | None, **extra: Any) -> Response:
+    async def fetch_aside(self, request: Request, role: str) -> Response:
         """Make one request of our own. It waits for its host outside the downloader."""
-        lane = self.lane_of(url)
-        options: dict[str, Any] = {meta.ASIDE: role, **extra, **({"proxy": proxy} if proxy else {})}
-        options |= dict.fromkeys(("dont_obey_robotstxt", "dont_retry", "dont_redirect"), True)
+        lane, request.meta[meta.ASIDE] = self.lane_of(request.url), role
+        request.meta.update(dont_obey_robotstxt=True, dont_retry=True, dont_redirect=True)
         while True:
             wait = lane.opens_at()[0] - self.gate.clock()
             if self.closing or (PATIENCE < wait < math.inf and not lane.given_up):
                 await self.sleep(wait - PATIENCE / 2)
                 continue
             try:
-                request = Request(url, NO_CALLBACK, meta=options, dont_filter=True)
                 return await self.crawler.engine.download_async(request)
             except _NotYet:
                 continue

@@ -62,6 +62,7 @@ class Progress(Service):
         self._pacer, self._outcomes = Pacer.from_crawler(crawler), Outcomes.from_crawler(crawler)
         self._gate = self._pacer.gate
         self._pacer.on_answer = self._answered
+        self._pacer.on_late_refusal = self._late_refusal
         self.began = self._logged_at = self._gate.clock()
         self.timeline = Timeline()
         self.limited_by: Counter[str] = Counter()
@@ -92,6 +93,9 @@ class Progress(Service):
         latency = self._gate.clock() - permit.granted_at
         refused = answer.kind is Kind.REFUSED
         self.timeline.answered(permit.granted_at - self.began, latency, refused=refused)
+
+    def _late_refusal(self) -> None:
+        self.timeline.refusals += 1
 
     def _sample(self) -> None:
         now = self._gate.clock()

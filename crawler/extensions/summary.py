@@ -27,6 +27,7 @@ from crawler.text import counted, iso_time, printable
 logger = logging.getLogger(__name__)
 
 VERSION = 1
+HOSTS_NAMED = 5
 TOTALS = ("ok", "failed", "skipped", "pending", "items", "duplicates", "exit_code")
 TOTALS_MARK = "polite-crawler totals: "  # `scrapy schedule` looks for it in a job's log.
 _NAMES = {State.OK: "ok", State.FAILED: "failed", State.SKIPPED: "skipped"}
@@ -92,6 +93,11 @@ class Summary(Service):
             "seconds": round(seconds, 3),
             "requests": timeline.requests,
             "refusals": timeline.refusals,
+            "refusals_found": {
+                key: list(lane.met_forms)
+                for key, lane in self._gate.lanes.items()
+                if lane.met_forms
+            },
             "requests_per_second": round(timeline.rate, 3),
             "limited_by": str(next(iter(self._progress.limited_by.most_common(1)), (NOTHING,))[0]),
             "latency": {"median": timeline.latency_at(0.5), "p95": timeline.latency_at(0.95)},
@@ -174,6 +180,8 @@ def _closing_lines(summary: dict[str, Any], plan: RunPlan) -> list[str]:
             f"{f' ({format_rate(rate)})' if rate else ''}, {summary['refusals']:,} refused. "
             f"The speed was set by {LIMIT_WORDS[summary['limited_by']]}."
         )
+    for host, forms in list(summary["refusals_found"].items())[:HOSTS_NAMED]:
+        lines.append(f"Found by experiment: on {host}, {' or '.join(forms)} means too fast.")
     if not summary["ok"] and set(summary["failed_by_reason"]) == {"parse_error"}:
         lines.append("No page could be parsed. If an argument is wrong, mend it and crawl again.")
     if command := summary["next_command"]:

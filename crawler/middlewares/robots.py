@@ -8,13 +8,14 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
 from crawler.budget.lanes import Lane
 from crawler.errors import HostUnavailable
 from crawler.extensions.pacer import Pacer, Stopped
-from crawler.failures import Skip, Unsent, answer_of, network_failure
+from crawler.failures import Skip, Unsent, network_failure
 from crawler.middlewares.backoff import MOST_REFUSALS
 from crawler.pacing.answers import Kind
 from crawler.pacing.backoff import backoff
@@ -22,6 +23,7 @@ from crawler.pacing.rates import format_duration
 from crawler.robots import RobotsRules, product_token
 from crawler.service import Service
 from crawler.urls import host_of, origin_of
+from crawler.verdict import answer_of
 
 RULES_LAST = 24 * 3600
 FAILURE_LASTS = 60
@@ -116,10 +118,10 @@ class RobotsMiddleware(Service):
         while True:
             self.crawler.stats.inc_value("robotstxt/request_count")
             reason, kind = "robots_unavailable", None
+            options = {"download_maxsize": LARGEST_DOWNLOAD, **({"proxy": proxy} if proxy else {})}
+            request = Request(url, NO_CALLBACK, meta=options, dont_filter=True)
             try:
-                response = await self._pacer.fetch_aside(
-                    url, "robots", proxy, download_maxsize=LARGEST_DOWNLOAD
-                )
+                response = await self._pacer.fetch_aside(request, "robots")
             except Unsent as error:
                 raise error.cause from None
             except Stopped:
@@ -134,7 +136,7 @@ class RobotsMiddleware(Service):
                 if failure.reason in ("dns", "connection", "tls", "timeout"):
                     reason = failure.reason
             else:
-                kind = answer_of(response).kind
+                kind = (self._pacer.judge.verdict_on(request) or answer_of(response)).kind
                 if kind in (Kind.SERVED, Kind.FORBIDDEN):
                     return response
                 problem = f"The server answered {response.status}."

@@ -1,27 +1,31 @@
-"""The last stop before the network: every request on the wire is admitted here."""
+"""The last stop before the network: every request is admitted here, and every answer judged."""
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.utils.defer import deferred_from_coro
 
 from crawler import meta
 from crawler.budget.lanes import Lane, Permit
 from crawler.extensions.pacer import Pacer
-from crawler.failures import answer_of, network_reason
+from crawler.failures import network_reason
+from crawler.middlewares.experiments import Experiments
 from crawler.pacing.answers import Answer, Kind
+from crawler.pacing.suspicion import NOT_FOUND
 from crawler.service import Service
 
 _TRANSIENT_STATUSES = (408, 425)
+_LOSSES = {"timeout": "a time-out", "connection": "a dropped connection"}
+# A URL that meets a found refusal this often is under suspicion itself.
+MOST_FOUND_REFUSALS = 3
 
 
 class ThrottleMiddleware(Service):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._pacer = Pacer.from_crawler(crawler)
+        self._judge = self._pacer.judge
+        self._experiments = Experiments(self._pacer, self._judge)
         self._permits: dict[Request, Permit] = {}
-        # The latest page that each host served: the fairest trial when its breaker opens.
-        self._good_page: dict[Lane, tuple[str, str | None]] = {}
 
     async def process_request(self, request: Request) -> Request | None:
         if not (lane := self._pacer.lane_of(request.url)).key:
@@ -33,44 +37,69 @@ class ThrottleMiddleware(Service):
         request.meta[meta.SENT] = request.meta.get(meta.SENT, 0) + 1
         return None
 
-    def process_response(self, request: Request, response: Response) -> Response:
-        if permit := self._permits.pop(request, None):
-            answer = answer_of(response)
-            if answer.kind is not Kind.SERVED or response.status in _TRANSIENT_STATUSES:
-                if not request.meta.get("dont_cache"):
-                    request.meta["dont_cache"] = request.meta[meta.UNCACHED] = True
-            elif (
-                response.status == 200
-                and request.method == "GET"
-                and meta.ASIDE not in request.meta
-            ):
-                self._good_page[permit.lane] = request.url, request.meta.get("proxy")
-            self._report(permit, request, answer)
-        return response
-
-    def process_exception(self, request: Request, exception: Exception) -> None:
-        if permit := self._permits.pop(request, None):
-            lost = network_reason(exception) in ("timeout", "connection")
-            self._report(permit, request, Answer(Kind.LOST if lost else Kind.UNKNOWN))
-
-    def _report(self, permit: Permit, request: Request, answer: Answer) -> None:
-        if meta.REFUSALS in request.meta or "retry_times" in request.meta:
-            answer = answer._replace(repeat=True)
-        if request.meta.get(meta.ASIDE) == "robots":
-            answer = answer._replace(aside=True)
-        lane = permit.lane
-        self._pacer.report(permit, answer)
-        if lane.breaker.is_open and (page := self._good_page.pop(lane, None)):
-            self._pacer.hold(lane)
-            deferred_from_coro(self._try_good_page(lane, *page))
-
-    async def _try_good_page(self, lane: Lane, url: str, proxy: str | None) -> None:
-        """If this is still served, the site is healthy and the bad answers were the URLs' own."""
+    async def process_response(self, request: Request, response: Response) -> Response:
+        response = self._judge.readable(request, response)
+        if (permit := self._permits.pop(request, None)) is None:
+            return response
+        latency = self._pacer.gate.clock() - permit.granted_at
         try:
-            response = await self._pacer.fetch_aside(url, "trial", proxy, dont_cache=True)
-            if response.status == 200:
-                self._good_page[lane] = url, proxy
+            answer = await self._judge.weigh(request, response, permit.lane)
         except Exception:
-            self.crawler.stats.inc_value("throttle/failed_trials")
-        finally:
-            self._pacer.release(lane)
+            self._pacer.report(permit, Answer(Kind.UNKNOWN))
+            raise
+        return await self._settle(permit, request, answer._replace(latency=latency)) or response
+
+    async def process_exception(self, request: Request, exception: Exception) -> Response | None:
+        if (permit := self._permits.pop(request, None)) is None:
+            return None
+        form = _LOSSES.get(network_reason(exception), "")
+        answer = Answer(Kind.LOST if form else Kind.UNKNOWN, form=form)
+        return await self._settle(permit, request, answer)
+
+    async def _settle(self, permit: Permit, request: Request, answer: Answer) -> Response | None:
+        """Report an answer and record the verdict. Return a page that an experiment brought."""
+        lane, role = permit.lane, request.meta.get(meta.ASIDE)
+        is_repeat = (
+            role == "trial" or meta.REFUSALS in request.meta or "retry_times" in request.meta
+        )
+        answer = answer._replace(repeat=is_repeat, aside=role == "robots")
+        refusals, served_then = request.meta.get(meta.FOUND_REFUSALS, (0, 0))
+        is_doubted = refusals + 1 >= MOST_FOUND_REFUSALS and answer.form in lane.refusal_forms
+        if not (is_doubted or role == "trial" or (role and answer.form in NOT_FOUND)):
+            answer = lane.verdict_on(answer)
+        self._pacer.report(permit, answer)
+        page = None
+        if is_doubted and lane.suspicion.served > served_then:
+            pass  # Other pages are served meanwhile, so the fault is this URL's own.
+        elif not role and answer.kind in (Kind.SERVED, Kind.FORBIDDEN, Kind.BROKEN, Kind.LOST):
+            result = await self._watch(lane, request, answer, is_doubted)
+            page, answer = (
+                (result, Answer(Kind.SERVED)) if isinstance(result, Response) else (None, result)
+            )
+        if answer.kind is Kind.REFUSED and answer.form in lane.refusal_forms:
+            request.meta[meta.FOUND_REFUSALS] = [refusals + 1, lane.suspicion.served]
+        is_passing = answer.kind is not Kind.SERVED or answer.status in _TRANSIENT_STATUSES
+        if is_passing and not request.meta.get("dont_cache"):
+            request.meta["dont_cache"] = request.meta[meta.UNCACHED] = True
+        self._judge.record(request, answer)
+        return page
+
+    async def _watch(
+        self, lane: Lane, request: Request, answer: Answer, is_doubted: bool
+    ) -> Answer | Response:
+        lane.suspicion.note(answer.form, request.url)
+        if request.method not in ("GET", "HEAD") or request.meta.get("dont_retry"):
+            return answer  # It may not be sent again for a test.
+        if not answer.form:
+            if answer.status == 200:
+                self._experiments.served(lane, request)
+            return answer
+        result = await self._experiments.decide(lane, request, answer)
+        if isinstance(result, Response) or (is_doubted and lane.suspicion.is_cleared(answer.form)):
+            return result
+        if (
+            result.kind is not Kind.REFUSED
+            and (result := lane.verdict_on(result)).kind is Kind.REFUSED
+        ):
+            self._pacer.count_refusal(lane)
+        return result

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from crawler.pacing.headers import Headers, QuotaReading, stated_limits
 
+_TOO_FAST = (429, 430)  # Shopify's is 430.
+_UNAVAILABLE = 503
+
 
 class Kind(Enum):
     SERVED = auto()  # Any answer that is about the page, a 404 too.
@@ -21,6 +24,11 @@ class Answer(NamedTuple):
     status: int | None = None
     retry_after: float | None = None
     quotas: tuple[QuotaReading, ...] = ()
+    # What it was instead of the page, in words: "HTTP 403", "a redirect to /busy". Answers of one
+    # form are taken to mean the same.
+    form: str = ""
+    # A refusal that does not say that it is one, and so may be an accident.
+    is_bare: bool = False
     latency: float = 0.0
     # How much of the latency this process spent computing, and so may have caused itself.
     busy: float = 0.0
@@ -34,21 +42,48 @@ class Answer(NamedTuple):
         """Seconds until the quotas that are used up have all been refilled."""
         return max((q.resets_in for q in self.quotas if not q.remaining), default=None)
 
+    def as_refusal(self, *, is_stated: bool) -> "Answer":
+        says_when = self.retry_after is not None or self.quota_reset is not None
+        return self._replace(kind=Kind.REFUSED, is_bare=not (is_stated or says_when))
 
-def read_answer(status: int, headers: Headers, wall_time: float) -> Answer:
-    wait, quotas = stated_limits(status, headers, wall_time)
-    answer = Answer(Kind.SERVED, status, wait, quotas)
+
+def read_answer(
+    status: int, headers: Headers, wall_time: float, *, refused: bool = False
+) -> Answer:
+    """Judge an answer by its status and headers alone. `refused`: more is known than they say."""
+    wait, quotas = stated_limits(status, headers, wall_time, refused=refused)
     if status < 400:
-        return answer
+        return Answer(Kind.SERVED, status, wait, quotas)
+    answer = Answer(Kind.SERVED, status, wait, quotas, f"HTTP {status}")
     if headers.get("cf-mitigated", "").strip().lower() == "challenge":
         return answer._replace(kind=Kind.CHALLENGE)
-    if status in (429, 503):
-        return answer._replace(kind=Kind.REFUSED)
+    if status in (*_TOO_FAST, _UNAVAILABLE):
+        return answer.as_refusal(is_stated=status in _TOO_FAST)
     if status == 403:
         # GitHub, for one, throttles with 403.
-        throttled = wait is not None or answer.quota_reset is not None
-        return answer._replace(kind=Kind.REFUSED if throttled else Kind.FORBIDDEN)
+        says_when = wait is not None or answer.quota_reset is not None
+        return answer._replace(kind=Kind.REFUSED if says_when else Kind.FORBIDDEN)
     return answer._replace(kind=Kind.BROKEN) if status >= 500 else answer
+
+
+class Span(NamedTuple):
+    requests: float
+    seconds: float
+
+    @property
+    def rate(self) -> float:
+        return self.requests / self.seconds
+
+
+class Mark(NamedTuple):
+    """A request's place in the stream of those sent to its host."""
+
+    at: float
+    serial: int
+
+    def until(self, later: "Mark") -> Span:
+        """Return the requests and the seconds from here up to a later one."""
+        return Span(max(later.serial - self.serial, 0), max(later.at - self.at, 1e-3))
 
 
 class Ticket(NamedTuple):
@@ -58,3 +93,7 @@ class Ticket(NamedTuple):
     sent_at: float
     depth: int  # Requests in flight, this one included.
     deepest: bool  # Hardly any request since the last pause had as many beside it.
+
+    @property
+    def mark(self) -> Mark:
+        return Mark(self.sent_at, self.serial)

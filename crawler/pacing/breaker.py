@@ -20,6 +20,7 @@ class Breaker:
     trial_at: float = -math.inf
     opened_at: float | None = None
     last_bad: Answer | None = None
+    is_last_trial: bool = False
 
     @property
     def is_open(self) -> bool:
@@ -33,9 +34,11 @@ class Breaker:
         return max(TRIPS_AFTER - self.bad_run, 1) if self.bad_run > 1 else math.inf
 
     def report(self, now: float, sent_at: float, answer: Answer, jitter: float) -> None:
-        if answer.kind is Kind.SERVED and not answer.aside:
+        is_same = self.is_last_trial and self.last_bad and answer.form == self.last_bad.form
+        if answer.kind is Kind.SERVED and not (answer.aside or is_same):
             self.bad_run, self.trials, self.trial_at, self.opened_at = 0, 0, -math.inf, None
-        elif answer.kind not in _BAD:
+            self.is_last_trial = False
+        elif answer.kind not in _BAD and not is_same:
             return
         elif self.opened_at is None:
             self.bad_run += not answer.repeat
@@ -46,8 +49,14 @@ class Breaker:
             self.trials += 1
             self.trial_at, self.last_bad = now + backoff(self.trials + 1, jitter), answer
 
+    def open_for_last_trial(self, now: float, answer: Answer) -> None:
+        """The host has long given only this answer. One more, and it is hopeless."""
+        self.opened_at, self.last_bad, self.is_last_trial, self.trials = now, answer, True, 1
+
     def is_hopeless(self, max_wait: float) -> bool:
         if self.opened_at is None or self.last_bad is None or not self.trials:
             return False
+        if self.is_last_trial:
+            return self.trials > 1
         banned = self.last_bad.kind is Kind.FORBIDDEN and self.trials >= FORBIDDEN_TRIALS
         return banned or self.trial_at - self.opened_at > max_wait

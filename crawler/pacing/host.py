@@ -4,19 +4,24 @@ import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from crawler.pacing.answers import Answer, Kind, Ticket
+from crawler.pacing.answers import Answer, Kind, Mark, Ticket
+from crawler.pacing.backoff import LONGEST as LONGEST_BACKOFF
 from crawler.pacing.backoff import backoff
 from crawler.pacing.bucket import NEVER
+from crawler.pacing.concurrency import ConcurrencyLimit
 from crawler.pacing.distress import Distress
 from crawler.pacing.learner import Learner
+from crawler.pacing.noise import Cause, Noise
 from crawler.pacing.quota import Quotas
+from crawler.pacing.rates import UNLIMITED
 from crawler.pacing.sharing import Ceiling, SharedBucket
 
 # A request to a host we have not heard from goes alone, for up to this long: its answer may
 # announce a quota, and shows the idle latency.
 SCOUT_SECONDS = 1.0
 STRANGER_AFTER = 60.0
-DEEPEST_FEW = 3
+IDLE_AFTER = 10.0
+MOST_FORMS = 8
 
 
 class Why(StrEnum):
@@ -39,24 +44,29 @@ class HostPace(SharedBucket):
     paused_until: float = NEVER
     pause_cause: str = Why.BACKOFF
     serial: int = 0
-    # Requests up to this serial were in flight together with the latest refusal.
+    # Requests up to this serial were in flight when we last reacted to a refusal.
     refused_through: int = 0
     refusals_in_a_row: int = 0
+    # The first and the latest of those, to be weighed once the host serves again.
+    closed: tuple[Mark, Mark] | None = None
+    eased_after: int = 0
     heard_at: float = NEVER
     scout_until: float = NEVER
-    depth: int = 0
-    sent_at_depth: int = 0
+    refusal_forms: list[str] = field(default_factory=list)  # Found by experiment.
     learner: Learner = field(default_factory=Learner)
+    noise: Noise = field(default_factory=Noise)
+    concurrency: ConcurrencyLimit = field(default_factory=ConcurrencyLimit)
     distress: Distress = field(default_factory=Distress)
     quotas: Quotas = field(default_factory=Quotas)
 
     def rate(self, mine: Ceiling) -> float:
-        return min(self.ceiling, self.learner.rate) if mine.adaptive else self.ceiling
+        learned = min(self.learner.rate, self.noise.eased_rate)
+        return min(self.ceiling, learned) if mine.adaptive else self.ceiling
 
     def places(self, mine: Ceiling) -> tuple[float, Why]:
         places, why = min(member.places for member in self.members.values()), Why.CONCURRENCY
-        if mine.adaptive and self.learner.places < places:
-            places, why = self.learner.places, Why.LEARNED
+        if mine.adaptive and self.concurrency.limit < places:
+            places, why = self.concurrency.limit, Why.LEARNED
         if mine.adaptive and self.distress.places < places:
             places, why = self.distress.places, Why.DISTRESS
         return places, why
@@ -79,34 +89,36 @@ class HostPace(SharedBucket):
         return due, Why.LEARNED if learned else Why.HOST_RATE
 
     def admit(self, now: float, job: str, mine: Ceiling) -> Ticket:
-        self.take(now, job, self.rate(mine))
+        rate = self.rate(mine)
+        if now > self.last_token + IDLE_AFTER + 2 / rate and not self.closed:
+            self.learner.restart()  # Idle time says nothing about the limit.
+        self.take(now, job, rate)
+        if mine.adaptive and not self.learner.allows_bursts:
+            self.last_token = now  # With no burst at all, a late request cannot be made up for.
         self.members[job].in_flight += 1
         self.serial += 1
         depth = self.in_flight
         if depth == 1 and now > self.heard_at + STRANGER_AFTER:
             self.scout_until = now + SCOUT_SECONDS
-        if depth > self.depth:
-            self.depth, self.sent_at_depth = depth, 0
-        self.sent_at_depth += depth == self.depth
-        deepest = depth == self.depth and self.sent_at_depth <= DEEPEST_FEW
-        ticket = Ticket(self.serial, now, depth, deepest)
-        if mine.adaptive:
-            self.learner.sent(ticket, self.ceiling)
+        ticket = Ticket(self.serial, now, depth, self.concurrency.sent(now, depth))
+        if mine.adaptive and not self.closed:
+            self._learn_from_sending(ticket.mark)
         return ticket
 
-    def report(self, now: float, ticket: Ticket, answer: Answer, jitter: float) -> None:
+    def report(
+        self, now: float, ticket: Ticket, answer: Answer, jitter: float, *, adaptive: bool = True
+    ) -> None:
         """Take in an answer. The place is freed by the job's next `attend`."""
         self.scout_until = NEVER
         if answer.quotas or (self.quotas.windows and not answer.aside):
             self.quotas.report(now, ticket, answer)
         if answer.retry_after is not None and answer.kind is not Kind.CHALLENGE:
             self.pause(now + answer.retry_after, Why.RETRY_AFTER)
-        if answer.kind is Kind.REFUSED:
-            self._refused(now, ticket, answer, jitter)
-        elif answer.status is not None and self._is_news(ticket):
-            self.refusals_in_a_row = 0
-            if self.learner.refusal:
-                self.learner.recovered(ticket)
+        if ticket.serial > self.refused_through:
+            if answer.kind is Kind.REFUSED:
+                self._refused(now, ticket, answer, jitter, adaptive)
+            elif answer.status is not None:
+                self._served(ticket)
         if not answer.aside:
             # Good news may be handed in long after it came.
             self.heard_at = min(max(self.heard_at, ticket.sent_at + answer.latency), now)
@@ -116,18 +128,65 @@ class HostPace(SharedBucket):
         if until > self.paused_until:
             self.paused_until, self.pause_cause = until, cause
 
-    def _is_news(self, ticket: Ticket) -> bool:
-        return ticket.serial > self.refused_through
+    def add_refusal_form(self, form: str) -> None:
+        if form not in self.refusal_forms:
+            self.refusal_forms = [*self.refusal_forms, form][-MOST_FORMS:]
+            self.learner.restart()
 
-    def _refused(self, now: float, ticket: Ticket, answer: Answer, jitter: float) -> None:
-        if not self._is_news(ticket):
-            return
-        self.refused_through, self.depth = self.serial, 0
+    def _learn_from_sending(self, request: Mark) -> None:
+        noise = self.noise
+        if noise.first and noise.has_easing_helped(request):
+            self.learner.found_by_easing(noise.first, noise.eased_rate, request)
+            self.noise = Noise(Cause.LIMIT)
+        elif noise.eased_rate == UNLIMITED:
+            self.learner.sent(request, self.ceiling)
+
+    def _refused(
+        self, now: float, ticket: Ticket, answer: Answer, jitter: float, adaptive: bool
+    ) -> None:
+        first = ticket.mark
+        if adaptive and answer.is_bare and not (self.refusals_in_a_row or answer.aside):
+            if not self._is_limit(ticket):
+                return
+            first = self.noise.cluster_start or first
+        self.refused_through = self.serial
         self.refusals_in_a_row += 1
         if answer.retry_after is None and not answer.quota_reset:
-            self.pause(now + backoff(self.refusals_in_a_row, jitter), Why.BACKOFF)
-        broken_url = answer.repeat and answer.status == 503 and self.refusals_in_a_row == 1
-        if answer.quota_reset is not None or answer.aside or broken_url:
-            self.learner.excused()
+            self.pause(now + self._blind_pause(ticket, jitter), Why.BACKOFF)
+        if self.closed:
+            self.closed = self.closed[0], ticket.mark
+        elif answer.quota_reset is not None or answer.aside or answer.repeat:
+            self.learner.restart()
+        elif self.concurrency.explains(now, ticket):
+            self.learner = Learner()
         else:
-            self.learner.refused(ticket, answer)
+            self.closed = first, first
+
+    def _is_limit(self, refusal: Ticket) -> bool:
+        if self.noise.cause is Cause.LIMIT and self.learner.is_sinking:
+            self.noise = Noise()
+        noise, pace = self.noise, min(self.learner.pace_at(refusal.mark), self.ceiling)
+        before, eased_rate = noise.cause, noise.eased_rate
+        was_eased = refusal.serial > self.eased_after
+        is_limit = noise.is_limit(refusal.mark, min(pace, eased_rate), was_eased=was_eased)
+        if noise.eased_rate != eased_rate:
+            self.eased_after = self.serial
+        if noise.cause is Cause.NOISE and before is not Cause.NOISE:
+            self.learner = Learner()
+        return is_limit
+
+    def _blind_pause(self, ticket: Ticket, jitter: float) -> float:
+        """Back off, but for no less than what is known of the limit says it will take."""
+        learner = self.learner
+        least = 1 / learner.safe if learner.safe else 0
+        if self.refusals_in_a_row > 1:
+            least = max(least, learner.seconds_overdrawn(ticket.mark))
+        return max(backoff(self.refusals_in_a_row, jitter), min(least, LONGEST_BACKOFF))
+
+    def _served(self, ticket: Ticket) -> None:
+        self.refusals_in_a_row = 0
+        if self.closed:
+            (first, latest), self.closed = self.closed, None
+            # Blind backoff overshoots: the host reopened somewhere between the last two tries.
+            reopened_at = ticket.sent_at if first == latest else (ticket.sent_at + latest.at) / 2
+            self.learner.refused(first, reopened_at - first.at, ticket.mark)

@@ -1,196 +1,162 @@
-"""Finding a limit that the host does not state, from its refusals.
+"""Finding a limit that the host does not state, by bisection.
 
-A refusal brackets the limit: between the rate the host was seen to accept and the rate it
-refused. The pace drops to the first and creeps back toward the second. Once the bracket is narrow
-it stays put, and probes upward ever more rarely, so that a raised limit is still found.
+The limit lies between a pace that is `safe` and one that is `too_fast`. A trial sends at a pace
+between the two: if it passes, that pace is safe, and if it is refused, that pace is too fast. After
+a refusal we stay at the safe pace, the longer the less there is to gain. See docs/pacing.md.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from crawler.pacing.answers import Answer, Ticket
-from crawler.pacing.backoff import FIRST as FIRST_BACKOFF
+from crawler.pacing.answers import Mark, Span
 from crawler.pacing.rates import UNLIMITED
 
-HEADROOM = 0.99
-SMALLEST_STEP = 0.01
-LARGEST_STEP = 0.5
-STEPS_ACROSS = 5  # A bracket is crossed in this many stages.
-NARROW = 0.05
-AGREEMENT = 0.003  # Two episodes that measure the limit this alike have found it.
-FIRST_STAY = 15.0
-LONGEST_STAY = 120.0
-STAGE_REQUESTS = 3
-SHORTEST_STAGE = 0.4
-SECOND_STAGE = 1.3  # Outlasts a one-second window and its pause.
-LONGEST_STAGE = 6.0
-LONGEST_GUESSED_WINDOW = 20.0
+MARGIN = 0.005  # Kept below a measured limit.
+SMALLEST_STEP, LARGEST_STEP = 0.02, 3.0
+WIDE_GAP = 0.3  # With this much to gain, the stay lasts as long as the pause did.
+LONGEST_STAY = 240.0
 SLOWEST = 1 / 600
-MARKS_KEPT = 10
-# A bare 503 after this many good answers is taken for an accident, unless it keeps time.
-STRAY_AFTER = 20
-BENEFIT_OF_DOUBT = 4  # Suspicious 503s in a row that a host with many accidents needs.
-
-Span = tuple[float, float]  # Requests served, and in how many seconds, up to a refusal.
 
 
 @dataclass
 class Learner:
     rate: float = UNLIMITED
-    places: float = UNLIMITED
-    # An episode is the sending between two pauses, and a stage the part of it at one rate.
-    # These are the (time, serial) at which the episode and its latest stages began.
-    marks: list[list[float]] = field(default_factory=list)
-    # The refusal that ended the episode, to be weighed once the host answers again:
-    # (time, serial, depth if it was the deepest, whether a bare 503, time of the latest repeat).
-    refusal: list[float] = field(default_factory=list)
-    survived: float = 0.0  # The rate of the episode's latest whole stage.
-    refused_rate: float = UNLIMITED
-    safe_rate: float = UNLIMITED
-    step: float = LARGEST_STEP
-    stage: float = SHORTEST_STAGE
-    stay: float = 0.0
+    safe: float = 0.0
+    too_fast: float = UNLIMITED
+    highest_passed: float = 0.0
+    misses: int = 0  # Refusals of the safe pace since a trial last passed.
     stay_until: float = 0.0
-    window: float = 0.0  # How far back the host seems to remember.
-    burst: float = UNLIMITED  # The most it can be allowing at once.
-    suspect_depth: int = 0
-    stray_gap: float = 0.0
-    strays: int = 0
-    best_rate: float = 0.0  # Up to this, a refusal is not to be expected.
+    # A run is the sending between two pauses; a trial is the part of it at the present rate.
+    run: Mark | None = None
+    trial: Mark | None = None
+    # What the host has shown of itself.
+    burst: Span = Span(UNLIMITED, 0)  # noqa: RUF009  The shortest run that it has refused.
+    refills: bool = False  # As a token bucket does, in which a small excess is slow to show.
+    last_run: Span = Span(0, 0)  # noqa: RUF009
+    pause: float = 0.0  # The seconds for which it closed after that run.
 
-    def sent(self, ticket: Ticket, ceiling: float) -> None:
-        if self.refusal:
+    @property
+    def is_trying(self) -> bool:
+        return self.safe < self.rate < UNLIMITED
+
+    @property
+    def allows_bursts(self) -> bool:
+        return self.burst.requests > 2
+
+    @property
+    def is_sinking(self) -> bool:
+        """Refusals go on at paces that should be safe."""
+        return self.misses > 2 or self.rate < 0.7 * self.highest_passed
+
+    def sent(self, request: Mark, ceiling: float) -> None:
+        """Begin the next trial, if the stay is over or the last trial has passed."""
+        if self.run is None or self.trial is None:
+            self.run = self.trial = request
+        if self.rate == UNLIMITED or request.at < self.stay_until:
             return
-        if not self.marks:
-            self.marks = [[ticket.sent_at, ticket.serial]]
-        began, first = self.marks[-1]
-        elapsed, count = ticket.sent_at - began, ticket.serial - first
-        if (
-            count >= STAGE_REQUESTS
-            and elapsed >= max(self.stage, self.window)
-            and ticket.sent_at >= self.stay_until
-        ):
-            self._climb(count / elapsed, ceiling)
-            if len(self.marks) == MARKS_KEPT:
-                del self.marks[1]
-            self.marks.append([ticket.sent_at, ticket.serial])
+        if not self.is_trying:
+            self.rate, self.trial = self._next_trial(), request
+        elif self._is_long_enough(trial := self.trial.until(request)):
+            if trial.rate > 0.8 * self.rate:  # A pace that was not used was not tested.
+                self._passed(trial, ceiling)
+            self.trial = request
 
-    def refused(self, ticket: Ticket, answer: Answer) -> None:
-        if self.refusal:
-            self.refusal[4] = ticket.sent_at
-        elif self.marks:
-            depth = ticket.depth if ticket.deepest else 0
-            bare = answer.status == 503 and answer.retry_after is None
-            self.refusal = [ticket.sent_at, ticket.serial, depth, bare, ticket.sent_at]
+    def refused(self, refusal: Mark, pause: float, resumed: Mark) -> None:
+        """Weigh a run, once the host serves again after a `pause` of so many seconds."""
+        if self.run is None:
+            return
+        run, pace = self.run.until(refusal), self.pace_at(refusal)
+        safe = seen = min(self._seen_to_accept(refusal, run, pause), pace) * (1 - MARGIN)
+        if self.rate == self.safe:
+            safe, pace = self._missed(run, seen)
+        elif self.is_trying and run.requests >= 0.8 * self.burst.requests:
+            is_guess = self.pause > 2  # When a long pause really ended is not known.
+            safe = max(seen, min(self.safe, self.highest_passed) if is_guess else self.safe)
+        if 2 * run.requests < self.pause * pace or not self.pause:  # It began with a full burst.
+            self.burst = min(self.burst, Span(max(run.requests, 1), run.seconds))
+        self.last_run, self.pause, self.run = run, pause, resumed
+        self._stay_at(safe, pace, resumed)
+        if safe > seen and not self.refills:  # Only a short trial speaks for it, so make sure.
+            self.stay_until += min(6 * self.burst.requests / safe, 6)
+        elif self.stay_until < resumed.at + 1 / self.safe:
+            self.rate, self.stay_until = self._next_trial(), resumed.at
 
-    def excused(self) -> None:
-        """Start a new episode after a pause that says nothing about the limit."""
-        if not self.refusal:
-            self.marks = []
+    def found_by_easing(self, refusal: Mark, safe: float, now: Mark) -> None:
+        """Take in a limit that was so barely exceeded that it never closed the host."""
+        if self.run and (run := self.run.until(refusal)).requests:
+            self.burst = min(self.burst, run)
+        self.highest_passed, self.refills, self.misses = safe, True, 2  # One more is too many.
+        self._stay_at(safe, self.pace_at(refusal), now)
+        self.run = now
 
-    def recovered(self, ticket: Ticket) -> None:
-        """Weigh the episode, now that the host has served a request sent after the pause."""
-        refused_at, serial, depth, bare, still_refused_at = self.refusal
-        spans = [(serial - n, max(refused_at - at, 1e-3)) for at, n in self.marks if serial > n]
-        now, lone = ticket.sent_at, still_refused_at == refused_at
-        # Blind backoff overshoots: the host reopened somewhere between the last two tries.
-        reopened_at = now if lone else (now + still_refused_at) / 2
-        if spans and not (
-            self._too_deep(int(depth), now) or self._stray(lone and bool(bare), spans[0])
-        ):
-            self._cut(spans, reopened_at - refused_at, now)
-        self.refusal, self.survived = [], 0.0
-        self.marks = [[now, ticket.serial]]
+    def restart(self) -> None:
+        """Begin a new run, after a pause that says nothing about the limit."""
+        self.run = self.trial = None
 
-    def _climb(self, actual: float, ceiling: float) -> None:
-        self.places += 1
-        self.survived = min(actual, self.rate)
-        if actual > 2 * self.refused_rate:  # The limit has been raised: start afresh.
-            self.safe_rate = self.burst = UNLIMITED
-            self.window, self.stage = 0.0, SHORTEST_STAGE
-        if actual < 0.8 * self.rate:
-            return  # A rate that was not used has not been tested.
-        if self.rate > self.refused_rate:
-            self.step = min(2 * self.step, LARGEST_STEP)
-        self.rate *= 1 + self.step
-        if self.rate >= ceiling:
+    def pace_at(self, request: Mark) -> float:
+        if self.rate < UNLIMITED:
+            return self.rate
+        requests, seconds = (self.run or request).until(request)
+        return max(requests, 1) / seconds
+
+    def seconds_overdrawn(self, request: Mark) -> float:
+        """Return how far the run is ahead of the safe pace, which is when a window reopens."""
+        if self.run is None or not self.safe:
+            return 0.0
+        requests, seconds = self.run.until(request)
+        return min(requests / self.safe - seconds, self.burst.requests / self.safe)
+
+    def _next_trial(self) -> float:
+        """Aim at the middle, or lower where a refusal costs more time than a trial."""
+        trial_seconds = min(self.burst.requests / self.safe, LONGEST_STAY)
+        share = min(max(trial_seconds / (trial_seconds + self.pause), 0.2), 0.5)
+        step: float = (self.too_fast / self.safe) ** share - 1
+        return self.safe * (1 + min(max(step, SMALLEST_STEP), LARGEST_STEP))
+
+    def _is_long_enough(self, trial: Span) -> bool:
+        """A window refuses within two bursts; a bucket only once the excess has emptied it."""
+        bursts = 2 * self.rate / (self.rate - self.safe) if self.refills else 2
+        is_overdue = trial.seconds > LONGEST_STAY + 2 * self.pause
+        return trial.requests > bursts * self.burst.requests or is_overdue
+
+    def _passed(self, trial: Span, ceiling: float) -> None:
+        step = self.rate / self.safe - 1
+        # What a bucket gave out of its burst proves nothing.
+        unproven = self.burst.requests / trial.requests if self.refills else 0
+        self.safe = max(self.rate * (1 - unproven), (self.safe + self.rate) / 2)
+        self.highest_passed, self.misses = max(self.highest_passed, self.safe), 0
+        if self.safe >= ceiling:
             self.rate = UNLIMITED
+        elif self.safe < self.too_fast < UNLIMITED:
+            self.rate = self._next_trial()
+        else:  # The limit has been raised, by who knows how much.
+            self.too_fast, self.rate = UNLIMITED, self.safe * (1 + min(2 * step, 1))
 
-    def _too_deep(self, depth: int, now: float) -> bool:
-        """Twice refused just where the number in flight peaked: that is what the host limits."""
-        if 0 <= depth - self.suspect_depth <= 1 < self.suspect_depth:
-            self.places = self.suspect_depth - 1
-            self.rate = UNLIMITED
-            self._stay(now)
-            return True
-        self.places, self.suspect_depth = UNLIMITED, depth
-        return False
+    def _missed(self, run: Span, seen: float) -> tuple[float, float]:
+        """The safe pace was refused, so bracket the limit anew below it."""
+        self.misses += 1
+        doubt = min(MARGIN * 2**self.misses, 0.2)
+        self.refills |= self.allows_bursts
+        if self.refills and run.requests > 2 * self.burst.requests:  # Long enough to measure by.
+            at_most = (run.requests - self.burst.requests / 2) / run.seconds
+            return min(seen, self.rate * (1 - doubt)), min(at_most, self.rate)
+        return self.rate * (1 - (4 if self.refills else 2) * doubt), self.rate
 
-    def _stray(self, bare: bool, span: Span) -> bool:
-        """A limit refuses soon, or after the same count each time. Accidents do neither."""
-        accepted, lasted = span
-        keeps_time = abs(accepted - self.stray_gap) <= 0.1 * accepted
-        self.stray_gap = accepted
-        if keeps_time and not self.strays:
-            self.best_rate = 0.0  # The limit may have been lowered; the cut will say to what.
-        is_soon = accepted < (STRAY_AFTER / 4 if self.strays > 1 else STRAY_AFTER)
-        untried = self.best_rate and UNLIMITED > self.rate > 1.02 * self.best_rate
-        if bare and not (keeps_time or untried or is_soon):
-            self.strays = min(self.strays + 1, BENEFIT_OF_DOUBT)
-            self.best_rate = max(self.best_rate, accepted / (lasted + FIRST_BACKOFF))
-            self.step, self.stage, self.stay, self.stay_until = LARGEST_STEP, SHORTEST_STAGE, 0, 0
-            return True
-        self.strays = max(self.strays - 1, 0) if bare else 0
-        return self.strays > 0
+    def _seen_to_accept(self, refusal: Mark, run: Span, pause: float) -> float:
+        """Return the higher of two figures, each of which errs low for the other kind of host."""
+        # A window gives out so many a cycle. The cycle before shows what was only saved up.
+        cycle = Span(run.requests, run.seconds + pause)
+        before = Span(self.last_run.requests, self.last_run.seconds + self.pause)
+        two_cycles = Span(cycle.requests + before.requests, cycle.seconds + before.seconds)
+        rates = [min(cycle.rate, two_cycles.rate)]
+        # A bucket gives out its burst and then its rate.
+        for requests, seconds in (run, (self.trial or refusal).until(refusal)):
+            burst_seconds = self.burst.seconds if seconds > 8 * self.burst.seconds else 0
+            rates.append((requests - self.burst.requests) / (seconds - burst_seconds))
+        return max(rates)
 
-    def _cut(self, spans: list[Span], pause: float, now: float) -> None:
-        """Bracket the limit anew, drop to the lower edge, and plan the way back up."""
-        sent, lasted = spans[0]
-        safe_before, self.safe_rate = self.safe_rate, self._seen_to_accept(spans, pause)
-        self.best_rate = max(self.best_rate, self.safe_rate)
-        self.refused_rate = sent / lasted if self.rate == UNLIMITED else self.rate
-        if sent <= self.burst + 1:
-            self.survived = 0.0  # A burst alone would have got this far.
-        self._guess_window(lasted, pause, is_first_cut=safe_before == UNLIMITED)
-        accepted = self._narrow_bracket(safe_before, lasted, pause)
-        self.rate = max(min(accepted, HEADROOM * self.refused_rate), SLOWEST)
-        gap = self.refused_rate / self.rate - 1
-        if abs(self.safe_rate / safe_before - 1) < AGREEMENT and sent > 2 * self.burst:
-            self.rate, gap = self.safe_rate, 0.0
-        if safe_before < UNLIMITED:
-            self.stage = min(max(2 * self.stage, SECOND_STAGE), LONGEST_STAGE)
-        self.step = min(max(gap / STEPS_ACROSS, SMALLEST_STEP), LARGEST_STEP)
-        self.stay_until = 0.0
-        if gap < NARROW:
-            self._stay(now)
-
-    def _guess_window(self, lasted: float, pause: float, *, is_first_cut: bool) -> None:
-        if is_first_cut:
-            self.window = min(lasted, pause) + pause if pause > 2 else 0.0
-            self.stay = 0.0
-        elif not self.survived:
-            # Refused in the first stage at this rate: stages may be too short to tell.
-            self.window = max(self.window, min(lasted + pause, LONGEST_GUESSED_WINDOW))
-
-    def _narrow_bracket(self, safe_before: float, lasted: float, pause: float) -> float:
-        """Lower `refused_rate` if the evidence allows. Return the highest rate known to pass."""
-        accepted = self.safe_rate
-        if self.rate > safe_before / HEADROOM:  # A refused probe does not disprove the old rate.
-            accepted = max(accepted, safe_before)
-        if self.burst < accepted * pause / 2:
-            # So small a burst blurs the measurement little.
-            self.refused_rate = min(self.refused_rate, accepted + self.burst / lasted)
-        elif safe_before < UNLIMITED and max(self.stage, self.window) >= pause:
-            accepted = max(accepted, HEADROOM * self.survived)
-        return accepted
-
-    def _seen_to_accept(self, spans: list[Span], pause: float) -> float:
-        # A window gives out so many per cycle of sending and pausing; a leaky bucket gives out its
-        # burst and then its rate. Either figure errs low for the other kind of host.
-        per_cycle = max(count / (seconds + pause) for count, seconds in spans)
-        past_burst = max((count - self.burst) / seconds for count, seconds in spans)
-        self.burst = min(self.burst, spans[0][0] - 0.5)
-        return HEADROOM * max(per_cycle, past_burst)
-
-    def _stay(self, now: float) -> None:
-        self.stay = min(max(2 * self.stay, FIRST_STAY), LONGEST_STAY)
-        self.stay_until = now + self.stay
+    def _stay_at(self, safe: float, refused: float, request: Mark) -> None:
+        self.rate = self.safe = max(safe, SLOWEST)
+        self.too_fast, self.trial = max(refused, self.safe * (1 + MARGIN)), request
+        gap = self.too_fast / self.safe - 1
+        stay = max(self.pause, 1) * (WIDE_GAP / gap) ** 2
+        self.stay_until = request.at + min(stay, LONGEST_STAY)

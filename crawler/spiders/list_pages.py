@@ -1,8 +1,9 @@
 """`scrapy crawl list_pages`: pages from a range, a file or a sitemap, turned into rows."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
-from functools import cached_property
-from typing import Any, Self, TypeVar
+from collections.abc import AsyncIterator, Iterator
+from functools import cached_property, partial
+from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
@@ -15,7 +16,7 @@ from twisted.python.failure import Failure
 from crawler import meta
 from crawler.extensions.recorder import Recorder
 from crawler.extraction import ExtractionError
-from crawler.extraction.extractor import Listing, Row
+from crawler.extraction.extractor import Listing, Page, Row
 from crawler.extraction.matches import Matches
 from crawler.extraction.workers import Workers
 from crawler.failures import PageError, Skip, Unsent
@@ -24,12 +25,12 @@ from crawler.sources import SourceError, sitemaps
 from crawler.spiders import paging
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.chain import Chain, Link
+from crawler.spiders.encoding import with_encoding
 from crawler.spiders.rows import plain_fields, row_item, text_page, with_details
 from crawler.spiders.start import Start, portable_settings
 from crawler.text import printable
 from crawler.urls import host_of, url_problem
 
-T = TypeVar("T")
 Output = Request | dict[str, Any]
 
 FOLLOW_UP_PRIORITY = 1  # Before further start URLs, so that rows are completed early.
@@ -47,7 +48,8 @@ class ListPagesSpider(Spider):
         self._extractor = source.arguments.extractor
         self._values = source.arguments.values
         self._chain, self._matches = Chain(source.arguments), Matches()
-        self.page_encoding: str | None = self._values.get("encoding")
+        # What was extracted to judge a response, kept for its callback.
+        self._extracted: WeakKeyDictionary[Response, Any] = WeakKeyDictionary()
         self.run_plan: RunPlan = source.plan
 
     @classmethod
@@ -66,11 +68,6 @@ class ListPagesSpider(Spider):
 
     @classmethod
     def _build(cls, crawler: Crawler, source: Start) -> Self:
-        # Between decompression and the first middleware that reads the text.
-        middlewares = crawler.settings.getdict("DOWNLOADER_MIDDLEWARES")
-        middlewares["crawler.middlewares.encoding.EncodingMiddleware"] = 585
-        priority = crawler.settings.getpriority("DOWNLOADER_MIDDLEWARES") or 0
-        crawler.settings.set("DOWNLOADER_MIDDLEWARES", middlewares, priority)
         return super().from_crawler(crawler, source)
 
     async def start(self) -> AsyncIterator[Request]:
@@ -91,6 +88,28 @@ class ListPagesSpider(Spider):
         for request in self._chained(self._chain.first()):
             yield request
 
+    def decode(self, response: Response) -> Response:
+        return with_encoding(response, self._values.get("encoding"))
+
+    async def finds_content(self, request: Request, response: Response) -> bool | None:
+        if (page := text_page(response)) is None:
+            return None
+        try:
+            if request.callback == self.parse and self._extractor.wants_rows:
+                is_paging = request.cb_kwargs.get("number") is not None or "next" in self._values
+                listing: Listing = await self._extract(response, page, is_paging)
+                if listing.is_json and listing.next and not listing.list_is_absent:
+                    return True  # An API may filter a whole page away.
+                return any(
+                    self._extractor.items or row.link or _any_value(row.values)
+                    for row in listing.rows
+                )
+            if request.callback == self.parse_detail and self._extractor.details:
+                return _any_value(await self._extract(response, page, None))
+        except Exception:  # The callback reports it.
+            return False
+        return None
+
     async def parse(
         self,
         response: Response,
@@ -108,7 +127,7 @@ class ListPagesSpider(Spider):
             try:
                 if page is None:
                     raise PageError("The page is not text, so the list cannot be followed from it.")
-                listing = await self._extract(extractor.listing, page, is_paging)
+                listing = await self._extract(response, page, is_paging)
                 if is_paging:
                     self._check_page(response, listing, number, usual_signs)
                 elif not listing.rows:
@@ -133,7 +152,7 @@ class ListPagesSpider(Spider):
         if not details:
             values = plain_fields(response) | item
         elif page := text_page(response):
-            values = await self._extract(self._extractor.detail, page)
+            values = await self._extract(response, page, None)
             self._matches.note("detail.", values)
         else:
             values = dict.fromkeys(field.name for field in details)
@@ -183,13 +202,28 @@ class ListPagesSpider(Spider):
         count = self.settings.getint("PARSE_PROCESSES")
         return Workers(count) if count else None
 
-    async def _extract(self, function: Callable[..., T], *arguments: Any) -> T:
-        try:
-            if self._workers:
-                return await self._workers.run(function, *arguments)
-            return function(*arguments)
-        except ExtractionError as error:
-            raise PageError(str(error)) from None
+    async def _extract(self, response: Response, page: Page, is_paging: bool | None) -> Any:
+        """Return a list page's Listing or, if `is_paging` is None, a detail page's values."""
+        if response not in self._extracted:
+            extractor = self._extractor
+            work = (
+                partial(extractor.detail, page)
+                if is_paging is None
+                else partial(extractor.listing, page, is_paging)
+            )
+            try:
+                self._extracted[response] = (
+                    await self._workers.run(work) if self._workers else work()
+                )
+            except Exception as error:
+                self._extracted[response] = (
+                    PageError(str(error))
+                    if isinstance(error, ExtractionError)
+                    else error.with_traceback(None)
+                )
+        if isinstance(result := self._extracted[response], Exception):
+            raise result
+        return result
 
     def _check_page(
         self, response: Response, listing: Listing, number: int | None, signs: list[str] | None
@@ -262,3 +296,7 @@ class ListPagesSpider(Spider):
         if self._recorder:
             self._recorder.reject(url, f"{where} ({printable(url, 100)!r}) {problem}.")
         return None
+
+
+def _any_value(values: dict[str, Any]) -> bool:
+    return any(value not in (None, []) for value in values.values())

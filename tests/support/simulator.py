@@ -19,6 +19,7 @@ class Server:
 
     latency = 0.05
     retry_after = True
+    bare_status = 503
 
     def wait(self, now):
         return 0
@@ -32,7 +33,7 @@ class Server:
             return 200, self.headers(now), self.latency * rng.uniform(0.9, 1.1)
         if self.retry_after:
             return 429, {"retry-after": str(math.ceil(wait)), **self.headers(now)}, 0.001
-        return 503, {}, 0.001
+        return self.bare_status, {}, 0.001
 
 
 @dataclass
@@ -84,6 +85,51 @@ class SlidingWindow(Server):
             return self.log[0] + self.window - now
         self.log.append(now)
         return 0
+
+
+@dataclass
+class OpenedWindow(FixedWindow):
+    """The window opens with its first request (express-rate-limit, Flask-Limiter)."""
+
+    def wait(self, now):
+        if now >= self.ends:
+            self.ends, self.used = now + self.window, 0
+        return super().wait(now)
+
+
+@dataclass
+class Blocking(OpenedWindow):
+    """One request too many closes it for `block` seconds (rate-limiter-flexible)."""
+
+    window: float = 1
+    block: float = 10
+    blocked_until: float = 0
+
+    def wait(self, now):
+        if now >= self.blocked_until and super().wait(now):
+            self.blocked_until = self.ends = now + self.block
+        return max(self.blocked_until - now, 0)
+
+
+@dataclass
+class SlidingCounter(Server):
+    """HAProxy's http_req_rate: this period, a share of the last, and refused requests too."""
+
+    limit: float
+    window: float = 10
+    retry_after: bool = False
+    began: float = -math.inf
+    current: int = 0
+    previous: int = 0
+
+    def wait(self, now):
+        if now >= self.began + 2 * self.window:
+            self.began, self.current, self.previous = now, 0, 0
+        elif now >= self.began + self.window:
+            self.began, self.current, self.previous = self.began + self.window, 0, self.current
+        self.current += 1
+        counted = self.current + self.previous * (1 - (now - self.began) / self.window)
+        return self.window if int(counted) > self.limit * self.window else 0
 
 
 @dataclass

@@ -1,0 +1,212 @@
+"""Finds out whether an odd answer is a refusal: it is, if a pause gets the same URL served.
+
+Until that is known the answer is held back, so that it never reaches the spider as a page or a
+failure. See docs/pacing.md.
+"""
+
+import logging
+import re
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from scrapy import Request
+from scrapy.http import Response
+from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
+from twisted.internet.defer import Deferred
+
+from crawler import meta
+from crawler.budget.lanes import Lane
+from crawler.extensions.pacer import Pacer, Stopped
+from crawler.failures import Unsent
+from crawler.pacing.answers import Answer, Kind
+from crawler.pacing.backoff import FIRST as FULL_PAUSE
+from crawler.pacing.breaker import Breaker
+from crawler.pacing.suspicion import NOT_FOUND, RECENT
+from crawler.verdict import REDIRECT, Judge
+
+logger = logging.getLogger(__name__)
+
+SHORT_PAUSE = 0.25  # Honest errors are common, so the first test of them is cheap.
+LONGEST_BLOCK = 60.0  # A host that turns everything away for longer has banned us.
+LONGEST_HOLD = 10.0
+MOST_HELD = 1000
+POLL = 0.02
+_TELLING_TARGET = re.compile(r"block|limit|throttl|slow|busy|too.?many|429", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class _Suspect:
+    request: Request
+    answer: Answer
+    held_at: float
+    answers_then: int
+    served_then: int
+    released: Deferred[None] = field(default_factory=Deferred)
+    page: Response | None = None  # What it was served when it was asked for again.
+
+
+class Experiments:
+    def __init__(self, pacer: Pacer, judge: Judge) -> None:
+        self._pacer, self._judge, self._clock = pacer, judge, pacer.gate.clock
+        self._held: dict[Lane, list[_Suspect]] = defaultdict(list)
+        self._running: set[Lane] = set()
+        # The latest page that each host served, and when. If it fails too, the URLs are innocent.
+        self._controls: dict[Lane, tuple[Request, float]] = {}
+
+    def served(self, lane: Lane, request: Request) -> None:
+        self._controls[lane] = request, self._clock()
+
+    async def decide(self, lane: Lane, request: Request, answer: Answer) -> Answer | Response:
+        """Hold an odd answer until its form is decided. Return it, or the page after all."""
+        suspicion = lane.suspicion
+        suspect = _Suspect(request, answer, self._clock(), suspicion.answers, suspicion.served)
+        if lane not in self._running and not lane.given_up and self._calls_for_test(lane, suspect):
+            self._running.add(lane)
+            self._pacer.hold(lane)
+            lane.breaker.trial_at = self._clock() + FULL_PAUSE  # Sends back those at the gate.
+            deferred_from_coro(self._run(lane, suspect))
+        if not self._has_waited_enough(lane, suspect):
+            if not self._held:
+                deferred_from_coro(self._release_in_time())
+            self._held[lane].append(suspect)
+            with self._pacer.set_aside(lane):
+                await maybe_deferred_to_future(suspect.released)
+            if self._pacer.closing and not suspect.page:
+                return answer.as_refusal(is_stated=False)  # Undecided, so it stays pending.
+        if lane.given_up and not suspect.page and suspicion.served == suspect.served_then:
+            raise Unsent(lane.given_up)
+        return suspect.page or answer
+
+    def _calls_for_test(self, lane: Lane, suspect: _Suspect) -> bool:
+        answer, suspicion = suspect.answer, lane.suspicion
+        if lane.breaker.is_open:
+            return lane in self._controls and not lane.breaker.trials
+        return suspicion.is_aroused(answer.form) or self._is_telling(lane, suspect)
+
+    def _is_telling(self, lane: Lane, suspect: _Suspect) -> bool:
+        """Say whether one answer is enough for a test."""
+        answer, form = suspect.answer, suspect.answer.form
+        if form in lane.refusal_forms:  # This URL meets it again and again.
+            return True
+        if lane.suspicion.is_cleared(form) or answer.kind in (Kind.BROKEN, Kind.LOST):
+            return False
+        if form.startswith(REDIRECT) and _TELLING_TARGET.search(form):
+            return True
+        if answer.kind is Kind.FORBIDDEN and answer.quotas:  # GitHub's secondary limit.
+            return True
+        # A chain has one URL at a time, so no others will come to keep this one company.
+        is_link = meta.DUPLICATE_MEANS in suspect.request.meta and lane in self._controls
+        return is_link and form not in NOT_FOUND and answer.status != 200 and "?" not in form
+
+    def _has_waited_enough(self, lane: Lane, suspect: _Suspect) -> bool:
+        suspicion, form = lane.suspicion, suspect.answer.form
+        if self._pacer.closing or lane.given_up:
+            return True
+        if lane in self._running:
+            return False
+        if form in lane.refusal_forms or self._pacer.is_idle(lane):
+            return True
+        if (
+            self._clock() > suspect.held_at + LONGEST_HOLD
+            or self._pacer.set_aside_count > MOST_HELD
+        ):
+            return True
+        if suspicion.is_cleared(form):  # Only a run of them can raise the question again.
+            return suspicion.served > suspect.served_then
+        return suspicion.answers >= suspect.answers_then + RECENT
+
+    async def _release_in_time(self) -> None:
+        while True:
+            with suppress(Stopped):
+                await self._pacer.sleep(POLL)
+            for lane in list(self._held):
+                self._release(
+                    lane, [s for s in self._held[lane] if self._has_waited_enough(lane, s)]
+                )
+            if not self._held:
+                return
+
+    def _release(self, lane: Lane, suspects: list[_Suspect]) -> None:
+        self._held[lane] = [held for held in self._held[lane] if held not in suspects]
+        if not self._held[lane]:
+            del self._held[lane]
+        for suspect in suspects:
+            suspect.released.callback(None)
+
+    async def _run(self, lane: Lane, suspect: _Suspect) -> None:
+        form = suspect.answer.form
+        try:
+            while True:
+                await self._pacer.sleep(POLL)
+                if not lane.in_flight:
+                    break
+            lane.breaker = Breaker()
+            if await self._depends_on_pace(lane, suspect):
+                lane.add_refusal_form(form)
+            elif not lane.breaker.is_open:
+                lane.suspicion.clear(form)
+                self._release(lane, [s for s in self._held[lane] if s.answer.form == form])
+        except (Stopped, Unsent):
+            pass
+        finally:
+            self._running.remove(lane)
+            self._pacer.release(lane)
+
+    async def _depends_on_pace(self, lane: Lane, latest: _Suspect) -> bool:
+        answer = latest.answer
+        first = next((s for s in self._held[lane] if s.answer.form == answer.form), latest)
+        is_new = not lane.suspicion.is_cleared(answer.form)
+        rate = min(lane.rate, self._pacer.gate.limits.rate)
+        pause = max(FULL_PAUSE if self._is_telling(lane, latest) else SHORT_PAUSE, 2 / rate)
+        if is_new and await self._is_served_after(pause, lane, first):
+            return True
+        control, served_at = self._controls.get(lane, (None, self._clock() - FULL_PAUSE))
+        if control and (await self._ask_again(control))[0] == answer.form:
+            return await self._reopens(lane, control, answer, pause)
+        # The host may have reopened only just in time for the control, so wait as long again.
+        quiet = min(self._clock() - served_at, LONGEST_HOLD)
+        return is_new and pause < FULL_PAUSE and await self._is_served_after(quiet, lane, latest)
+
+    async def _reopens(self, lane: Lane, control: Request, answer: Answer, pause: float) -> bool:
+        """Wait for a host that turns even its good page away."""
+        logger.info("%s now gives %s for a page that it served. Pausing.", lane.key, answer.form)
+        max_wait, began = self._pacer.gate.limits.max_wait, self._clock()
+        is_outage = answer.kind in (Kind.BROKEN, Kind.LOST)
+        patience = max_wait if is_outage else min(max_wait, LONGEST_BLOCK)
+        while (left := began + patience - self._clock()) > 0:
+            pause = min(2 * pause, left)
+            lane.breaker.trial_at = self._clock() + pause
+            if (await self._ask_again(control))[0] != answer.form:
+                return True
+        # The control may have been good only once, so some other page has the last word.
+        del self._controls[lane]
+        lane.breaker.open_for_last_trial(self._clock(), answer)
+        if self._pacer.is_idle(lane):
+            lane.close_for(self._clock(), answer)
+        for suspect in self._held[lane]:
+            suspect.held_at = self._clock()
+        return False
+
+    async def _is_served_after(self, pause: float, lane: Lane, suspect: _Suspect) -> bool:
+        lane.breaker.trial_at = self._clock() + pause
+        form, response = await self._ask_again(suspect.request)
+        if response is not None and not form:
+            suspect.page = response.replace(request=None)
+        return suspect.page is not None
+
+    async def _ask_again(self, request: Request) -> tuple[str, Response | None]:
+        """Return the form of the answer, and the response if there was one."""
+        self._pacer.crawler.stats.inc_value("throttle/trials")
+        trial = request.replace(meta={**request.meta, "dont_cache": True})
+        response = None
+        try:
+            response = await self._pacer.fetch_aside(trial, "trial")
+        except (Stopped, Unsent):
+            raise
+        except Exception:  # The verdict says what kind.
+            pass
+        verdict = self._judge.verdict_on(trial)
+        if verdict is None or verdict.form:
+            self._pacer.crawler.stats.inc_value("throttle/failed_trials")
+        return verdict.form if verdict else "no answer", response

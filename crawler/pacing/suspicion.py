@@ -1,0 +1,73 @@
+"""When odd answers begin to look like refusals: different URLs give answers of the same form."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+RECENT = 20  # Answers.
+ALIKE = 3
+# These speak of the URL in so many words, so it takes more of them, and closer together.
+NOT_FOUND = ("HTTP 404", "HTTP 410")
+ALIKE_NOT_FOUND = 5
+# After an experiment has cleared a form, it takes so many in a row, or in all, to test it again.
+IN_A_ROW, IN_ALL = 12, 150
+MOST_CLEARED = 50
+
+
+@dataclass(slots=True)
+class _Cleared:
+    in_a_row: int = IN_A_ROW
+    in_all: int = IN_ALL
+    seen: int = 0
+
+
+@dataclass(slots=True)
+class Suspicion:
+    """One job's record of one host's latest answers."""
+
+    answers: int = 0
+    served: int = 0
+    in_a_row: int = 0  # Of the latest form.
+    _recent: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=RECENT))
+    _cleared: dict[str, _Cleared] = field(default_factory=dict)
+
+    def note(self, form: str, page: str) -> None:
+        """Take in an answer; `form` is empty if the page was served."""
+        self.answers += 1
+        self.served += not form
+        if not self._recent or self._recent[-1][0] != form:
+            self.in_a_row = 0
+        self.in_a_row += (form, page) not in self._recent if form else 0
+        self._recent.append((form, page if form else ""))
+        if cleared := self._cleared.get(form):
+            cleared.seen += 1
+
+    def is_aroused(self, form: str) -> bool:
+        """Say whether the form has come often enough for an experiment."""
+        if cleared := self._cleared.get(form):
+            is_due = self.in_a_row >= cleared.in_a_row or cleared.seen >= cleared.in_all
+            return is_due and self.served > 0
+        if form in NOT_FOUND:
+            return self.served > 0 and len(self._pages(form, RECENT // 2)) >= ALIKE_NOT_FOUND
+        return len(self._pages(form, RECENT)) >= ALIKE
+
+    def form_met_by(self, page: str) -> str | None:
+        return next((form for form, other in self._recent if other == page), None)
+
+    def is_cleared(self, form: str) -> bool:
+        return form in self._cleared
+
+    def clear(self, form: str) -> None:
+        """The form was the URLs' own fault. Each time, it takes more to test it again."""
+        if cleared := self._cleared.get(form):
+            if self.in_a_row >= cleared.in_a_row:
+                cleared.in_a_row *= 2
+            else:
+                cleared.in_all *= 4
+        else:
+            if len(self._cleared) >= MOST_CLEARED:
+                del self._cleared[next(iter(self._cleared))]
+            self._cleared[form] = _Cleared()
+        self.in_a_row = 0
+
+    def _pages(self, form: str, latest: int) -> set[str]:
+        return {page for other, page in list(self._recent)[-latest:] if other == form}

@@ -1,0 +1,139 @@
+"""The one verdict on each answer: served, refused, or odd in some form that may be either."""
+
+import re
+import time
+from typing import Protocol, runtime_checkable
+from urllib.parse import parse_qsl, urljoin, urlsplit
+from weakref import WeakKeyDictionary
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
+from scrapy.http import Response, TextResponse
+
+from crawler.budget.lanes import Lane
+from crawler.budget.limits import HostRule
+from crawler.pacing import wording
+from crawler.pacing.answers import Answer, Kind, read_answer
+from crawler.pacing.headers import matters
+from crawler.text import printable
+
+SLOW_DOWN = "a page that says to slow down"
+REDIRECT = "a redirect to "
+_REDIRECTS = (301, 302, 303, 307, 308)
+_SMALL = 1 << 14  # Compressed bytes. More than this is no short page.
+_ID = re.compile(r"(?<=/)[0-9a-f-]{16,}(?=/|$)")
+
+
+@runtime_checkable
+class Reader(Protocol):
+    """A spider that knows what its pages should hold."""
+
+    def decode(self, response: Response) -> Response:
+        """Return the response with its text encoding settled."""
+
+    async def finds_content(self, request: Request, response: Response) -> bool | None:
+        """Say whether the selectors match; None if there are none to go by."""
+
+
+class Judge:
+    def __init__(self, crawler: Crawler) -> None:
+        self._reader = crawler.spider if isinstance(crawler.spider, Reader) else None
+        self._compression = HttpCompressionMiddleware(crawler=crawler)
+        self._compression.stats = None  # The project's own middleware keeps them.
+        self._verdicts: WeakKeyDictionary[Request, Answer] = WeakKeyDictionary()
+
+    def readable(self, request: Request, response: Response) -> Response:
+        """Unpack and decode a page for a spider that reads it here. Leave others as they are."""
+        if self._reader is None or (page := self._unpacked(request, response)) is None:
+            return response
+        return self._reader.decode(page)
+
+    async def weigh(self, request: Request, response: Response, lane: Lane) -> Answer:
+        """Judge a response by itself. Whether an odd form is a refusal is the host's to show."""
+        answer = await self._weigh(request, response, lane.rule)
+        if answer.kind is Kind.REFUSED or answer.form in lane.refusal_forms:
+            stated = answer_of(response, refused=True)  # Its headers are worth more belief.
+            return answer._replace(retry_after=stated.retry_after, quotas=stated.quotas)
+        return answer
+
+    async def _weigh(self, request: Request, response: Response, rule: HostRule) -> Answer:
+        answer = answer_of(response)
+        if answer.kind is Kind.CHALLENGE:
+            return answer
+        if answer.status in rule.refusal_statuses:
+            return answer._replace(form=f"HTTP {answer.status}").as_refusal(is_stated=True)
+        if response.status in _REDIRECTS:
+            return answer._replace(form=_redirect_form(request, response))
+        has_content = None
+        if self._reader and 200 <= response.status < 300:
+            has_content = await self._reader.finds_content(request, response)
+        if rule.refusal_texts and (text := self._text(request, response).casefold()):
+            words = wording.words_of(text)
+            if told := [said for said in rule.refusal_texts if said in text or said in words]:
+                form = f"a page that says {told[0]!r}"
+                return answer._replace(form=form).as_refusal(is_stated=True)
+        return answer if has_content else self._by_its_words(request, response, answer, has_content)
+
+    def record(self, request: Request, verdict: Answer) -> None:
+        self._verdicts[request] = verdict
+
+    def verdict_on(self, request: Request) -> Answer | None:
+        """Return the verdict on a request's answer; None if it did not come from the network."""
+        return self._verdicts.get(request)
+
+    def _by_its_words(
+        self, request: Request, response: Response, answer: Answer, has_content: bool | None
+    ) -> Answer:
+        is_packed = b"Content-Encoding" in response.headers
+        is_short = (
+            len(response.body) <= _SMALL if is_packed else wording.may_be_short(response.body)
+        )
+        if not (is_short or has_content is False):
+            return answer
+        words = wording.words_of(self._text(request, response)[: wording.MOST_BYTES])
+        if wording.says_slow_down(words):
+            return answer._replace(form=answer.form or SLOW_DOWN).as_refusal(is_stated=True)
+        if answer.form or not (has_content is False or wording.turns_us_away(words)):
+            return answer
+        what = "a page with no rows" if has_content is False else "a notice"
+        gist = printable(wording.gist(words))
+        return answer._replace(form=f"{what} ({gist!r})" if gist else what)
+
+    def _text(self, request: Request, response: Response) -> str:
+        page = self._unpacked(request, response)
+        return page.text if isinstance(page, TextResponse) else ""
+
+    def _unpacked(self, request: Request, response: Response) -> Response | None:
+        if b"Content-Encoding" not in response.headers:
+            return response
+        try:
+            page = self._compression.process_response(request, response.replace())
+        except Exception:  # The project's own middleware will fail too, and say why.
+            return None
+        return page if isinstance(page, Response) else None
+
+
+def answer_of(response: Response, *, refused: bool = False) -> Answer:
+    """Judge a response by its status and headers alone."""
+    headers = {}
+    for name, values in dict.items(response.headers):
+        if matters(key := name.decode("latin-1").lower()):
+            headers[key] = b", ".join(values).decode("latin-1")
+    return read_answer(response.status, headers, time.time(), refused=refused)
+
+
+def _redirect_form(request: Request, response: Response) -> str:
+    """Name where a redirect leads, unless that is only another spelling of the same page."""
+    location = (response.headers.get("Location") or b"").decode("latin-1")
+    try:
+        asked, target = urlsplit(request.url), urlsplit(urljoin(request.url, location))
+    except ValueError:
+        return ""
+    place = _ID.sub("…", target.path) or "/"
+    if asked.path.rstrip("/") == target.path.rstrip("/"):
+        if set(parse_qsl(asked.query)) <= set(parse_qsl(target.query)):
+            return ""
+        place += f"?{target.query}"
+    host = target.hostname if target.hostname != asked.hostname else ""
+    return REDIRECT + printable(f"{host}{place}", 100)
