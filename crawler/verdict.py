@@ -16,6 +16,7 @@ from crawler.budget.limits import HostRule
 from crawler.pacing import wording
 from crawler.pacing.answers import Answer, Kind, read_answer
 from crawler.pacing.headers import matters
+from crawler.pacing.suspicion import EMPTY, SAME_QUERY
 from crawler.text import printable
 
 SLOW_DOWN = "a page that says to slow down"
@@ -94,7 +95,11 @@ class Judge:
         words = wording.words_of(self._text(request, response)[: wording.MOST_BYTES])
         if wording.says_slow_down(words):
             return answer._replace(form=answer.form or SLOW_DOWN).as_refusal(is_stated=True)
-        if answer.form or not (has_content is False or wording.turns_us_away(words)):
+        if answer.form:
+            return answer
+        if has_content is None and _is_empty(request, response):
+            return answer._replace(form=f"{EMPTY} (HTTP {response.status})")
+        if has_content is None and not wording.turns_us_away(words):
             return answer
         what = "a page with no rows" if has_content is False else "a notice"
         gist = printable(wording.gist(words))
@@ -123,6 +128,12 @@ def answer_of(response: Response, *, refused: bool = False) -> Answer:
     return read_answer(response.status, headers, time.time(), refused=refused)
 
 
+def _is_empty(request: Request, response: Response) -> bool:
+    """202 says that the page is not ready, whatever its body."""
+    is_bare = response.status == 202 or (response.status < 300 and not response.body.strip())
+    return is_bare and request.method == "GET"
+
+
 def _redirect_form(request: Request, response: Response) -> str:
     """Name where a redirect leads, unless that is only another spelling of the same page."""
     location = (response.headers.get("Location") or b"").decode("latin-1")
@@ -136,4 +147,5 @@ def _redirect_form(request: Request, response: Response) -> str:
             return ""
         place += f"?{target.query}"
     host = target.hostname if target.hostname != asked.hostname else ""
-    return REDIRECT + printable(f"{host}{place}", 100)
+    is_move = asked.query and asked.query == target.query
+    return REDIRECT + printable(f"{host}{place}", 100) + (SAME_QUERY if is_move else "")

@@ -21,7 +21,7 @@ async def work(session, throttle, queue):
             async with throttle.turn(url) as turn, session.get(url, allow_redirects=False) as page:
                 await page.read()
                 turn.report(page.status, page.headers)
-            if page.status not in (429, 503):
+            if not turn.refused:
                 break
         print(page.status, url)
 

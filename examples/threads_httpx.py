@@ -16,10 +16,10 @@ TRIES = 5
 
 def fetch(client, throttle, url):
     for _ in range(TRIES):
-        with throttle.turn(url) as turn:  # After a 429, this waits as long as the host asked.
+        with throttle.turn(url) as turn:  # After a refusal, this waits for the host.
             response = client.get(url)
             turn.report(response.status_code, response.headers)
-        if response.status_code not in (429, 503):
+        if not turn.refused:
             break
     return f"{response.status_code} {url}"
 

@@ -6,9 +6,10 @@ failure. See docs/pacing.md.
 
 import logging
 import re
-from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from scrapy import Request
 from scrapy.http import Response
@@ -49,7 +50,7 @@ class _Suspect:
 class Experiments:
     def __init__(self, pacer: Pacer, judge: Judge) -> None:
         self._pacer, self._judge, self._clock = pacer, judge, pacer.gate.clock
-        self._held: dict[Lane, list[_Suspect]] = defaultdict(list)
+        self._held: dict[Lane, list[_Suspect]] = {}
         self._running: set[Lane] = set()
         # The latest page that each host served, and when. If it fails too, the URLs are innocent.
         self._controls: dict[Lane, tuple[Request, float]] = {}
@@ -69,10 +70,11 @@ class Experiments:
         if not self._has_waited_enough(lane, suspect):
             if not self._held:
                 deferred_from_coro(self._release_in_time())
-            self._held[lane].append(suspect)
+            self._held.setdefault(lane, []).append(suspect)
             with self._pacer.set_aside(lane):
                 await maybe_deferred_to_future(suspect.released)
-            if self._pacer.closing and not suspect.page:
+            is_lone_404 = answer.form in NOT_FOUND and not suspicion.is_aroused(answer.form)
+            if self._pacer.closing and not (suspect.page or is_lone_404):
                 return answer.as_refusal(is_stated=False)  # Undecided, so it stays pending.
         if lane.given_up and not suspect.page and suspicion.served == suspect.served_then:
             raise Unsent(lane.given_up)
@@ -89,7 +91,7 @@ class Experiments:
         answer, form = suspect.answer, suspect.answer.form
         if form in lane.refusal_forms:  # This URL meets it again and again.
             return True
-        if lane.suspicion.is_cleared(form) or answer.kind in (Kind.BROKEN, Kind.LOST):
+        if lane.suspicion.is_cleared(form):
             return False
         if form.startswith(REDIRECT) and _TELLING_TARGET.search(form):
             return True
@@ -97,7 +99,13 @@ class Experiments:
             return True
         # A chain has one URL at a time, so no others will come to keep this one company.
         is_link = meta.DUPLICATE_MEANS in suspect.request.meta and lane in self._controls
-        return is_link and form not in NOT_FOUND and answer.status != 200 and "?" not in form
+        return is_link and self._may_cut_list_short(suspect.request, answer)
+
+    def _may_cut_list_short(self, link: Request, answer: Answer) -> bool:
+        if answer.kind in (Kind.BROKEN, Kind.LOST):  # A retry is as good a test, while one is left.
+            retries: int = link.meta.get("retry_times", 0)
+            return retries >= self._pacer.crawler.settings.getint("RETRY_TIMES")
+        return answer.form not in NOT_FOUND and "?" not in answer.form
 
     def _has_waited_enough(self, lane: Lane, suspect: _Suspect) -> bool:
         suspicion, form = lane.suspicion, suspect.answer.form
@@ -121,17 +129,15 @@ class Experiments:
             with suppress(Stopped):
                 await self._pacer.sleep(POLL)
             for lane in list(self._held):
-                self._release(
-                    lane, [s for s in self._held[lane] if self._has_waited_enough(lane, s)]
-                )
+                self._release(lane, partial(self._has_waited_enough, lane))
             if not self._held:
                 return
 
-    def _release(self, lane: Lane, suspects: list[_Suspect]) -> None:
-        self._held[lane] = [held for held in self._held[lane] if held not in suspects]
-        if not self._held[lane]:
-            del self._held[lane]
-        for suspect in suspects:
+    def _release(self, lane: Lane, is_due: Callable[[_Suspect], bool]) -> None:
+        due: list[_Suspect] = []
+        for suspect in self._held.pop(lane, []):
+            (due if is_due(suspect) else self._held.setdefault(lane, [])).append(suspect)
+        for suspect in due:
             suspect.released.callback(None)
 
     async def _run(self, lane: Lane, suspect: _Suspect) -> None:
@@ -146,7 +152,7 @@ class Experiments:
                 lane.add_refusal_form(form)
             elif not lane.breaker.is_open:
                 lane.suspicion.clear(form)
-                self._release(lane, [s for s in self._held[lane] if s.answer.form == form])
+                self._release(lane, lambda held: held.answer.form == form)
         except (Stopped, Unsent):
             pass
         finally:
@@ -155,7 +161,7 @@ class Experiments:
 
     async def _depends_on_pace(self, lane: Lane, latest: _Suspect) -> bool:
         answer = latest.answer
-        first = next((s for s in self._held[lane] if s.answer.form == answer.form), latest)
+        first = next((s for s in self._held.get(lane, []) if s.answer.form == answer.form), latest)
         is_new = not lane.suspicion.is_cleared(answer.form)
         rate = min(lane.rate, self._pacer.gate.limits.rate)
         pause = max(FULL_PAUSE if self._is_telling(lane, latest) else SHORT_PAUSE, 2 / rate)
@@ -184,7 +190,7 @@ class Experiments:
         lane.breaker.open_for_last_trial(self._clock(), answer)
         if self._pacer.is_idle(lane):
             lane.close_for(self._clock(), answer)
-        for suspect in self._held[lane]:
+        for suspect in self._held.get(lane, []):
             suspect.held_at = self._clock()
         return False
 

@@ -8,6 +8,10 @@ ALIKE = 3
 # These speak of the URL in so many words, so it takes more of them, and closer together.
 NOT_FOUND = ("HTTP 404", "HTTP 410")
 ALIKE_NOT_FOUND = 5
+# Ends the form of a redirect that may well lead to the same page, at a new address.
+SAME_QUERY = " with the same query"
+# Begins the form of a success that brings nothing, which is all that some sites ever send.
+EMPTY = "an empty answer"
 # After an experiment has cleared a form, it takes so many in a row, or in all, to test it again.
 IN_A_ROW, IN_ALL = 12, 150
 MOST_CLEARED = 50
@@ -48,6 +52,10 @@ class Suspicion:
             return is_due and self.served > 0
         if form in NOT_FOUND:
             return self.served > 0 and len(self._pages(form, RECENT // 2)) >= ALIKE_NOT_FOUND
+        if form.endswith(SAME_QUERY):
+            return self.in_a_row >= ALIKE
+        if form.startswith(EMPTY) and not self.served:
+            return False
         return len(self._pages(form, RECENT)) >= ALIKE
 
     def form_met_by(self, page: str) -> str | None:

@@ -40,7 +40,8 @@ def test_an_open_range_ends(work, serve, past_end):
     work.crawl(url=site.template, pages="1-", **shop.ROWS)
     assert collected(work) == shop.names(range(1, 6))
     assert (work.reasons("skipped"), work.lines("failed")) == ({"/list?page=6": "past_end"}, [])
-    assert len(site.pages) == 6
+    # A page with no rows may be a refusal, so it and the page before it are asked for again.
+    assert len(site.pages) == 6 + 2 * (past_end == shop.list_page(6, 0))
 
 
 def test_errors_logins_and_challenges_are_not_the_end(work, serve):
