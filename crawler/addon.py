@@ -97,7 +97,7 @@ class Addon:
         plan.claim_feeds(settings)
         _wire(settings, _RECORDING)
         if "csv" not in settings.getdict("FEED_EXPORTERS"):
-            _place(settings, "FEED_EXPORTERS", "csv", "crawler.exporting.CsvFeedExporter")
+            _place(settings, "FEED_EXPORTERS", "csv", "crawler.reporting.export.CsvFeedExporter")
         settings.set("SCHEDULER", SCHEDULER, "addon")
         if not issubclass(load_object(settings["SCHEDULER"]), load_object(SCHEDULER)):
             plan.resumable = False

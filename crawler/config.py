@@ -9,9 +9,9 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 
 from crawler.budget.limits import Cap, HostRule, Limits
+from crawler.common.text import did_you_mean
+from crawler.common.urls import host_of
 from crawler.pacing.rates import UNLIMITED, parse_rate
-from crawler.text import did_you_mean
-from crawler.urls import host_of
 from crawler.version import VERSION
 
 T = TypeVar("T")

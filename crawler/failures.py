@@ -13,10 +13,10 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler import meta
+from crawler.common.text import moment_after, printable
 from crawler.errors import HostUnavailable
 from crawler.items import FailedUrl, SkippedUrl
 from crawler.pacing.answers import Answer, Kind
-from crawler.text import moment_after, printable
 from crawler.verdict import answer_of
 
 REASONS = (

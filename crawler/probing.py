@@ -12,6 +12,8 @@ from twisted.python.failure import Failure
 
 from crawler.budget.lanes import Permit
 from crawler.budget.limits import Cap
+from crawler.common.text import counted
+from crawler.common.urls import without_password
 from crawler.extensions.pacer import Pacer
 from crawler.failures import download_outcome
 from crawler.items import SkippedUrl
@@ -19,8 +21,6 @@ from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.headers import QuotaReading
 from crawler.pacing.rates import format_duration, format_rate
 from crawler.sources.pages import is_template
-from crawler.text import counted
-from crawler.urls import without_password
 
 REQUESTS = 10
 MOST_SUGGESTED = 8

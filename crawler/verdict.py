@@ -13,11 +13,11 @@ from scrapy.http import Response, TextResponse
 
 from crawler.budget.lanes import Lane
 from crawler.budget.limits import HostRule
+from crawler.common.text import printable
 from crawler.pacing import wording
 from crawler.pacing.answers import Answer, Kind, read_answer
 from crawler.pacing.headers import matters
 from crawler.pacing.suspicion import EMPTY, SAME_QUERY
-from crawler.text import printable
 
 SLOW_DOWN = "a page that says to slow down"
 REDIRECT = "a redirect to "

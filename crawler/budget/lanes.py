@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from crawler.budget.exchange import Errand, Outlook
 from crawler.budget.limits import Cap, HostRule
+from crawler.common.text import iso_time, moment_after
 from crawler.errors import HostUnavailable, ThrottleError
 from crawler.pacing.answers import Answer, Kind, Ticket
 from crawler.pacing.breaker import Breaker
@@ -15,7 +16,6 @@ from crawler.pacing.host import Why
 from crawler.pacing.rates import UNLIMITED, format_duration, format_rate
 from crawler.pacing.sharing import Ceiling
 from crawler.pacing.suspicion import Suspicion
-from crawler.text import iso_time, moment_after
 
 logger = logging.getLogger(__name__)
 

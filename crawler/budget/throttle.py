@@ -17,10 +17,10 @@ from crawler.budget.lanes import Lane, Permit
 from crawler.budget.limits import Cap, Limits
 from crawler.budget.observer import Observer
 from crawler.budget.stores import open_store
+from crawler.common.urls import host_of, url_problem
 from crawler.errors import ThrottleError
 from crawler.pacing.answers import Answer, Kind, read_answer
 from crawler.pacing.rates import parse_rate
-from crawler.urls import host_of, url_problem
 
 _LOST = Answer(Kind.LOST, form="a dropped connection")
 

@@ -11,9 +11,9 @@ from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.exceptions import UsageError
 from twisted.internet.defer import Deferred
 
-from crawler import exit_codes
-from crawler.text import printable
-from crawler.urls import without_password
+from crawler.common import exit_codes
+from crawler.common.text import printable
+from crawler.common.urls import without_password
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,10 @@ from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES
 
-from crawler import exit_codes, internals
+from crawler import internals
 from crawler.commands import one_line_errors, run_to_end
-from crawler.text import did_you_mean
+from crawler.common import exit_codes
+from crawler.common.text import did_you_mean
 
 
 class Command(BaseRunSpiderCommand):

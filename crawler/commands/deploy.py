@@ -5,8 +5,8 @@ from pathlib import Path
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler import exit_codes
 from crawler.commands import one_line_errors
+from crawler.common import exit_codes
 
 
 class Command(ScrapyCommand):

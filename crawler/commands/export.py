@@ -7,11 +7,11 @@ from typing import Any
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler import exit_codes
 from crawler.commands import one_line_errors
-from crawler.exporting import WRITERS, ExportError
+from crawler.common import exit_codes
+from crawler.common.text import counted
 from crawler.ledger import folder
-from crawler.text import counted
+from crawler.reporting.export import WRITERS, ExportError
 
 
 class Command(ScrapyCommand):

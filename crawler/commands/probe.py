@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler import exit_codes
 from crawler.commands import one_line_errors, run_to_end
+from crawler.common import exit_codes
+from crawler.common.text import printable
+from crawler.common.urls import url_problem
 from crawler.pacing.rates import UNLIMITED, parse_rate
 from crawler.sources import SourceError
 from crawler.sources.pages import Pages, fill
-from crawler.text import printable
-from crawler.urls import url_problem
 
 
 class Command(ScrapyCommand):

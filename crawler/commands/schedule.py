@@ -5,9 +5,9 @@ from pathlib import Path
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler import exit_codes
 from crawler.commands import one_line_errors
-from crawler.text import did_you_mean
+from crawler.common import exit_codes
+from crawler.common.text import did_you_mean
 
 
 class Command(ScrapyCommand):

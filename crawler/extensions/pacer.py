@@ -19,13 +19,13 @@ from crawler import config, internals, meta
 from crawler.budget.gate import Closing, Gate
 from crawler.budget.lanes import Lane, Permit
 from crawler.budget.stores import open_store
+from crawler.common.urls import host_of
 from crawler.errors import HostUnavailable, StoreUnavailable
 from crawler.failures import Unsent
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.host import Why
 from crawler.pacing.rates import format_rate
 from crawler.service import Service
-from crawler.urls import host_of
 from crawler.verdict import Judge
 
 logger = logging.getLogger(__name__)

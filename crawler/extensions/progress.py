@@ -13,16 +13,16 @@ from scrapy.utils.asyncio import create_looping_call
 from crawler.budget.lanes import PAUSES, Permit
 from crawler.extensions.outcomes import Outcomes
 from crawler.extensions.pacer import Pacer
-from crawler.extensions.survey import Survey
-from crawler.extensions.timeline import Timeline, rate_within
 from crawler.ledger.database import State
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.host import Why
 from crawler.pacing.rates import format_duration, format_rate
+from crawler.reporting.survey import Survey
+from crawler.reporting.timeline import Timeline, rate_within
 from crawler.service import Service
 
 if TYPE_CHECKING:
-    from crawler.extensions.display import Display
+    from crawler.reporting.display import Display
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ class Progress(Service):
         settings = self.crawler.settings
         is_terminal = sys.stderr is not None and sys.stderr.isatty()
         if is_terminal and settings.getbool("LOG_ENABLED") and settings["LOG_LEVEL"] != "DEBUG":
-            from crawler.extensions.display import Display  # rich is slow to load.
+            from crawler.reporting.display import Display  # rich is slow to load.
 
             self._display = Display()
 

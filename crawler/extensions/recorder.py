@@ -8,6 +8,8 @@ from typing import Any
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
+from crawler.common.text import printable
+from crawler.common.urls import without_password
 from crawler.extensions.pacer import Pacer
 from crawler.items import FailedUrl, FetchedUrl, Outcome, SkippedUrl
 from crawler.ledger.backlog import Backlog
@@ -16,8 +18,6 @@ from crawler.ledger.run import WRITE_ERRORS, Run
 from crawler.pipelines.failed import FailedUrlPipeline
 from crawler.pipelines.results import ResultsPipeline
 from crawler.service import Service
-from crawler.text import printable
-from crawler.urls import without_password
 
 logger = logging.getLogger(__name__)
 

@@ -9,20 +9,21 @@ from typing import Any
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 
-from crawler import config, exit_codes
+from crawler import config
+from crawler.common import exit_codes
+from crawler.common.text import counted, iso_time, printable
 from crawler.extensions.feeds import Feeds
 from crawler.extensions.outcomes import Outcomes
 from crawler.extensions.pacer import Pacer
 from crawler.extensions.progress import Progress
-from crawler.extensions.report import LIMIT_WORDS, render_report
-from crawler.extensions.survey import NOTHING
 from crawler.ledger import folder
 from crawler.ledger.database import State
 from crawler.ledger.plan import RunPlan
 from crawler.ledger.run import WRITE_ERRORS
 from crawler.pacing.rates import format_duration, format_rate
+from crawler.reporting.report import LIMIT_WORDS, render_report
+from crawler.reporting.survey import NOTHING
 from crawler.service import Service
-from crawler.text import counted, iso_time, printable
 
 logger = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from crawler.common.text import did_you_mean
 from crawler.extraction import ExtractionError
 from crawler.extraction.selectors import Selector
-from crawler.text import did_you_mean
 
 _OPTIONS: dict[str, tuple[type, ...]] = {
     "selector": (str,),

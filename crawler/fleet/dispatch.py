@@ -11,11 +11,11 @@ from collections import Counter
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, NoReturn
 
-from crawler import exit_codes
+from crawler.common import exit_codes
+from crawler.common.text import iso_time, printable
 from crawler.fleet.node import Node, NodeError
 from crawler.fleet.schedule_file import Job
 from crawler.ledger import folder
-from crawler.text import iso_time, printable
 
 logger = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from cronsim import CronSim, CronSimError
 from scrapy.exceptions import UsageError
 
+from crawler.common.text import did_you_mean
 from crawler.fleet.node import PROJECT, Node
 from crawler.spiders.arguments import as_usage_error, flatten_fields, read_toml
-from crawler.text import did_you_mean
 
 VERSION = 1
 MOST_SHARDS = 64  # scrapyd forgets all but its last 100 finished jobs.

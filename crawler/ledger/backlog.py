@@ -10,10 +10,10 @@ from typing import Any
 from scrapy import Request, Spider
 
 from crawler import meta
+from crawler.common.text import printable
+from crawler.common.urls import host_of
 from crawler.ledger import codec
 from crawler.ledger.database import Entry, Ledger, State
-from crawler.text import printable
-from crawler.urls import host_of
 
 logger = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
 
+from crawler.common.urls import without_password
 from crawler.ledger import folder
-from crawler.urls import without_password
 
 SCRAPYD_ARGUMENTS = ("_job", "_version")
 

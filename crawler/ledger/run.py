@@ -9,12 +9,12 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
+from crawler.common.text import iso_time
 from crawler.ledger import folder
 from crawler.ledger.database import Ledger, LedgerError, State
 from crawler.ledger.failed_file import may_be_edited_copy, rewrite_failed
 from crawler.ledger.journal import Journal, Mark
 from crawler.ledger.plan import RunPlan
-from crawler.text import iso_time
 
 logger = logging.getLogger(__name__)
 

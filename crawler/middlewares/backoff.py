@@ -11,12 +11,12 @@ from scrapy.http import Response
 from scrapy.utils.misc import load_object
 
 from crawler import meta
+from crawler.common.urls import host_of
 from crawler.extensions.pacer import Pacer
 from crawler.failures import Refused, attempts_of, network_reason
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.backoff import backoff
 from crawler.service import Service
-from crawler.urls import host_of
 from crawler.verdict import answer_of
 
 MOST_REFUSALS = 5

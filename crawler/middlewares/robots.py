@@ -13,6 +13,7 @@ from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
 from crawler.budget.lanes import Lane
+from crawler.common.urls import host_of, origin_of
 from crawler.errors import HostUnavailable
 from crawler.extensions.pacer import Pacer, Stopped
 from crawler.failures import Skip, Unsent, network_failure
@@ -20,9 +21,8 @@ from crawler.middlewares.backoff import MOST_REFUSALS
 from crawler.pacing.answers import Kind
 from crawler.pacing.backoff import backoff
 from crawler.pacing.rates import format_duration
-from crawler.robots import RobotsRules, product_token
 from crawler.service import Service
-from crawler.urls import host_of, origin_of
+from crawler.sources.robots import RobotsRules, product_token
 from crawler.verdict import answer_of
 
 RULES_LAST = 24 * 3600

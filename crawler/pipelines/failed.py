@@ -3,12 +3,12 @@
 from typing import Any
 
 from crawler import meta
+from crawler.common.text import iso_time, json_line
+from crawler.common.urls import without_password
 from crawler.items import FailedUrl
 from crawler.ledger import codec, failed_file, folder
 from crawler.ledger.database import Entry
 from crawler.ledger.run import Run
-from crawler.text import iso_time, json_line
-from crawler.urls import without_password
 
 _SECRET_HEADERS = ("cookie", "authorization", "proxy-authorization")
 _SECRET_KEYS = ("http_pass", "ftp_password")

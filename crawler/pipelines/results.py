@@ -5,12 +5,12 @@ from typing import Any
 from itemadapter import ItemAdapter
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
+from crawler.common.text import iso_time, json_line
+from crawler.common.urls import without_password
 from crawler.items import FetchedUrl, SkippedUrl
 from crawler.ledger import folder
 from crawler.ledger.database import Entry
 from crawler.ledger.run import Run
-from crawler.text import iso_time, json_line
-from crawler.urls import without_password
 
 _ENCODER = ScrapyJSONEncoder()
 

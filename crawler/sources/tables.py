@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from crawler.common.text import did_you_mean
 from crawler.sources import SourceError
-from crawler.text import did_you_mean
 
 SAMPLE_ROWS = 200
 

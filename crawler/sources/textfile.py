@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
+from crawler.common.text import guess_encoding
 from crawler.sources import SourceError
-from crawler.text import guess_encoding
 
 MOST_UNPACKED = 256 << 20
 LONGEST_LINE = 1 << 20

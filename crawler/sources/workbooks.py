@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from crawler.common.text import did_you_mean
 from crawler.sources import SourceError
 from crawler.sources.tables import SAMPLE_ROWS, Row, is_url, rows_of
 from crawler.sources.textfile import MOST_UNPACKED
-from crawler.text import did_you_mean
 
 
 def find_sheet(path: Path, wanted: str | None) -> str:

@@ -10,6 +10,8 @@ from typing import Any
 
 from scrapy.exceptions import UsageError
 
+from crawler.common.text import did_you_mean
+from crawler.common.urls import url_problem, without_password
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Extractor
 from crawler.extraction.fields import Field
@@ -17,8 +19,6 @@ from crawler.extraction.selectors import Selector
 from crawler.ledger.plan import SCRAPYD_ARGUMENTS
 from crawler.sources import SourceError, files, textfile
 from crawler.sources.pages import Pages, Shard, fill, is_template
-from crawler.text import did_you_mean
-from crawler.urls import url_problem, without_password
 
 RECIPE_VERSION = 1
 SOURCES = ("url", "file", "sitemap")

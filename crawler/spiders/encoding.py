@@ -3,7 +3,7 @@
 from scrapy.http import Response, TextResponse
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
 
-from crawler.text import guess_encoding
+from crawler.common.text import guess_encoding
 
 _BINARY = ("application/pdf", "image/", "audio/", "video/")
 

@@ -14,6 +14,8 @@ from scrapy.utils.asyncio import sleep
 from twisted.python.failure import Failure
 
 from crawler import meta
+from crawler.common.text import printable
+from crawler.common.urls import host_of, url_problem
 from crawler.extensions.recorder import Recorder
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing, Page, Row
@@ -28,8 +30,6 @@ from crawler.spiders.chain import Chain, Link
 from crawler.spiders.encoding import with_encoding
 from crawler.spiders.rows import plain_fields, row_item, text_page, with_details
 from crawler.spiders.start import Start, portable_settings
-from crawler.text import printable
-from crawler.urls import host_of, url_problem
 
 Output = Request | dict[str, Any]
 

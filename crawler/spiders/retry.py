@@ -19,6 +19,8 @@ from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.asyncio import sleep
 
 from crawler import meta
+from crawler.common.text import did_you_mean, printable
+from crawler.common.urls import url_problem
 from crawler.extensions.pacer import Pacer
 from crawler.extensions.recorder import Recorder
 from crawler.failures import REASONS
@@ -29,8 +31,6 @@ from crawler.sources import files
 from crawler.spiders import list_pages
 from crawler.spiders.arguments import FILE_OPTIONS, as_usage_error
 from crawler.spiders.start import open_url_file
-from crawler.text import did_you_mean, printable
-from crawler.urls import url_problem
 
 logger = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from typing import Any
 from scrapy.http import Response, TextResponse
 
 from crawler import meta
+from crawler.common.urls import without_password
 from crawler.extraction.documents import title_of
 from crawler.extraction.extractor import Page
-from crawler.urls import without_password
 
 
 def text_page(response: Response) -> Page | None:

@@ -9,6 +9,7 @@ from typing import Any
 from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 
+from crawler.common.urls import host_of
 from crawler.ledger.codec import is_plain
 from crawler.ledger.plan import RunPlan
 from crawler.practice import site
@@ -16,7 +17,6 @@ from crawler.sources import files
 from crawler.sources.pages import fill
 from crawler.sources.tables import Listed
 from crawler.spiders.arguments import SOURCES, Arguments, as_usage_error
-from crawler.urls import host_of
 
 # A recipe's settings that failed.jsonl carries to `retry`. None names code, a path or a secret.
 _PORTABLE_SETTINGS = {

@@ -6,9 +6,9 @@ import json
 import openpyxl
 import pytest
 
-from crawler.extensions.report import render_report
-from crawler.extensions.timeline import MOST_SLICES, Timeline, rate_within
-from crawler.text import json_line, printable
+from crawler.common.text import json_line, printable
+from crawler.reporting.report import render_report
+from crawler.reporting.timeline import MOST_SLICES, Timeline, rate_within
 from tests.support.site import Reply, status
 
 ITEMS = [{"a": "=1+1", "n": -5}, {"a": "茶\x00", "@late": ["x"], "n": 2.5, "id": 10**18}]

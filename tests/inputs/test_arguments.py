@@ -6,10 +6,10 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
 from crawler import config
+from crawler.common.urls import host_of
 from crawler.sources import SourceError, sitemaps
 from crawler.sources.pages import Pages, Shard, fill
 from crawler.spiders.arguments import Arguments
-from crawler.urls import host_of
 
 URL, TEMPLATE = "http://a.test/", "http://a.test/{page}"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.robots import RobotsRules, product_token
+from crawler.sources.robots import RobotsRules, product_token
 
 TOKEN = product_token("PoliteCrawler/0.1 (+http://example.com/bot)")
 

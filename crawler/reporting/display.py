@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from crawler.text import printable
+from crawler.common.text import printable
 
 if TYPE_CHECKING:
     from crawler.extensions.progress import Status

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from scrapy.exporters import CsvItemExporter
 
-from crawler.text import json_line
+from crawler.common.text import json_line
 
 Items = Callable[[], Iterator[dict[str, Any]]]  # Can be read more than once.
 

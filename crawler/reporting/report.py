@@ -7,11 +7,11 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from crawler.extensions.survey import NOTHING
-from crawler.extensions.timeline import Timeline
+from crawler.common.text import counted
 from crawler.pacing.host import Why
 from crawler.pacing.rates import format_duration
-from crawler.text import counted
+from crawler.reporting.survey import NOTHING
+from crawler.reporting.timeline import Timeline
 
 MOST_HOSTS = 50
 LIMIT_WORDS = {

@@ -1,0 +1,1 @@
+"""Small helpers that every other package may use. Nothing here imports Scrapy."""
