@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 
 from crawler import config
 from crawler.common import exit_codes
+from crawler.common.job_totals import log_totals
 from crawler.common.text import counted, iso_time, printable
 from crawler.extensions.feeds import Feeds
 from crawler.extensions.outcomes import Outcomes
@@ -30,7 +31,6 @@ logger = logging.getLogger(__name__)
 VERSION = 1
 HOSTS_NAMED = 5
 TOTALS = ("ok", "failed", "skipped", "pending", "items", "duplicates", "exit_code")
-TOTALS_MARK = "polite-crawler totals: "  # `scrapy schedule` looks for it in a job's log.
 _NAMES = {State.OK: "ok", State.FAILED: "failed", State.SKIPPED: "skipped"}
 
 
@@ -150,13 +150,6 @@ class Summary(Service):
                     file.write(text.encode(errors="backslashreplace"))
             except WRITE_ERRORS as error:
                 logger.error("Cannot write %s: %s.", name, error)
-
-
-def log_totals(log_level: str | int, **totals: object) -> None:
-    """scrapyd reports neither totals nor an exit code, so they go in the log, at any level."""
-    level = logging.getLevelNamesMapping().get(str(log_level), logging.INFO)
-    line = json.dumps({**totals, "finished_at": iso_time()})
-    logger.log(max(level, logging.INFO), "%s%s", TOTALS_MARK, line)
 
 
 def _has_lines(path: Path) -> bool:

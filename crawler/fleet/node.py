@@ -14,9 +14,9 @@ from urllib.request import Request, urlopen
 
 from scrapy.exceptions import UsageError
 
+from crawler.common.job_totals import TOTALS_MARK
 from crawler.common.text import printable
 from crawler.common.urls import url_problem
-from crawler.extensions.summary import TOTALS_MARK
 
 PROJECT = "polite-crawler"
 TIMEOUT = 10

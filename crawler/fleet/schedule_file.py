@@ -14,7 +14,8 @@ from scrapy.exceptions import UsageError
 
 from crawler.common.text import did_you_mean
 from crawler.fleet.node import PROJECT, Node
-from crawler.spiders.arguments import as_usage_error, flatten_fields, read_toml
+from crawler.sources import SourceError
+from crawler.sources.tomlfile import flatten_fields, read_toml
 
 VERSION = 1
 MOST_SHARDS = 64  # scrapyd forgets all but its last 100 finished jobs.
@@ -51,17 +52,16 @@ class Job:
 
 
 def read_schedule(path: Path) -> tuple[list[Node], dict[str, Job]]:
-    with as_usage_error(path):
-        document = read_toml(path, VERSION)
     try:
+        document = read_toml(path, VERSION)
         _check(document, _TOP_KEYS, "the file")
         project = document.get("project", PROJECT)
         nodes = [_node(entry, project) for entry in document.get("nodes", [])]
         jobs = {name: _job(name, table) for name, table in document.get("jobs", {}).items()}
         if not nodes or not jobs:
             raise ValueError("it needs at least one [[nodes]] and one [jobs.NAME]")
-    except ValueError as error:
-        raise UsageError(f"{path}: {error}") from None
+    except (ValueError, SourceError, OSError) as error:
+        raise UsageError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     return list(dict.fromkeys(nodes)), jobs
 
 

@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,8 +16,9 @@ from crawler.extraction.extractor import Extractor
 from crawler.extraction.fields import Field
 from crawler.extraction.selectors import Selector
 from crawler.ledger.plan import SCRAPYD_ARGUMENTS
-from crawler.sources import SourceError, files, textfile
+from crawler.sources import SourceError
 from crawler.sources.pages import Pages, Shard, fill, is_template
+from crawler.sources.tomlfile import FIELD_TABLES, flatten_fields, read_toml
 
 RECIPE_VERSION = 1
 SOURCES = ("url", "file", "sitemap")
@@ -28,7 +28,6 @@ NAMES = (
     *FILE_OPTIONS,
     *("pages", "next", "cursor", "items", "follow", "keep", "encoding", "shard", "recipe"),
 )
-_TABLES = ("field", "detail")
 _NEEDS = {"pages": "url", "cursor": "next", **dict.fromkeys(FILE_OPTIONS, "file")}
 
 
@@ -127,38 +126,13 @@ class Arguments:
         return tuple(Field.parse(name, spec) for name, spec in named)
 
 
-def read_toml(path: Path, newest_version: int) -> dict[str, Any]:
-    with textfile.open_text(files.locate(str(path))[0]) as file:
-        text = file.read(textfile.LONGEST_LINE + 1)
-    if len(text) > textfile.LONGEST_LINE:
-        raise SourceError("it is longer than the limit of 1 MiB")
-    try:
-        document = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise SourceError(f"it is not valid TOML: {error}") from None
-    if (version := document.pop("version", 1)) not in range(1, newest_version + 1):
-        raise SourceError(f"this release cannot read its version, {version!r}")
-    return document
-
-
-def flatten_fields(document: dict[str, Any]) -> dict[str, Any]:
-    """TOML reads `field.title` as a table; the command line has it as one name."""
-    flat: dict[str, Any] = {}
-    for name, value in document.items():
-        if name in _TABLES and isinstance(value, dict):
-            flat |= {f"{name}.{key}": spec for key, spec in value.items()}
-        else:
-            flat[name] = value
-    return flat
-
-
 def _check_names(values: dict[str, Any], kind: str) -> None:
     for name in values:
         table, dot, field = name.partition(".")
-        if not (table in _TABLES and field) and name not in NAMES:
+        if not (table in FIELD_TABLES and field) and name not in NAMES:
             known = [
                 *NAMES,
-                *(f"{table}.{field if dot and field else 'NAME'}" for table in _TABLES),
+                *(f"{table}.{field if dot and field else 'NAME'}" for table in FIELD_TABLES),
             ]
             raise UsageError(f"Unknown {kind} {name!r}; {did_you_mean(name, known)}")
 
