@@ -23,7 +23,8 @@ SLOW_DOWN = "a page that says to slow down"
 REDIRECT = "a redirect to "
 _REDIRECTS = (301, 302, 303, 307, 308)
 _SMALL = 1 << 14  # Compressed bytes. More than this is no short page.
-_ID = re.compile(r"(?<=/)[0-9a-f-]{16,}(?=/|$)")
+_NUMBER = re.compile(r"\d{4,}")
+_LONG_ID = re.compile(r"[0-9a-f-]{16,}")
 
 
 @runtime_checkable
@@ -141,7 +142,7 @@ def _redirect_form(request: Request, response: Response) -> str:
         asked, target = urlsplit(request.url), urlsplit(urljoin(request.url, location))
     except ValueError:
         return ""
-    place = _ID.sub("…", target.path) or "/"
+    place = _without_ids(target.path, f"{asked.path}?{asked.query}") or "/"
     if asked.path.rstrip("/") == target.path.rstrip("/"):
         if set(parse_qsl(asked.query)) <= set(parse_qsl(target.query)):
             return ""
@@ -149,3 +150,14 @@ def _redirect_form(request: Request, response: Response) -> str:
     host = target.hostname if target.hostname != asked.hostname else ""
     is_move = asked.query and asked.query == target.query
     return REDIRECT + printable(f"{host}{place}", 100) + (SAME_QUERY if is_move else "")
+
+
+def _without_ids(path: str, asked: str) -> str:
+    """Blank the parts of a path that differ from time to time, not those that name the page."""
+    own = set(_NUMBER.findall(asked))
+
+    def varies(part: str) -> bool:
+        is_stray = not own.issuperset(_NUMBER.findall(part))
+        return is_stray or bool(_LONG_ID.fullmatch(part))
+
+    return "/".join("…" if varies(part) else part for part in path.split("/"))

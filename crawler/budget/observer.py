@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from crawler.budget.lanes import Lane, Permit
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.backoff import FIRST as PAUSE
+from crawler.pacing.host import Why
 from crawler.pacing.suspicion import NOT_FOUND
 
 IN_A_ROW = 6
@@ -38,7 +39,8 @@ class Observer:
             self.paused_for,
         ):
             self.paused_for, self.paused_at = answer.form, now
-            lane.breaker.trial_at = max(lane.breaker.trial_at, now + PAUSE)
+            if now + PAUSE > lane.paused_until:
+                lane.paused_until, lane.pause_cause = now + PAUSE, Why.BACKOFF
         return answer
 
     def _weigh_pause(self, answer: Answer) -> None:

@@ -21,8 +21,9 @@ from crawler.common.urls import host_of, url_problem
 from crawler.errors import ThrottleError
 from crawler.pacing.answers import Answer, Kind, read_answer
 from crawler.pacing.rates import parse_rate
+from crawler.pacing.suspicion import DROPPED
 
-_LOST = Answer(Kind.LOST, form="a dropped connection")
+_LOST = Answer(Kind.LOST, form=DROPPED)
 
 
 class Throttle:

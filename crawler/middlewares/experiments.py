@@ -23,7 +23,7 @@ from crawler.failures import Unsent
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.backoff import FIRST as FULL_PAUSE
 from crawler.pacing.breaker import Breaker
-from crawler.pacing.suspicion import NOT_FOUND, RECENT
+from crawler.pacing.suspicion import NOT_FOUND, memory_for
 from crawler.verdict import REDIRECT, Judge
 
 logger = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ SHORT_PAUSE = 0.25  # Honest errors are common, so the first test of them is che
 LONGEST_BLOCK = 60.0  # A host that turns everything away for longer has banned us.
 LONGEST_HOLD = 10.0
 MOST_HELD = 1000
+MOST_HONEST_REDIRECTS = 2  # After these, a chain's redirects are taken for the site's habit.
 POLL = 0.02
 _TELLING_TARGET = re.compile(r"block|limit|throttl|slow|busy|too.?many|429", re.IGNORECASE)
 
@@ -99,13 +100,16 @@ class Experiments:
             return True
         # A chain has one URL at a time, so no others will come to keep this one company.
         is_link = meta.DUPLICATE_MEANS in suspect.request.meta and lane in self._controls
-        return is_link and self._may_cut_list_short(suspect.request, answer)
+        return is_link and self._may_cut_list_short(lane, suspect.request, answer)
 
-    def _may_cut_list_short(self, link: Request, answer: Answer) -> bool:
+    def _may_cut_list_short(self, lane: Lane, link: Request, answer: Answer) -> bool:
         if answer.kind in (Kind.BROKEN, Kind.LOST):  # A retry is as good a test, while one is left.
             retries: int = link.meta.get("retry_times", 0)
             return retries >= self._pacer.crawler.settings.getint("RETRY_TIMES")
-        return answer.form not in NOT_FOUND and "?" not in answer.form
+        if answer.form.startswith(REDIRECT):
+            is_habit = lane.suspicion.count_cleared(REDIRECT) >= MOST_HONEST_REDIRECTS
+            return not is_habit and "?" not in answer.form
+        return answer.form not in NOT_FOUND
 
     def _has_waited_enough(self, lane: Lane, suspect: _Suspect) -> bool:
         suspicion, form = lane.suspicion, suspect.answer.form
@@ -122,7 +126,7 @@ class Experiments:
             return True
         if suspicion.is_cleared(form):  # Only a run of them can raise the question again.
             return suspicion.served > suspect.served_then
-        return suspicion.answers >= suspect.answers_then + RECENT
+        return suspicion.answers >= suspect.answers_then + memory_for(form)
 
     async def _release_in_time(self) -> None:
         while True:
@@ -162,10 +166,11 @@ class Experiments:
     async def _depends_on_pace(self, lane: Lane, latest: _Suspect) -> bool:
         answer = latest.answer
         first = next((s for s in self._held.get(lane, []) if s.answer.form == answer.form), latest)
-        is_new = not lane.suspicion.is_cleared(answer.form)
+        is_known = answer.form in lane.refusal_forms  # So it is this one URL that is in doubt.
+        is_new = is_known or not lane.suspicion.is_cleared(answer.form)
         rate = min(lane.rate, self._pacer.gate.limits.rate)
         pause = max(FULL_PAUSE if self._is_telling(lane, latest) else SHORT_PAUSE, 2 / rate)
-        if is_new and await self._is_served_after(pause, lane, first):
+        if is_new and await self._is_served_after(pause, lane, latest if is_known else first):
             return True
         control, served_at = self._controls.get(lane, (None, self._clock() - FULL_PAUSE))
         if control and (await self._ask_again(control))[0] == answer.form:

@@ -10,11 +10,11 @@ from crawler.extensions.pacer import Pacer
 from crawler.failures import network_reason
 from crawler.middlewares.experiments import Experiments
 from crawler.pacing.answers import Answer, Kind
-from crawler.pacing.suspicion import NOT_FOUND
+from crawler.pacing.suspicion import DROPPED, NOT_FOUND, TIMED_OUT
 from crawler.service import Service
 
 _TRANSIENT_STATUSES = (408, 425)
-_LOSSES = {"timeout": "a time-out", "connection": "a dropped connection"}
+_LOSSES = {"timeout": TIMED_OUT, "connection": DROPPED}
 # A URL that meets a found refusal this often is under suspicion itself.
 MOST_FOUND_REFUSALS = 3
 
@@ -63,21 +63,19 @@ class ThrottleMiddleware(Service):
             role == "trial" or meta.REFUSALS in request.meta or "retry_times" in request.meta
         )
         answer = answer._replace(repeat=is_repeat, aside=role == "robots")
-        refusals, served_then = request.meta.get(meta.FOUND_REFUSALS, (0, 0))
+        refusals = request.meta.get(meta.FOUND_REFUSALS, 0)
         is_doubted = refusals + 1 >= MOST_FOUND_REFUSALS and answer.form in lane.refusal_forms
         if not (is_doubted or role == "trial" or (role and answer.form in NOT_FOUND)):
             answer = lane.verdict_on(answer)
         self._pacer.report(permit, answer)
         page = None
-        if is_doubted and lane.suspicion.served > served_then:
-            pass  # Other pages are served meanwhile, so the fault is this URL's own.
-        elif not role and answer.kind in (Kind.SERVED, Kind.FORBIDDEN, Kind.BROKEN, Kind.LOST):
+        if not role and answer.kind in (Kind.SERVED, Kind.FORBIDDEN, Kind.BROKEN, Kind.LOST):
             result = await self._watch(lane, request, answer, is_doubted)
             page, answer = (
                 (result, Answer(Kind.SERVED)) if isinstance(result, Response) else (None, result)
             )
         if answer.kind is Kind.REFUSED and answer.form in lane.refusal_forms:
-            request.meta[meta.FOUND_REFUSALS] = [refusals + 1, lane.suspicion.served]
+            request.meta[meta.FOUND_REFUSALS] = refusals + 1
         is_passing = answer.kind is not Kind.SERVED or answer.status in _TRANSIENT_STATUSES
         if is_passing and not request.meta.get("dont_cache"):
             request.meta["dont_cache"] = request.meta[meta.UNCACHED] = True

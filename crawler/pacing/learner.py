@@ -144,7 +144,8 @@ class Learner:
     def _seen_to_accept(self, refusal: Mark, run: Span, pause: float) -> float:
         """Return the higher of two figures, each of which errs low for the other kind of host."""
         # A window gives out so many a cycle. The cycle before shows what was only saved up.
-        cycle = Span(run.requests, run.seconds + pause)
+        # It gave out at least the one that ended the pause, even if the run began with a refusal.
+        cycle = Span(max(run.requests, 1), run.seconds + pause)
         before = Span(self.last_run.requests, self.last_run.seconds + self.pause)
         two_cycles = Span(cycle.requests + before.requests, cycle.seconds + before.seconds)
         rates = [min(cycle.rate, two_cycles.rate)]

@@ -2,12 +2,18 @@
 
 from collections import deque
 from dataclasses import dataclass, field
+from itertools import islice
 
-RECENT = 20  # Answers.
+# So many answers are looked back over. A pace just above the limit is refused only now and then.
+RECENT = 200
+RECENT_OUTAGES = 20  # Rare server errors and resets are left to the retries.
 ALIKE = 3
-# These speak of the URL in so many words, so it takes more of them, and closer together.
+# These speak of the URL in so many words, so it takes more of them.
 NOT_FOUND = ("HTTP 404", "HTTP 410")
 ALIKE_NOT_FOUND = 5
+DROPPED, TIMED_OUT = "a dropped connection", "a time-out"
+_OUTAGES = ("HTTP 5", DROPPED, TIMED_OUT)
+_SERVED = ("", "")
 # Ends the form of a redirect that may well lead to the same page, at a new address.
 SAME_QUERY = " with the same query"
 # Begins the form of a success that brings nothing, which is all that some sites ever send.
@@ -41,7 +47,7 @@ class Suspicion:
         if not self._recent or self._recent[-1][0] != form:
             self.in_a_row = 0
         self.in_a_row += (form, page) not in self._recent if form else 0
-        self._recent.append((form, page if form else ""))
+        self._recent.append((form, page) if form else _SERVED)
         if cleared := self._cleared.get(form):
             cleared.seen += 1
 
@@ -51,18 +57,21 @@ class Suspicion:
             is_due = self.in_a_row >= cleared.in_a_row or cleared.seen >= cleared.in_all
             return is_due and self.served > 0
         if form in NOT_FOUND:
-            return self.served > 0 and len(self._pages(form, RECENT // 2)) >= ALIKE_NOT_FOUND
+            return self.served > 0 and len(self._pages(form)) >= ALIKE_NOT_FOUND
         if form.endswith(SAME_QUERY):
             return self.in_a_row >= ALIKE
         if form.startswith(EMPTY) and not self.served:
             return False
-        return len(self._pages(form, RECENT)) >= ALIKE
+        return len(self._pages(form)) >= ALIKE
 
     def form_met_by(self, page: str) -> str | None:
         return next((form for form, other in self._recent if other == page), None)
 
     def is_cleared(self, form: str) -> bool:
         return form in self._cleared
+
+    def count_cleared(self, prefix: str) -> int:
+        return sum(form.startswith(prefix) for form in self._cleared)
 
     def clear(self, form: str) -> None:
         """The form was the URLs' own fault. Each time, it takes more to test it again."""
@@ -77,5 +86,11 @@ class Suspicion:
             self._cleared[form] = _Cleared()
         self.in_a_row = 0
 
-    def _pages(self, form: str, latest: int) -> set[str]:
-        return {page for other, page in list(self._recent)[-latest:] if other == form}
+    def _pages(self, form: str) -> set[str]:
+        latest = islice(reversed(self._recent), memory_for(form))
+        return {page for other, page in latest if other == form}
+
+
+def memory_for(form: str) -> int:
+    """Return for how many answers one of this form counts towards a suspicion."""
+    return RECENT_OUTAGES if form.startswith(_OUTAGES) else RECENT

@@ -1,8 +1,10 @@
 """`Throttle` in plain scripts."""
 
 import asyncio
+import random
 import subprocess
 import sys
+import time
 
 import httpx
 import pytest
@@ -27,6 +29,33 @@ def test_the_examples_keep_the_rate_and_fetch_everything(work, serve, example):
     assert second_try.at >= refusal.answered_at + 1
     assert busiest(site.hits) <= 24  # A client's own set-up can hold back all four workers.
     assert site.peak_in_flight <= 4
+
+
+@pytest.mark.parametrize("code", [403, 420, 500])
+def test_a_status_that_pauses_cure_is_learned_as_a_refusal(work, code):
+    """The host serves five pages, then refuses until it is left alone. No URL is asked twice."""
+    left, last_at, refused = 5, time.monotonic(), []
+    with Throttle(50, concurrency=1) as throttle:
+        while len(refused) < 40 and not any(refused):
+            with throttle.turn(f"http://shop.test/{last_at}") as turn:
+                left = 5 if left <= 0 and time.monotonic() - last_at > 0.9 else left
+                turn.report(200 if left > 0 else code)
+                left, last_at = left - 1, time.monotonic()
+            if left < 0:
+                refused.append(turn.refused)
+    assert (refused[0], refused[-1]) == (False, True)
+    with Throttle(50) as later, later.turn("http://shop.test/") as turn:
+        turn.report(code)
+    assert turn.refused
+
+
+def test_a_status_that_belongs_to_its_urls_is_no_refusal():
+    dice = random.Random(1)
+    with Throttle(0, store="memory") as throttle:
+        for page in range(300):
+            with throttle.turn(f"http://shop.test/{page}") as turn:
+                turn.report(403 if dice.random() < 0.3 else 200)
+            assert not turn.refused
 
 
 def test_httpx_async_client_and_a_cancelled_wait(serve):

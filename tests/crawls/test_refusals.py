@@ -65,6 +65,7 @@ ANY_CRAWL = {
     "a redirect to /": redirect("/"),
     "a redirect to /wait": lambda hit: status(307, Location=f"/wait?from={hit.page}&t={hit.at}"),
     "a redirect to /sorry with the same query": lambda hit: redirect(f"/sorry?page={hit.page}"),
+    "a redirect to /queue/…": lambda hit: redirect(f"/queue/{hit.at}"),
     "an empty answer (HTTP 200)": Reply(""),
     "an empty answer (HTTP 202)": status(202),
     "an empty answer (HTTP 204)": status(204),
@@ -146,6 +147,42 @@ def test_a_chain_of_next_links_goes_on_past_a_refusal(work, serve, refusal):
     work.crawl(url=site.template.format(page=1), next="a.next", RETRY_TIMES=0, **shop.ROWS, **PACE)
     assert sorted(item["name"] for item in work.lines("items")) == shop.names(range(1, 14), 1)
     assert work.lines("failed") == []
+
+
+def test_an_open_range_tells_an_empty_refusal_from_its_empty_end(work, serve):
+    def listed(hit):
+        return shop.list_page(hit.page, rows=int(hit.page <= 13))
+
+    site = serve(Limiter(shop.list_page(0, rows=0), listed, least=1))
+    work.crawl(url=site.template, pages="1-", **shop.ROWS, **PACE)
+    assert sorted(item["name"] for item in work.lines("items")) == shop.names(range(1, 14), 1)
+    assert (work.reasons("skipped"), work.lines("failed")) == ({"/list?page=14": "past_end"}, [])
+
+
+def test_a_chain_whose_every_link_redirects_is_soon_believed(work, serve):
+    def respond(hit):
+        if hit.page:
+            return redirect(f"/pages/{hit.page}")
+        number = int(hit.path.removeprefix("/pages/"))
+        return shop.list_page(number, 1, f"/list?page={number + 1}" if number < 12 else None)
+
+    site = serve(respond)
+    work.crawl(url=site.template.format(page=1), next="a.next", **shop.ROWS)
+    assert len(work.lines("items")) == 12
+    assert len(site.pages) <= 2 * 12 + 4
+
+
+def test_refusals_that_come_far_apart_are_found(work, serve):
+    site = serve(lambda hit: redirect("/") if hit.page in (5, 35, 65) and hit.nth == 1 else None)
+    crawl(work, [site], pages=70, THROTTLE_HOST_RATE=200)
+    assert work.summary()["refusals_found"] == {site.host: ["a redirect to /"]}
+    assert (len(work.lines("ok")), site.targets.count("/")) == (70, 0)
+
+
+def test_a_url_that_always_gives_the_found_form_fails_alone(work, serve):
+    site = serve(Limiter(status(403), lambda hit: status(403) if hit.page == 15 else page(hit)))
+    crawl(work, [site], pages=16)
+    assert (work.reasons("failed"), len(work.lines("ok"))) == ({"/list?page=15": "http_error"}, 15)
 
 
 def test_a_later_job_on_the_store_knows_the_form(work, serve):
