@@ -3,10 +3,10 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from crawler.common.durations import parse_duration
 from crawler.pacing.header_values import (
     LONGEST_WAIT,
     Headers,
-    duration,
     numbers,
     server_time,
     timestamp,
@@ -77,7 +77,7 @@ def retry_after(headers: Headers, wall_time: float) -> float | None:
     elif (moment := timestamp(value)) is not None:
         seconds = moment - server_time(headers, wall_time)
     else:
-        seconds = duration(value) or 0
+        seconds = parse_duration(value) or 0
     return min(seconds, LONGEST_WAIT) if seconds > 0 else None
 
 

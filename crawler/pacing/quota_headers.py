@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import http_sf
 
+from crawler.common.durations import parse_duration
 from crawler.pacing.header_values import (
     LONGEST_WAIT,
     Headers,
-    duration,
     numbers,
     server_time,
     timestamp,
@@ -196,7 +196,7 @@ def _resets(value: str, now: float) -> list[_Reset]:
             _Reset(n - now, Reset.MOMENT, n) if n >= _EPOCH_SECONDS else _Reset(n, Reset.NUMBER)
             for n in seconds
         ]
-    if (length := duration(value)) is not None:
+    if (length := parse_duration(value)) is not None:
         return [_Reset(length, Reset.DURATION)]
     moment = timestamp(value) if value else None
     return [] if moment is None else [_Reset(moment - now, Reset.MOMENT, moment)]

@@ -3,18 +3,10 @@
 import math
 import re
 
+from crawler.common.durations import SECONDS_IN
+
 UNLIMITED = math.inf
 
-_SECONDS = {
-    "s": 1,
-    "sec": 1,
-    "second": 1,
-    "m": 60,
-    "min": 60,
-    "minute": 60,
-    "h": 3600,
-    "hour": 3600,
-}
 _RATE = re.compile(r"(\d+\.?\d*|\.\d+)\s*(?:/\s*([a-z]+))?", re.ASCII)
 
 
@@ -22,9 +14,9 @@ def parse_rate(value: object) -> float:
     """Return requests a second for `10`, `0.5`, `10/s`, `600/min` or `5000/h`."""
     text = f"{value:.12f}" if isinstance(value, float) else str(value)
     match = _RATE.fullmatch(text.strip().lower())
-    if not match or (unit := match[2] or "s") not in _SECONDS:
+    if not match or (unit := match[2] or "s") not in SECONDS_IN:
         raise ValueError(f"{value!r} is not a rate; write 10, 0.5, 10/s, 600/min or 5000/h")
-    return float(match[1]) / _SECONDS[unit] or UNLIMITED
+    return float(match[1]) / SECONDS_IN[unit] or UNLIMITED
 
 
 def format_rate(rate: float) -> str:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from protego import Protego
 
 from crawler.budget.limits import Cap
+from crawler.common.durations import SECONDS_IN
 
 MOST_BYTES = 1 << 20  # The RFC asks for at least 500 KiB.
 
@@ -19,7 +20,6 @@ _TOKEN = re.compile(r"\*|[\w.-]+")
 _NUMBER = r"(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?|\.\d+)"
 _DELAY = re.compile(rf"{_NUMBER}\s*(ms|[smhd]|$)")
 _REQUEST_RATE = re.compile(rf"(\d{{1,9}})\s*/\s*{_NUMBER}?\s*([smhd]?)")
-_UNITS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _LONGEST_DELAY = 1e9
 _HIGH_BYTE = re.compile(r"%([89a-f][0-9a-f])", re.IGNORECASE)
 _LEGACY_ENCODINGS = ("gb18030", "big5", "shift_jis", "euc_kr", "cp1251", "cp1252")
@@ -100,7 +100,7 @@ def _cap(field: str, value: bytes) -> Cap | None:
         requests, number, unit = int(match[1]), match[2] or "1", match[3]
     else:
         return None
-    seconds = min(float(number.replace(",", ".")) * _UNITS[unit], _LONGEST_DELAY)
+    seconds = min(float(number.replace(",", ".")) * SECONDS_IN[unit], _LONGEST_DELAY)
     if not (requests and seconds):
         return None
     return Cap(requests / seconds, f"robots.txt ({field.capitalize()})", evenly=True)
