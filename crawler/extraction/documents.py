@@ -114,7 +114,7 @@ class JsonDocument:
 
     def value(self, field: Field, row: Any) -> Any:
         found = field.selector.in_json(row)
-        return field.value(found if field.all and isinstance(found, list) else [found])
+        return field.value(found if field.options.all and isinstance(found, list) else [found])
 
     def links(self, selector: Selector, row: Any) -> list[str]:
         found = selector.in_json(row)

@@ -33,6 +33,7 @@ _NEEDS = {"pages": "url", "cursor": "next", **dict.fromkeys(FILE_OPTIONS, "file"
 
 @contextmanager
 def as_usage_error(about: object = None) -> Iterator[None]:
+    """Report a bad file or selector as a usage error, led by what it is `about`."""
     try:
         yield
     except (SourceError, ExtractionError, OSError) as error:
@@ -41,6 +42,8 @@ def as_usage_error(about: object = None) -> Iterator[None]:
 
 
 class Arguments:
+    """Raises UsageError for any fault. `values` holds the arguments as a run stores them."""
+
     def __init__(self, given: dict[str, Any]) -> None:
         values = {name: value for name, value in given.items() if name not in SCRAPYD_ARGUMENTS}
         _check_names(values, "argument")
@@ -70,6 +73,7 @@ class Arguments:
                     )
 
     def _with_recipe(self, path: Path, command_line: dict[str, Any]) -> dict[str, Any]:
+        """Lay the command line over the recipe. A source given there replaces the recipe's."""
         with as_usage_error(path):
             recipe = read_toml(path, RECIPE_VERSION)
         self.settings = recipe.pop("settings", {})
@@ -138,6 +142,7 @@ def _check_names(values: dict[str, Any], kind: str) -> None:
 
 
 def _normal(name: str, value: Any) -> Any:
+    """Return a field's selector or table, and any other argument as trimmed text."""
     if "." in name:
         if isinstance(value, str) and value.startswith('{"'):  # A table, sent through scrapyd.
             try:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from email.message import Message
 from urllib.parse import urljoin, urlsplit
 
 from scrapy.http import Response
@@ -13,8 +14,7 @@ from crawler.meta import first_url
 
 NO_ROWS = "The page has no rows: the selectors match nothing on it."
 
-_LINK = re.compile(r"<([^<>]*)>([^<]*)")
-_REL_NEXT = re.compile(r';\s*rel\s*=\s*(?:"(?:[^"]*\s)?next[\s"]|next\b)', re.IGNORECASE)
+_LINK = re.compile(r'<([^<>]*)>((?:"(?:\\.|[^"\\])*"|[^,<])*)')  # A target and its parameters.
 _LOGIN_PATH = re.compile(r"log-?in|sign-?in|sso\b|auth\b|captcha|challenge", re.IGNORECASE)
 
 
@@ -34,7 +34,7 @@ def check_page(
     """
     has_rows = bool(listing.rows)
     if not has_rows:
-        _refuse_walls(response, listing, usual_signs)
+        _refuse_login_or_challenge(response, listing, usual_signs)
     if expects_rows and not has_rows:
         if listing.list_is_absent or usual_signs is None:
             raise PageError(NO_ROWS)
@@ -50,11 +50,9 @@ def check_page(
 
 
 def next_url(response: Response, listing: Listing, *, auto: bool, cursor: str | None) -> str | None:
-    if auto:
-        for header in response.headers.getlist("Link"):
-            for target, parameters in _LINK.findall(header.decode("latin-1")):
-                if _REL_NEXT.search(parameters):
-                    return urljoin(response.url, str(target))
+    """Return the URL of the next page, if this page names one."""
+    if auto and (url := next_in_link_header(response)):
+        return url
     if listing.next is None or not listing.is_json:
         return listing.next
     if cursor:
@@ -70,7 +68,22 @@ def next_url(response: Response, listing: Listing, *, auto: bool, cursor: str | 
     return urljoin(response.url, listing.next)
 
 
-def _refuse_walls(response: Response, listing: Listing, usual_signs: list[str] | None) -> None:
+def next_in_link_header(response: Response) -> str | None:
+    """Return the target of `Link: <…>; rel=next`, unless an `anchor` makes it another page's."""
+    for header in response.headers.getlist("Link"):
+        for target, parameters in _LINK.findall(header.decode("latin-1")):
+            link = Message()  # Its parameters are written as those of a MIME type are.
+            link["Content-Type"] = parameters
+            relations = str(link.get_param("rel", "")).lower().split()
+            context = urljoin(response.url, str(link.get_param("anchor", "")))
+            if "next" in relations and context == response.url:
+                return urljoin(response.url, str(target))
+    return None
+
+
+def _refuse_login_or_challenge(
+    response: Response, listing: Listing, usual_signs: list[str] | None
+) -> None:
     signs = [sign for sign in listing.warning_signs if sign not in (usual_signs or ())]
     if usual_signs is not None and signs:
         reason = "blocked" if "a challenge" in signs else "parse_error"
@@ -80,6 +93,7 @@ def _refuse_walls(response: Response, listing: Listing, usual_signs: list[str] |
 
 
 def _went_elsewhere(response: Response, number: int | None) -> bool:
+    """Say whether a redirect led to another path, and one without the page's number."""
     asked = urlsplit(first_url(response))
     got = urlsplit(response.url)
     if asked.path.rstrip("/") == got.path.rstrip("/"):
