@@ -1,5 +1,6 @@
 import argparse
 import logging
+import signal
 from pathlib import Path
 
 from scrapy.commands import ScrapyCommand
@@ -43,6 +44,9 @@ class Command(ScrapyCommand):
             format="%(asctime)s %(levelname)s: %(message)s",
             datefmt="%Y-%m-%d %H:%M:%S",
         )
+        # As for a crawl. A shell script's `&` would otherwise leave SIGINT ignored.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
         try:
             if opts.once:
                 self.exitcode = run_once(nodes, jobs[opts.once])

@@ -1,17 +1,32 @@
-"""The totals line of a job's log: scrapyd itself reports neither totals nor an exit code."""
+"""How a job tells `scrapy schedule` its result: scrapyd reports neither totals nor an exit code."""
 
 import json
 import logging
+import os
+from pathlib import Path
+
+from scrapy.utils.log import get_scrapy_root_handler
 
 from crawler.common.text import iso_time
 
 logger = logging.getLogger(__name__)
 
 TOTALS_MARK = "polite-crawler totals: "
+# Under logs/<project>/. scrapyd serves this folder too, but prunes only those named for a spider.
+TOTALS_FILE = "{spider}.totals/{job}"
 
 
 def log_totals(log_level: str | int, **totals: object) -> None:
-    """Write the line that `scrapy schedule` looks for, at a level that the log lets through."""
+    """Write the totals to the log, whatever its level, and to a file that outlasts the log."""
     level = logging.getLevelNamesMapping().get(str(log_level), logging.INFO)
-    line = json.dumps({**totals, "finished_at": iso_time()})
-    logger.log(max(level, logging.INFO), "%s%s", TOTALS_MARK, line)
+    line = TOTALS_MARK + json.dumps({**totals, "finished_at": iso_time()})
+    logger.log(max(level, logging.INFO), "%s", line)
+    log = Path(getattr(get_scrapy_root_handler(), "baseFilename", ""))
+    project = log.parent.parent
+    if project.name == os.environ.get("SCRAPY_PROJECT"):  # The log is where scrapyd puts them.
+        path = project / TOTALS_FILE.format(spider=log.parent.name, job=log.stem)
+        try:
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(f"{line}\n")
+        except OSError as error:
+            logger.warning("Cannot write %s: %s.", path, error.strerror)

@@ -1,21 +1,19 @@
 """Starts jobs and their retries.
 
 Nothing is remembered here that matters: a job's id on scrapyd says which run, shard and attempt it
-is, and its log says how it ended. So a scheduler that restarts goes on where it was.
+is, and its totals say how it ended. So a scheduler that restarts goes on where it was.
 """
 
 import logging
 import re
 import time
-from collections import Counter
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, NoReturn
 
 from crawler.common import exit_codes
 from crawler.common.text import iso_time, printable
-from crawler.fleet.node import Node, NodeError
+from crawler.fleet.node import Node, NodeError, Totals
 from crawler.fleet.schedule_file import Job
-from crawler.ledger import folder
 
 logger = logging.getLogger(__name__)
 
@@ -23,35 +21,36 @@ POLL_ONCE = 1.0
 POLL_FOREVER = 5.0
 LONGEST_SILENCE = 300.0  # How long --once waits for a shard that no node knows of.
 _WORST_FIRST = (exit_codes.CRASH, exit_codes.USAGE, exit_codes.UNFINISHED, exit_codes.BAD_END)
-_CRASHED: dict[str, Any] = {
-    "exit_code": exit_codes.CRASH,
-    "error": "it ended without writing its totals",
-}
+_CRASHED = Totals(exit_codes.CRASH, error="it ended without writing its totals")
 
 
 class Attempt(NamedTuple):
+    """One job on scrapyd: a shard of a run, or a retry of that shard."""
+
     run: str
     shard: int
     number: int  # 0 for the crawl, then 1, 2… for its retries.
     node: Node
-    totals: dict[str, Any] | None  # None until it has finished.
+    totals: Totals | None  # None until it has finished.
 
 
 class Dispatcher:
+    """Starts the runs and retries of one job of the schedule, and follows them."""
+
     def __init__(self, nodes: list[Node], job: Job) -> None:
         self.job, self._nodes = job, nodes
         self._pattern = re.compile(rf"{job.name}-(\d{{8}}T\d{{9}})-(\d+)of\d+(?:-retry(\d+))?")
-        self._totals: dict[tuple[Node, str], dict[str, Any]] = {}
+        self._totals: dict[tuple[Node, str], Totals] = {}
         self._load: dict[Node, int] = {}  # Of the nodes that answered.
         self.down: set[Node] = set()
         self.attempts: list[Attempt] = []
 
-    def look(self) -> None:
+    def poll(self) -> None:
         """Ask every node what it has of this job."""
         self.attempts, self._load, earlier, self._totals = [], {}, self._totals, {}
         for node in self._nodes:
             try:
-                jobs = list(node.jobs())
+                jobs = node.jobs()
                 self.attempts += self._attempts_on(node, jobs, earlier)
             except NodeError as error:
                 if node not in self.down:
@@ -91,17 +90,18 @@ class Dispatcher:
         expected = False
         for attempt in self.latest(run):
             totals, delays = attempt.totals, self.job.retry_after[attempt.number :]
-            if not (totals and delays and totals.get("failed")):
+            if not (totals and delays and totals.failed and totals.finished_at):
                 continue
-            if totals["exit_code"] not in (exit_codes.DONE, exit_codes.BAD_END):
+            if totals.exit_code not in (exit_codes.DONE, exit_codes.BAD_END):
                 continue
-            waited = datetime.now(UTC) - datetime.fromisoformat(totals["finished_at"])
+            waited = datetime.now(UTC) - totals.finished_at
             retry = attempt._replace(number=attempt.number + 1, totals=None)
-            arguments = {"file": f"{totals['folder']}/{folder.FAILED}"}
+            arguments = {"file": f"{totals.folder}/failed.jsonl"}
             expected |= waited.total_seconds() < delays[0] or self._send(retry, "retry", arguments)
         return expected
 
     def _send(self, attempt: Attempt, spider: str, arguments: dict[str, str]) -> bool:
+        """Schedule an attempt on its node, and return whether the node took it."""
         job_id = f"{self.job.name}-{attempt.run}-{attempt.shard}of{self.job.shards}"
         job_id += f"-retry{attempt.number}" if attempt.number else ""
         try:
@@ -118,8 +118,9 @@ class Dispatcher:
         self,
         node: Node,
         jobs: list[tuple[str, dict[str, Any]]],
-        earlier: dict[tuple[Node, str], dict[str, Any]],
+        earlier: dict[tuple[Node, str], Totals],
     ) -> list[Attempt]:
+        """Return a node's unfinished attempts, and the finished ones of its newest run."""
         ours = [(m, state, job) for state, job in jobs if (m := self._pattern.fullmatch(job["id"]))]
         newest = max((match[1] for match, _, _ in ours), default="")
         attempts = []
@@ -128,7 +129,8 @@ class Dispatcher:
             if state == "finished":
                 if match[1] != newest:
                     continue
-                totals = self._totals[key] = earlier.get(key) or node.totals(job) or _CRASHED
+                totals = earlier.get(key) or node.totals(job["spider"], job["id"]) or _CRASHED
+                self._totals[key] = totals
             attempts.append(Attempt(match[1], int(match[2]), int(match[3] or 0), node, totals))
         return attempts
 
@@ -136,7 +138,7 @@ class Dispatcher:
 def run_once(nodes: list[Node], job: Job) -> int:
     """Run a job and its retries, print the totals, and return the worst exit code."""
     dispatcher = Dispatcher(nodes, job)
-    dispatcher.look()
+    dispatcher.poll()
     if dispatcher.is_running:
         logger.error("%s is still running, so it is not started again.", job.name)
         return exit_codes.UNFINISHED
@@ -145,7 +147,7 @@ def run_once(nodes: list[Node], job: Job) -> int:
     started, heard_at = dispatcher.latest(run), time.monotonic()
     while True:
         time.sleep(POLL_ONCE)
-        dispatcher.look()
+        dispatcher.poll()
         if len(dispatcher.latest(run)) == len(started):
             heard_at = time.monotonic()
         # scrapyd lists a job nowhere for a moment, between its queue and its process.
@@ -158,6 +160,7 @@ def run_once(nodes: list[Node], job: Job) -> int:
 
 
 def run_forever(nodes: list[Node], jobs: list[Job]) -> NoReturn:
+    """Start each job by its cron line, and each retry when it is due."""
     dispatchers = [Dispatcher(nodes, job) for job in jobs]
     due = {job.name: job.next_start(datetime.now(UTC)) for job in jobs}
     for name, moment in due.items():
@@ -168,7 +171,7 @@ def run_forever(nodes: list[Node], jobs: list[Job]) -> NoReturn:
     while True:
         for dispatcher in dispatchers:
             job, now = dispatcher.job, datetime.now(UTC)
-            dispatcher.look()
+            dispatcher.poll()
             latest = dispatcher.latest()
             # A job without a cron line belongs to --once, which starts its retries itself.
             busy = (job.cron and dispatcher.retry_what_is_due()) or dispatcher.is_running
@@ -186,17 +189,18 @@ def run_forever(nodes: list[Node], jobs: list[Job]) -> NoReturn:
 
 
 def _report(job: Job, attempts: list[Attempt]) -> int:
-    sums: Counter[str] = Counter()
-    codes = {exit_codes.CRASH} if len(attempts) < job.shards else set()
-    for attempt in attempts:
-        totals = attempt.totals or _CRASHED
-        codes.add(totals["exit_code"])
-        sums.update(
-            {name: totals.get(name, 0) for name in ("ok", "failed", "skipped", "pending", "items")}
-        )
-        place = printable(str(totals.get("folder") or totals.get("error")))
-        print(f"Shard {attempt.shard} on {attempt.node.url}: exit {totals['exit_code']}, {place}")
+    """Print each shard's result and the sums, and return the worst exit code."""
+    results = [attempt.totals or _CRASHED for attempt in attempts]
+    for attempt, totals in zip(attempts, results, strict=True):
+        place = printable(totals.folder or totals.error)
+        print(f"Shard {attempt.shard} on {attempt.node.url}: exit {totals.exit_code}, {place}")
+    codes = {totals.exit_code for totals in results}
+    if len(attempts) < job.shards:
+        codes.add(exit_codes.CRASH)
     code = next((code for code in _WORST_FIRST if code in codes), exit_codes.DONE)
-    figures = ", ".join(f"{count} {name}" for name, count in sums.items())
+    figures = ", ".join(
+        f"{sum(getattr(totals, name) for totals in results)} {name}"
+        for name in ("ok", "failed", "skipped", "pending", "items")
+    )
     print(f"{job.name}: {figures}; {len(attempts)} of {job.shards} shards; exit {code}", flush=True)
     return code

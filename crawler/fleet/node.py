@@ -1,20 +1,19 @@
 """One scrapyd daemon, over its HTTP API."""
 
-import base64
-import json
+import ssl
 import time
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from http.client import HTTPException
-from typing import IO, Any
-from urllib.parse import quote, unquote, urlencode, urlsplit
-from urllib.request import Request, urlopen
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote, unquote, urlsplit
 
+import msgspec
+import requests
 from scrapy.exceptions import UsageError
 
-from crawler.common.job_totals import TOTALS_MARK
+from crawler.common.job_totals import TOTALS_FILE, TOTALS_MARK
 from crawler.common.text import printable
 from crawler.common.urls import url_problem
 
@@ -27,14 +26,29 @@ class NodeError(Exception):
     """The node is down, or turned the request away."""
 
 
+class Totals(msgspec.Struct):
+    """How a job ended. One that could not start has an `error` and no `folder`."""
+
+    exit_code: int
+    ok: int = 0
+    failed: int = 0
+    skipped: int = 0
+    pending: int = 0
+    items: int = 0
+    folder: str = ""
+    error: str = ""
+    finished_at: datetime | None = None
+
+
 @dataclass(frozen=True)
 class Node:
     url: str
     project: str = PROJECT
-    credentials: str | None = field(default=None, repr=False)
+    credentials: str | None = field(default=None, repr=False)  # user:password
 
     @classmethod
     def at(cls, url: str, project: str = PROJECT, credentials: str | None = None) -> "Node":
+        """Check the URL, and take any credentials out of it, so that it is safe to show."""
         if problem := url_problem(url):
             raise UsageError(f"The node {url!r} {problem}.")
         parts = urlsplit(url)
@@ -42,80 +56,80 @@ class Node:
         address = parts._replace(netloc=place).geturl().rstrip("/")
         return cls(address, project, credentials or unquote(userinfo) or None)
 
-    def jobs(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Yield (state, job): pending, running or finished."""
-        answer = self._call(f"listjobs.json?{urlencode({'project': self.project})}")
-        return (
+    def jobs(self) -> list[tuple[str, dict[str, Any]]]:
+        """Return (state, job) pairs. A state is pending, running or finished."""
+        answer = self._call("GET", "listjobs.json", params={"project": self.project})
+        return [
             (state, job) for state in ("finished", "running", "pending") for job in answer[state]
-        )
+        ]
 
     def start(
         self, job_id: str, spider: str, arguments: dict[str, str], settings: dict[str, str]
     ) -> None:
-        fields = {"project": self.project, "spider": spider, "jobid": job_id, **arguments}
-        pairs = [*fields.items(), *(("setting", f"{name}={v}") for name, v in settings.items())]
-        self._call("schedule.json", urlencode(pairs).encode())
+        form = {"project": self.project, "spider": spider, "jobid": job_id, **arguments}
+        options = [f"{name}={value}" for name, value in settings.items()]
+        self._call("POST", "schedule.json", data={**form, "setting": options})
 
-    def totals(self, job: dict[str, Any]) -> dict[str, Any] | None:
-        """Return what a finished job wrote in its log; None if it died before it could."""
-        path = "/".join(quote(part, safe="") for part in (self.project, job["spider"], job["id"]))
-        mark, found = TOTALS_MARK.encode(), b""
-        try:
-            with self._open(f"logs/{path}.log") as log:
-                for line in log:
-                    found = line.partition(mark)[2] or found
-            totals = json.loads(found)
-        except (_NotFound, ValueError):
-            return None
-        return totals if isinstance(totals, dict) and "exit_code" in totals else None
+    def totals(self, spider: str, job_id: str) -> Totals | None:
+        """Return the totals of a finished job; None if it died before it could write them."""
+        mark = TOTALS_MARK.encode()
+        # An egg of an earlier release writes them only to the log.
+        for name in (TOTALS_FILE.format(spider=spider, job=job_id), f"{spider}/{job_id}.log"):
+            with self._open("GET", quote(f"logs/{self.project}/{name}")) as log:
+                found = [line.partition(mark)[2] for line in log.iter_lines() if mark in line]
+            with suppress(IndexError, msgspec.DecodeError):
+                return msgspec.json.decode(found[-1], type=Totals)
+        return None
 
     def deploy(self, egg: bytes) -> str:
-        version, boundary = str(time.time_ns() // 1_000_000), uuid.uuid4().hex
-        parts = {"project": self.project.encode(), "version": version.encode(), "egg": egg}
-        body = b"".join(
-            f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"'.encode()
-            + (b'; filename="project.egg"' if name == "egg" else b"")
-            + b"\r\n\r\n"
-            + value
-            + b"\r\n"
-            for name, value in parts.items()
+        """Upload the egg, make sure that it is the one that will run, and return its version."""
+        version, project = str(time.time_ns() // 1_000_000), {"project": self.project}
+        self._call(
+            "POST", "addversion.json", data=project | {"version": version}, files={"egg": egg}
         )
-        kind = f"multipart/form-data; boundary={boundary}"
-        self._call("addversion.json", body + f"--{boundary}--\r\n".encode(), kind)
+        last = self._call("GET", "listversions.json", params=project)["versions"][-1]
+        if last != version:
+            raise NodeError(
+                f"{self.url} runs the version that sorts last, which is {last!r}, not our "
+                f"{version}. Remove it with delversion.json, or name another project in a schedule."
+            )
         return version
 
-    def _call(
-        self, path: str, body: bytes | None = None, kind: str | None = None
-    ) -> dict[str, Any]:
-        with self._open(path, body, kind) as response:
-            text = response.read()
+    def _call(self, method: str, path: str, **options: Any) -> dict[str, Any]:
+        """Return the answer to an API call."""
+        with self._open(method, path, **options) as response:
+            text = response.content
         try:
-            answer: dict[str, Any] = json.loads(text)
+            answer: dict[str, Any] = msgspec.json.decode(text)
             status = answer["status"]
         except (ValueError, TypeError, KeyError):
-            raise NodeError(f"{self.url} does not answer as scrapyd does.") from None
+            code = response.status_code
+            raise NodeError(f"{self.url} does not answer as scrapyd does (HTTP {code}).") from None
         if status != "ok":  # scrapyd reports its errors with HTTP 200.
             last_line = str(answer.get("message") or status).strip().splitlines()[-1]
             raise NodeError(f"{self.url} says: {printable(last_line)}")
         return answer
 
     @contextmanager
-    def _open(
-        self, path: str, body: bytes | None = None, kind: str | None = None
-    ) -> Iterator[IO[bytes]]:
-        request = Request(f"{self.url}/{path}", body, {"Content-Type": kind} if kind else {})
-        if self.credentials:
-            token = base64.b64encode(self.credentials.encode()).decode()
-            request.add_unredirected_header("Authorization", f"Basic {token}")
+    def _open(self, method: str, path: str, **options: Any) -> Iterator[requests.Response]:
+        """Raise NodeError unless the node answers. A 404 is an answer."""
+        user, _, password = (self.credentials or "").encode().partition(b":")
         try:
-            with urlopen(request, timeout=SLOW_TIMEOUT if body else TIMEOUT) as response:
+            with requests.request(
+                method,
+                f"{self.url}/{path}",
+                auth=requests.auth.HTTPBasicAuth(user, password) if self.credentials else None,
+                timeout=TIMEOUT if method == "GET" else SLOW_TIMEOUT,
+                allow_redirects=method == "GET",  # A job's settings may hold passwords.
+                verify=ssl.get_default_verify_paths().cafile or True,  # The system's authorities.
+                stream=True,
+                **options,
+            ) as response:
+                if not response.ok and response.status_code != 404:
+                    raise NodeError(f"{self.url} is unavailable: {printable(response.reason)}.")
                 yield response
-        except (OSError, HTTPException) as error:
-            problem = _NotFound if getattr(error, "code", None) == 404 else NodeError
-            raise problem(
-                f"{self.url} is unavailable: {getattr(error, 'reason', error)}."
-            ) from None
-
-
-class _NotFound(NodeError):
-    pass
+        except OSError as error:
+            cause: BaseException = error
+            while cause.__context__:
+                cause = cause.__context__
+            raise NodeError(f"{self.url} is unavailable: {printable(str(cause))}.") from None

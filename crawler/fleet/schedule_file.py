@@ -3,129 +3,113 @@
 import json
 import os
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
+from msgspec import Meta, Struct
 from scrapy.exceptions import UsageError
 
-from crawler.common.text import did_you_mean
+from crawler.common.checks import checked
+from crawler.common.durations import parse_duration
 from crawler.fleet.node import PROJECT, Node
-from crawler.sources import SourceError
 from crawler.sources.tomlfile import flatten_fields, read_toml
 
 VERSION = 1
 MOST_SHARDS = 64  # scrapyd forgets all but its last 100 finished jobs.
 
-_TOP_KEYS: dict[str, type] = {"project": str, "nodes": list, "jobs": dict}
-_NODE_KEYS: dict[str, type] = dict.fromkeys(("url", "username", "password", "password_env"), str)
-_JOB_KEYS: dict[str, type] = {
-    **dict.fromkeys(("cron", "timezone", "spider"), str),
-    **dict.fromkeys(("arguments", "settings"), dict),
-    "shards": int,
-    "retry_after": list,
-}
-_KINDS = {str: "text", int: "a whole number", list: "a list", dict: "a table"}
 _SCRAPYD_OWN = ("project", "spider", "jobid", "priority", "setting", "settings", "name", "_job")
-_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
-@dataclass(frozen=True)
-class Job:
+class _Schedule(Struct):
+    project: str = PROJECT
+    nodes: list[str | dict[str, Any]] = []
+    jobs: dict[str, Any] = {}
+
+
+class _NodeEntry(Struct):
+    url: str
+    username: str | None = None
+    password: str = ""
+    password_env: str = ""
+
+
+class Job(Struct):
+    """A `[jobs.NAME]` table. Once built, arguments and settings are text and delays are seconds."""
+
     name: str
-    cron: str | None
-    timezone: ZoneInfo
-    spider: str
-    arguments: dict[str, str]
-    settings: dict[str, str]
-    shards: int
-    retry_after: tuple[float, ...]
+    cron: str | None = None
+    timezone: str = "UTC"
+    spider: str = "list_pages"
+    arguments: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    shards: Annotated[int, Meta(ge=1, le=MOST_SHARDS)] = 1
+    retry_after: tuple[Any, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.arguments = _as_text(flatten_fields(self.arguments))
+        self.settings = _as_text(self.settings)
+        self.retry_after = tuple(map(_delay, self.retry_after))
+        if not re.fullmatch(r"[\w-]{1,60}", self.name, re.ASCII):
+            raise ValueError("a name takes letters, digits, - and _")
+        for key in self.arguments.keys() & _SCRAPYD_OWN:
+            raise ValueError(f"scrapyd keeps the argument name {key!r} for itself")
+        per_shard = "shard" in self.arguments or {"OUTPUT_DIR", "JOBDIR"} & self.settings.keys()
+        if self.shards > 1 and per_shard:
+            raise ValueError("each shard gets its own shard, OUTPUT_DIR and JOBDIR; set none")
+        try:
+            now = datetime.now(ZoneInfo(self.timezone))
+            if self.cron and not self.next_start(now):
+                raise CronSimError("it never comes round")
+        except (ZoneInfoNotFoundError, OSError):
+            raise ValueError(f"there is no time zone {self.timezone!r}") from None
+        except CronSimError as error:
+            raise ValueError(f"{self.cron!r} is not a cron line ({error})") from None
 
     def next_start(self, after: datetime) -> datetime | None:
+        """Return when the cron line next comes round, in UTC; None if there is no cron line."""
         if not self.cron:
             return None
-        start = next(CronSim(self.cron, after.astimezone(self.timezone)), None)
+        start = next(CronSim(self.cron, after.astimezone(ZoneInfo(self.timezone))), None)
         return start and start.astimezone(UTC)
 
 
 def read_schedule(path: Path) -> tuple[list[Node], dict[str, Job]]:
+    """Return the nodes, and the jobs by name. Any fault in the file is a UsageError."""
     try:
-        document = read_toml(path, VERSION)
-        _check(document, _TOP_KEYS, "the file")
-        project = document.get("project", PROJECT)
-        nodes = [_node(entry, project) for entry in document.get("nodes", [])]
-        jobs = {name: _job(name, table) for name, table in document.get("jobs", {}).items()}
+        schedule = checked(read_toml(path, VERSION), _Schedule, "the file")
+        nodes = [_node(entry, schedule.project) for entry in schedule.nodes]
+        jobs = {
+            name: checked(table, Job, f"jobs.{name}", name=name)
+            for name, table in schedule.jobs.items()
+        }
         if not nodes or not jobs:
             raise ValueError("it needs at least one [[nodes]] and one [jobs.NAME]")
-    except (ValueError, SourceError, OSError) as error:
+    except (ValueError, OSError) as error:
         raise UsageError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     return list(dict.fromkeys(nodes)), jobs
 
 
-def _node(entry: Any, project: str) -> Node:
-    table = {"url": entry} if isinstance(entry, str) else entry
-    _check(table, _NODE_KEYS, "a node")
-    password = table.get("password", "")
-    if variable := table.get("password_env"):
-        if variable not in os.environ:
-            raise ValueError(f"the environment variable {variable} is not set")
-        password = os.environ[variable]
-    credentials = f"{table['username']}:{password}" if "username" in table else None
-    return Node.at(table.get("url", ""), project, credentials)
+def _node(written: str | dict[str, Any], project: str) -> Node:
+    entry = checked({"url": written} if isinstance(written, str) else written, _NodeEntry, "a node")
+    password = os.environ.get(entry.password_env) if entry.password_env else entry.password
+    if password is None:
+        raise ValueError(f"the environment variable {entry.password_env} is not set")
+    credentials = None if entry.username is None else f"{entry.username}:{password}"
+    return Node.at(entry.url, project, credentials)
 
 
-def _job(name: str, table: Any) -> Job:
-    where = f"jobs.{name}"
-    _check(table, _JOB_KEYS, where)
-    if not re.fullmatch(r"[\w-]{1,60}", name, re.ASCII):
-        raise ValueError(f"{where}: a name takes letters, digits, - and _")
-    arguments, settings = flatten_fields(table.get("arguments", {})), table.get("settings", {})
-    shards = table.get("shards", 1)
-    if not 1 <= shards <= MOST_SHARDS:
-        raise ValueError(f"{where}: shards must be from 1 to {MOST_SHARDS}")
-    for key in arguments.keys() & _SCRAPYD_OWN:
-        raise ValueError(f"{where}: scrapyd keeps the argument name {key!r} for itself")
-    if shards > 1 and ("shard" in arguments or {"OUTPUT_DIR", "JOBDIR"} & settings.keys()):
-        raise ValueError(f"{where}: each shard gets its own shard, OUTPUT_DIR and JOBDIR; set none")
-    try:
-        job = Job(
-            name,
-            table.get("cron"),
-            ZoneInfo(table.get("timezone", "UTC")),
-            table.get("spider", "list_pages"),
-            {key: _as_text(value) for key, value in arguments.items()},
-            {key: _as_text(value) for key, value in settings.items()},
-            shards,
-            tuple(_delay(value, where) for value in table.get("retry_after", [])),
-        )
-        if job.cron and not job.next_start(datetime.now(UTC)):
-            raise CronSimError("it never comes round")
-    except (ZoneInfoNotFoundError, OSError):
-        raise ValueError(f"{where}: there is no time zone {table['timezone']!r}") from None
-    except CronSimError as error:
-        raise ValueError(f"{where}: {table['cron']!r} is not a cron line ({error})") from None
-    return job
+def _delay(value: object) -> float:
+    if (seconds := parse_duration(str(value))) is None:
+        raise ValueError(f'{value!r} in retry_after is not a delay, such as "30s", "10m" or "2h"')
+    return seconds
 
 
-def _check(table: Any, kinds: dict[str, type], where: str) -> None:
-    if not isinstance(table, dict):
-        raise ValueError(f"{where} must be a table")
-    for key, value in table.items():
-        if key not in kinds:
-            raise ValueError(f"{where} has an unknown key {key!r}; {did_you_mean(key, kinds)}")
-        if type(value) is not kinds[key]:
-            raise ValueError(f"{key} in {where} must be {_KINDS[kinds[key]]}")
-
-
-def _delay(value: object, where: str) -> float:
-    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([a-z]*)", str(value))
-    if not match or match[2] not in _SECONDS:
-        raise ValueError(f'{where}: {value!r} is not a delay, such as "30s", "10m" or "2h"')
-    return float(match[1]) * _SECONDS[match[2]]
-
-
-def _as_text(value: object) -> str:
-    return json.dumps(value, default=str) if isinstance(value, dict | list) else str(value)
+def _as_text(table: dict[str, Any]) -> dict[str, str]:
+    """scrapyd takes only text, so lists and tables travel as JSON."""
+    return {
+        key: json.dumps(value, default=str) if isinstance(value, dict | list) else str(value)
+        for key, value in table.items()
+    }

@@ -1,5 +1,6 @@
 """The egg, on real scrapyd daemons that cannot import the checkout."""
 
+import shutil
 import signal
 import subprocess
 import sysconfig
@@ -8,14 +9,17 @@ import venv
 from collections import Counter
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import pytest
 from scrapy.exceptions import UsageError
 
+from crawler.fleet.egg import build_egg
+from crawler.fleet.node import Node, NodeError
 from crawler.fleet.schedule_file import read_schedule
 from tests.support.processes import ROOT, finish, free_port, running, wait_until
-from tests.support.site import busiest, status
+from tests.support.site import Reply, busiest, status
 
 
 @pytest.fixture
@@ -32,11 +36,11 @@ def start_node(work, tmp_path):
     )
     assert b"No module named 'crawler'" in check.stderr
 
-    def start(name):
+    def start(name, *more_options):
         folder, port = tmp_path / name, free_port()
         folder.mkdir()
         options = f"http_port = {port}\npoll_interval = 0.2\nusername = me\npassword = s3cret\n"
-        (folder / "scrapyd.conf").write_text(f"[scrapyd]\n{options}")
+        (folder / "scrapyd.conf").write_text(f"[scrapyd]\n{options}" + "\n".join(more_options))
         daemons.enter_context(running([python, "-m", "scrapyd"], port, cwd=folder, env=environment))
         return folder, f'{{url = "http://127.0.0.1:{port}", username = "me", password = "s3cret"}}'
 
@@ -45,7 +49,9 @@ def start_node(work, tmp_path):
 
 
 def test_a_sharded_job_and_its_retry_on_two_nodes(work, serve, start_node, redis_url):
-    site = serve(lambda hit: status(404) if hit.page % 10 == 0 and hit.nth == 1 else None)
+    # Too few of each status to be taken for refusals, which the crawl itself would ask for again.
+    missing = {page: status(404 if page % 20 else 410) for page in range(10, 81, 10)}
+    site = serve(lambda hit: missing.get(hit.page) if hit.nth == 1 else None)
     folders, nodes = zip(start_node("one"), start_node("two"), strict=True)
     (folders[0] / "crawler.py").write_text("raise ImportError('the egg is shadowed')")
     down = f'"http://127.0.0.1:{free_port()}"'
@@ -85,13 +91,77 @@ def test_a_running_job_is_not_started_again_by_a_restarted_scheduler(work, serve
     ]
     work.run("deploy", work.write("schedule.toml", schedule))
     logs = ""
-    for _ in range(2):
-        scheduler = work.start("schedule", "schedule.toml")
+    as_in_the_background = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        scheduler = work.start("schedule", "schedule.toml", preexec_fn=as_in_the_background)
         wait_until(lambda: site.pages and "still running" in scheduler.log())  # noqa: B023
-        scheduler.send_signal(signal.SIGINT)
+        scheduler.send_signal(stop)
         logs += finish(scheduler)
     released.set()
     assert logs.count("Started") == len(site.pages) == 1
+
+
+def test_a_job_whose_log_is_pruned_has_its_true_result(work, serve, start_node):
+    released = threading.Event()
+    site = serve(lambda hit: Reply(status=200 if released.wait(100) else 500))
+    folder, entry = start_node("one", "jobs_to_keep = 1")
+    schedule = [
+        f"nodes = [{entry}]",
+        f"[jobs.slow]\narguments = {{url = '{site.url}'}}",
+        "settings = {DOWNLOAD_TIMEOUT = 200, LOG_LEVEL = 'ERROR'}",
+    ]
+    work.run("deploy", work.write("schedule.toml", schedule))
+    [node], _ = read_schedule(work.folder / "schedule.toml")
+    scheduler = work.start("schedule", "schedule.toml", "--once", "slow")
+    wait_until(lambda: site.pages)
+    [log] = folder.glob("logs/*/list_pages/slow-*.log")
+    log.with_name("newer.log").touch()
+    node.start("typo", "list_pages", {"urll": "x"}, {})  # scrapyd prunes when it starts a job.
+    wait_until(lambda: not log.exists())
+    released.set()
+    assert "slow: 1 ok, 0 failed" in finish(scheduler)
+
+    # What a job of an earlier release leaves: only its log.
+    wait_until(lambda: all(state == "finished" for state, _ in node.jobs()))
+    shutil.rmtree(log.parent.with_suffix(".totals"))
+    assert node.totals("list_pages", "typo").exit_code == 2
+    assert node.totals("list_pages", log.stem) is None
+
+
+def test_deploy_says_when_another_version_would_run(work, start_node):
+    folder, entry = start_node("one")
+    other = folder / "eggs/polite-crawler/3f2a1bc-main.egg"
+    other.parent.mkdir(parents=True)
+    other.write_bytes(build_egg())
+    work.write("schedule.toml", [f"nodes = [{entry}]", "[jobs.a]"])
+    log = work.run("deploy", "schedule.toml", code=1)
+    assert "sorts last, which is '3f2a1bc-main'" in log
+    assert "deployed version" not in log
+    other.unlink()
+    assert "deployed version" in work.run("deploy", "schedule.toml")
+
+
+def test_credentials_and_settings_go_only_to_the_named_node(serve):
+    other = serve(lambda hit: '{"status": "ok", "finished": [], "running": [], "pending": []}')
+    named = serve(lambda hit: status(307, Location=other.url))
+    node = Node.at(named.url, credentials="mé:p:w")
+    assert node.jobs() == []
+    with pytest.raises(NodeError, match="HTTP 307"):
+        node.start("id", "list_pages", {}, {"THROTTLE_STORE": "redis://:pw@127.0.0.1"})
+    assert [hit.headers["Authorization"] for hit in named.hits] == ["Basic bcOpOnA6dw=="] * 2
+    assert [(hit.method, hit.headers["Authorization"]) for hit in other.hits] == [("GET", None)]
+
+
+def test_a_node_is_reached_through_the_environments_proxy(serve, monkeypatch):
+    proxy, url = serve(lambda hit: status(401)), f"http://127.0.0.1:{free_port()}"
+    monkeypatch.setenv("http_proxy", proxy.url)
+    monkeypatch.setenv("no_proxy", "other.test")
+    with pytest.raises(NodeError, match="unavailable"):
+        Node.at(url).jobs()
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with pytest.raises(NodeError, match="Connection refused"):
+        Node.at(url).jobs()
+    assert proxy.targets == [f"{url}/listjobs.json?project=polite-crawler"]
 
 
 def test_the_example_schedule_keeps_its_time_zone():
@@ -101,6 +171,13 @@ def test_the_example_schedule_keeps_its_time_zone():
     assert jobs["shop"].retry_after == (600, 3600)
 
 
+def test_delays(tmp_path):
+    path = tmp_path / "schedule.toml"
+    delays = "[5, 0.5, '7', '2 min', '1.5h', '1d', '1h30m']"
+    path.write_text(f"nodes = ['http://127.0.0.1:1']\n[jobs.a]\nretry_after = {delays}")
+    assert read_schedule(path)[1]["a"].retry_after == (5, 0.5, 7, 120, 5400, 86400, 5400)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -108,6 +185,13 @@ def test_the_example_schedule_keeps_its_time_zone():
         ("timezone = 'Mars/Olympus'", "no time zone"),
         ("shard = 2", "did you mean 'shards'"),
         ("shards = '2'", "whole number"),
+        ("shards = 65", "jobs.a: shards must be a whole number <= 64"),
+        ("name = 'b'", "unknown key 'name'"),
+        ("arguments = 'x'", "arguments must be a table, not text"),
+        ("arguments.jobid = 'x'", "keeps the argument name 'jobid'"),
+        ("shards = 2\nsettings.JOBDIR = 'x'", "each shard gets its own"),
+        ("retry_after = '1h'", "retry_after must be a list"),
+        ("retry_after = [-1]", "not a delay"),
         ("retry_after = ['soon']", "not a delay"),
     ],
 )
