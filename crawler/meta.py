@@ -10,7 +10,7 @@ DUPLICATE_MEANS = "polite_duplicate_means"  # The reason to give if it redirects
 # Set while a request is under way. A new request never inherits them.
 SENT = "polite_sent"
 REFUSALS = "polite_refusals"
-FOUND_REFUSALS = "polite_found_refusals"
+FOUND_REFUSALS = "polite_found_refusals"  # How many, and the pages that the host had served.
 REDIRECTED_POST = "polite_redirected_post"  # So it cannot start again from its first URL.
 LAST_STATUS = "polite_last_status"
 DELAY = "polite_delay"  # Seconds to keep it in the queue.

@@ -142,6 +142,8 @@ def _redirect_form(request: Request, response: Response) -> str:
         asked, target = urlsplit(request.url), urlsplit(urljoin(request.url, location))
     except ValueError:
         return ""
+    if asked == target and b"Set-Cookie" not in response.headers:
+        return f"{REDIRECT}itself"
     place = _without_ids(target.path, f"{asked.path}?{asked.query}") or "/"
     if asked.path.rstrip("/") == target.path.rstrip("/"):
         if set(parse_qsl(asked.query)) <= set(parse_qsl(target.query)):

@@ -20,6 +20,7 @@ from crawler.pacing.suspicion import Suspicion
 logger = logging.getLogger(__name__)
 
 PAUSES = (Why.RETRY_AFTER, Why.BACKOFF, Why.QUOTA, Why.BREAKER)
+LONGEST_BLOCK = 60.0  # Turning everything away for longer is not what a rate limiter does.
 RIDE_ALONG = 0.01
 _RATES = (Why.HOST_RATE, Why.LEARNED)
 
@@ -55,6 +56,7 @@ class Lane:
     suspicion: Suspicion = field(default_factory=Suspicion)
     refusal_forms: tuple[str, ...] = ()  # Found by experiment, in any job.
     met_forms: tuple[str, ...] = ()  # Those of them that this job has met.
+    doubted_forms: tuple[str, ...] = ()  # Those that this job has to find again.
     breaker: Breaker = field(default_factory=Breaker)
     ready_at: float = -math.inf
     why: Why = Why.HOST_RATE
@@ -85,6 +87,7 @@ class Lane:
         return answer.as_refusal(is_stated=False)
 
     def add_refusal_form(self, form: str) -> None:
+        self.doubted_forms = tuple(other for other in self.doubted_forms if other != form)
         if form not in self.refusal_forms:
             self.refusal_forms += (form,)
         if form not in self.met_forms:
@@ -110,7 +113,8 @@ class Lane:
         self.ready_at, self.why = now + outlook.wait, outlook.why
         self.rate, self.places = outlook.rate, outlook.places
         self.document, self.is_quiet, self.visited_at = outlook.document, outlook.is_quiet, now
-        self.refusal_forms = tuple(dict.fromkeys((*outlook.refusal_forms, *self.met_forms)))
+        forms = dict.fromkeys((*outlook.refusal_forms, *self.met_forms))
+        self.refusal_forms = tuple(form for form in forms if form not in self.doubted_forms)
         if outlook.pause_left:
             self.paused_until, self.pause_cause = now + outlook.pause_left, outlook.pause_cause
         if outlook.why in PAUSES and max_wait < outlook.wait < math.inf:
@@ -148,6 +152,7 @@ class Lane:
         return is_idle and len(self.answers) == 1 and _is_routine(self.answers[0][1])
 
     def check_hope(self, now: float, answer: Answer, max_wait: float) -> None:
+        self._doubt_if_lasting(now, answer, min(LONGEST_BLOCK, max_wait / 4))
         if answer.kind is Kind.CHALLENGE:
             reason, problem = "blocked", "shows a challenge page, which we never work around"
         elif self.breaker.is_hopeless(max_wait):
@@ -159,6 +164,16 @@ class Lane:
         else:
             return
         self.give_up(now, HostUnavailable(f"{self.key} {problem}.", reason=reason))
+
+    def _doubt_if_lasting(self, now: float, answer: Answer, patience: float) -> None:
+        """A found refusal that no pause ends may be a stretch of bad URLs, or a ban."""
+        if self.refusing_since is None or now - self.refusing_since <= patience:
+            return
+        # With no good page to test the host by, a doubted redirect would pass for a page.
+        is_safe = self.suspicion.served or (answer.status or 500) >= 400
+        if is_safe and answer.is_bare and answer.form in self.refusal_forms:
+            self.doubted_forms += (answer.form,)
+            self.refusal_forms = tuple(form for form in self.refusal_forms if form != answer.form)
 
     def close_for(self, now: float, answer: Answer) -> None:
         """Give up a host that gives no other answer."""

@@ -17,7 +17,7 @@ from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
 from crawler import meta
-from crawler.budget.lanes import Lane
+from crawler.budget.lanes import LONGEST_BLOCK, Lane
 from crawler.extensions.pacer import Pacer, Stopped
 from crawler.failures import Unsent
 from crawler.pacing.answers import Answer, Kind
@@ -29,7 +29,6 @@ from crawler.verdict import REDIRECT, Judge
 logger = logging.getLogger(__name__)
 
 SHORT_PAUSE = 0.25  # Honest errors are common, so the first test of them is cheap.
-LONGEST_BLOCK = 60.0  # A host that turns everything away for longer has banned us.
 LONGEST_HOLD = 10.0
 MOST_HELD = 1000
 MOST_HONEST_REDIRECTS = 2  # After these, a chain's redirects are taken for the site's habit.
@@ -183,8 +182,8 @@ class Experiments:
         """Wait for a host that turns even its good page away."""
         logger.info("%s now gives %s for a page that it served. Pausing.", lane.key, answer.form)
         max_wait, began = self._pacer.gate.limits.max_wait, self._clock()
-        is_outage = answer.kind in (Kind.BROKEN, Kind.LOST)
-        patience = max_wait if is_outage else min(max_wait, LONGEST_BLOCK)
+        will_pass = answer.kind in (Kind.BROKEN, Kind.LOST) or answer.form in lane.met_forms
+        patience = max_wait if will_pass else min(max_wait, LONGEST_BLOCK)
         while (left := began + patience - self._clock()) > 0:
             pause = min(2 * pause, left)
             lane.breaker.trial_at = self._clock() + pause

@@ -1,5 +1,7 @@
 """The last stop before the network: every request is admitted here, and every answer judged."""
 
+import math
+
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -15,7 +17,7 @@ from crawler.service import Service
 
 _TRANSIENT_STATUSES = (408, 425)
 _LOSSES = {"timeout": TIMED_OUT, "connection": DROPPED}
-# A URL that meets a found refusal this often is under suspicion itself.
+# A URL that meets a found refusal this often fails, unless an experiment gets it served.
 MOST_FOUND_REFUSALS = 3
 
 
@@ -63,19 +65,23 @@ class ThrottleMiddleware(Service):
             role == "trial" or meta.REFUSALS in request.meta or "retry_times" in request.meta
         )
         answer = answer._replace(repeat=is_repeat, aside=role == "robots")
-        refusals = request.meta.get(meta.FOUND_REFUSALS, 0)
-        is_doubted = refusals + 1 >= MOST_FOUND_REFUSALS and answer.form in lane.refusal_forms
+        refusals, served_then = request.meta.get(meta.FOUND_REFUSALS, (0, math.inf))
+        is_last = refusals + 1 >= MOST_FOUND_REFUSALS
+        # The fault may be this URL's own, so the host is not paused before an experiment.
+        is_doubted = answer.form in lane.refusal_forms and (
+            is_last or lane.suspicion.served > served_then
+        )
         if not (is_doubted or role == "trial" or (role and answer.form in NOT_FOUND)):
             answer = lane.verdict_on(answer)
         self._pacer.report(permit, answer)
         page = None
         if not role and answer.kind in (Kind.SERVED, Kind.FORBIDDEN, Kind.BROKEN, Kind.LOST):
-            result = await self._watch(lane, request, answer, is_doubted)
+            result = await self._watch(lane, request, answer, is_doubted and is_last)
             page, answer = (
                 (result, Answer(Kind.SERVED)) if isinstance(result, Response) else (None, result)
             )
         if answer.kind is Kind.REFUSED and answer.form in lane.refusal_forms:
-            request.meta[meta.FOUND_REFUSALS] = refusals + 1
+            request.meta[meta.FOUND_REFUSALS] = [refusals + 1, lane.suspicion.served]
         is_passing = answer.kind is not Kind.SERVED or answer.status in _TRANSIENT_STATUSES
         if is_passing and not request.meta.get("dont_cache"):
             request.meta["dont_cache"] = request.meta[meta.UNCACHED] = True
@@ -83,7 +89,7 @@ class ThrottleMiddleware(Service):
         return page
 
     async def _watch(
-        self, lane: Lane, request: Request, answer: Answer, is_doubted: bool
+        self, lane: Lane, request: Request, answer: Answer, is_last: bool
     ) -> Answer | Response:
         lane.suspicion.note(answer.form, request.url)
         if request.method not in ("GET", "HEAD") or request.meta.get("dont_retry"):
@@ -93,7 +99,7 @@ class ThrottleMiddleware(Service):
                 self._experiments.served(lane, request)
             return answer
         result = await self._experiments.decide(lane, request, answer)
-        if isinstance(result, Response) or (is_doubted and lane.suspicion.is_cleared(answer.form)):
+        if isinstance(result, Response) or (is_last and lane.suspicion.is_cleared(answer.form)):
             return result
         if (
             result.kind is not Kind.REFUSED

@@ -16,6 +16,7 @@ _OUTAGES = ("HTTP 5", DROPPED, TIMED_OUT)
 _SERVED = ("", "")
 # Ends the form of a redirect that may well lead to the same page, at a new address.
 SAME_QUERY = " with the same query"
+ALIKE_MOVES = 20  # Unless they come in a row.
 # Begins the form of a success that brings nothing, which is all that some sites ever send.
 EMPTY = "an empty answer"
 # After an experiment has cleared a form, it takes so many in a row, or in all, to test it again.
@@ -59,7 +60,7 @@ class Suspicion:
         if form in NOT_FOUND:
             return self.served > 0 and len(self._pages(form)) >= ALIKE_NOT_FOUND
         if form.endswith(SAME_QUERY):
-            return self.in_a_row >= ALIKE
+            return self.in_a_row >= ALIKE or len(self._pages(form)) >= ALIKE_MOVES
         if form.startswith(EMPTY) and not self.served:
             return False
         return len(self._pages(form)) >= ALIKE

@@ -66,6 +66,7 @@ ANY_CRAWL = {
     "a redirect to /wait": lambda hit: status(307, Location=f"/wait?from={hit.page}&t={hit.at}"),
     "a redirect to /sorry with the same query": lambda hit: redirect(f"/sorry?page={hit.page}"),
     "a redirect to /queue/…": lambda hit: redirect(f"/queue/{hit.at}"),
+    "a redirect to itself": lambda hit: redirect(hit.target),
     "an empty answer (HTTP 200)": Reply(""),
     "an empty answer (HTTP 202)": status(202),
     "an empty answer (HTTP 204)": status(204),
@@ -172,17 +173,29 @@ def test_a_chain_whose_every_link_redirects_is_soon_believed(work, serve):
     assert len(site.pages) <= 2 * 12 + 4
 
 
-def test_refusals_that_come_far_apart_are_found(work, serve):
-    site = serve(lambda hit: redirect("/") if hit.page in (5, 35, 65) and hit.nth == 1 else None)
-    crawl(work, [site], pages=70, THROTTLE_HOST_RATE=200)
-    assert work.summary()["refusals_found"] == {site.host: ["a redirect to /"]}
-    assert (len(work.lines("ok")), site.targets.count("/")) == (70, 0)
+def test_refusals_that_come_apart_are_found(work, serve):
+    def refusing(pages, to):
+        return serve(lambda h: redirect(to.format(h.page)) if h.page in pages and h.nth == 1 else None)
+
+    seldom, moved = refusing((5, 35, 65), "/"), refusing(range(2, 42, 2), "/sorry?page={}")
+    crawl(work, [seldom, moved], pages=70, THROTTLE_HOST_RATE=200)
+    assert work.summary()["refusals_found"] == {
+        seldom.host: ["a redirect to /"],
+        moved.host: ["a redirect to /sorry with the same query"],
+    }
+    assert len(work.lines("ok")) == 140
+    assert {hit.path for hit in seldom.pages + moved.pages} == {"/list"}
 
 
-def test_a_url_that_always_gives_the_found_form_fails_alone(work, serve):
-    site = serve(Limiter(status(403), lambda hit: status(403) if hit.page == 15 else page(hit)))
-    crawl(work, [site], pages=16)
-    assert (work.reasons("failed"), len(work.lines("ok"))) == ({"/list?page=15": "http_error"}, 15)
+def test_urls_that_always_give_the_found_form_fail_without_stalling_the_host(work, serve):
+    bad = range(15, 25)
+    site = serve(Limiter(status(403), lambda hit: status(403) if hit.page in bad else page(hit)))
+    crawl(work, [site], pages=13)
+    site.respond.left = 1000
+    later = work.another("later")
+    crawl(later, [site], pages=28, THROTTLE_MAX_WAIT=3.9)
+    assert later.reasons("failed") == {f"/list?page={n}": "http_error" for n in bad}
+    assert len(later.lines("ok")) == 28 - len(bad)
 
 
 def test_a_later_job_on_the_store_knows_the_form(work, serve):
