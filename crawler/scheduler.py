@@ -127,8 +127,7 @@ class LedgerScheduler:
 
     def _has_queued(self, lane: Lane) -> bool:
         queue = self._queues.get(lane.key)
-        # The one that asks is still out.
-        return queue is not None and bool(queue.head or queue.out - lane.set_aside > 1)
+        return queue is not None and bool(queue.head or queue.out > lane.set_aside)
 
     def _queue(self, key: str) -> _Queue:
         if (queue := self._queues.get(key)) is None:

@@ -58,6 +58,7 @@ class Pacer(Service):
         self.has_queued: Callable[[Lane], bool] = self._anything_queued
         self.on_late_refusal: Callable[[], None] = lambda: None
         self.set_aside_count = 0
+        self.is_reading_start = False
         self.closing = False
         # Whether closing cut off a download that a pipeline or a callback was waiting for.
         self.cut_short = False
@@ -123,7 +124,9 @@ class Pacer(Service):
 
     def is_idle(self, lane: Lane) -> bool:
         """Say whether no more answers are to be expected from a host."""
-        return not (lane.in_flight or lane.waiters or self.has_queued(lane))
+        return not (
+            lane.in_flight or lane.waiters or self.is_reading_start or self.has_queued(lane)
+        )
 
     def _anything_queued(self, lane: Lane) -> bool:
         scheduler = self.crawler.engine.scheduler

@@ -33,7 +33,7 @@ class StartMiddleware(Service):
         ours = scheduler if isinstance(scheduler, LedgerScheduler) else None
         if ours is not None:
             ours.on_demand = lambda: self._wake(ours)
-        give_way_at = 0.0
+        give_way_at, self._pacer.is_reading_start = 0.0, True
         async for value in start:
             if self._pacer.closing:
                 return
@@ -42,12 +42,14 @@ class StartMiddleware(Service):
             elif value is not None and self._outcomes.is_new_start_item():
                 await self.crawler.engine.scraper.start_itemproc_async(value, response=None)
             if ours is not None and not self._wants_more(ours, AHEAD):
-                self._asleep = Deferred()
+                self._asleep, self._pacer.is_reading_start = Deferred(), False
                 await maybe_deferred_to_future(self._asleep)
+                self._pacer.is_reading_start = True
             elif time.monotonic() < give_way_at:
                 continue
             await sleep(0)
             give_way_at = time.monotonic() + TIME_SLICE
+        self._pacer.is_reading_start = False
         self._outcomes.start_ended = not self._pacer.closing
         internals.wake(self.crawler.engine)
         return

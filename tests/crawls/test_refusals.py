@@ -175,7 +175,12 @@ def test_a_chain_whose_every_link_redirects_is_soon_believed(work, serve):
 
 def test_refusals_that_come_apart_are_found(work, serve):
     def refusing(pages, to):
-        return serve(lambda h: redirect(to.format(h.page)) if h.page in pages and h.nth == 1 else None)
+        def respond(hit):
+            is_found_out = max(site.seen.values()) > 1
+            return redirect(to.format(hit.page)) if hit.page in pages and not is_found_out else None
+
+        site = serve(respond)
+        return site
 
     seldom, moved = refusing((5, 35, 65), "/"), refusing(range(2, 42, 2), "/sorry?page={}")
     crawl(work, [seldom, moved], pages=70, THROTTLE_HOST_RATE=200)
