@@ -1,6 +1,5 @@
 """Text on its way to a file or a terminal."""
 
-import codecs
 import json
 import math
 import re
@@ -13,10 +12,6 @@ from typing import Any
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 # Valid inside JSON strings, but many readers split lines there.
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
-_LIKELY_ENCODINGS = (
-    *("gb18030", "big5", "cp932", "euc-jp", "cp949", "cp1250", "cp1251", "cp1252"),
-    *("utf-8", "utf-16-le", "utf-16-be"),
-)
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
@@ -39,14 +34,6 @@ def json_line(value: Any, default: Callable[[Any], Any] = str) -> bytes:
     if not text.isascii():
         text = _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
     return text.encode("utf-8", "backslashreplace") + b"\n"
-
-
-def guess_encoding(sample: bytes) -> str:
-    """Name the encoding of bytes that are not UTF-8."""
-    import chardet  # Slow to load, and seldom needed.
-
-    name = chardet.detect(sample, include_encodings=_LIKELY_ENCODINGS)["encoding"] or "cp1252"
-    return codecs.lookup(name).name
 
 
 def iso_time(moment: datetime | None = None) -> str:

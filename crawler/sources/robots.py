@@ -1,106 +1,109 @@
-"""robots.txt by RFC 9309. We choose the group and read the numbers; Protego matches the paths."""
+"""robots.txt by RFC 9309: Protego reads it, after the repairs that it needs."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from urllib.parse import quote
+from itertools import groupby, product
+from urllib.parse import quote, unquote
 
 from protego import Protego
 
 from crawler.budget.limits import Cap
 from crawler.common.durations import SECONDS_IN
+from crawler.common.encoding import LEGACY_ENCODINGS
 
 MOST_BYTES = 1 << 20  # The RFC asks for at least 500 KiB.
 
-_LINE = re.compile(
-    rb"\s*(user[- ]?agent|allow|d[a-z]{3,5}l+[oa]w|crawl[- ]delay|request[- ]rate)\s*[:\s]\s*(.*)",
-    re.IGNORECASE,
-)
-_TOKEN = re.compile(r"\*|[\w.-]+")
+_AGENT = re.compile(r"user[- ]?agent[\s:]+(\*|[\w.-]*)", re.IGNORECASE)
+_RULE = re.compile(r"(?:allow|(d[a-z]{3,5}l+[oa]w))(?=[\s:])\s*:?([^#]*)", re.IGNORECASE)
 _NUMBER = r"(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?|\.\d+)"
-_DELAY = re.compile(rf"{_NUMBER}\s*(ms|[smhd]|$)")
-_REQUEST_RATE = re.compile(rf"(\d{{1,9}})\s*/\s*{_NUMBER}?\s*([smhd]?)")
+_DELAY = re.compile(rf"crawl[- ]delay[\s:]+{_NUMBER}\s*(ms|[smhd]|(?=#)|$)")
+_REQUEST_RATE = re.compile(rf"request[- ]rate[\s:]+(\d{{1,9}})\s*/\s*{_NUMBER}?\s*([smhd]?)")
 _LONGEST_DELAY = 1e9
-_HIGH_BYTE = re.compile(r"%([89a-f][0-9a-f])", re.IGNORECASE)
-_LEGACY_ENCODINGS = ("gb18030", "big5", "shift_jis", "euc_kr", "cp1251", "cp1252")
-_ASCII = bytes(range(0x21, 0x7F))
+_PRINTABLE = bytes(range(0x20, 0x7F)) + b"\t"
+_ESCAPED_HIGH_BYTE = re.compile(r"%[89a-f][0-9a-f]", re.IGNORECASE)
 
 
 def product_token(user_agent: str) -> str:
     """Return the name that robots.txt knows us by: `PoliteCrawler` of `PoliteCrawler/1.0 (+…)`."""
-    match = _TOKEN.search(user_agent.partition("compatible;")[2] or user_agent)
+    match = re.search(r"\*|[\w.-]+", user_agent.partition("compatible;")[2] or user_agent)
     return match[0].lower() if match else "*"
 
 
 class RobotsRules:
+    """What one robots.txt allows the crawler of the given token, and how fast."""
+
     def __init__(self, body: bytes, token: str) -> None:
-        self.cap: Cap | None = None
-        paths = []
-        for field, value in _our_lines(body, token):
-            if field in ("allow", "disallow"):
-                paths += [f"{field}: {path}" for path in _spellings(value, field)]
-            elif (cap := _cap(field, value)) and (not self.cap or cap.rate < self.cap.rate):
-                self.cap = cap
-        self._matcher = Protego.parse("\n".join(["user-agent: *", *paths])) if paths else None
+        lines = [_with_exact_agent(line, token) for line in _lines(body)]
+        # Protego ends a group at any other line. By the RFC, only a rule does.
+        rules = "\n".join(repaired for line in lines for repaired in _agent_or_rules(line))
+        self._is_utf8 = "\ufffd" not in unquote(rules)
+        self._protego = Protego.parse(self._for_protego(rules))
+        self.cap = _slowest_cap(lines)
 
     def allows(self, url: str) -> bool:
-        return not self._matcher or self._matcher.can_fetch(_bytewise(url), "*")
+        return self._protego.can_fetch(self._for_protego(url), "us")
+
+    def _for_protego(self, text: str) -> str:
+        """Protego takes all bytes that are not UTF-8 for the same one, so give each a letter."""
+        if self._is_utf8:
+            return text
+        return _ESCAPED_HIGH_BYTE.sub(lambda byte: quote(unquote(byte[0], "latin-1")), text)
 
 
-def _our_lines(body: bytes, token: str) -> list[tuple[str, bytes]]:
-    """Merge the groups that name our token; failing that, those for `*`."""
+def _lines(body: bytes) -> list[str]:
+    """Return the whole lines within the limit, one character for each byte."""
+    is_cut, body = len(body) >= MOST_BYTES, body[:MOST_BYTES]
     if body.startswith((b"\xff\xfe", b"\xfe\xff")):
-        body = body[: 2 * MOST_BYTES].decode("utf-16", "replace").encode()
-    if len(body) > MOST_BYTES:
-        body = body[:MOST_BYTES].rpartition(b"\n")[0]  # Half a rule would say something else.
-    groups: dict[str, list[tuple[str, bytes]]] = {}
-    agents: set[str] = set()
-    naming = False
-    for line in body.removeprefix(b"\xef\xbb\xbf").splitlines():
-        if not (match := _LINE.fullmatch(line.partition(b"#")[0])):
-            continue
-        field, value = match[1].lower().decode().replace(" ", "-"), match[2].strip()
-        if field.startswith("user"):
-            agents = agents if naming else set()
-            naming = True
-            name = _TOKEN.match(value.decode("latin-1").lower())
-            if name and name[0] in (token, "*"):
-                agents.add(name[0])
-                groups.setdefault(name[0], [])
-        else:
-            naming = False
-            for agent in agents:
-                groups[agent].append(("disallow" if field.startswith("d") else field, value))
-    return groups.get(token, groups.get("*", []))
+        body = body.decode("utf-16", "replace").encode()
+    lines = re.split(rb"[\r\n]+", body.lstrip(b"\xef\xbb\xbf"))  # A BOM, or part of one.
+    whole = lines[:-1] if is_cut else lines  # Half a rule would say something else.
+    return [line.strip().decode("latin-1") for line in whole]
 
 
-def _spellings(path: bytes, field: str) -> Iterator[str]:
-    if not path:
-        return
-    yield _bytewise(quote(path, safe=_ASCII))
-    try:
-        path.decode()
-    except UnicodeDecodeError:
-        # The file is in a legacy encoding, while links to the same page may be in UTF-8.
-        for encoding in _LEGACY_ENCODINGS if field == "disallow" else ():
-            with suppress(UnicodeDecodeError):
-                yield _bytewise(quote(path.decode(encoding), safe=_ASCII))
+def _with_exact_agent(line: str, token: str) -> str:
+    """Protego takes `polite` for `politecrawler`, so leave it only three names to tell apart."""
+    if match := _AGENT.match(line):
+        return "user-agent: " + {token: "us", "*": "*"}.get(match[1].lower(), "others")
+    return line
 
 
-def _bytewise(text: str) -> str:
-    """Hide escaped non-ASCII bytes from Protego, which would read them all as UTF-8."""
-    return _HIGH_BYTE.sub(lambda match: f"~{match[1].upper()}", text) if "%" in text else text
+def _agent_or_rules(line: str) -> Iterator[str]:
+    """Yield the line if it names an agent, each spelling of it if it is a rule, or nothing."""
+    if _AGENT.match(line):
+        yield line
+    elif match := _RULE.match(line):
+        field, path = "disallow" if match[1] else "allow", match[2].encode("latin-1").strip()
+        yield f"{field}: {quote(path, _PRINTABLE)}"
+        if field == "disallow" and "\ufffd" in path.decode(errors="replace"):
+            # The file is in a legacy encoding, while links to the same page may be in UTF-8.
+            for encoding in LEGACY_ENCODINGS:
+                with suppress(UnicodeDecodeError):
+                    yield f"disallow: {quote(path.decode(encoding), _PRINTABLE)}"
 
 
-def _cap(field: str, value: bytes) -> Cap | None:
-    text = value.decode("latin-1").lower()
-    if field == "crawl-delay" and (match := _DELAY.match(text)):
-        requests, number, unit = 1, match[1], match[2]
-    elif field == "request-rate" and (match := _REQUEST_RATE.match(text)):
-        requests, number, unit = int(match[1]), match[2] or "1", match[3]
+def _slowest_cap(lines: list[str]) -> Cap | None:
+    """Read the rates here: Protego drops `10s` and `1,5`, and keeps only the last of several."""
+    caps: dict[str, list[Cap]] = {}
+    known = (line for line in lines if _AGENT.match(line) or _RULE.match(line) or _cap(line))
+    for names_agents, run in groupby(known, lambda line: bool(_AGENT.match(line))):
+        if names_agents:
+            group = [caps.setdefault(agent, []) for agent in set(run)]
+        elif caps:
+            for cap, stated in product(filter(None, map(_cap, run)), group):
+                stated.append(cap)
+    ours = caps.get("user-agent: us", caps.get("user-agent: *", []))
+    return min(ours, key=lambda cap: cap.rate, default=None)
+
+
+def _cap(line: str) -> Cap | None:
+    if match := _DELAY.match(line.lower()):
+        field, requests, number, unit = "Crawl-delay", 1, match[1], match[2]
+    elif match := _REQUEST_RATE.match(line.lower()):
+        field, requests, number, unit = "Request-rate", int(match[1]), match[2] or "1", match[3]
     else:
         return None
     seconds = min(float(number.replace(",", ".")) * SECONDS_IN[unit], _LONGEST_DELAY)
     if not (requests and seconds):
         return None
-    return Cap(requests / seconds, f"robots.txt ({field.capitalize()})", evenly=True)
+    return Cap(requests / seconds, f"robots.txt ({field})", evenly=True)
