@@ -13,6 +13,8 @@ from pathlib import Path
 from crawler.sources import SourceError, jsonlists, tables, textfile, workbooks
 from crawler.sources.tables import Column, Listed, Row
 
+_Reader = Callable[[], Iterator[Listed]]  # Each call reads the file from its start.
+
 _NOT_LISTS = {
     b"\xd0\xcf\x11\xe0": "it is an old .xls workbook, or has a password; save it as .xlsx or .csv",
     b"%PDF": "it is a PDF, not a list of URLs",
@@ -41,26 +43,27 @@ class UrlFile:
             raise SourceError(_NOT_LISTS[magic])
         csv.field_size_limit(2 * textfile.LONGEST_LINE)
         try:
-            self._read = self._workbook(sheet) if magic == b"PK\x03\x04" else self._text(encoding)
+            is_zip = magic == b"PK\x03\x04"
+            self._read = self._workbook_reader(sheet) if is_zip else self._text_reader(encoding)
         except csv.Error as error:
             raise SourceError(f"it is not valid CSV ({error})") from None
 
     def __iter__(self) -> Iterator[Listed]:
         return self._read()
 
-    def _workbook(self, sheet: str | None) -> Callable[[], Iterator[Listed]]:
+    def _workbook_reader(self, sheet: str | None) -> _Reader:
         rows = partial(workbooks.sheet_rows, self.path, workbooks.find_sheet(self.path, sheet))
-        return self._table(rows, may_have_title=True)
+        return self._table_reader(rows, may_have_title=True)
 
-    def _text(self, encoding: str | None) -> Callable[[], Iterator[Listed]]:
+    def _text_reader(self, encoding: str | None) -> _Reader:
         encoding, lines = textfile.survey(self.path, encoding)
         open_file = partial(textfile.open_text, self.path, encoding)
         with open_file() as file:
             start = file.read(4096).lstrip()
             if self.path.suffix.lower() in (".jsonl", ".ndjson") and start.startswith('"'):
-                return self._json(open_file)
+                return self._json_reader(open_file)
             if start.startswith(("{", '["', "[{", "[]", "[\n", "[\r", "[ ")):
-                return self._json(open_file)
+                return self._json_reader(open_file)
             if start.lower().startswith(("<?xml", "<!doctype", "<html", "<urlset")):
                 raise SourceError("it is HTML or XML; for a sitemap, use -a sitemap=URL")
             file.seek(0)
@@ -75,9 +78,9 @@ class UrlFile:
 
         if delimiter:
             _refuse_unclosed_quotes(open_file, delimiter)
-        return self._table(rows, may_have_title=named_as_table or delimiter is not None)
+        return self._table_reader(rows, may_have_title=named_as_table or delimiter is not None)
 
-    def _json(self, open_file: jsonlists.Opener) -> Callable[[], Iterator[Listed]]:
+    def _json_reader(self, open_file: jsonlists.Opener) -> _Reader:
         values = jsonlists.json_values(open_file)
         sample = [value for _, value in itertools.islice(values(), tables.SAMPLE_ROWS)]
         if not sample:
@@ -89,11 +92,9 @@ class UrlFile:
             yield 0, names
             yield from jsonlists.json_rows(values(), names)
 
-        return self._table(rows, may_have_title=True)
+        return self._table_reader(rows, may_have_title=True)
 
-    def _table(
-        self, rows: Callable[[], Iterator[Row]], *, may_have_title: bool
-    ) -> Callable[[], Iterator[Listed]]:
+    def _table_reader(self, rows: Callable[[], Iterator[Row]], *, may_have_title: bool) -> _Reader:
         column = Column(rows(), self._column_name, may_have_title=may_have_title)
         return lambda: column.read(rows())
 
@@ -131,6 +132,7 @@ def _refuse_unclosed_quotes(open_file: jsonlists.Opener, delimiter: str) -> None
 
 
 def _holds_rows(cell: str, delimiter: str) -> bool:
+    """Say whether the later lines of a cell look like rows with URLs of their own."""
     later_lines = cell.splitlines()[1:]
     return any(
         delimiter in line

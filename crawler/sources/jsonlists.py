@@ -1,5 +1,6 @@
 """URLs in JSON and JSON Lines, as rows of cells."""
 
+import itertools
 import json
 from collections.abc import Callable, Iterator
 from typing import IO, Any
@@ -22,10 +23,10 @@ def json_values(open_file: Opener) -> Callable[[], Iterator[tuple[int, Any]]]:
     def read() -> Iterator[tuple[int, Any]]:
         with open_file() as file:
             if keyed:
-                keys = (key for key, _ in ijson.kvitems(_Utf8(file), prefix))
+                keys = (key for key, _ in ijson.kvitems(_Utf8Reader(file), prefix))
                 yield from enumerate(keys, 1)
             else:
-                yield from enumerate(ijson.items(_Utf8(file), prefix), 1)
+                yield from enumerate(ijson.items(_Utf8Reader(file), prefix), 1)
 
     return read
 
@@ -41,17 +42,17 @@ def json_rows(values: Iterator[tuple[int, Any]], names: list[str]) -> Iterator[R
 
 
 def _is_json_lines(open_file: Opener) -> bool:
+    """Judge by the first three lines. A lone object is a line if it has a URL as a value."""
     with open_file() as file:
         lines = (line.strip() for line in iter(lambda: file.readline(LONGEST_LINE), ""))
-        head = [line for line, _ in zip(filter(None, lines), range(3), strict=False)]
+        head = list(itertools.islice(filter(None, lines), 3))
         objects = [value for value in map(_parsed, head) if isinstance(value, dict)]
     if head and head[0].startswith('"'):
         return True
     if len(head) > 1:
         return bool(objects) and head[0].startswith("{") and head[0] != "{"
-    return any(
-        isinstance(value, str) and is_url(value) for o in objects for value in o.values()
-    ) and (not any(map(is_url, objects[0])))
+    only = objects[0] if objects else {}
+    return any(is_url(str(value)) for value in only.values()) and not any(map(is_url, only))
 
 
 def _lines(open_file: Opener) -> Iterator[tuple[int, Any]]:
@@ -62,6 +63,7 @@ def _lines(open_file: Opener) -> Iterator[tuple[int, Any]]:
 
 
 def _parsed(text: str) -> Any:
+    """Return the JSON value, or else the text itself, to be reported as a bad URL."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
@@ -75,7 +77,7 @@ def _find_list(open_file: Opener) -> tuple[str, bool]:
     try:
         with open_file() as file:
             key = None
-            for prefix, event, value in ijson.parse(_Utf8(file)):
+            for prefix, event, value in ijson.parse(_Utf8Reader(file)):
                 if key is not None and len(members) < 100:
                     members[key] = event
                 key = value if not prefix and event == "map_key" else None
@@ -96,7 +98,7 @@ def _find_list(open_file: Opener) -> tuple[str, bool]:
     return (lists[0], True) if members[lists[0]] == "start_map" else (f"{lists[0]}.item", False)
 
 
-class _Utf8:
+class _Utf8Reader:
     """ijson reads UTF-8 bytes, whatever the file was saved in."""
 
     def __init__(self, file: IO[str]) -> None:

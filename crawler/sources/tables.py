@@ -22,11 +22,14 @@ _BLANKS = " \t\r\n\xa0\u3000\u200b\ufeff\x1a"
 
 
 class Listed(NamedTuple):
+    """What a file lists as a URL, valid or not, and where."""
+
     line: int
     text: str
 
 
 def tidy(text: str) -> str:
+    """Strip the blanks, quotes and brackets around a cell."""
     text = text.strip(_BLANKS)
     while len(text) > 1 and text[0] + text[-1] in _WRAPPING:
         text = text[1:-1].strip(_BLANKS)
@@ -38,7 +41,8 @@ def is_url(cell: str) -> bool:
 
 
 def names_urls(cell: str) -> bool:
-    return bool(_URL_NAME.fullmatch(_key(cell)))
+    """Say whether a header cell is a usual name for a column of URLs."""
+    return bool(_URL_NAME.fullmatch(_normalized(cell)))
 
 
 def rows_of(numbered: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
@@ -52,6 +56,7 @@ def rows_of(numbered: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
 
 
 def split(lines: Iterable[str], delimiter: str | None) -> Iterator[Row]:
+    """Split lines into rows. Without a delimiter, each line is one cell."""
     if delimiter is None:
         plain = (re.sub(r"\s+#\s.*", "", line) if "#" in line else line for line in lines)
         return rows_of((number, [line]) for number, line in enumerate(plain, 1))
@@ -62,7 +67,7 @@ def split(lines: Iterable[str], delimiter: str | None) -> Iterator[Row]:
 
 
 def find_delimiter(sample: list[str], named_as_table: bool) -> str | None:
-    """Return None for a plain list. URLs hold commas too, so a table has to show that it is one."""
+    """Return None for a plain list. Unlike csv.Sniffer, this knows that URLs hold commas too."""
     best, best_score = None, (False, 0)
     for delimiter in "\t;,|":
         rows = [cells for _, cells in split(sample, delimiter)]
@@ -91,16 +96,24 @@ class Column:
         with_urls = sorted({i for _, cells in sample for i, c in enumerate(cells) if is_url(c)})
         above = list(itertools.takewhile(lambda row: not any(map(is_url, row[1])), sample))
         self._header_line, self._header = _header(above, with_urls, wanted, may_have_title)
-        self._index = self._named(wanted) if wanted else self._only(with_urls, bool(sample))
+        if wanted:
+            self._index = self._index_by_name(wanted)
+        else:
+            self._index = self._index_by_content(with_urls, has_rows=bool(sample))
 
     def read(self, rows: Iterable[Row]) -> Iterator[Listed]:
+        """Yield this column's cell of each data row, or the whole row if the cell is empty."""
         for number, cells in rows:
             if number > self._header_line and cells != self._header:
                 cell = cells[self._index] if self._index < len(cells) else ""
                 yield Listed(number, cell or ", ".join(filter(None, cells)))
 
-    def _named(self, wanted: str) -> int:
-        matches = [index for index, name in enumerate(self._header) if _key(name) == _key(wanted)]
+    def _index_by_name(self, wanted: str) -> int:
+        matches = [
+            index
+            for index, name in enumerate(self._header)
+            if _normalized(name) == _normalized(wanted)
+        ]
         if len(matches) > 1:
             raise SourceError(f"several columns are named {wanted!r}; give the column's number")
         if matches:
@@ -111,9 +124,10 @@ class Column:
         hint = did_you_mean(wanted, names) if names else "it has no header, so give a number"
         raise SourceError(f"it has no column {wanted!r}; {hint}")
 
-    def _only(self, with_urls: list[int], has_rows: bool) -> int:
+    def _index_by_content(self, with_urls: list[int], has_rows: bool) -> int:
+        """Return the one column that holds URLs. Among several, the header's names decide."""
         named = [index for index, name in enumerate(self._header) if names_urls(name)]
-        plainly = [index for index in named if _key(self._header[index]) == "url"]
+        plainly = [index for index in named if _normalized(self._header[index]) == "url"]
         both = [index for index in named if index in with_urls]
         for candidates in (with_urls, [i for i in plainly if i in both], both):
             if len(candidates) == 1:
@@ -135,7 +149,10 @@ def _header(
 ) -> Row:
     """Pick the header from the rows above the first URL. Rows below it are data, even if bad."""
     for row in reversed(above):
-        if any(names_urls(cell) or (wanted and _key(cell) == _key(wanted)) for cell in row[1]):
+        if any(
+            names_urls(cell) or (wanted and _normalized(cell) == _normalized(wanted))
+            for cell in row[1]
+        ):
             return row
     for row in reversed(above) if may_have_title else ():
         cells = [row[1][index] for index in with_urls if index < len(row[1])]
@@ -149,5 +166,5 @@ def _has_other_cells(cells: list[str]) -> bool:
     return not is_url(cells[0]) or any(" " in cell for cell in cells[1:])
 
 
-def _key(name: str) -> str:
+def _normalized(name: str) -> str:
     return name.strip(_BLANKS + ":").casefold()

@@ -52,6 +52,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
 
 @contextmanager
 def _workbook(path: Path) -> Iterator[Any]:
+    """Open a workbook. Any fault, also one met while it is read, becomes a SourceError."""
     import openpyxl  # Slow to load, and seldom needed.
 
     warnings.filterwarnings("ignore", module="openpyxl")  # About styles, which we do not read.
