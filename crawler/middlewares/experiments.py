@@ -176,7 +176,9 @@ class Experiments:
             return await self._reopens(lane, control, answer, pause)
         # The host may have reopened only just in time for the control, so wait as long again.
         quiet = min(self._clock() - served_at, LONGEST_HOLD)
-        return is_new and pause < FULL_PAUSE and await self._is_served_after(quiet, lane, latest)
+        # Not at the end of every list, nor for a URL that has had its turns: that would be dear.
+        is_routine = is_known or (meta.DUPLICATE_MEANS in latest.request.meta and first is latest)
+        return is_new and not is_routine and await self._is_served_after(quiet, lane, latest)
 
     async def _reopens(self, lane: Lane, control: Request, answer: Answer, pause: float) -> bool:
         """Wait for a host that turns even its good page away."""

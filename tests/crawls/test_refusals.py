@@ -127,6 +127,13 @@ def test_a_refusal_that_says_so_needs_no_experiment(work, serve):
     assert work.summary()["refusals_found"] == {}
 
 
+def test_a_host_that_reopens_in_the_middle_of_an_experiment_is_found_out(work, serve):
+    site = serve(lambda hit: redirect("/blocked") if hit.page == 3 and hit.nth <= 2 else None)
+    crawl(work, [site], pages=3, CONCURRENT_REQUESTS=1)
+    assert work.summary()["refusals_found"] == {site.host: ["a redirect to /blocked"]}
+    assert "/blocked" not in site.targets
+
+
 def test_one_403_with_quota_left_is_enough_for_an_experiment(work, serve):
     quota = {"X-RateLimit-Limit": 5000, "X-RateLimit-Remaining": 4000, "X-RateLimit-Reset": 60}
     site = serve(lambda hit: Reply("", 403, quota) if (hit.page, hit.nth) == (3, 1) else None)
