@@ -38,4 +38,4 @@ def _learner_of_version_1(old: dict[str, Any]) -> dict[str, Any]:
         return {}
     burst = min(old.get("burst", UNLIMITED), 100)
     too_fast = max(old.get("refused_rate", UNLIMITED), rate)
-    return {"rate": rate, "safe": rate, "too_fast": too_fast, "burst": [burst, 0], "pause": 1}
+    return {"rate": rate, "safe": rate, "too_fast": too_fast, "burst": burst, "pause": 1}

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from crawler.pacing.answers import Answer, Kind, Mark, Ticket
 from crawler.pacing.backoff import LONGEST as LONGEST_BACKOFF
@@ -11,9 +12,8 @@ from crawler.pacing.bucket import NEVER
 from crawler.pacing.concurrency import ConcurrencyLimit
 from crawler.pacing.distress import Distress
 from crawler.pacing.learner import Learner
-from crawler.pacing.noise import Cause, Noise
+from crawler.pacing.noise import Noise
 from crawler.pacing.quota import Quotas
-from crawler.pacing.rates import UNLIMITED
 from crawler.pacing.sharing import Ceiling, SharedBucket
 
 # A request to a host we have not heard from goes alone, for up to this long: its answer may
@@ -39,6 +39,14 @@ class Why(StrEnum):
     STORE = "store"
 
 
+class Closure(NamedTuple):
+    """A run of refusals, to be weighed once the host serves again."""
+
+    first: Mark
+    paused_at: float
+    tried_at: float  # The latest of them.
+
+
 @dataclass
 class HostPace(SharedBucket):
     paused_until: float = NEVER
@@ -47,9 +55,7 @@ class HostPace(SharedBucket):
     # Requests up to this serial were in flight when we last reacted to a refusal.
     refused_through: int = 0
     refusals_in_a_row: int = 0
-    # The first and the latest of those, to be weighed once the host serves again.
-    closed: tuple[Mark, Mark] | None = None
-    eased_after: int = 0
+    closed: Closure | None = None
     heard_at: float = NEVER
     scout_until: float = NEVER
     refusal_forms: list[str] = field(default_factory=list)  # Found by experiment.
@@ -60,8 +66,7 @@ class HostPace(SharedBucket):
     quotas: Quotas = field(default_factory=Quotas)
 
     def rate(self, mine: Ceiling) -> float:
-        learned = min(self.learner.rate, self.noise.eased_rate)
-        return min(self.ceiling, learned) if mine.adaptive else self.ceiling
+        return min(self.ceiling, self.learner.rate) if mine.adaptive else self.ceiling
 
     def places(self, mine: Ceiling) -> tuple[float, Why]:
         places, why = min(member.places for member in self.members.values()), Why.CONCURRENCY
@@ -101,8 +106,8 @@ class HostPace(SharedBucket):
         if depth == 1 and now > self.heard_at + STRANGER_AFTER:
             self.scout_until = now + SCOUT_SECONDS
         ticket = Ticket(self.serial, now, depth, self.concurrency.sent(now, depth))
-        if mine.adaptive and not self.closed:
-            self._learn_from_sending(ticket.mark)
+        if mine.adaptive and not (self.closed or self.noise.is_testing):
+            self.learner.sent(ticket.mark, self.ceiling)
         return ticket
 
     def report(
@@ -110,6 +115,8 @@ class HostPace(SharedBucket):
     ) -> None:
         """Take in an answer. The place is freed by the job's next `attend`."""
         self.scout_until = NEVER
+        if answer.kind is Kind.REFUSED:
+            answer = self.quotas.without_ignored(answer)
         if answer.quotas or (self.quotas.windows and not answer.aside):
             self.quotas.report(now, ticket, answer)
         if answer.retry_after is not None and answer.kind is not Kind.CHALLENGE:
@@ -118,7 +125,7 @@ class HostPace(SharedBucket):
             if answer.kind is Kind.REFUSED:
                 self._refused(now, ticket, answer, jitter, adaptive)
             elif answer.status is not None:
-                self._served(ticket)
+                self._served(now, ticket)
         if not answer.aside:
             # Good news may be handed in long after it came.
             self.heard_at = min(max(self.heard_at, ticket.sent_at + answer.latency), now)
@@ -133,47 +140,36 @@ class HostPace(SharedBucket):
             self.refusal_forms = [*self.refusal_forms, form][-MOST_FORMS:]
             self.learner.restart()
 
-    def _learn_from_sending(self, request: Mark) -> None:
-        noise = self.noise
-        if noise.first and noise.has_easing_helped(request):
-            self.learner.found_by_easing(noise.first, noise.eased_rate, request)
-            self.noise = Noise(Cause.LIMIT)
-        elif noise.eased_rate == UNLIMITED:
-            self.learner.sent(request, self.ceiling)
-
     def _refused(
         self, now: float, ticket: Ticket, answer: Answer, jitter: float, adaptive: bool
     ) -> None:
-        first = ticket.mark
-        if adaptive and answer.is_bare and not (self.refusals_in_a_row or answer.aside):
-            if not self._is_limit(ticket):
-                return
-            first = self.noise.cluster_start or first
+        first: Mark | None = ticket.mark
+        is_expected = self.refusals_in_a_row or self.quotas.is_spent
+        if adaptive and answer.is_bare and not (is_expected or answer.aside):
+            first = self.noise.where_limit_began(ticket.mark, self.learner.safe)
+        if first is None:
+            return
         self.refused_through = self.serial
         self.refusals_in_a_row += 1
         if answer.retry_after is None and not answer.quota_reset:
             self.pause(now + self._blind_pause(ticket, jitter), Why.BACKOFF)
         if self.closed:
-            self.closed = self.closed[0], ticket.mark
+            self.closed = self.closed._replace(tried_at=ticket.sent_at)
         elif answer.quota_reset is not None or answer.aside or answer.repeat:
             self.learner.restart()
         elif self.concurrency.explains(now, ticket):
-            self.learner = Learner()
+            self.learner, self.noise.best_safe = Learner(), 0
         else:
-            self.closed = first, first
+            self.noise.is_limit_stated = not answer.is_bare
+            self.closed = Closure(first, ticket.sent_at, ticket.sent_at)
 
-    def _is_limit(self, refusal: Ticket) -> bool:
-        if self.noise.cause is Cause.LIMIT and self.learner.is_sinking:
-            self.noise = Noise()
-        noise, pace = self.noise, min(self.learner.pace_at(refusal.mark), self.ceiling)
-        before, eased_rate = noise.cause, noise.eased_rate
-        was_eased = refusal.serial > self.eased_after
-        is_limit = noise.is_limit(refusal.mark, min(pace, eased_rate), was_eased=was_eased)
-        if noise.eased_rate != eased_rate:
-            self.eased_after = self.serial
-        if noise.cause is Cause.NOISE and before is not Cause.NOISE:
+    def _ease_off(self, now: float, stray: Mark) -> None:
+        """Slow down without a pause, to see whether stray refusals depend on the pace."""
+        pace = self.learner.pace_at(stray, self.ceiling)
+        safe = pace * self.noise.count_stray(stray, in_trial=self.learner.is_trying)
+        self.learner.ease_off(stray, pace, safe, Mark(now, self.serial + 1))
+        if self.noise.is_known:
             self.learner = Learner()
-        return is_limit
 
     def _blind_pause(self, ticket: Ticket, jitter: float) -> float:
         """Back off, but for no less than what is known of the limit says it will take."""
@@ -183,10 +179,14 @@ class HostPace(SharedBucket):
             least = max(least, learner.seconds_overdrawn(ticket.mark))
         return max(backoff(self.refusals_in_a_row, jitter), min(least, LONGEST_BACKOFF))
 
-    def _served(self, ticket: Ticket) -> None:
+    def _served(self, now: float, ticket: Ticket) -> None:
         self.refusals_in_a_row = 0
+        if (stray := self.noise.stray_shown_by(ticket.mark)) and self.learner.is_current(stray):
+            self._ease_off(now, stray)
         if self.closed:
-            (first, latest), self.closed = self.closed, None
+            (first, paused_at, tried_at), self.closed = self.closed, None
             # Blind backoff overshoots: the host reopened somewhere between the last two tries.
-            reopened_at = ticket.sent_at if first == latest else (ticket.sent_at + latest.at) / 2
-            self.learner.refused(first, reopened_at - first.at, ticket.mark)
+            reopened_at = (
+                (ticket.sent_at + tried_at) / 2 if tried_at > paused_at else ticket.sent_at
+            )
+            self.learner.refused(first, reopened_at - paused_at, ticket.mark, self.ceiling)

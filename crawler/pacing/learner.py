@@ -1,8 +1,8 @@
 """Finding a limit that the host does not state, by bisection.
 
 The limit lies between a pace that is `safe` and one that is `too_fast`. A trial sends at a pace
-between the two: if it passes, that pace is safe, and if it is refused, that pace is too fast. After
-a refusal we stay at the safe pace, the longer the less there is to gain. See docs/pacing.md.
+between the two: if it passes, that pace is safe, and if it is refused, that pace is too fast. Each
+pace is held the longer, the less there is to gain. See docs/pacing.md.
 """
 
 from dataclasses import dataclass
@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from crawler.pacing.answers import Mark, Span
 from crawler.pacing.rates import UNLIMITED
 
-MARGIN = 0.005  # Kept below a measured limit.
-SMALLEST_STEP, LARGEST_STEP = 0.02, 3.0
-WIDE_GAP = 0.3  # With this much to gain, the stay lasts as long as the pause did.
-LONGEST_STAY = 240.0
+PRECISION = 0.005  # The smallest step, and the margin kept below a measured limit.
+LARGEST_STEP = 3.0
+PROBE = 0.03  # The step beyond `too_fast` that looks for a raised limit.
+WIDE_GAP = 0.25  # With this much to gain, a pace is held for as long as a refusal costs.
+LONGEST_TRIAL = 240.0
+LONGEST_HOLD = 900.0
 SLOWEST = 1 / 600
 
 
@@ -22,142 +24,141 @@ class Learner:
     rate: float = UNLIMITED
     safe: float = 0.0
     too_fast: float = UNLIMITED
-    highest_passed: float = 0.0
-    misses: int = 0  # Refusals of the safe pace since a trial last passed.
-    stay_until: float = 0.0
     # A run is the sending between two pauses; a trial is the part of it at the present rate.
     run: Mark | None = None
     trial: Mark | None = None
     # What the host has shown of itself.
-    burst: Span = Span(UNLIMITED, 0)  # noqa: RUF009  The shortest run that it has refused.
-    refills: bool = False  # As a token bucket does, in which a small excess is slow to show.
-    last_run: Span = Span(0, 0)  # noqa: RUF009
-    pause: float = 0.0  # The seconds for which it closed after that run.
+    burst: float = UNLIMITED  # The requests that it serves at once, after a rest.
+    is_burst_known: bool = False  # Or else it is no more than that.
+    pause: float = 0.0  # The seconds for which it last closed; 0 if it never has.
+    refuses_late: bool = False  # It has refused a safe pace, as a token bucket does once empty.
+
+    @property
+    def allows_bursts(self) -> bool:
+        return self.burst > 2
 
     @property
     def is_trying(self) -> bool:
         return self.safe < self.rate < UNLIMITED
 
-    @property
-    def allows_bursts(self) -> bool:
-        return self.burst.requests > 2
-
-    @property
-    def is_sinking(self) -> bool:
-        """Refusals go on at paces that should be safe."""
-        return self.misses > 2 or self.rate < 0.7 * self.highest_passed
+    def is_current(self, request: Mark) -> bool:
+        """Say whether a request was sent at the present pace."""
+        return self.trial is not None and request.serial >= self.trial.serial
 
     def sent(self, request: Mark, ceiling: float) -> None:
-        """Begin the next trial, if the stay is over or the last trial has passed."""
+        """Begin the next trial, once the present pace has been held long enough."""
         if self.run is None or self.trial is None:
             self.run = self.trial = request
-        if self.rate == UNLIMITED or request.at < self.stay_until:
+        if self.rate == UNLIMITED:
             return
-        if not self.is_trying:
-            self.rate, self.trial = self._next_trial(), request
-        elif self._is_long_enough(trial := self.trial.until(request)):
-            if trial.rate > 0.8 * self.rate:  # A pace that was not used was not tested.
-                self._passed(trial, ceiling)
+        probe, trial = self.too_fast * (1 + PROBE), self.trial.until(request)
+        if self.rate < probe < UNLIMITED and self.run.until(request).seconds > self._hold_for(0):
+            self.rate, self.trial = probe, request  # What was too fast may be allowed by now.
+        elif trial.seconds >= self._hold and self._is_proven(trial):
             self.trial = request
+            if trial.rate > 0.8 * self.rate:  # A pace that was not used was not tested.
+                self._passed(ceiling)
 
-    def refused(self, refusal: Mark, pause: float, resumed: Mark) -> None:
+    def refused(self, refusal: Mark, pause: float, resumed: Mark, ceiling: float) -> None:
         """Weigh a run, once the host serves again after a `pause` of so many seconds."""
-        if self.run is None:
+        if self.run is None or self.trial is None:
             return
-        run, pace = self.run.until(refusal), self.pace_at(refusal)
-        safe = seen = min(self._seen_to_accept(refusal, run, pause), pace) * (1 - MARGIN)
+        run, trial = self.run.until(refusal), self.trial.until(refusal)
+        pace = self.pace_at(refusal, ceiling)
+        if not (run.requests or self.pause):  # It was closed before we came.
+            self.run = self.trial = resumed
+            return
+        if not self.pause or (not self.is_burst_known and 0 < run.requests < self.burst):
+            self.burst, self.is_burst_known = run.requests, run.seconds <= pause
+        safe = min(self._seen_to_accept(run, trial, pause), pace) * (1 - PRECISION)
         if self.rate == self.safe:
-            safe, pace = self._missed(run, seen)
-        elif self.is_trying and run.requests >= 0.8 * self.burst.requests:
-            is_guess = self.pause > 2  # When a long pause really ended is not known.
-            safe = max(seen, min(self.safe, self.highest_passed) if is_guess else self.safe)
-        if 2 * run.requests < self.pause * pace or not self.pause:  # It began with a full burst.
-            self.burst = min(self.burst, Span(max(run.requests, 1), run.seconds))
-        self.last_run, self.pause, self.run = run, pause, resumed
-        self._stay_at(safe, pace, resumed)
-        if safe > seen and not self.refills:  # Only a short trial speaks for it, so make sure.
-            self.stay_until += min(6 * self.burst.requests / safe, 6)
-        elif self.stay_until < resumed.at + 1 / self.safe:
-            self.rate, self.stay_until = self._next_trial(), resumed.at
+            gap = min(max(self.too_fast / self.safe, 1 + PROBE), 2)
+            safe, self.refuses_late = max(safe, pace / gap**2), True  # The gap doubles, at most.
+        elif self.is_trying:
+            pace = min(pace, self.too_fast, self._highest_possible(run, trial))
+            safe = max(min(safe, pace), self.safe)
+        self.pause, self.run = pause, resumed
+        self._bracket(safe, pace, resumed)
+        if self._hold < 1 / self.safe:
+            self.rate = self._next_trial()
 
-    def found_by_easing(self, refusal: Mark, safe: float, now: Mark) -> None:
-        """Take in a limit that was so barely exceeded that it never closed the host."""
-        if self.run and (run := self.run.until(refusal)).requests:
-            self.burst = min(self.burst, run)
-        self.highest_passed, self.refills, self.misses = safe, True, 2  # One more is too many.
-        self._stay_at(safe, self.pace_at(refusal), now)
-        self.run = now
+    def ease_off(self, refusal: Mark, pace: float, safe: float, now: Mark) -> None:
+        """Take in a refusal that stood alone, and did not close the host."""
+        if self.run and not self.safe:
+            self.burst = self.run.until(refusal).requests
+        self._bracket(max(safe, self.safe) if self.is_trying else safe, pace, now)
 
     def restart(self) -> None:
         """Begin a new run, after a pause that says nothing about the limit."""
         self.run = self.trial = None
 
-    def pace_at(self, request: Mark) -> float:
+    def pace_at(self, request: Mark, ceiling: float) -> float:
         if self.rate < UNLIMITED:
             return self.rate
         requests, seconds = (self.run or request).until(request)
-        return max(requests, 1) / seconds
+        # The first request went alone, for up to a second, so the others came that much faster.
+        return min(max(requests, 1) / max(seconds - 1, seconds / 10), ceiling)
 
     def seconds_overdrawn(self, request: Mark) -> float:
         """Return how far the run is ahead of the safe pace, which is when a window reopens."""
         if self.run is None or not self.safe:
             return 0.0
         requests, seconds = self.run.until(request)
-        return min(requests / self.safe - seconds, self.burst.requests / self.safe)
+        return min(requests / self.safe - seconds, self._window)
+
+    @property
+    def _window(self) -> float:
+        """The seconds that a burst takes at the safe pace."""
+        return min(max(self.burst, 1) / self.safe, LONGEST_TRIAL)
+
+    @property
+    def _hold(self) -> float:
+        """The least time for which the present pace is kept."""
+        top = max(self.too_fast, self.rate) if self.too_fast < UNLIMITED else self.rate
+        return self._hold_for(gap=top / self.safe - 1)
+
+    def _hold_for(self, gap: float) -> float:
+        refusal_costs = max(self.pause, self._window / 2, 1) if self.pause else 1
+        times = min((WIDE_GAP / max(gap, PRECISION)) ** 2, LONGEST_TRIAL)
+        return min(refusal_costs * times, LONGEST_HOLD)
+
+    def _passed(self, ceiling: float) -> None:
+        step, self.safe = self.rate / self.safe - 1, self.rate
+        if self.safe >= ceiling:
+            self.rate = UNLIMITED
+        elif self.safe <= self.too_fast < UNLIMITED:
+            self.rate = self._next_trial()
+        else:  # The limit has been raised, by who knows how much.
+            self.too_fast = UNLIMITED
+            self.rate = self.safe * (1 + min(max(2 * step, PROBE), 1))
+
+    def _is_proven(self, trial: Span) -> bool:
+        """A window refuses within two bursts; a bucket only once the excess has emptied it."""
+        if not self.is_trying or trial.seconds > LONGEST_TRIAL:
+            return True
+        is_doubtful = self.refuses_late and self.rate < self.too_fast < UNLIMITED
+        bursts = 2 * self.rate / (self.rate - self.safe) if is_doubtful else 2
+        return trial.requests > bursts * self.burst
 
     def _next_trial(self) -> float:
         """Aim at the middle, or lower where a refusal costs more time than a trial."""
-        trial_seconds = min(self.burst.requests / self.safe, LONGEST_STAY)
-        share = min(max(trial_seconds / (trial_seconds + self.pause), 0.2), 0.5)
+        share = min(max(self._window / (self._window + self.pause), 0.2), 0.5)
         step: float = (self.too_fast / self.safe) ** share - 1
-        return self.safe * (1 + min(max(step, SMALLEST_STEP), LARGEST_STEP))
+        return self.safe * (1 + min(max(step, PRECISION), LARGEST_STEP))
 
-    def _is_long_enough(self, trial: Span) -> bool:
-        """A window refuses within two bursts; a bucket only once the excess has emptied it."""
-        bursts = 2 * self.rate / (self.rate - self.safe) if self.refills else 2
-        is_overdue = trial.seconds > LONGEST_STAY + 2 * self.pause
-        return trial.requests > bursts * self.burst.requests or is_overdue
+    def _seen_to_accept(self, run: Span, trial: Span, pause: float) -> float:
+        """A window gives out so many a cycle; a bucket its burst, and then its rate."""
+        cycle = Span(run.requests, run.seconds + max(pause, self.pause))
+        past_burst = ((span.requests - self.burst) / span.seconds for span in (run, trial))
+        return max(cycle.rate, *past_burst)
 
-    def _passed(self, trial: Span, ceiling: float) -> None:
-        step = self.rate / self.safe - 1
-        # What a bucket gave out of its burst proves nothing.
-        unproven = self.burst.requests / trial.requests if self.refills else 0
-        self.safe = max(self.rate * (1 - unproven), (self.safe + self.rate) / 2)
-        self.highest_passed, self.misses = max(self.highest_passed, self.safe), 0
-        if self.safe >= ceiling:
-            self.rate = UNLIMITED
-        elif self.safe < self.too_fast < UNLIMITED:
-            self.rate = self._next_trial()
-        else:  # The limit has been raised, by who knows how much.
-            self.too_fast, self.rate = UNLIMITED, self.safe * (1 + min(2 * step, 1))
+    def _highest_possible(self, run: Span, trial: Span) -> float:
+        """The sooner a trial is refused, the less room the safe pace had left in the window."""
+        excess = (trial.requests + 1) * (1 - self.safe / self.rate) + 1
+        window = (self.burst - excess) / self.safe
+        is_free_of_older_runs = 0 < window < run.seconds + self.pause
+        return self.burst / window if is_free_of_older_runs else UNLIMITED
 
-    def _missed(self, run: Span, seen: float) -> tuple[float, float]:
-        """The safe pace was refused, so bracket the limit anew below it."""
-        self.misses += 1
-        doubt = min(MARGIN * 2**self.misses, 0.2)
-        self.refills |= self.allows_bursts
-        if self.refills and run.requests > 2 * self.burst.requests:  # Long enough to measure by.
-            at_most = (run.requests - self.burst.requests / 2) / run.seconds
-            return min(seen, self.rate * (1 - doubt)), min(at_most, self.rate)
-        return self.rate * (1 - (4 if self.refills else 2) * doubt), self.rate
-
-    def _seen_to_accept(self, refusal: Mark, run: Span, pause: float) -> float:
-        """Return the higher of two figures, each of which errs low for the other kind of host."""
-        # A window gives out so many a cycle. The cycle before shows what was only saved up.
-        # It gave out at least the one that ended the pause, even if the run began with a refusal.
-        cycle = Span(max(run.requests, 1), run.seconds + pause)
-        before = Span(self.last_run.requests, self.last_run.seconds + self.pause)
-        two_cycles = Span(cycle.requests + before.requests, cycle.seconds + before.seconds)
-        rates = [min(cycle.rate, two_cycles.rate)]
-        # A bucket gives out its burst and then its rate.
-        for requests, seconds in (run, (self.trial or refusal).until(refusal)):
-            burst_seconds = self.burst.seconds if seconds > 8 * self.burst.seconds else 0
-            rates.append((requests - self.burst.requests) / (seconds - burst_seconds))
-        return max(rates)
-
-    def _stay_at(self, safe: float, refused: float, request: Mark) -> None:
+    def _bracket(self, safe: float, too_fast: float, request: Mark) -> None:
         self.rate = self.safe = max(safe, SLOWEST)
-        self.too_fast, self.trial = max(refused, self.safe * (1 + MARGIN)), request
-        gap = self.too_fast / self.safe - 1
-        stay = max(self.pause, 1) * (WIDE_GAP / gap) ** 2
-        self.stay_until = request.at + min(stay, LONGEST_STAY)
+        self.too_fast, self.trial = max(too_fast, self.safe), request

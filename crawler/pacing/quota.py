@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Any, NamedTuple, TypeVar
 
 from crawler.pacing.answers import Answer, Kind, Ticket
@@ -51,6 +52,13 @@ class Quotas:
             name: _restored(Findings, self.findings.get(name, {})) for name in self.windows
         }
 
+    @property
+    def is_spent(self) -> bool:
+        return any(
+            window.remaining <= 0 and not self.findings[name].trust.is_ignored
+            for name, window in self.windows.items()
+        )
+
     def in_force(self, now: float) -> Iterator[Window]:
         """Yield the windows that we keep to, each with the reset that we go by."""
         for name, window in self.windows.items():
@@ -75,6 +83,15 @@ class Quotas:
                     return math.inf
                 ready = max(ready, findings.length.trial_at)
         return ready
+
+    def without_ignored(self, refusal: Answer) -> Answer:
+        """Return a refusal as if the headers that mean nothing were not there."""
+        ignored = {name for name, findings in self.findings.items() if findings.trust.is_ignored}
+        quotas = tuple(reading for reading in refusal.quotas if reading.name not in ignored)
+        if quotas == refusal.quotas:
+            return refusal
+        is_stated = not refusal.is_bare and refusal.status != HTTPStatus.SERVICE_UNAVAILABLE
+        return refusal._replace(quotas=quotas).as_refusal(is_stated=is_stated)
 
     def report(self, now: float, ticket: Ticket, answer: Answer) -> None:
         if answer.kind is Kind.REFUSED:
@@ -119,11 +136,11 @@ class Quotas:
 
     def _refused(self, now: float, ticket: Ticket, answer: Answer) -> None:
         for name, window in self.windows.items():
-            if window.remaining > 0:
+            if window.remaining > 0 or self.findings[name].trust.is_ignored:
                 continue
             if answer.retry_after and window.resets_at >= now + answer.retry_after + ROUNDING:
                 window = self.windows[name] = window._replace(resets_at=now + answer.retry_after)
-            self.findings[name].trust.refused(now, ticket, window.resets_at - now)
+            self.findings[name].trust.refused(ticket, window.resets_at - now)
             self.findings[name].length.ends_by = math.inf
 
     def _unmentioned(self, now: float, ticket: Ticket, answer: Answer, name: str) -> None:

@@ -41,11 +41,9 @@ class Trust:
             self.check_at = now + CHECK_AFTER
         self.was_spent = remaining <= 0
 
-    def refused(self, now: float, ticket: Ticket, resets_in: float) -> None:
+    def refused(self, ticket: Ticket, resets_in: float) -> None:
         """A refusal came while the quota was spent."""
-        if self.is_ignored:  # The header was wrong before, so the two may be unrelated.
-            self.check_at, self.is_ignored = now + CHECK_AFTER, False
-        elif self.check_at is None or ticket.sent_at >= self.check_at:
+        if self.check_at is None or ticket.sent_at >= self.check_at:
             self.check_at = None
             self._believe(resets_in)
 

@@ -184,8 +184,13 @@ class Result:
         return self.refused / (self.refused + len(self.served))
 
 
-def simulate(server, seconds, *, rate=100, places=16, seed=0, rtt=0.002, pages=math.inf, at=()):
-    """Crawl for `seconds`, or until `pages` are served. `at` lists (time, function) events."""
+def simulate(
+    server, seconds, *, rate=100, places=16, seed=0, rtt=0.002, lag=0, pages=math.inf, at=()
+):
+    """Crawl for `seconds`, or until `pages` are served. `at` lists (time, function) events.
+
+    `lag` is the mean of a further delay on the way to the server, as on a busy machine.
+    """
     rng, pace, mine = random.Random(seed), HostPace(), Ceiling(rate, places)
     result = Result(pace, seconds)
     order, events, in_flight, now = itertools.count(), [], 0, 0.0
@@ -217,7 +222,8 @@ def simulate(server, seconds, *, rate=100, places=16, seed=0, rtt=0.002, pages=m
         ready_at, _ = pace.ready_at(now, "job", mine)
         if ready_at <= now:
             in_flight += 1
-            later(now + rtt / 2 * rng.uniform(0.5, 1.5), arrive, pace.admit(now, "job", mine))
+            delay = rtt / 2 * rng.uniform(0.5, 1.5) + (rng.expovariate(1 / lag) if lag else 0)
+            later(now + delay, arrive, pace.admit(now, "job", mine))
         elif events and events[0][0] <= ready_at:
             when, _, action, args = heapq.heappop(events)
             now = max(now, when)
