@@ -28,8 +28,16 @@ def load(kind: type[B], document: str | None) -> B:
         return kind()
     values = json.loads(document)
     if "version" not in values and "learner" in values:
+        values["concurrency"] = _concurrency_of_version_1(values["learner"])
         values["learner"] = _learner_of_version_1(values["learner"])
     return msgspec.convert(values, kind)
+
+
+def _concurrency_of_version_1(old: dict[str, Any]) -> dict[str, Any]:
+    if (limit := old.get("places", UNLIMITED)) == UNLIMITED:
+        return {}
+    hold_until = old.get("stay_until", 0)
+    return {"limit": limit, "refused_at_peak": int(limit) + 1, "hold_until": hold_until}
 
 
 def _learner_of_version_1(old: dict[str, Any]) -> dict[str, Any]:

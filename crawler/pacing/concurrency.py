@@ -41,7 +41,7 @@ class ConcurrencyLimit:
         # While one more is being tried, it may overtake another on the way.
         if self.refused_at_peak <= self.limit <= refusal.depth + 1:
             depth = self.refused_at_peak = int(self.limit)
-        if 0 <= depth - self.refused_at_peak <= 1 < self.refused_at_peak:
+        if depth == self.refused_at_peak > 1:
             self.limit = self.refused_at_peak - 1
             self.hold = min(max(2 * self.hold, FIRST_HOLD), LONGEST_HOLD)
             self.hold_until = now + self.hold

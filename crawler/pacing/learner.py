@@ -77,6 +77,8 @@ class Learner:
         elif self.is_trying:
             pace = min(pace, self.too_fast, self._highest_possible(run, trial))
             safe = max(min(safe, pace), self.safe)
+        elif ceiling < UNLIMITED:  # The run's average may hide a wait, and a burst after it.
+            pace = ceiling
         self.pause, self.run = pause, resumed
         self._bracket(safe, pace, resumed)
         if self._hold < 1 / self.safe:

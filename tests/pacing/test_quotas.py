@@ -10,7 +10,14 @@ import pytest
 from crawler.budget.documents import dump, load
 from crawler.pacing.host import HostPace
 from crawler.pacing.quota import Quotas
-from tests.support.simulator import EPOCH, FixedWindow, Server, simulate
+from tests.support.simulator import (
+    EPOCH,
+    FixedWindow,
+    LeakyBucket,
+    Server,
+    SlidingCounter,
+    simulate,
+)
 
 
 def legacy(left, reset, **more):
@@ -120,6 +127,21 @@ def test_an_hourly_quota_that_others_spent_is_checked_once():
 )
 def test_an_odd_header_does_not_stop_a_host_that_serves(say, seconds):
     assert simulate(Saying(say), 3600, pages=200).seconds < seconds
+
+
+@pytest.mark.parametrize("kind", [LeakyBucket, SlidingCounter])
+@pytest.mark.parametrize(("retry_after", "status"), [(True, 429), (False, 429), (False, 503)])
+def test_a_header_that_is_ignored_does_not_hide_a_limit(kind, retry_after, status):
+    class Stuck(kind):
+        bare_status = status
+
+        def serve(self, now, rng):
+            code, headers, seconds = super().serve(now, rng)
+            return code, headers | legacy(0, 86400), seconds
+
+    result = simulate(Stuck(10, retry_after=retry_after), 300)
+    assert result.rate() >= 0.85 * 10
+    assert result.refused_share <= 0.01
 
 
 @pytest.mark.parametrize(("window", "refusals"), [(1, 0), (10, 4), (60, 7)])

@@ -168,6 +168,16 @@ class Workers(Server):
         return 200, {}, end - now
 
 
+class Noisy(Server):
+    """Answers a share of the requests with a bare 503 at any pace. The rest reach `server`."""
+
+    def __init__(self, share, server=None):
+        self.share, self.server = share, server or Server()
+
+    def serve(self, now, rng):
+        return (503, {}, 0.001) if rng.random() < self.share else self.server.serve(now, rng)
+
+
 @dataclass
 class Result:
     pace: HostPace

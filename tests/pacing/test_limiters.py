@@ -1,0 +1,103 @@
+"""How much of a hidden limit is used, for each shape of limiter. In virtual time."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.support.simulator import (
+    Blocking,
+    FixedWindow,
+    LeakyBucket,
+    OpenedWindow,
+    Server,
+    SlidingCounter,
+    SlidingWindow,
+    simulate,
+)
+
+REFUSALS = {"Retry-After": (True, 429), "429": (False, 429), "bare 503": (False, 503)}
+
+
+def refusing(shape, form, latency=0.02):
+    retry_after, status = REFUSALS[form]
+    server = replace(shape, retry_after=retry_after)
+    server.bare_status, server.latency = status, latency
+    if isinstance(server, SlidingWindow):
+        server.log = server.log.copy()
+    return server
+
+
+def name(value):
+    if isinstance(value, Server):
+        size = value.burst if isinstance(value, LeakyBucket) else value.window
+        return f"{type(value).__name__}({value.limit}, {size})"
+    return None
+
+
+@pytest.mark.parametrize("form", ["Retry-After", "bare 503"])
+@pytest.mark.parametrize(
+    ("shape", "share"),
+    [
+        (LeakyBucket(10, 0), 0.95),
+        (LeakyBucket(8, 50), 0.95),
+        (FixedWindow(10, 1), 0.95),
+        (OpenedWindow(12, 1), 0.95),
+        (OpenedWindow(10, 5), 0.95),
+        (SlidingWindow(7, 3), 0.95),
+        (SlidingCounter(10, 10), 0.95),
+        (SlidingCounter(7, 3), 0.95),
+        (Blocking(10, 1), 0.8),
+        (Blocking(6, 5), 0.8),
+    ],
+    ids=name,
+)
+def test_ten_minutes(shape, share, form):
+    result = simulate(refusing(shape, form), 600)
+    assert result.rate() >= share * shape.limit
+    assert result.refused_share <= 0.01
+
+
+@pytest.mark.parametrize("form", ["Retry-After", "bare 503"])
+def test_ten_minutes_of_nginx_with_a_small_burst(form):
+    result = simulate(refusing(LeakyBucket(20, 5), form), 600)
+    assert result.rate() >= 0.98 * 20
+    assert result.refused_share <= 0.001
+
+
+@pytest.mark.parametrize(
+    ("shape", "form", "share"),
+    [
+        *[(LeakyBucket(limit, 0), form, 0.8) for limit in (7, 10) for form in REFUSALS],
+        (SlidingCounter(10, 10), "429", 0.85),
+        (SlidingCounter(10, 5), "429", 0.85),
+        (Blocking(10, 1), "Retry-After", 0.45),
+        (Blocking(7, 1), "Retry-After", 0.45),
+        (Blocking(14, 1), "Retry-After", 0.45),
+        (OpenedWindow(10, 1), "Retry-After", 0.85),
+    ],
+    ids=name,
+)
+def test_four_hundred_pages(shape, form, share):
+    for seed in range(8):
+        result = simulate(refusing(shape, form), 600, pages=400, seed=seed)
+        assert result.rate() >= share * shape.limit
+        assert result.refused_share <= 0.02
+
+
+@pytest.mark.parametrize("latency", [0.02, 0.3])
+def test_no_burst_on_a_busy_machine(latency):
+    for seed in range(8):
+        server = refusing(LeakyBucket(10, 0), "Retry-After", latency)
+        assert simulate(server, 600, pages=400, lag=0.003, seed=seed).rate() >= 0.65 * 10
+
+
+@pytest.mark.parametrize("ceiling", [10.3, 11, 14, 16])
+@pytest.mark.parametrize("shape", [LeakyBucket(10, 5), FixedWindow(10, 1)], ids=name)
+def test_a_limit_just_under_the_ceiling_is_not_taken_for_noise(shape, ceiling):
+    result = simulate(refusing(shape, "bare 503"), 600, rate=ceiling)
+    assert result.rate() >= 0.93 * shape.limit
+    assert result.refused_share <= 0.005
+
+
+def test_a_host_that_was_closed_before_we_came_teaches_nothing():
+    assert simulate(FixedWindow(50, 5, ends=3, used=250), 60, rate=20).rate(since=4) > 19.9
