@@ -1,54 +1,70 @@
-"""One line, `ADDONS = {"crawler.Addon": 0}`, wires everything into a Scrapy project."""
+"""One line, `ADDONS = {"crawler.Addon": 0}`, puts everything into a Scrapy project.
+
+This file says which components Scrapy loads; parts.py builds them.
+"""
 
 import logging
+from functools import cached_property
 from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings, Settings
+from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.misc import load_object
 
-from crawler import config, internals
+from crawler.compat import downloader, launch
+from crawler.core import config, planning
 from crawler.ledger.plan import RunPlan
+
+if TYPE_CHECKING:
+    from crawler.parts import Parts
 
 logger = logging.getLogger(__name__)
 
+FIRST, LAST = -9999, 9999
 SCHEDULER = "crawler.scheduler.LedgerScheduler"
 # These commands look at a page or two: they are paced, but keep no ledger and write no files.
 _TOOLS = ("shell", "fetch", "view", "parse", "check", "probe", "bench")
 
-# Setting -> (our component, its place or the stock component whose place it takes).
-_Wiring = dict[str, list[tuple[str, int | str]]]
-_PACING: _Wiring = {
-    "EXTENSIONS": [("crawler.extensions.pacer.Pacer", 0)],
-    "DOWNLOADER_MIDDLEWARES": [
-        (
-            "crawler.middlewares.robots.RobotsMiddleware",
-            "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware",
+# Setting -> our component -> its priority, or the stock component whose place it takes.
+_Components = dict[str, dict[str, int | str]]
+_PACING: _Components = {
+    "EXTENSIONS": {"crawler.extensions.pacer.Pacer": 0},
+    "DOWNLOADER_MIDDLEWARES": {
+        "crawler.middlewares.robots.RobotsMiddleware": (
+            "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware"
         ),
         # Nearer the network than redirects, so that an error page's refresh is not followed.
-        ("crawler.middlewares.backoff.BackoffMiddleware", 610),
-        # Last of all, after the HTTP cache.
-        ("crawler.middlewares.throttle.ThrottleMiddleware", 9999),
-    ],
+        "crawler.middlewares.backoff.BackoffMiddleware": 610,
+        "crawler.middlewares.connections.ConnectionsMiddleware": LAST - 1,
+        "crawler.middlewares.throttle.ThrottleMiddleware": LAST,  # After the HTTP cache.
+    },
 }
-_RECORDING: _Wiring = {
-    "EXTENSIONS": [
-        ("crawler.extensions.outcomes.Outcomes", 1),
-        ("crawler.extensions.feeds.Feeds", "scrapy.extensions.feedexport.FeedExporter"),
-        ("crawler.extensions.progress.Progress", 2),
-        ("crawler.extensions.summary.Summary", 3),
-    ],
-    "SPIDER_MIDDLEWARES": [
-        ("crawler.middlewares.start.StartMiddleware", -9999),
-        (
-            "crawler.middlewares.dropped.DepthMiddleware",
-            "scrapy.spidermiddlewares.depth.DepthMiddleware",
+_OUTCOMES: _Components = {
+    "EXTENSIONS": {
+        "crawler.extensions.outcomes.Outcomes": 1,
+        "crawler.extensions.progress.Progress": 2,
+        "crawler.extensions.summary.Summary": 3,
+    },
+    "SPIDER_MIDDLEWARES": {
+        "crawler.middlewares.start.StartMiddleware": FIRST,
+        "crawler.middlewares.dropped.DepthMiddleware": (
+            "scrapy.spidermiddlewares.depth.DepthMiddleware"
         ),
-        (
-            "crawler.middlewares.dropped.UrlLengthMiddleware",
-            "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware",
+        "crawler.middlewares.dropped.UrlLengthMiddleware": (
+            "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware"
         ),
-    ],
+        "crawler.middlewares.callbacks.CallbackMiddleware": LAST,
+    },
+    "ITEM_PIPELINES": {"crawler.pipelines.failed.FailedUrlPipeline": FIRST},
+}
+_RESUMING: _Components = {
+    "EXTENSIONS": {"crawler.extensions.feeds.Feeds": 1, "crawler.extensions.cookies.Cookies": 1},
+    "ITEM_PIPELINES": {
+        "crawler.pipelines.items.FirstPipeline": FIRST + 1,
+        "crawler.pipelines.items.LastPipeline": LAST,
+    },
 }
 _STOCK_RETRY = "scrapy.downloadermiddlewares.retry.RetryMiddleware"
 _REMOTE_CONTROL = "scrapy.extensions.remote_control.RemoteControl"
@@ -59,6 +75,8 @@ class Addon:
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
+        self._plan: RunPlan | None = None
+        self._we_retry = self._has_our_scheduler = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> "Addon":
@@ -66,21 +84,47 @@ class Addon:
 
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
-        if "crawler.spiders" not in settings.getlist("SPIDER_MODULES"):
-            settings.add_to_list("SPIDER_MODULES", "crawler.spiders.retry")
+        _add_retry_spider(settings)
         # Not under a Twisted reactor, where uvloop can leave an aborted TLS download hanging.
         is_reactorless = not settings.getbool("TWISTED_REACTOR_ENABLED")
         if is_reactorless and settings.getbool("POLITE_UVLOOP") and find_spec("uvloop"):
             settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "addon")
-        settings.set("POLITE_COMMAND", internals.command_name(), "addon")
+        settings.set("POLITE_COMMAND", launch.command_name(), "addon")
 
     def update_settings(self, settings: Settings) -> None:
+        spider = self.crawler.spider
         settings.setdict(config.DEFAULTS, "addon")
-        config.check(settings)
+        config.check(settings, is_our_spider=type(spider).__module__.startswith("crawler."))
         settings.set("USER_AGENT", config.user_agent(settings), _priority(settings, "USER_AGENT"))
-        internals.use_bundled_suffix_list()
-        _wire(settings, _PACING)
-        _place(settings, "DOWNLOADER_MIDDLEWARES", _STOCK_RETRY, None)
+        self._add_pacing(settings)
+        if spider is not None and settings["POLITE_COMMAND"] not in _TOOLS:
+            self._plan = planning.plan_run(spider, settings, *launch.spider_arguments())
+            planning.claim_feeds(self._plan, settings)
+            _add(settings, _OUTCOMES)
+            if settings.getbool("LEDGER_ENABLED"):
+                self._add_ledger(settings, self._plan)
+
+    def build_polite_component(self, kind: type, *args: Any, **options: Any) -> Any:
+        """Serve `Component.from_crawler`."""
+        return self._parts.build(kind, *args, **options)
+
+    @cached_property
+    def _parts(self) -> "Parts":
+        from crawler.parts import Parts  # Commands that never crawl should not wait for it.
+
+        return Parts(
+            self.crawler,
+            self._plan,
+            we_retry=self._we_retry,
+            has_our_scheduler=self._has_our_scheduler,
+        )
+
+    def _add_pacing(self, settings: Settings) -> None:
+        has_stock_retry = _priorities(settings, "DOWNLOADER_MIDDLEWARES").get(_STOCK_RETRY)
+        self._we_retry = settings.getbool("RETRY_ENABLED") and has_stock_retry is not None
+        _add(settings, _PACING)
+        _put(settings, "DOWNLOADER_MIDDLEWARES", _STOCK_RETRY, None)
+        downloader.use_bundled_suffix_list()
         if not settings.getbool("REMOTE_CONTROL_ENABLED"):
             # It imports a web server, and Scrapy imports even what EXTENSIONS switches off.
             settings["EXTENSIONS_BASE"].pop(_REMOTE_CONTROL, None)
@@ -89,48 +133,65 @@ class Addon:
                 "AUTOTHROTTLE_ENABLED delays requests after they were admitted, so one may still "
                 "leave during a Retry-After. THROTTLE_ADAPTIVE does its job; turn it off."
             )
-        if settings["POLITE_COMMAND"] not in _TOOLS and self.crawler.spider is not None:
-            self._record(settings)
 
-    def _record(self, settings: Settings) -> None:
-        plan = RunPlan.of(self.crawler, internals.spider_arguments())
-        plan.claim_feeds(settings)
-        _wire(settings, _RECORDING)
-        if "csv" not in settings.getdict("FEED_EXPORTERS"):
-            _place(settings, "FEED_EXPORTERS", "csv", "crawler.reporting.export.CsvFeedExporter")
+    def _add_ledger(self, settings: Settings, plan: RunPlan) -> None:
         settings.set("SCHEDULER", SCHEDULER, "addon")
-        if not issubclass(load_object(settings["SCHEDULER"]), load_object(SCHEDULER)):
+        scheduler = load_object(settings["SCHEDULER"])
+        self._has_our_scheduler = issubclass(scheduler, load_object(SCHEDULER))
+        if self._has_our_scheduler:
+            _add(settings, _RESUMING)
+        else:
             plan.resumable = False
+            _add(settings, {"EXTENSIONS": _RESUMING["EXTENSIONS"]})
             logger.warning(
                 "SCHEDULER is the project's own: an interrupted run cannot resume, a paused host "
                 "can hold up others, and requests that it drops are not recorded."
             )
-        elif _priority(settings, "DUPEFILTER_CLASS") > 0:
-            logger.warning("DUPEFILTER_CLASS is not used: the ledger filters duplicates.")
+        for name, key, ours in (
+            ("FEED_EXPORTERS", "csv", "crawler.reporting.export.CsvFeedExporter"),
+            ("FEED_STORAGES", "file", "crawler.extensions.feeds.FileFeedStorage"),
+            ("FEED_STORAGES", "", "crawler.extensions.feeds.FileFeedStorage"),
+        ):
+            if key not in settings.getdict(name):
+                _put(settings, name, key, ours)
 
 
-def _wire(settings: Settings, wiring: _Wiring) -> None:
-    for name, components in wiring.items():
-        present = dict(settings.get_component_priority_dict_with_base(name))
-        places = {_path(key): place for key, place in present.items()}
-        for ours, place in components:
-            if ours in places:
+def _add_retry_spider(settings: BaseSettings) -> None:
+    modules = settings.getlist("SPIDER_MODULES")
+    if {"crawler.spiders", "crawler.spiders.retry", "crawler.retry_alias"}.isdisjoint(modules):
+        is_taken = "retry" in get_spider_loader(settings).list()
+        module = "crawler.retry_alias" if is_taken else "crawler.spiders.retry"
+        settings.add_to_list("SPIDER_MODULES", module)
+        settings.set("POLITE_RETRY_SPIDER", "polite_retry" if is_taken else "retry", "addon")
+
+
+def _add(settings: Settings, components: _Components) -> None:
+    """Add ours, except where the project has given one a priority or switched it off."""
+    for name, entries in components.items():
+        present = _priorities(settings, name)
+        for ours, priority in entries.items():
+            if ours in present:
                 continue
-            if isinstance(place, str):
-                if (stock_place := places.get(place)) is None:
-                    logger.warning("%s is switched off, and with it %s.", place, ours)
+            if isinstance(stock := priority, str):
+                if (stock_priority := present.get(stock)) is None:
+                    logger.warning("%s is switched off, and with it %s.", stock, ours)
                     continue
-                _place(settings, name, place, None)
-                place = stock_place
-            _place(settings, name, ours, place)
+                _put(settings, name, stock, None)
+                priority = stock_priority
+            _put(settings, name, ours, priority)
 
 
-def _place(settings: Settings, name: str, key: str, value: object) -> None:
+def _priorities(settings: Settings, name: str) -> dict[str, int | None]:
+    components = settings.get_component_priority_dict_with_base(name)
+    return {_path(key): priority for key, priority in components.items()}
+
+
+def _put(settings: Settings, name: str, key: str, value: object) -> None:
     entries = {other: at for other, at in settings.getdict(name).items() if _path(other) != key}
     settings.set(name, {**entries, key: value}, _priority(settings, name))
 
 
-def _path(component: str | type) -> str:
+def _path(component: Any) -> str:
     if isinstance(component, str):
         return component
     return f"{component.__module__}.{component.__qualname__}"

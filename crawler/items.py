@@ -1,8 +1,15 @@
-"""What becomes of a request: one of these three, once."""
+"""What becomes of a request: one of these three, once. And a spider's own items, as JSON."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+
+from itemadapter import ItemAdapter
+from scrapy.utils.serialize import ScrapyJSONEncoder
+
+from crawler.common.text import json_line
+
+_ENCODER = ScrapyJSONEncoder()
 
 
 @dataclass(slots=True)
@@ -16,13 +23,17 @@ class FetchedUrl:
 
 @dataclass(slots=True)
 class FailedUrl:
+    """The item that the failed-URL pipeline takes."""
+
     reason: str
     error: str
     status: int | None = None
     attempts: int = 0
     not_before: datetime | None = None
-    # The request as first made, for `retry`; None if JSON cannot carry it.
-    request: dict[str, Any] | None = field(default_factory=dict)
+    # From the ledger.
+    url: str = ""
+    id: str = ""
+    request: dict[str, Any] | None = None  # As first made; None if it could not be stored.
 
 
 @dataclass(slots=True)
@@ -31,3 +42,17 @@ class SkippedUrl:
 
 
 Outcome = FetchedUrl | FailedUrl | SkippedUrl
+
+
+def item_line(item: Any) -> bytes:
+    """Return any kind of item as its line in items.jsonl."""
+    return json_line(item if type(item) is dict else dict(ItemAdapter(item)), _as_json)
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    try:
+        return _ENCODER.default(value)
+    except TypeError:
+        return str(value)

@@ -41,7 +41,6 @@ class Outlook(NamedTuple):
     rate: float
     places: float
     document: str
-    is_quiet: bool  # No quota or refusal depends on the next good answer.
     refusal_forms: list[str]
 
 
@@ -115,19 +114,9 @@ class Exchange:
         if self.leaving:
             del pace.members[job]
         pause_left = max(pace.paused_until - now, 0)
-        is_quiet = not (pace.quotas.windows or pace.refusals_in_a_row)
         cause = Why(pace.pause_cause)
         return Outlook(
-            tickets,
-            wait,
-            why,
-            pause_left,
-            cause,
-            rate,
-            places,
-            dump(pace),
-            is_quiet,
-            pace.refusal_forms,
+            tickets, wait, why, pause_left, cause, rate, places, dump(pace), pace.refusal_forms
         )
 
 

@@ -29,7 +29,6 @@ from crawler.pacing.sharing import LEASE, Ceiling
 HEARTBEAT = 1.0
 # Turns that took this long to come back from the store are stale, and could leave in a burst.
 STALE = 0.5
-SATURATED, LOAD_SMOOTHING = 0.9, 0.05
 _SHORT_OF_PLACES = (Why.CONCURRENCY, Why.DISTRESS, Why.QUOTA)
 
 
@@ -47,23 +46,26 @@ class Closing(ThrottleError):
 
 class Gate:
     def __init__(
-        self, limits: Limits, store: Store, loop: Loop, clock: Callable[[], float] = time.monotonic
+        self,
+        limits: Limits,
+        store: Store,
+        loop: Loop,
+        clock: Callable[[], float] = time.monotonic,
+        on_change: Callable[[Lane], object] = lambda lane: None,
     ) -> None:
         self.limits, self.store, self.loop, self.clock = limits, store, loop, clock
         self.lanes: dict[str, Lane] = {}
         self.in_flight = 0
         self.ready_at = NEVER  # Of the global bucket.
         self.closed: ThrottleError | None = None
-        self.on_change: Callable[[Lane], None] = lambda lane: None
+        self._on_change = on_change
         self._job = uuid.uuid4().hex[:12]
         self._ceiling = Ceiling(limits.rate, burst=limits.burst)
         self._last_token = NEVER
         self._busy: set[Lane] = set()  # With waiters, requests in flight or answers to hand in.
         self._serials = itertools.count()
-        self._alarm = Alarm(loop.call_later, clock, self._pump, self._may_batch)
-        self._load = 0.0  # The share of recent requests' time in flight that we spent computing.
+        self._alarm = Alarm(loop.call_later, clock, self._pump)
         self._exchanging = False
-        self._has_put_off = False
         self._outage: Outage | None = None
 
     def lane(self, key: str) -> Lane:
@@ -99,22 +101,23 @@ class Gate:
         self.in_flight -= 1
         busy = time.process_time() - permit.cpu_time
         answer = answer._replace(latency=answer.latency or now - permit.granted_at, busy=busy)
-        if answer.latency:
-            self._load += LOAD_SMOOTHING * (busy / answer.latency - self._load)
         lane.answered(now, permit, answer, random.random())
         lane.check_hope(now, answer, self.limits.max_wait)
         # The freed place may be what another lane was waiting for.
         self._wake_at(now if self.in_flight + 1 >= self.limits.places else self._due(lane))
 
-    def turn_away(self, error: ThrottleError) -> None:
-        """Admit nothing more, and tell those who wait."""
-        self.closed = self.closed or error
+    def hurry(self, patience: float) -> None:
+        """Send back the waiters that can be sent back. Let the others wait at most this long."""
         for lane in list(self._busy):
-            self._dismiss(lane, self.closed)
+            self._dismiss(lane, None)
+            lane.waiters[:] = [waiter._replace(patience=patience) for waiter in lane.waiters]
+            self._wake_at(self._due(lane))
 
     def leave(self, done: Callable[[], object], tries: int = 50) -> None:
         """Hand in the last answers, so that the next job knows of them, and give up the leases."""
-        self.turn_away(Closing())
+        self.closed = Closing()
+        for lane in list(self._busy):
+            self._dismiss(lane, self.closed)
         self._alarm.switch_off()
         if self._exchanging:
             self.loop.call_later(0.01, partial(self.leave, done, tries))
@@ -154,31 +157,14 @@ class Gate:
         if not (self._exchanging or awaits_the_store):
             self._alarm.ring_by(when)
 
-    def _may_batch(self) -> bool:
-        """Only where the CPU sets the speed: elsewhere a wait loses tokens or idles the network."""
-        if self._load < SATURATED or self.limits.rate < math.inf:
-            return False
-        return all(lane.rate == math.inf for lane in self._busy)
-
     def _pump(self) -> None:
         now = self.clock()
-        if self._load >= SATURATED and self.store.is_alone:
-            self._put_off_reports(now)
         if lanes := [lane for lane in self._busy if self._due(lane) <= now]:
             lanes.sort(key=lambda lane: lane.waiters[0].serial if lane.waiters else -1)
             # After a lost race, one host: a large batch could lose to smaller ones for ever.
             self._exchange(lanes[:1] if self._outage else lanes, self._exchanged)
         else:
             self._rearm()
-
-    def _put_off_reports(self, now: float) -> None:
-        """Let good news wait for its host's next request, or many hosts cost two visits a page."""
-        for lane in [lane for lane in self._busy if lane.has_news_that_keeps()]:
-            self._busy.discard(lane)
-            self._has_put_off = True
-            if lane.ready_at == math.inf:  # It was waiting for this very answer.
-                lane.ready_at = now
-            self.on_change(lane)
 
     def _rearm(self) -> None:
         if self._busy:
@@ -251,7 +237,7 @@ class Gate:
                 self._dismiss(lane, None, opens_at - now)
             if not (lane.waiters or lane.in_flight or lane.answers):
                 self._busy.discard(lane)
-            self.on_change(lane)
+            self._on_change(lane)
 
     def _dismiss(self, lane: Lane, error: ThrottleError | None, wait: float = math.inf) -> None:
         leaving = [waiter for waiter in lane.waiters if error or waiter.patience < wait]
@@ -266,9 +252,6 @@ class Gate:
         if self._outage:
             self._outage.end()
             self._outage = None
-        if self._has_put_off and not self.store.is_alone:  # The newcomer may want those places.
-            self._has_put_off = False
-            self._busy.update(lane for lane in self._leased() if lane.answers)
         self._rearm()
 
     def _try_again(self, error: StoreError) -> None:

@@ -52,6 +52,9 @@ class Lane:
     answers: list[tuple[Ticket, Answer]] = field(default_factory=list)
     report_by: float = math.inf
     in_flight: int = 0
+    has_queued: bool | None = None  # None unless our scheduler has its requests.
+    dequeued: int = 0  # Handed out by the scheduler, and not yet back from the downloader.
+    holds: int = 0  # While there are any, the scheduler hands out nothing.
     set_aside: int = 0  # Answered, and held back until an experiment has judged them.
     suspicion: Suspicion = field(default_factory=Suspicion)
     refusal_forms: tuple[str, ...] = ()  # Found by experiment, in any job.
@@ -64,7 +67,6 @@ class Lane:
     pause_cause: Why = Why.BACKOFF
     visited_at: float = -math.inf
     document: str | None = None
-    is_quiet: bool = False
     refusing_since: float | None = None  # Not shared: each job has its own THROTTLE_MAX_WAIT.
     given_up: HostUnavailable | None = None
     _given_up_at: float = -math.inf
@@ -112,7 +114,7 @@ class Lane:
     def take_in(self, now: float, outlook: Outlook, max_wait: float) -> None:
         self.ready_at, self.why = now + outlook.wait, outlook.why
         self.rate, self.places = outlook.rate, outlook.places
-        self.document, self.is_quiet, self.visited_at = outlook.document, outlook.is_quiet, now
+        self.document, self.visited_at = outlook.document, now
         forms = dict.fromkeys((*outlook.refusal_forms, *self.met_forms))
         self.refusal_forms = tuple(form for form in forms if form not in self.doubted_forms)
         if outlook.pause_left:
@@ -145,11 +147,6 @@ class Lane:
             self.refusing_since = None
         elif self.refusing_since is None:
             self.refusing_since = now
-
-    def has_news_that_keeps(self) -> bool:
-        """Say whether a visit now would only free one place, which nobody is waiting for."""
-        is_idle = self.is_quiet and not (self.waiters or self.in_flight)
-        return is_idle and len(self.answers) == 1 and _is_routine(self.answers[0][1])
 
     def check_hope(self, now: float, answer: Answer, max_wait: float) -> None:
         self._doubt_if_lasting(now, answer, min(LONGEST_BLOCK, max_wait / 4))

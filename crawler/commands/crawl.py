@@ -8,10 +8,10 @@ from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES
 
-from crawler import internals
 from crawler.commands import one_line_errors, run_to_end
 from crawler.common import exit_codes
 from crawler.common.text import did_you_mean
+from crawler.core.interrupts import ignore_signal_echo
 
 
 class Command(BaseRunSpiderCommand):
@@ -49,7 +49,7 @@ class Command(BaseRunSpiderCommand):
             raise UsageError(f"There is no spider {args[0]!r}; {did_you_mean(args[0], spiders)}")
         crawler = self._create_crawler(args[0])
         crawler.signals.connect(_trim_overhead, signals.engine_started)
-        internals.ignore_signal_echo(self.crawler_process)
+        crawler.signals.connect(ignore_signal_echo, signals.engine_started)
         try:
             survived = run_to_end(self.crawler_process, crawler, opts.spargs)
         except UsageError as error:
@@ -57,9 +57,8 @@ class Command(BaseRunSpiderCommand):
             raise
         if not survived:
             self.exitcode = exit_codes.CRASH
-        elif hasattr(crawler.spider, "run_plan"):
-            # Without a summary, the crawl was cut off by a second Ctrl-C.
-            self.exitcode = crawler.stats.get_value("run/exit_code", exit_codes.UNFINISHED)
+        elif crawler.spider:
+            self.exitcode = crawler.stats.get_value("run/exit_code", exit_codes.DONE)
 
     def _tell_scrapyd(self, arguments: dict[str, Any], error: UsageError) -> None:
         """A job's standard error goes to the daemon's log, where its owner would not look."""

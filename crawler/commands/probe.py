@@ -32,7 +32,8 @@ class Command(ScrapyCommand):
 
     @one_line_errors
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler import config, probing
+        from crawler.core import config
+        from crawler.reporting import probing
 
         assert self.crawler_process
         assert self.settings is not None

@@ -1,269 +1,256 @@
-"""Follows every request until it has exactly one outcome."""
+"""Follows every request from its queue until it has exactly one outcome."""
 
-import copy
-from collections.abc import Callable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CloseSpider
+from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response, TextResponse
+from scrapy.utils.asyncgen import as_async_generator
 from twisted.python.failure import Failure
 
-from crawler import failures, internals, meta
-from crawler.extensions.pacer import Pacer, Stopped
-from crawler.extensions.recorder import Recorder, Scraped
+from crawler.compat import engine
+from crawler.compat.engine import Result
+from crawler.core import failures, meta
+from crawler.core.component import Component
+from crawler.core.failures import Stopped
+from crawler.core.lifecycle import Lifecycle
+from crawler.extensions.delivery import Delivery
+from crawler.extensions.intake import Intake
+from crawler.extensions.queues import HostQueues
+from crawler.extensions.recorder import Recorder
 from crawler.items import FailedUrl, FetchedUrl, Outcome, SkippedUrl
-from crawler.ledger.database import Entry, State
-from crawler.pipelines.results import item_line
-from crawler.service import Service
+from crawler.ledger.database import Entry
+from crawler.ledger.notes import Topic
 
 # Rather than list more pages than this as failed and unsent, a run stops unfinished.
 MOST_UNSENT = 10_000
 
 
-class Queues(Protocol):
-    def added(self, entry: Entry) -> None: ...
-    def requeue(self, entry: Entry, delay: float = 0, *, keep_turn: bool = False) -> None: ...
-    def returned(self, entry: Entry, request: Request) -> None: ...
-
-
 @dataclass(slots=True, eq=False)
-class _Work:
+class _Visit:
+    """A request's time in the downloader and the spider."""
+
     entry: Entry
-    result: Response | Failure | None = None
+    request: Request
+    attempts: int = 0
     outcome: Outcome | None = None
-    items: list[Scraped] = field(default_factory=list)
+    has_reached_callback: bool = False
+    is_redirected: bool = False  # And has yet to claim the page that it landed on.
+    is_interrupted: bool = False  # It stays pending.
+    is_processed: bool = False
     # Children that live only in memory. Until they are done, a resumed run needs this one again.
     unstored_children: int = 0
-    processed: bool = False
+    # Those of them that are done, but share an object with others, so would be needed too.
+    finished_children: list["_Visit"] = field(default_factory=list)
 
 
-class Outcomes(Service):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._pacer = Pacer.from_crawler(crawler)
-        self.recorder = Recorder.from_crawler(crawler)
-        self.run, self.backlog = self.recorder.run, self.recorder.backlog
-        self.scheduler: Queues | None = None
-        self.start_ended = False
-        self._by_request: dict[Request, _Work] = {}
-        self._by_result: dict[int, _Work] = {}
-        self._parents: dict[int, _Work] = {}  # Of the entries that live only in memory.
-        # Where the request that is passing through `engine.crawl` comes from.
-        self._parent: _Work | None = None
-        self._continuing: _Work | None = None
-        self._from_start = self._entered = False
-        self._start_items = 0
+class Outcomes(Component):
+    def __init__(
+        self,
+        crawler: Crawler,
+        lifecycle: Lifecycle,
+        recorder: Recorder,
+        intake: Intake,
+        delivery: Delivery,
+        queues: HostQueues | None,
+    ) -> None:
+        self._crawler, self._lifecycle, self._recorder = crawler, lifecycle, recorder
+        self._intake, self._delivery, self._queues = intake, delivery, queues
+        self._backlog = recorder.backlog
+        self._downloading: dict[Request, _Visit] = {}
+        self._scraping: dict[int, _Visit] = {}  # By the identity of the result.
+        self._in_use: set[Request] = set()
+        self._parents: dict[int, _Visit] = {}  # Of the entries that live only in memory.
         crawler.signals.connect(self._opened, signals.spider_opened)
-        crawler.signals.connect(self._item_scraped, signals.item_scraped)
-        crawler.signals.connect(self._item_error, signals.item_error)
+        crawler.signals.connect(self._spider_error, signals.spider_error)
 
     def _opened(self) -> None:
-        internals.observe(self.crawler.engine, self)
-        if self.scheduler is not None:
-            internals.around_crawl(self.crawler.engine, self._crawl)
+        engine.observe(self._crawler.engine, self)
 
-    # Requests on their way in.
+    # In the downloader.
 
-    def started_with(self, request: Request) -> None:
-        self._from_start = True
-        try:
-            self.crawler.engine.crawl(request)
-        finally:
-            self._from_start = False
-
-    def is_new_start_item(self) -> bool:
-        self._start_items += 1
-        return self._start_items > self.recorder.tallies["start_items"]
-
-    def led_to(self, request: Request, child: Request) -> None:
-        self._parent = self._by_request.get(request)
-        try:
-            self.crawler.engine.crawl(child)
-        finally:
-            self._parent = None
-
-    def _crawl(self, crawl: Callable[[Request], None], request: Request) -> None:
-        self._entered = False
-        crawl(request)
-        if not self._entered:  # The offsite middleware turned it away before the scheduler.
-            if work := self._continuing:
-                self._conclude(work, SkippedUrl("offsite"))
-            else:
-                self.dropped(request, SkippedUrl("offsite"))
-
-    def enter(self, request: Request) -> bool:
-        """Queue a request that has reached the scheduler, unless it is a duplicate."""
-        assert self.scheduler is not None
-        self._entered = True
-        if work := self._continuing:
-            delay = request.meta.pop(meta.DELAY, 0)
-            self.backlog.advance(work.entry, request)
-            self.scheduler.requeue(work.entry, delay)
-            return True
-        parent = self._parent
-        if id := request.meta.pop(meta.RETRY_ID, None):
-            entry = self.backlog.revive(id, request)
-        else:
-            entry = self.backlog.add(request, parent.entry if parent else None)
-        if entry is None:
-            self.crawler.stats.inc_value("dupefilter/filtered")
-            if self._from_start and not (id or request.dont_filter):
-                self.recorder.tallies["duplicates"] += self.backlog.is_repeat(request)
-            return False
-        if not id and self.backlog.landed_on(entry.id):
-            self.recorder.record(entry, SkippedUrl("duplicate"))
-            return False
-        if parent and not self.backlog.is_stored(entry):
-            parent.unstored_children += 1
-            self._parents[entry.seq] = parent
-        self.scheduler.added(entry)
-        return True
-
-    def dropped(self, request: Request, outcome: FailedUrl | SkippedUrl) -> None:
-        """Record a request that will never reach the scheduler."""
-        id = request.meta.pop(meta.RETRY_ID, None)
-        if entry := (self.backlog.revive(id, request) if id else self.backlog.add_dropped(request)):
-            self.recorder.record(entry, outcome)
-
-    def began(self, entry: Entry, request: Request) -> None:
-        self._by_request[request] = _Work(entry)
-
-    # Requests on their way out.
+    def began(self, entry: Entry) -> Request:
+        """Take an entry out of its queue. Return the request to send."""
+        assert self._queues
+        request = self._backlog.take(entry)
+        if request in self._in_use:  # A spider may yield one object twice.
+            request = request.copy()
+        self._in_use.add(request)
+        self._downloading[request] = _Visit(entry, request)
+        self._queues.taken(entry, request)
+        return request
 
     def continued(self, request: Request, successor: Request) -> None:
-        """A redirect, a retry, or the same request put back unsent."""
-        work = self._by_request.pop(request, None)
-        if work is None or self.scheduler is None:
-            self.crawler.engine.crawl(successor)
+        if (visit := self._leave_downloader(request)) is None or self._queues is None:
+            self._crawler.engine.crawl(successor)
             return
-        self.scheduler.returned(work.entry, request)
+        self._in_use.discard(request)
+        entry = visit.entry
         if successor.meta.pop(meta.PUT_BACK, False):
-            self.scheduler.requeue(work.entry, keep_turn=True)
-        elif successor.url != request.url and self._belongs_to_another(work, successor):
-            self._conclude(work, _duplicate(request))
-        else:
-            self._continuing = work
-            try:
-                self.crawler.engine.crawl(successor)
-            finally:
-                self._continuing = None
+            self._queues.requeue(entry, keep_turn=True)
+        elif successor.url != request.url and self._backlog.belongs_to_another(entry, successor):
+            self._conclude(visit, _duplicate(request))
+        elif not self._intake.schedule_hop(entry, successor):
+            self._conclude(visit, SkippedUrl("offsite"))
 
-    def downloaded(self, request: Request, result: Response | Failure) -> bool:
-        """Return whether the spider should see the result."""
+    def downloaded(self, request: Request, result: Result) -> bool:
         error = result.value if isinstance(result, Failure) else None
-        if self.scheduler is None and not isinstance(error, Stopped):
-            self._adopt(request)
-        if (work := self._by_request.get(request)) is None:
-            return True
-        if self.scheduler is not None:
-            self.scheduler.returned(work.entry, request)
-        if isinstance(error, failures.Unsent) and self._too_much_left():
-            self._pacer.stop("host_unavailable", f"{error} Too many pages are left to list them.")
-            del self._by_request[request]
+        visit = self._leave_downloader(request)
+        if isinstance(error, Stopped):
+            if self._queues is None:  # Its own scheduler may keep it for the next time.
+                self._crawler.engine.crawl(request.replace(dont_filter=True))
             return False
-        work.result, self._by_result[id(result)] = result, work
+        if isinstance(error, failures.Unsent) and self._is_too_much_left():
+            message = f"{error} Too many pages are left to list them."
+            self._lifecycle.stop("host_unavailable", message)
+            return False
+        if self._queues is None and (entry := self._intake.adopt(request)):
+            visit = _Visit(entry, request)
+        if visit:
+            visit.attempts = failures.attempts_of(request)
+            visit.is_redirected = "redirect_urls" in request.meta and error is None
+            visit.outcome = failures.download_outcome(request, error) if error else None
+            self._scraping[id(result)] = visit
+            self._delivery.open(result, visit.entry)
         return True
 
-    def rejected(self, request: Request, failure: Failure) -> None:
-        if (work := self._by_request.get(request)) and failure.value:
-            work.outcome = failures.download_outcome(request, failure.value)
+    def _leave_downloader(self, request: Request) -> _Visit | None:
+        if (visit := self._downloading.pop(request, None)) and self._queues:
+            self._queues.returned(visit.entry, request)
+        return visit
 
-    def raised(self, request: Request, failure: Failure) -> bool:
-        """Take note of an exception in a callback or errback. Return whether it needs no more."""
-        work, error = self._by_request.get(request), failure.value
-        if work is None or error is None or isinstance(error, CloseSpider):
+    def _is_too_much_left(self) -> bool:
+        plan = self._recorder.run.plan
+        if plan.is_retry or plan.many_hosts:
             return False
+        done = self._backlog.counts.total() - self._backlog.pending
+        return plan.open_ended or (plan.expected or 0) - done > MOST_UNSENT
+
+    # In the spider.
+
+    def reached_callback(self, response: Response) -> None:
+        if visit := self._scraping.get(id(response)):
+            visit.has_reached_callback = True
+
+    def raised(self, result: Result | None, error: BaseException) -> None:
+        """Take note of an exception in a callback, an errback or a spider middleware."""
+        if (visit := self._scraping.get(id(result))) is None or visit.is_interrupted:
+            return
         if isinstance(error, failures.Skip):
-            work.outcome = SkippedUrl(error.reason)
-        elif work.outcome is None:
-            work.outcome = failures.code_failure("parse_error", "The callback", error)
-        return isinstance(error, failures.Skip | failures.PageError | Stopped)
-
-    def processed(self, request: Request) -> None:
-        if (work := self._by_request.pop(request, None)) is None:
+            visit.outcome = SkippedUrl(error.reason)
+        elif visit.outcome:
             return
-        result, work.result = work.result, None
-        del self._by_result[id(result)]
-        if self._pacer.cut_short:
-            return  # Its items may be incomplete, so it stays pending.
-        outcome = work.outcome
-        if outcome is None:
-            assert isinstance(result, Response)
-            outcome = self._landed(work, request, result)
-        if isinstance(outcome, FailedUrl):
-            outcome.attempts = failures.attempts_of(request)
-            if isinstance(result, Response):
-                outcome.status = result.status
-        self._conclude(work, outcome)
+        elif isinstance(error, Stopped):
+            visit.is_interrupted = True
+        elif not visit.has_reached_callback:
+            if isinstance(error, IgnoreRequest):
+                visit.outcome = failures.download_outcome(visit.request, error)
+        elif isinstance(error, CloseSpider) and self._is_first_closing(visit.entry):
+            visit.is_interrupted = True
+        else:
+            visit.outcome = failures.code_failure("parse_error", "The callback", error)
 
-    def _item_scraped(self, item: Any, response: Response | Failure | None) -> None:
-        work = self._by_result.get(id(response))
+    async def items_among(self, output: Any, result: Result) -> AsyncIterator[Any]:
+        visit = self._scraping.get(id(result))
         try:
-            # Feeds get the item at the next commit; by then the spider may have changed it.
-            scraped = item_line(item), copy.deepcopy(item) if self.recorder.on_commit else None
+            async for value in as_async_generator(output):
+                if visit is None:
+                    yield value
+                elif value is None or not self._has_its_page(visit):
+                    continue
+                elif isinstance(value, Request):
+                    self._follow(visit, value, result)
+                elif self._delivery.is_new(result, value):
+                    yield value
         except Exception as error:
-            if work is None:
-                raise
-            work.outcome = work.outcome or failures.code_failure(
-                "item_error", "Saving an item", error
-            )
+            self.raised(result, error)
+            raise
+
+    def processed(self, result: Result) -> None:
+        if (visit := self._scraping.pop(id(result), None)) is None:
             return
-        if work:
-            work.items.append(scraped)
-        elif response is None:
-            self.recorder.tallies["start_items"] = self._start_items
-            self.recorder.add_items([scraped])
+        self._in_use.discard(visit.request)
+        item_failure = self._delivery.close(result)
+        if visit.is_interrupted or (self._lifecycle.has_cut_off_work and self._queues):
+            return
+        if isinstance(result, Response) and not visit.outcome:
+            visit.outcome = item_failure or self._outcome_of(visit, result)
+        assert visit.outcome
+        if isinstance(visit.outcome, FailedUrl):
+            visit.outcome.attempts = visit.attempts
+            if isinstance(result, Response):
+                visit.outcome.status = result.status
+        self._conclude(visit, visit.outcome)
 
-    def _item_error(self, response: Response | Failure | None, failure: Failure) -> None:
-        if (work := self._by_result.get(id(response))) and not work.outcome and failure.value:
-            work.outcome = failures.code_failure("item_error", "An item pipeline", failure.value)
+    def _spider_error(self, failure: Failure, response: Result | None) -> None:
+        if failure.value:
+            self.raised(response, failure.value)
 
-    def _landed(self, work: _Work, request: Request, response: Response) -> Outcome:
-        if "redirect_urls" in request.meta and not request.dont_filter:
-            if self._belongs_to_another(work, request):
-                return _duplicate(request)
-            self.backlog.note_landing(work.entry, request)
-        latency = request.meta.get("download_latency")
+    def _is_first_closing(self, entry: Entry) -> bool:
+        """A page that closes the spider again is a failure, or the run could never end."""
+        notes = self._recorder.ledger.notes
+        is_first = not notes.get(Topic.CLOSED_SPIDER, entry.id)
+        notes.set(Topic.CLOSED_SPIDER, entry.id, True)
+        return is_first and self._queues is not None
+
+    def _follow(self, visit: _Visit, child: Request, result: Result) -> None:
+        has_failed = isinstance(visit.outcome, FailedUrl) or not visit.has_reached_callback
+        is_same_page = has_failed and self._backlog.page_id(child) in (
+            self._backlog.page_id(visit.request),
+            visit.entry.id.partition("-")[0],
+        )
+        entry = self._intake.schedule(child, visit.entry)
+        if is_same_page and (entry or (self._queues is None and child.dont_filter)):
+            visit.outcome = SkippedUrl("duplicate")  # The spider itself tries it again.
+        if entry and not self._backlog.is_stored(entry):
+            visit.unstored_children += 1
+            self._parents[entry.seq] = visit
+
+    def _has_its_page(self, visit: _Visit) -> bool:
+        """Of the redirects that land on one page, the first to make something of it has it."""
+        if visit.is_redirected and visit.has_reached_callback and self._queues:
+            if self._backlog.belongs_to_another(visit.entry, visit.request):
+                visit.outcome = _duplicate(visit.request)
+                return False
+            visit.is_redirected = False
+            if not visit.request.dont_filter:
+                self._backlog.note_landing(visit.entry, visit.request)
+        return True
+
+    def _outcome_of(self, visit: _Visit, response: Response) -> Outcome:
+        if not visit.has_reached_callback:
+            return failures.rejection(response)
+        if not self._has_its_page(visit):
+            return _duplicate(visit.request)
+        latency = visit.request.meta.get("download_latency")
         return FetchedUrl(
             response.url,
             response.status,
             len(response.text if isinstance(response, TextResponse) else response.body),
-            failures.attempts_of(request),
+            visit.attempts,
             None if latency is None else round(latency, 4),
         )
 
-    def _belongs_to_another(self, work: _Work, request: Request) -> bool:
-        if request.dont_filter or self.scheduler is None:
-            return False
-        return self.backlog.owner_of(request) not in (None, work.entry.id)
-
-    def _conclude(self, work: _Work, outcome: Outcome) -> None:
-        work.outcome, work.processed = outcome, True
-        next_up: _Work | None = work
-        while next_up and next_up.outcome and next_up.processed and not next_up.unstored_children:
-            self.recorder.record(next_up.entry, next_up.outcome, next_up.items)
-            if next_up := self._parents.pop(next_up.entry.seq, None):
-                next_up.unstored_children -= 1
-
-    def _adopt(self, request: Request) -> None:
-        """Under another scheduler, a request is entered only once it has been downloaded."""
-        first = request.replace(url=meta.first_url(request))
-        for key in [key for key in first.meta if key.startswith(("redirect_", "retry_"))]:
-            del first.meta[key]
-        first.dont_filter = True
-        id = first.meta.pop(meta.RETRY_ID, None)
-        if entry := (id and self.backlog.revive(id, first)) or self.backlog.add(first):
-            self.began(entry, request)
-
-    def _too_much_left(self) -> bool:
-        plan, counts = self.run.plan, self.backlog.counts
-        if plan.is_retry or plan.many_hosts:
-            return False
-        done = counts[State.OK] + counts[State.FAILED] + counts[State.SKIPPED]
-        return plan.open_ended or (plan.expected or 0) - done > MOST_UNSENT
+    def _conclude(self, visit: _Visit, outcome: Outcome) -> None:
+        """Record a visit, and those of its ancestors that were only waiting for it."""
+        visit.outcome, visit.is_processed = outcome, True
+        while visit.is_processed and not visit.unstored_children:
+            parent = self._parents.pop(visit.entry.seq, None)
+            family, visit.finished_children = [*visit.finished_children, visit], []
+            if parent and self._backlog.objects.shared_labels(visit.entry.seq):
+                parent.finished_children += family
+            else:
+                for member in family:
+                    assert member.outcome
+                    self._delivery.settled(member.entry, member.outcome)
+                    self._recorder.record(member.entry, member.outcome)
+            if parent is None:
+                return
+            visit = parent
+            visit.unstored_children -= 1
 
 
 def _duplicate(request: Request) -> SkippedUrl:

@@ -4,22 +4,24 @@ import logging
 import math
 import sys
 from collections import Counter, deque
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
+from crawler.budget.gate import Gate
 from crawler.budget.lanes import PAUSES, Permit
-from crawler.extensions.outcomes import Outcomes
-from crawler.extensions.pacer import Pacer
+from crawler.core import signals as our_signals
+from crawler.core.component import Component
+from crawler.extensions.recorder import Recorder
 from crawler.ledger.database import State
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.host import Why
-from crawler.pacing.rates import format_duration, format_rate
-from crawler.reporting.survey import Survey
+from crawler.pacing.rates import format_rate
+from crawler.reporting.status import Status
+from crawler.reporting.survey import NOTHING, Survey
 from crawler.reporting.timeline import Timeline, rate_within
-from crawler.service import Service
 
 if TYPE_CHECKING:
     from crawler.reporting.display import Display
@@ -31,48 +33,27 @@ LOG_EVERY = 10.0
 RECENT = 5.0
 
 
-class Status(NamedTuple):
-    ok: int
-    failed: int
-    skipped: int
-    remaining: int
-    remaining_is_known: bool
-    time_left: float  # 0 if it cannot be told.
-    rate: float
-    allowed: float
-    waiting: str | None
-
-    @property
-    def counts(self) -> str:
-        remaining = f"{self.remaining:,}{'' if self.remaining_is_known else '+'}"
-        settled = f"{self.ok:,} done, {self.failed:,} failed, {self.skipped:,} skipped"
-        return f"{settled}, {remaining} remaining"
-
-    @property
-    def pace(self) -> str:
-        text = f"{format_rate(self.rate)} (allowed: {format_rate(self.allowed)})"
-        if self.time_left:
-            text += f", about {format_duration(math.ceil(self.time_left))} left"
-        return text
-
-
-class Progress(Service):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._pacer, self._outcomes = Pacer.from_crawler(crawler), Outcomes.from_crawler(crawler)
-        self._gate = self._pacer.gate
-        self._pacer.on_answer = self._answered
-        self._pacer.on_late_refusal = self._late_refusal
+class Progress(Component):
+    def __init__(self, crawler: Crawler, gate: Gate, recorder: Recorder) -> None:
+        self._settings, self._gate, self._recorder = crawler.settings, gate, recorder
         self.began = self._logged_at = self._gate.clock()
         self.timeline = Timeline()
-        self.limited_by: Counter[str] = Counter()
+        self._limited_by: Counter[str] = Counter()
         # (time, requests sent, URLs settled)
         self._history: deque[tuple[float, int, int]] = deque(maxlen=int(RECENT / SAMPLE_EVERY))
-        self._survey = Survey(self._pacer)
+        self._survey = Survey(gate)
         self._told_concurrency = False
         self._display: Display | None = None
         self._samples = create_looping_call(self._sample)
         crawler.signals.connect(self._opened, signals.spider_opened)
+        crawler.signals.connect(self._survey.note, our_signals.host_changed)
+        crawler.signals.connect(self._answered, our_signals.answer_received)
+        crawler.signals.connect(self._late_refusal, our_signals.refusal_found)
+
+    @property
+    def main_limit(self) -> str:
+        """What held the crawl back for most of the time."""
+        return str(max(self._limited_by, key=self._limited_by.__getitem__, default=NOTHING))
 
     def stop(self) -> None:
         if self._samples.running:
@@ -82,7 +63,7 @@ class Progress(Service):
 
     def _opened(self) -> None:
         self._samples.start(SAMPLE_EVERY, now=False)
-        settings = self.crawler.settings
+        settings = self._settings
         is_terminal = sys.stderr is not None and sys.stderr.isatty()
         if is_terminal and settings.getbool("LOG_ENABLED") and settings["LOG_LEVEL"] != "DEBUG":
             from crawler.reporting.display import Display  # rich is slow to load.
@@ -101,7 +82,7 @@ class Progress(Service):
         now = self._gate.clock()
         self._survey.refresh(now)
         cause, allowed = self._survey.cause, self._survey.allowed
-        self.limited_by[cause] += 1
+        self._limited_by[cause] += 1
         self.timeline.sampled(now - self.began, allowed, paused=cause in (*PAUSES, Why.STORE))
         status = self._status(now, allowed)
         self._mention_concurrency(status)
@@ -113,11 +94,11 @@ class Progress(Service):
             logger.info("%s; %s.%s", status.counts, status.pace, waiting)
 
     def _status(self, now: float, allowed: float) -> Status:
-        outcomes, counts = self._outcomes, self._outcomes.backlog.counts
-        plan, remaining = outcomes.run.plan, outcomes.backlog.pending
-        if plan.expected and not outcomes.start_ended:
+        recorder, counts = self._recorder, self._recorder.backlog.counts
+        plan, remaining = recorder.run.plan, recorder.backlog.pending
+        if plan.expected and not recorder.has_read_start:
             remaining = max(remaining, plan.expected - counts.total() + remaining)
-        known = (outcomes.start_ended or bool(plan.expected)) and not plan.open_ended
+        known = (recorder.has_read_start or bool(plan.expected)) and not plan.open_ended
         done = counts[State.OK], counts[State.FAILED], counts[State.SKIPPED]
         sent, settled = self.timeline.requests + self._gate.in_flight, sum(done)
         self._history.append((now, sent, settled))

@@ -2,75 +2,73 @@
 
 import json
 import logging
-from collections.abc import Callable
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, replace
 from typing import Any
 
+from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
 from scrapy.utils.asyncio import create_looping_call
+from twisted.internet.defer import Deferred
+from twisted.python.failure import Failure
 
-from crawler.common.text import printable
-from crawler.common.urls import without_password
-from crawler.extensions.pacer import Pacer
-from crawler.items import FailedUrl, FetchedUrl, Outcome, SkippedUrl
+from crawler.common.text import iso_time, json_line, printable
+from crawler.core import signals
+from crawler.core.lifecycle import Lifecycle
+from crawler.items import FailedUrl, FetchedUrl, Outcome, SkippedUrl, item_line
+from crawler.ledger import folder, values
 from crawler.ledger.backlog import Backlog
 from crawler.ledger.database import Entry, State
+from crawler.ledger.notes import Tallies, Topic
 from crawler.ledger.run import WRITE_ERRORS, Run
-from crawler.pipelines.failed import FailedUrlPipeline
-from crawler.pipelines.results import ResultsPipeline
-from crawler.service import Service
 
 logger = logging.getLogger(__name__)
 
 COMMIT_EVERY = 0.25
 FAILURES_LOGGED = 50
 
-Scraped = tuple[bytes, Any]  # An item's line, and the item if a feed wants it.
 
-
-class Recorder(Service):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        assert crawler.spider
-        self._pacer = pacer = Pacer.from_crawler(crawler)
-        plan = vars(crawler.spider)["run_plan"]
-        self.run = Run(plan, lambda stored: pacer.key_of(json.loads(stored)["url"]))
-        self.ledger = self.run.ledger
-        fingerprint = crawler.request_fingerprinter.fingerprint
-        self.backlog = Backlog(self.ledger, crawler.spider, fingerprint, pacer.key_of)
-        # Numbers that are committed with the outcomes, and so survive a resume.
-        self.tallies: dict[str, int] = {
-            "items": 0,
-            "duplicates": 0,
-            "start_items": 0,
-            "position": 0,
-        }
-        self.tallies |= self.ledger.note("tallies", {})
-        if not self.tallies["position"] and not plan.is_retry:
-            self.tallies["duplicates"] = 0  # The start requests are about to be read again.
-        self._committed_tallies = dict(self.tallies)
-        self.on_commit: Callable[[list[Any]], None] | None = None
-        self.broken = False
-        self._failed, self._results = FailedUrlPipeline(self.run), ResultsPipeline(self.run)
-        self._unfed: list[Any] = []
+class Recorder:
+    def __init__(self, crawler: Crawler, lifecycle: Lifecycle, run: Run, backlog: Backlog) -> None:
+        self._crawler, self._lifecycle = crawler, lifecycle
+        self.run, self.ledger, self.backlog = run, run.ledger, backlog
+        self.tallies = Tallies(**self.ledger.notes.tallies)
+        if not self.tallies.position and not run.plan.is_retry:
+            self.tallies.duplicates = 0  # The start requests are about to be read again.
+        self.keeps_item_types = False  # For feeds that are written anew by each attempt.
+        self.has_read_start = self.has_start_crashed = False
+        self._committed_tallies = replace(self.tallies)
+        self._is_broken = False
         self._failures_logged = 0
         self._commits = create_looping_call(self.commit)
         self._commits.start(COMMIT_EVERY, now=False)
-        doing = "Resuming the run in" if self.run.resumed else "Output folder:"
-        logger.info("%s %s", doing, plan.folder.resolve())
+        doing = "Resuming the run in" if run.resumed else "Output folder:"
+        logger.info("%s %s", doing, run.plan.folder.resolve())
 
-    def record(self, entry: Entry, outcome: Outcome, items: list[Scraped] | None = None) -> None:
-        if isinstance(outcome, FetchedUrl):
-            self._results.fetched(outcome, entry)
-            self.add_items(items or [])
-            self.backlog.settle(entry, State.OK, None)
-        elif isinstance(outcome, FailedUrl):
-            if outcome.request == {}:
-                outcome.request = self.backlog.first_request(entry)
-            self._failed.process_item(outcome, entry)
+    def record(self, entry: Entry, outcome: Outcome) -> None:
+        hide = self.run.plan.secrets.hide
+        if isinstance(outcome, FailedUrl):
+            self._record_failure(entry, outcome)
             self.backlog.settle(entry, State.FAILED, outcome.reason)
-            self._log_failure(entry, outcome)
+        elif isinstance(outcome, FetchedUrl):
+            line = {
+                "url": hide(entry.url),
+                "final_url": hide(outcome.final_url),
+                "status": outcome.status,
+                "len": outcome.len,
+                "attempts": outcome.attempts,
+                "latency": outcome.latency,
+                "fetched_at": iso_time(),
+                "id": entry.id,
+            }
+            self.run.append(folder.OK, json_line(line))
+            self.backlog.settle(entry, State.OK, None)
         else:
-            self._results.skipped(outcome, entry)
+            line = {"url": hide(entry.url), "reason": outcome.reason, "id": entry.id}
+            self.run.append(folder.SKIPPED, json_line(line))
             self.backlog.settle(entry, State.SKIPPED, outcome.reason)
 
     def reject(self, text: str, error: str) -> None:
@@ -78,48 +76,60 @@ class Recorder(Service):
         if entry := self.backlog.add_unsendable(text):
             self.record(entry, FailedUrl("invalid_url", error, request={"method": "GET"}))
         else:
-            self.tallies["duplicates"] += 1
+            self.tallies.duplicates += 1
 
     def skip(self, url: str, reason: str) -> None:
         """Record a link that is left alone."""
         if entry := self.backlog.add_unsendable(url):
             self.record(entry, SkippedUrl(reason))
 
-    def add_items(self, items: list[Scraped]) -> None:
-        self.tallies["items"] += len(items)
-        for line, item in items:
-            self._results.scraped(line)
-            if self.on_commit:
-                self._unfed.append(item)
+    def add_item(self, item: Any) -> None:
+        if journal := self.run.journals.get(folder.ITEMS):
+            line = item_line(item)
+            if self.keeps_item_types and not values.is_plain(item):
+                key = _item_key(journal.size, line)
+                self.ledger.notes.set(Topic.ITEM_TYPES, key, _with_types(item, line))
+            journal.append(line)
+        self.tallies.items += 1
+
+    def earlier_items(self) -> Iterator[Any]:
+        """Yield the items of earlier attempts, with their types if those were kept."""
+        offset = 0
+        with (self.run.plan.folder / folder.ITEMS).open("rb") as file:
+            for line in file:
+                packed = self.ledger.notes.get(Topic.ITEM_TYPES, _item_key(offset, line))
+                offset += len(line)
+                item = None
+                with suppress(ValueError):  # Its class may have changed since.
+                    item = values.unpack(packed)
+                if line.strip():
+                    yield json.loads(line) if item is None else item
 
     def commit(self) -> None:
-        if self.broken:
+        if self._is_broken:
             return
         try:
+            self._crawler.signals.send_catch_log(signals.committing, dont_log=WRITE_ERRORS)
+            self.backlog.objects.save()
             if self.tallies != self._committed_tallies:
-                self.ledger.set_note("tallies", self.tallies)
+                self.ledger.notes.tallies = asdict(self.tallies)
             if self.ledger.changed or self.ledger.error:
                 self.run.commit()
+            self._committed_tallies = replace(self.tallies)
+            self.run.release_feeds()
         except WRITE_ERRORS as error:
-            self.broken, self.tallies = True, dict(self._committed_tallies)
-            self.run.roll_back()
-            self._pacer.stop("write_error", f"Cannot write to {self.run.plan.folder}: {error}.")
-            return
-        self._committed_tallies = dict(self.tallies)
-        if self.on_commit and self._unfed:
-            items, self._unfed = self._unfed, []
-            self.on_commit(items)
+            self._is_broken = True
+            self._roll_back()
+            self._lifecycle.stop("write_error", f"Cannot write to {self.run.plan.folder}: {error}.")
 
-    def end(self, *, complete: bool) -> bool:
+    def end(self) -> bool:
         """Make the last commit. Return whether the run has reached its end."""
         if self._commits.running:
             self._commits.stop()
         self.commit()
-        if self.broken:
-            self.run.roll_back()
-            self.tallies = self._committed_tallies
-            return False
-        if not complete or self.backlog.pending:
+        if self._is_broken:
+            self._roll_back()
+        if self._is_broken or self.backlog.pending or not self.has_read_start:
             return False
         try:
             self.run.finish()
@@ -128,13 +138,37 @@ class Recorder(Service):
             return False
         return True
 
-    def _log_failure(self, entry: Entry, failure: FailedUrl) -> None:
-        self._failures_logged += 1
-        level = logging.WARNING if self._failures_logged <= FAILURES_LOGGED else logging.DEBUG
+    def _roll_back(self) -> None:
+        self.run.roll_back()
+        self.tallies = replace(self._committed_tallies)
+
+    def _record_failure(self, entry: Entry, failure: FailedUrl) -> None:
+        """Send it down the item pipelines, the first of which writes it and drops it at once."""
+        failure.url, failure.id = entry.url, entry.id
+        failure.request = failure.request or self.backlog.first_request(entry)
+        pipelines = self._crawler.engine.scraper.itemproc
+        errors: list[Failure] = []
+        Deferred.fromCoroutine(pipelines.process_item_async(failure)).addErrback(errors.append)
+        if errors and not errors[0].check(DropItem):  # type: ignore[no-untyped-call]
+            errors[0].raiseException()
         if failure.attempts or failure.reason == "invalid_url":
-            url = printable(without_password(entry.url), 200)
-            logger.log(
-                level, "Failed (%s): %s %s", failure.reason, url, without_password(failure.error)
-            )
+            self._failures_logged += 1
+            level = logging.WARNING if self._failures_logged <= FAILURES_LOGGED else logging.DEBUG
+            hide = self.run.plan.secrets.hide_all
+            url = printable(hide(entry.url), 200)
+            logger.log(level, "Failed (%s): %s %s", failure.reason, url, hide(failure.error))
             if self._failures_logged == FAILURES_LOGGED:
                 logger.warning("Further failures are only listed in failed.jsonl.")
+
+
+def _item_key(offset: int, line: bytes) -> str:
+    return f"{offset}-{zlib.crc32(line)}"
+
+
+def _with_types(item: Any, line: bytes) -> Any:
+    """A field that cannot be stored as it is keeps the form that it has in the line."""
+    fields = json.loads(line)
+    for name, value in ItemAdapter(item).items():
+        with suppress(values.Unstorable):
+            fields[name] = values.pack(value)
+    return fields if type(item) is dict else values.tagged_item(type(item), fields)

@@ -1,13 +1,14 @@
-"""Requests as plain JSON. Nothing read back is ever imported or unpickled."""
+"""Requests as JSON. Nothing read back is ever imported or unpickled."""
 
 import base64
 import inspect
 import json
-import math
 from collections.abc import Callable
 from typing import Any
 
 from scrapy import Request, Spider
+
+from crawler.ledger.values import Unstorable, pack, unpack
 
 _PLAIN_FIELDS = {
     "method": "GET",
@@ -20,24 +21,17 @@ _PLAIN_FIELDS = {
     "flags": [],
 }
 _HEADERS_FROM_SETTINGS = {"User-Agent", "Accept", "Accept-Language"}
-_SCALARS = (str, int, bool, type(None))
-
-
-class Unstorable(Exception):
-    """JSON cannot carry the request unchanged."""
 
 
 def encode(request: Request, spider: Spider) -> dict[str, Any]:
-    """Return the fields that differ from a bare `Request(url)`."""
+    """Return the fields that differ from a bare `Request(url)`. Raises Unstorable."""
     # Scrapy's own subclasses only build the body and headers.
     if not type(request).__module__.startswith("scrapy.http"):
         raise Unstorable(f"it is a {type(request).__name__}")
     fields: dict[str, Any] = {"url": request.url}
     for name, default in _PLAIN_FIELDS.items():
         if (value := getattr(request, name)) != default:
-            if not is_plain(value):
-                raise Unstorable(f"its {name} is not plain JSON")
-            fields[name] = value
+            fields[name] = pack(value)
     for name in ("callback", "errback"):
         if method := getattr(request, name):
             fields[name] = getattr(method, "__name__", "")
@@ -59,7 +53,7 @@ def encode(request: Request, spider: Spider) -> dict[str, Any]:
 def decode(fields: dict[str, Any], spider: Spider) -> Request:
     """Raises ValueError if the fields are not those of a request to this spider."""
     try:
-        plain = {name: fields[name] for name in _PLAIN_FIELDS if name in fields}
+        plain = {name: unpack(fields[name]) for name in _PLAIN_FIELDS if name in fields}
         for name, value in plain.items():
             if type(value) is not type(_PLAIN_FIELDS[name]) and name != "cookies":
                 raise ValueError(f"{name} has the wrong type")
@@ -78,12 +72,12 @@ def decode(fields: dict[str, Any], spider: Spider) -> Request:
             body=body,
             **plain,
         )
-    except (TypeError, AttributeError, LookupError) as error:
+    except (TypeError, AttributeError, LookupError, RecursionError) as error:
         raise ValueError(f"the request is malformed ({error})") from None
 
 
 def without_settings(stored_hop: str, stored_first: str) -> str:
-    """Take out of a retry or a redirect what an earlier sitting's middlewares put in it.
+    """Take out of a retry or a redirect what an earlier attempt's middlewares put in it.
 
     They will put it in again, from the present settings and environment.
     """
@@ -96,20 +90,6 @@ def without_settings(stored_hop: str, stored_first: str) -> str:
     for name in _HEADERS_FROM_SETTINGS - first.get("headers", {}).keys():
         headers.pop(name, None)
     return json.dumps(hop)
-
-
-def is_plain(value: object, depth: int = 0) -> bool:
-    """Say whether a value comes back from JSON as it went in."""
-    kind = type(value)
-    if kind in _SCALARS:
-        return True
-    if depth > 50:
-        return False
-    if isinstance(value, dict) and kind is dict:
-        return all(type(key) is str and is_plain(item, depth + 1) for key, item in value.items())
-    if isinstance(value, list) and kind is list:
-        return all(is_plain(item, depth + 1) for item in value)
-    return isinstance(value, float) and kind is float and math.isfinite(value)
 
 
 def _listed(values: Any) -> Any:

@@ -9,7 +9,7 @@ from crawler.ledger import folder
 from crawler.sources import SourceError
 from crawler.sources.textfile import open_text
 
-VERSION = 1
+VERSION = 2  # Of lines with typed or withheld values. Any other still says 1.
 
 
 class Line(NamedTuple):
@@ -48,6 +48,16 @@ def rewrite_failed(target: Path, staged: Path, is_settled: Callable[[str], bool]
                 file.write(line.text.encode() + b"\n")
         for line in read_lines(staged):
             file.write(line.text.encode() + b"\n")
+
+
+def drop_outdated(path: Path, is_settled: Callable[[str], bool]) -> None:
+    """Keep each request's latest failure, unless it has succeeded since."""
+    latest = {line.record["id"]: line.number for line in read_lines(path) if line.record}
+    with folder.replacing(path, 0o600) as file:
+        for line in read_lines(path):
+            id = line.record["id"] if line.record else None
+            if id is None or (latest[id] == line.number and not is_settled(id)):
+                file.write(line.text.encode() + b"\n")
 
 
 def _array_entries(file: IO[str]) -> list[str] | None:

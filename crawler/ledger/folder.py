@@ -21,6 +21,10 @@ ALL_FILES = (OK, FAILED, SKIPPED, ITEMS, STAGED, SUMMARY, REPORT)
 SIGNATURE = "polite-crawler"  # Near the top of summary.json and report.html.
 
 
+class InUse(UsageError):
+    """Another run has the folder."""
+
+
 class FolderLock:
     def __init__(self, folder: Path) -> None:
         self._lock = FileLock(folder / LOCK, thread_local=False)
@@ -28,7 +32,7 @@ class FolderLock:
             folder.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
         except Timeout:
-            raise UsageError(
+            raise InUse(
                 f"Another run is using the folder {folder.resolve()}; set OUTPUT_DIR to another."
             ) from None
 

@@ -30,7 +30,7 @@ class Journal:
         """Cut the file back to `mark`; without one, go on after what it holds."""
         self.path = path
         self._file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, mode), "r+b", buffering=0)
-        self._lines: list[bytes] = []
+        self._unwritten = bytearray()
         self.mark = Mark(mark.size, _checksum(path, mark.size)) if mark else Mark.of(path)
         self.cut_back(self.mark)
         if self.mark.size and not mark:
@@ -39,12 +39,16 @@ class Journal:
                 self.append(b"\n")
 
     def append(self, line: bytes) -> None:
-        self._lines.append(line)
+        self._unwritten += line
+
+    @property
+    def size(self) -> int:
+        """With the lines that are not written yet."""
+        return self.mark.size + len(self._unwritten)
 
     def flush(self) -> Mark:
-        if self._lines:
-            data = memoryview(b"".join(self._lines))
-            self._lines.clear()
+        if self._unwritten:
+            data, self._unwritten = memoryview(self._unwritten), bytearray()
             while data:
                 data = data[self._file.write(data) :]
             size = self._file.tell()

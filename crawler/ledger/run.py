@@ -11,10 +11,13 @@ from scrapy.exceptions import UsageError
 
 from crawler.common.text import iso_time
 from crawler.ledger import folder
-from crawler.ledger.database import Ledger, LedgerError, State
-from crawler.ledger.failed_file import may_be_edited_copy, rewrite_failed
+from crawler.ledger.claim import claim_folder, refuse_foreign_files
+from crawler.ledger.database import Ledger
+from crawler.ledger.failed_file import rewrite_failed
+from crawler.ledger.held_file import HeldFile, Tail
 from crawler.ledger.journal import Journal, Mark
 from crawler.ledger.plan import RunPlan
+from crawler.ledger.schema import LedgerError
 
 logger = logging.getLogger(__name__)
 
@@ -22,19 +25,25 @@ WRITE_ERRORS = (OSError, sqlite3.Error)
 
 
 class Run:
-    def __init__(self, plan: RunPlan, lane_for: Callable[[str], str]) -> None:
+    """The ledger and the files of one folder, locked and kept in step."""
+
+    keeps_ledger = True
+
+    def __init__(self, plan: RunPlan, queue_for: Callable[[str], str]) -> None:
         """Raises UsageError, with nothing changed, if the folder cannot take this run."""
         self.plan = plan
         self.resumed = False
         self.journals: dict[str, Journal] = {}
+        self.feeds: list[HeldFile] = []
         self._committed: dict[str, Mark] = {}
         try:
             with ExitStack() as held:
-                for place in {plan.folder.resolve(), plan.ledger.parent.resolve()}:
-                    held.callback(folder.FolderLock(place).release)
+                claim_folder(plan, held)
                 self.ledger = self._open_ledger(held)
                 self._open_journals(held)
-                self.ledger.begin_sitting(lane_for)
+                self.ledger.begin_attempt(queue_for)
+                for path, tail in self.ledger.notes.feed_tails.items():
+                    Tail(*tail).complete(Path(path))
                 self._note_the_run()
                 self.commit()
                 self._held = held.pop_all()
@@ -45,15 +54,30 @@ class Run:
         except WRITE_ERRORS as error:
             raise UsageError(f"Cannot write to the folder {plan.folder}: {error}") from None
 
+    def append(self, name: str, line: bytes) -> None:
+        """Add a line to one of the run's files, at the next commit."""
+        if journal := self.journals.get(name):
+            journal.append(line)
+
     def commit(self) -> None:
         """Files first: whatever they hold past the ledger's marks is cut off on resume."""
         if self.ledger.error:
             raise self.ledger.error
+        notes = self.ledger.notes
         marks = {journal.path.name: journal.flush() for journal in self.journals.values()}
         if marks != self._committed:
-            self.ledger.set_note("marks", marks)
+            notes.marks = marks
+        tails = {str(Path(feed.name).resolve()): feed.tail() for feed in self.feeds if feed.held}
+        if tails or notes.feed_tails:
+            notes.feed_tails = tails
         self.ledger.commit()
         self._committed = marks
+
+    def release_feeds(self) -> None:
+        """Feeds last: other programs may write to them too, so they cannot be cut back."""
+        self.feeds = [feed for feed in self.feeds if not feed.closed]
+        for feed in self.feeds:
+            feed.release()
 
     def roll_back(self) -> None:
         with suppress(*WRITE_ERRORS):
@@ -62,7 +86,7 @@ class Run:
             self.ledger.rollback()
 
     def finish(self) -> None:
-        self.ledger.set_note("finished", True)
+        self.ledger.notes.finished = True
         self.commit()
         self._replace_failed(self.ledger)
 
@@ -75,18 +99,18 @@ class Run:
         if earlier:
             held.callback(earlier.close)
         # With JOBDIR, the ledger may be that of a run in some other folder.
-        ours = earlier if earlier and earlier.note("folder") in (None, self._far_folder()) else None
-        self._refuse_foreign_files(ours)
-        if ours and ours.note("identity"):
-            finished = ours.note("finished")
+        ours = earlier if earlier and earlier.notes.folder in (None, self._far_folder()) else None
+        refuse_foreign_files(plan, ours)
+        if ours and ours.notes.identity:
+            finished = ours.notes.finished
             if finished:
                 self._replace_failed(ours)
-            same = ours.note("identity") == plan.identity
+            same = ours.notes.identity == plan.identity
             self.resumed = not finished and same and (plan.resumable or plan.is_retry)
             if plan.is_retry and not finished and not same:
                 raise UsageError(
                     f"The run in {plan.folder.resolve()} is unfinished. Finish it first: "
-                    + ours.note("command")
+                    + ours.notes.command
                 )
             if self.resumed or plan.is_retry:
                 return ours
@@ -115,44 +139,15 @@ class Run:
     def _earlier_run(self, ledger: Ledger | None) -> tuple[str | None, bool]:
         """Return when the folder's run began, and whether it was for practice."""
         if ledger:
-            return ledger.note("started_at"), ledger.note("practice", False)
+            return ledger.notes.started_at, ledger.notes.practice
         with suppress(OSError, ValueError, KeyError):
             summary = json.loads((self.plan.folder / folder.SUMMARY).read_bytes())
             return summary["started_at"], summary["practice"]
         present = any((self.plan.folder / name).exists() for name in folder.ALL_FILES)
         return iso_time() if present else None, False
 
-    def _refuse_foreign_files(self, ledger: Ledger | None) -> None:
-        place, given = self.plan.folder, self.plan.rewrites
-        marks = ledger.note("marks", {}) if ledger else {}
-        summarised = not ledger and folder.looks_like_ours(place / folder.SUMMARY)
-        for path in (place / name for name in folder.ALL_FILES):
-            if not path.exists() or folder.looks_like_ours(path):
-                continue
-            if given and path.resolve() == given.resolve():
-                continue
-            mark = Mark(*marks.get(path.name, ()))
-            if path.is_file() and path.suffix == ".jsonl":
-                if summarised or (ledger and not path.stat().st_size):
-                    continue
-                if ledger and mark.fits(path) and (mark.size or not ledger.note("finished")):
-                    continue
-                if ledger and path.name == folder.FAILED:
-                    as_retry_left_it = list(Mark.of(path)) == ledger.note("failed_mark")
-                    if as_retry_left_it or may_be_edited_copy(path):
-                        continue
-            if not ledger and folder.looks_like_ours(place / folder.OK):
-                raise UsageError(
-                    f"{place.resolve()} holds a run whose ledger is not at {self.plan.ledger}. "
-                    "Give the JOBDIR that it had, if any, or set OUTPUT_DIR."
-                )
-            raise UsageError(
-                f"{path.resolve()} was not written by polite-crawler, and this run needs the name. "
-                "Move it, or set OUTPUT_DIR."
-            )
-
     def _open_journals(self, held: ExitStack) -> None:
-        marks = {name: Mark(*mark) for name, mark in self.ledger.note("marks", {}).items()}
+        marks = {name: Mark(*mark) for name, mark in self.ledger.notes.marks.items()}
         names = {name: name for name in (folder.OK, folder.SKIPPED, folder.ITEMS)}
         names[folder.FAILED] = folder.STAGED if self.plan.is_retry else folder.FAILED
         paths = {role: self.plan.folder / name for role, name in names.items()}
@@ -170,37 +165,32 @@ class Run:
 
     def _note_the_run(self) -> None:
         ledger, plan = self.ledger, self.plan
-        if not ledger.note("started_at"):
-            ledger.set_note("started_at", iso_time())
-            ledger.set_note("spider", plan.spider)
-            ledger.set_note("practice", plan.practice)
-            ledger.set_note("folder", self._far_folder())
+        if not ledger.notes.started_at:
+            ledger.notes.started_at = iso_time()
+            ledger.notes.spider = plan.spider
+            ledger.notes.practice = plan.practice
+            ledger.notes.folder = self._far_folder()
         if not self.resumed:
-            ledger.set_note("identity", plan.identity)
-            ledger.set_note("finished", False)
-            ledger.set_note("first_sitting", ledger.sitting)
-        ledger.set_note("command", plan.resume_command())
+            ledger.notes.identity = plan.identity
+            ledger.notes.finished = False
+            ledger.notes.first_attempt = ledger.attempt
+        ledger.notes.command = plan.shown(plan.command)
         if plan.rewrites:
-            ledger.set_note("rewrites", str(plan.rewrites.resolve()))
+            ledger.notes.rewrites = str(plan.rewrites.resolve())
 
     def _replace_failed(self, ledger: Ledger) -> None:
         """End a retry. If this is interrupted, the next command in the folder completes it."""
         staged = self.plan.folder / folder.STAGED
         if not staged.exists():
             return
-
-        def is_settled(id: str) -> bool:
-            known = ledger.find(id)
-            return known is not None and known.state is not State.FAILED
-
         targets = {(self.plan.folder / folder.FAILED).resolve()}
-        if (given := ledger.note("rewrites")) and Path(given).exists():
+        if (given := ledger.notes.rewrites) and Path(given).exists():
             targets.add(Path(given))
         for target in targets:
-            rewrite_failed(target, staged, is_settled)
+            rewrite_failed(target, staged, ledger.is_settled)
         # Only bad lines may be left, and nothing in them shows whose the file is.
-        ledger.set_note("failed_mark", Mark.of(self.plan.folder / folder.FAILED))
-        ledger.set_note("rewrites", None)
+        ledger.notes.failed_mark = Mark.of(self.plan.folder / folder.FAILED)
+        ledger.notes.rewrites = None
         ledger.commit()
         if journal := self.journals.get(folder.FAILED):
             journal.close()

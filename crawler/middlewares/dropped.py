@@ -1,10 +1,10 @@
-"""Scrapy's middlewares that drop requests without a signal, made to leave an outcome."""
+"""Scrapy's middlewares that drop requests without a signal, made to say so."""
 
 from scrapy import Request
 from scrapy.http import Response
 from scrapy.spidermiddlewares import depth, urllength
 
-from crawler.extensions.outcomes import Outcomes
+from crawler.core.signals import request_turned_away
 from crawler.items import FailedUrl, SkippedUrl
 
 
@@ -12,7 +12,8 @@ class DepthMiddleware(depth.DepthMiddleware):
     def get_processed_request(self, request: Request, response: Response | None) -> Request | None:
         kept = super().get_processed_request(request, response)
         if kept is None:
-            Outcomes.from_crawler(self.crawler).dropped(request, SkippedUrl("depth"))
+            skip = SkippedUrl("depth")
+            self.crawler.signals.send_catch_log(request_turned_away, request=request, outcome=skip)
         return kept
 
 
@@ -21,5 +22,6 @@ class UrlLengthMiddleware(urllength.UrlLengthMiddleware):
         kept = super().get_processed_request(request, response)
         if kept is None:
             error = f"The URL is longer than URLLENGTH_LIMIT ({self.maxlength} characters)."
-            Outcomes.from_crawler(self.crawler).dropped(request, FailedUrl("invalid_url", error))
+            fail = FailedUrl("invalid_url", error)
+            self.crawler.signals.send_catch_log(request_turned_away, request=request, outcome=fail)
         return kept

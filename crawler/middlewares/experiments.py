@@ -16,15 +16,16 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
-from crawler import meta
 from crawler.budget.lanes import LONGEST_BLOCK, Lane
-from crawler.extensions.pacer import Pacer, Stopped
-from crawler.failures import Unsent
+from crawler.core import meta
+from crawler.core.failures import Stopped, Unsent
+from crawler.core.lifecycle import Lifecycle
+from crawler.core.verdict import REDIRECT, Judge
+from crawler.extensions.pacer import Pacer
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.backoff import FIRST as FULL_PAUSE
 from crawler.pacing.breaker import Breaker
 from crawler.pacing.suspicion import NOT_FOUND, memory_for
-from crawler.verdict import REDIRECT, Judge
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,8 @@ class _Suspect:
 
 
 class Experiments:
-    def __init__(self, pacer: Pacer, judge: Judge) -> None:
+    def __init__(self, pacer: Pacer, judge: Judge, lifecycle: Lifecycle) -> None:
+        self._lifecycle = lifecycle
         self._pacer, self._judge, self._clock = pacer, judge, pacer.gate.clock
         self._held: dict[Lane, list[_Suspect]] = {}
         self._running: set[Lane] = set()
@@ -74,7 +76,7 @@ class Experiments:
             with self._pacer.set_aside(lane):
                 await maybe_deferred_to_future(suspect.released)
             is_lone_404 = answer.form in NOT_FOUND and not suspicion.is_aroused(answer.form)
-            if self._pacer.closing and not (suspect.page or is_lone_404):
+            if self._lifecycle.is_closing and not (suspect.page or is_lone_404):
                 return answer.as_refusal(is_stated=False)  # Undecided, so it stays pending.
         if lane.given_up and not suspect.page and suspicion.served == suspect.served_then:
             raise Unsent(lane.given_up)
@@ -112,7 +114,7 @@ class Experiments:
 
     def _has_waited_enough(self, lane: Lane, suspect: _Suspect) -> bool:
         suspicion, form = lane.suspicion, suspect.answer.form
-        if self._pacer.closing or lane.given_up:
+        if self._lifecycle.is_closing or lane.given_up:
             return True
         if lane in self._running:
             return False
@@ -130,7 +132,7 @@ class Experiments:
     async def _release_in_time(self) -> None:
         while True:
             with suppress(Stopped):
-                await self._pacer.sleep(POLL)
+                await self._lifecycle.sleep(POLL)
             for lane in list(self._held):
                 self._release(lane, partial(self._has_waited_enough, lane))
             if not self._held:
@@ -147,7 +149,7 @@ class Experiments:
         form = suspect.answer.form
         try:
             while True:
-                await self._pacer.sleep(POLL)
+                await self._lifecycle.sleep(POLL)
                 if not lane.in_flight:
                     break
             lane.breaker = Breaker()
@@ -213,7 +215,7 @@ class Experiments:
         trial = request.replace(meta={**request.meta, "dont_cache": True})
         response = None
         try:
-            response = await self._pacer.fetch_aside(trial, "trial")
+            response = await self._pacer.fetch_aside(trial, meta.TRIAL)
         except (Stopped, Unsent):
             raise
         except Exception:  # The verdict says what kind.

@@ -1,6 +1,5 @@
 """Fetches each origin's robots.txt before anything else there, and obeys it."""
 
-import random
 from dataclasses import dataclass, field
 from urllib.parse import urljoin
 
@@ -14,16 +13,16 @@ from twisted.internet.defer import Deferred
 
 from crawler.budget.lanes import Lane
 from crawler.common.urls import host_of, origin_of
+from crawler.core import meta
+from crawler.core.component import Component
+from crawler.core.failures import Skip, Stopped, Unsent, network_failure
+from crawler.core.retries import RetryPolicy
+from crawler.core.verdict import Judge, answer_of
 from crawler.errors import HostUnavailable
-from crawler.extensions.pacer import Pacer, Stopped
-from crawler.failures import Skip, Unsent, network_failure
-from crawler.middlewares.backoff import MOST_REFUSALS
+from crawler.extensions.pacer import Pacer
 from crawler.pacing.answers import Kind
-from crawler.pacing.backoff import backoff
 from crawler.pacing.rates import format_duration
-from crawler.service import Service
 from crawler.sources.robots import RobotsRules, product_token
-from crawler.verdict import answer_of
 
 RULES_LAST = 24 * 3600
 FAILURE_LASTS = 60
@@ -40,17 +39,15 @@ class _Site:
     waiting: list[Deferred[None]] = field(default_factory=list)
 
 
-class RobotsMiddleware(Service):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+class RobotsMiddleware(Component):
+    def __init__(self, crawler: Crawler, pacer: Pacer, judge: Judge, retries: RetryPolicy) -> None:
         settings = crawler.settings
         if not settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
-        self._pacer = Pacer.from_crawler(crawler)
+        self._stats, self._pacer, self._judge, self._retries = crawler.stats, pacer, judge, retries
         self._token = product_token(
             settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or ""
         )
-        self._retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
         self._sites: dict[str, _Site] = {}
 
     async def process_request(self, request: Request) -> Request | None:
@@ -71,7 +68,7 @@ class RobotsMiddleware(Service):
         if isinstance(site.verdict, HostUnavailable):
             raise Unsent(site.verdict)
         if not site.verdict.allows(request.url):
-            self.crawler.stats.inc_value("robotstxt/forbidden")
+            self._stats.inc_value("robotstxt/forbidden")
             raise Skip("robots")
         return None
 
@@ -114,37 +111,42 @@ class RobotsMiddleware(Service):
         return b""
 
     async def _fetch_with_retries(self, url: str, proxy: str | None) -> Response:
-        failures = refusals = 0
-        while True:
-            self.crawler.stats.inc_value("robotstxt/request_count")
-            reason, kind = "robots_unavailable", None
-            options = {"download_maxsize": LARGEST_DOWNLOAD, **({"proxy": proxy} if proxy else {})}
-            request = Request(url, NO_CALLBACK, meta=options, dont_filter=True)
-            try:
-                response = await self._pacer.fetch_aside(request, "robots")
-            except Unsent as error:
-                raise error.cause from None
-            except Stopped:
-                raise
-            except IgnoreRequest as error:
-                if "not in cache" in str(error):  # An offline run from the HTTP cache.
-                    return Response(url, status=404)
-                problem = f"{error}."
-            except Exception as error:
-                failure = network_failure(error)
-                problem = failure.error
-                if failure.reason in ("dns", "connection", "tls", "timeout"):
-                    reason = failure.reason
-            else:
-                kind = (self._pacer.judge.verdict_on(request) or answer_of(response)).kind
-                if kind in (Kind.SERVED, Kind.FORBIDDEN):
-                    return response
-                problem = f"The server answered {response.status}."
-            refusals += kind is Kind.REFUSED
-            failures += kind is not Kind.REFUSED
+        options = {"download_maxsize": LARGEST_DOWNLOAD, **({"proxy": proxy} if proxy else {})}
+        request: Request | None = Request(url, NO_CALLBACK, meta=options, dont_filter=True)
+        while request:
+            result = await self._download(request)
+            verdict = self._judge.verdict_on(request)
+            if isinstance(result, Response):
+                verdict = verdict or answer_of(result)
+                if verdict.kind in (Kind.SERVED, Kind.FORBIDDEN):
+                    return result
             if given_up := self._pacer.lane_of(url).given_up:
                 raise given_up
-            if refusals >= MOST_REFUSALS or failures > self._retries or reason == "tls":
-                raise HostUnavailable(f"{url} could not be read. {problem}", reason=reason)
-            if kind is not Kind.REFUSED:
-                await self._pacer.sleep(backoff(failures, random.random()))
+            request = self._retries.next_try(request, result, verdict)
+        raise _unreadable(url, result)
+
+    async def _download(self, request: Request) -> Response | Exception:
+        self._stats.inc_value("robotstxt/request_count")
+        try:
+            return await self._pacer.fetch_aside(request, meta.ROBOTS)
+        except Unsent as error:
+            raise error.cause from None
+        except Stopped:
+            raise
+        except Exception as error:
+            is_offline = isinstance(error, IgnoreRequest) and "not in cache" in str(error)
+            return Response(request.url, status=404) if is_offline else error
+
+
+def _unreadable(url: str, result: Response | Exception) -> HostUnavailable:
+    reason = "robots_unavailable"
+    if isinstance(result, Response):
+        problem = f"The server answered {result.status}."
+    elif isinstance(result, IgnoreRequest):
+        problem = f"{result}."
+    else:
+        failure = network_failure(result)
+        problem = failure.error
+        if failure.reason in ("dns", "connection", "tls", "timeout"):
+            reason = failure.reason
+    return HostUnavailable(f"{url} could not be read. {problem}", reason=reason)

@@ -6,15 +6,16 @@ from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.utils.asyncio import sleep
+from scrapy.exceptions import CloseSpider
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
-from crawler import internals
-from crawler.extensions.outcomes import Outcomes
-from crawler.extensions.pacer import Pacer
-from crawler.scheduler import LedgerScheduler
-from crawler.service import Service
+from crawler.core import signals
+from crawler.core.component import Component
+from crawler.core.lifecycle import Lifecycle, give_way
+from crawler.extensions.intake import Intake
+from crawler.extensions.queues import HostQueues
+from crawler.extensions.recorder import Recorder
 
 AHEAD = 500
 # While no queued host can be sent to, the search for another goes this far, onto disk.
@@ -22,45 +23,67 @@ FAR_AHEAD = 1_000_000
 TIME_SLICE = 0.002  # Reading gives way this often, so that requests leave on time.
 
 
-class StartMiddleware(Service):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._outcomes, self._pacer = Outcomes.from_crawler(crawler), Pacer.from_crawler(crawler)
+class StartMiddleware(Component):
+    """Without `queues`, the project has its own scheduler, and reading is left to Scrapy."""
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        lifecycle: Lifecycle,
+        recorder: Recorder,
+        intake: Intake,
+        queues: HostQueues | None,
+    ) -> None:
+        self._crawler, self._lifecycle, self._recorder = crawler, lifecycle, recorder
+        self._intake, self._queues = intake, queues
         self._asleep: Deferred[None] | None = None
+        self._items_read = 0
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        scheduler = self.crawler.engine.scheduler
-        ours = scheduler if isinstance(scheduler, LedgerScheduler) else None
-        if ours is not None:
-            ours.on_demand = lambda: self._wake(ours)
-        give_way_at, self._pacer.is_reading_start = 0.0, True
+        try:
+            if self._queues:
+                await self._read(start, self._queues)
+            else:
+                async for value in start:
+                    yield value
+        except Exception as error:
+            self._recorder.has_start_crashed = not isinstance(error, CloseSpider)
+            raise
+        self._recorder.has_read_start = not self._lifecycle.is_closing
+        self._lifecycle.wake()
+
+    async def _read(self, start: AsyncIterator[Any], queues: HostQueues) -> None:
+        give_way_at = 0.0
         async for value in start:
-            if self._pacer.closing:
+            if self._lifecycle.is_closing:
                 return
             if isinstance(value, Request):
-                self._outcomes.started_with(value)
-            elif value is not None and self._outcomes.is_new_start_item():
-                await self.crawler.engine.scraper.start_itemproc_async(value, response=None)
-            if ours is not None and not self._wants_more(ours, AHEAD):
-                self._asleep, self._pacer.is_reading_start = Deferred(), False
+                self._intake.schedule(value, is_start=True)
+            elif value is not None:
+                await self._deliver(value)
+            if not self._wants_more(queues, AHEAD):
+                self._asleep = Deferred()
+                self._crawler.signals.connect(self._wake, signals.request_wanted)
                 await maybe_deferred_to_future(self._asleep)
-                self._pacer.is_reading_start = True
             elif time.monotonic() < give_way_at:
                 continue
-            await sleep(0)
+            await give_way()
             give_way_at = time.monotonic() + TIME_SLICE
-        self._pacer.is_reading_start = False
-        self._outcomes.start_ended = not self._pacer.closing
-        internals.wake(self.crawler.engine)
-        return
-        yield  # Scrapy wants a generator, though nothing is left for the engine to do.
 
-    def _wants_more(self, scheduler: LedgerScheduler, ahead: int) -> bool:
-        searching = scheduler.starved and self._outcomes.run.plan.many_hosts
-        return len(scheduler) < (FAR_AHEAD if searching else ahead)
+    async def _deliver(self, item: Any) -> None:
+        """Start items have no request, so a resumed run knows them by their number."""
+        self._items_read += 1
+        if self._items_read > self._recorder.tallies.start_items:
+            await self._crawler.engine.scraper.start_itemproc_async(item, response=None)
+            if not self._lifecycle.has_cut_off_work:
+                self._recorder.tallies.start_items = self._items_read
 
-    def _wake(self, scheduler: LedgerScheduler) -> None:
-        if self._asleep and self._wants_more(scheduler, AHEAD - 100):
+    def _wants_more(self, queues: HostQueues, ahead: int) -> bool:
+        is_searching = queues.is_starved and self._recorder.run.plan.many_hosts
+        return queues.backlog.pending < (FAR_AHEAD if is_searching else ahead)
+
+    def _wake(self) -> None:
+        if self._asleep and self._queues and self._wants_more(self._queues, AHEAD - 100):
             asleep, self._asleep = self._asleep, None
             if not asleep.called:
                 asleep.callback(None)

@@ -3,17 +3,19 @@
 import math
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler import meta
 from crawler.budget.lanes import Lane, Permit
+from crawler.core import meta
+from crawler.core.component import Component
+from crawler.core.failures import network_reason
+from crawler.core.retries import RetryPolicy
+from crawler.core.verdict import Judge
 from crawler.extensions.pacer import Pacer
-from crawler.failures import network_reason
 from crawler.middlewares.experiments import Experiments
+from crawler.middlewares.slots import NamedSlots
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.suspicion import DROPPED, NOT_FOUND, TIMED_OUT
-from crawler.service import Service
 
 _TRANSIENT_STATUSES = (408, 425)
 _LOSSES = {"timeout": TIMED_OUT, "connection": DROPPED}
@@ -21,18 +23,28 @@ _LOSSES = {"timeout": TIMED_OUT, "connection": DROPPED}
 MOST_FOUND_REFUSALS = 3
 
 
-class ThrottleMiddleware(Service):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._pacer = Pacer.from_crawler(crawler)
-        self._judge = self._pacer.judge
-        self._experiments = Experiments(self._pacer, self._judge)
+class ThrottleMiddleware(Component):
+    def __init__(
+        self,
+        pacer: Pacer,
+        judge: Judge,
+        retries: RetryPolicy,
+        experiments: Experiments,
+        slots: NamedSlots,
+    ) -> None:
+        self._pacer, self._judge, self._retries = pacer, judge, retries
+        self._experiments, self._slots = experiments, slots
         self._permits: dict[Request, Permit] = {}
 
     async def process_request(self, request: Request) -> Request | None:
         if not (lane := self._pacer.lane_of(request.url)).key:
             return None
-        permit = await self._pacer.admit(lane, request)
+        permit = None
+        if await self._slots.enter(lane, request):
+            try:
+                permit = await self._pacer.admit(lane, request)
+            finally:
+                self._slots.left_gate(request, was_sent=permit is not None)
         if permit is None:
             return self._pacer.put_back(request)
         self._permits[request] = permit
@@ -40,6 +52,7 @@ class ThrottleMiddleware(Service):
         return None
 
     async def process_response(self, request: Request, response: Response) -> Response:
+        self._slots.leave(request)
         response = self._judge.readable(request, response)
         if (permit := self._permits.pop(request, None)) is None:
             return response
@@ -52,6 +65,7 @@ class ThrottleMiddleware(Service):
         return await self._settle(permit, request, answer._replace(latency=latency)) or response
 
     async def process_exception(self, request: Request, exception: Exception) -> Response | None:
+        self._slots.leave(request)
         if (permit := self._permits.pop(request, None)) is None:
             return None
         form = _LOSSES.get(network_reason(exception), "")
@@ -62,16 +76,16 @@ class ThrottleMiddleware(Service):
         """Report an answer and record the verdict. Return a page that an experiment brought."""
         lane, role = permit.lane, request.meta.get(meta.ASIDE)
         is_repeat = (
-            role == "trial" or meta.REFUSALS in request.meta or "retry_times" in request.meta
+            role == meta.TRIAL or meta.REFUSALS in request.meta or "retry_times" in request.meta
         )
-        answer = answer._replace(repeat=is_repeat, aside=role == "robots")
+        answer = answer._replace(repeat=is_repeat, aside=role == meta.ROBOTS)
         refusals, served_then = request.meta.get(meta.FOUND_REFUSALS, (0, math.inf))
         is_last = refusals + 1 >= MOST_FOUND_REFUSALS
         # The fault may be this URL's own, so the host is not paused before an experiment.
         is_doubted = answer.form in lane.refusal_forms and (
             is_last or lane.suspicion.served > served_then
         )
-        if not (is_doubted or role == "trial" or (role and answer.form in NOT_FOUND)):
+        if not (is_doubted or role == meta.TRIAL or (role and answer.form in NOT_FOUND)):
             answer = lane.verdict_on(answer)
         self._pacer.report(permit, answer)
         page = None
@@ -92,8 +106,8 @@ class ThrottleMiddleware(Service):
         self, lane: Lane, request: Request, answer: Answer, is_last: bool
     ) -> Answer | Response:
         lane.suspicion.note(answer.form, request.url)
-        if request.method not in ("GET", "HEAD") or request.meta.get("dont_retry"):
-            return answer  # It may not be sent again for a test.
+        if not self._retries.may_test(request):
+            return answer
         if not answer.form:
             if answer.status == 200:
                 self._experiments.served(lane, request)

@@ -1,1 +1,1 @@
-"""Writers of the outcome files."""
+"""Item pipelines. The add-on puts them before and after those of the project."""

@@ -1,17 +1,23 @@
-"""The one writer of failed.jsonl."""
+"""The failed-URL pipeline: the one writer of failed.jsonl."""
 
+import json
 from typing import Any
 
-from crawler import meta
+from itemadapter import ItemAdapter
+from scrapy.exceptions import DropItem
+
+from crawler.common.secrets import HIDDEN
 from crawler.common.text import iso_time, json_line
-from crawler.common.urls import without_password
+from crawler.core import meta
+from crawler.core.component import Component
 from crawler.items import FailedUrl
-from crawler.ledger import codec, failed_file, folder
-from crawler.ledger.database import Entry
+from crawler.ledger import failed_file, folder, values
+from crawler.ledger.notes import Topic
 from crawler.ledger.run import Run
 
-_SECRET_HEADERS = ("cookie", "authorization", "proxy-authorization")
-_SECRET_KEYS = ("http_pass", "ftp_password")
+# A replay can usually do without these, so they are left out even where no ledger has them.
+_CREDENTIAL_HEADERS = ("cookie", "authorization", "proxy-authorization")
+_CREDENTIAL_META = ("http_pass", "ftp_password")
 _BARE_REQUEST: dict[str, Any] = {
     "callback": None,
     "errback": None,
@@ -23,54 +29,70 @@ _BARE_REQUEST: dict[str, Any] = {
 }
 
 
-class FailedUrlPipeline:
-    """Gets its items straight from outcome tracking, so no other pipeline or feed sees them."""
+class FailedUrlPipeline(Component):
+    """It comes first and drops what it writes, so no other pipeline or feed meets a failure."""
 
     def __init__(self, run: Run) -> None:
-        self._journal = run.journals[folder.FAILED]
-        plan = run.plan
-        self._origin = {"spider": plan.spider, "arguments": _without_secrets(plan.arguments)}
-        if plan.settings:
-            self._origin["settings"] = plan.settings
-        self._replayable = codec.is_plain(self._origin)
+        self._run, self._plan, self._secrets = run, run.plan, run.plan.secrets
 
-    def process_item(self, item: FailedUrl, entry: Entry) -> None:
+    def process_item(self, item: Any) -> Any:
+        if not isinstance(item, FailedUrl):
+            return item
+        self._run.append(folder.FAILED, json_line(self._record(ItemAdapter(item))))
+        raise DropItem("It is in failed.jsonl.", "DEBUG")
+
+    def _record(self, failure: ItemAdapter) -> dict[str, Any]:
         record = {
-            "url": without_password(entry.url),
-            "reason": item.reason,
-            "error": without_password(item.error),
-            "status": item.status,
-            "attempts": item.attempts,
+            "url": self._secrets.hide(failure["url"]),
+            "reason": failure["reason"],
+            "error": self._secrets.hide_all(failure["error"]),
+            "status": failure["status"],
+            "attempts": failure["attempts"],
             "failed_at": iso_time(),
+            **({"not_before": iso_time(failure["not_before"])} if failure["not_before"] else {}),
+            "id": failure["id"],
+            "version": 1,
+            "spider": self._plan.spider,
         }
-        if item.not_before:
-            record["not_before"] = iso_time(item.not_before)
-        record |= {"id": entry.id, "version": failed_file.VERSION, **self._origin}
-        if item.request is None or not self._replayable:
-            record["replayable"] = False
-        else:
-            record |= _replay_fields(item.request)
-        self._journal.append(json_line(record))
+        try:
+            whole = self._replay_fields(failure)
+        except values.Unstorable:
+            arguments = self._secrets.hide_in(self._plan.arguments)
+            return record | {"arguments": arguments, "replayable": False}
+        record |= (shown := self._without_secrets(whole))
+        if withheld := {name: whole[name] for name in whole if whole[name] != shown.get(name)}:
+            self._run.ledger.notes.set(Topic.WITHHELD, failure["id"], withheld)
+            record["withheld"] = list(withheld)
+        if withheld or "shared" in record or values.TAG in json.dumps(shown):
+            record["version"] = failed_file.VERSION
+        return record
+
+    def _replay_fields(self, failure: ItemAdapter) -> dict[str, Any]:
+        if failure["request"] is None:
+            raise values.Unstorable
+        origin = {"arguments": values.pack(self._plan.arguments)}
+        if self._plan.settings:
+            origin["settings"] = self._plan.settings
+        fields: dict[str, Any] = (
+            origin | _BARE_REQUEST | failure["request"] | {"url": failure["url"]}
+        )
+        fields["meta"] = {k: v for k, v in fields["meta"].items() if k != meta.INPUT_URL}
+        if isinstance(proxy := fields["meta"].get("proxy"), str) and "://" not in proxy:
+            fields["meta"]["proxy"] = f"http://{proxy}"  # So that its password is seen.
+        return fields
+
+    def _without_secrets(self, whole: dict[str, Any]) -> dict[str, Any]:
+        shown = {name: value for name, value in whole.items() if name != "cookies"}
+        shown["headers"] = _without(whole["headers"], _CREDENTIAL_HEADERS)
+        shown["meta"] = _without(whole["meta"], _CREDENTIAL_META)
+        if "proxy" in shown["meta"]:
+            shown["meta"]["proxy"] = self._secrets.hide_in(shown["meta"]["proxy"])
+        if not self._run.keeps_ledger:  # This line is all that a replay will have.
+            return shown | {"arguments": self._secrets.hide_in(whole["arguments"])}
+        if self._secrets.are_in(whole["body"]):
+            shown["body"] = HIDDEN
+        return {name: self._secrets.hide_in(value) for name, value in shown.items()}
 
 
-def _replay_fields(request: dict[str, Any]) -> dict[str, Any]:
-    fields = _BARE_REQUEST | request
-    fields.pop("url", None)
-    fields.pop("cookies", None)
-    fields["meta"].pop(meta.INPUT_URL, None)
-    fields["headers"] = {
-        name: values
-        for name, values in fields["headers"].items()
-        if name.lower() not in _SECRET_HEADERS
-    }
-    if isinstance(proxy := fields["meta"].get("proxy"), str) and "://" not in proxy:
-        fields["meta"]["proxy"] = f"http://{proxy}"
-    return _without_secrets(fields) | {"body": fields["body"]}  # type: ignore[no-any-return]
-
-
-def _without_secrets(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_secrets(v) for key, v in value.items() if key not in _SECRET_KEYS}
-    if isinstance(value, list):
-        return [_without_secrets(item) for item in value]
-    return without_password(value) if isinstance(value, str) else value
+def _without(mapping: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name, value in mapping.items() if name.lower() not in names}

@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from typing import TYPE_CHECKING
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -10,9 +9,7 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from crawler.common.text import printable
-
-if TYPE_CHECKING:
-    from crawler.extensions.progress import Status
+from crawler.reporting.status import Status
 
 
 class Display:
@@ -35,7 +32,7 @@ class Display:
         for handler in self._handlers:
             handler.setStream(sys.stderr)
 
-    def show(self, status: "Status") -> None:
+    def show(self, status: Status) -> None:
         words = status.counts, status.pace, status.waiting
         if words == self._shown:
             return

@@ -2,65 +2,51 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import astuple
 from html import escape
 from importlib.resources import files
 from string import Template
 from typing import Any
 
 from crawler.common.text import counted
-from crawler.pacing.host import Why
 from crawler.pacing.rates import format_duration
-from crawler.reporting.survey import NOTHING
+from crawler.reporting.summary import RunSummary
+from crawler.reporting.survey import LIMIT_WORDS
 from crawler.reporting.timeline import Timeline
 
 MOST_HOSTS = 50
-LIMIT_WORDS = {
-    Why.RATE: "THROTTLE_RATE",
-    Why.HOST_RATE: "the host's ceiling",
-    Why.LEARNED: "the limit learned from the site's refusals",
-    Why.CONCURRENCY: "the number allowed in flight",
-    Why.DISTRESS: "easing off a site that was slowing down",
-    Why.RETRY_AFTER: "the site's Retry-After",
-    Why.BACKOFF: "backing off after refusals",
-    Why.QUOTA: "the site's quota",
-    Why.BREAKER: "pauses after runs of errors",
-    Why.STORE: "waiting for the throttle store",
-    NOTHING: "the work itself, not by a limit",
-}
 _COUNTS = ("ok", "failed", "skipped", "pending")
 _HEIGHT = 100
 
 
-def render_report(summary: dict[str, Any], timeline: Timeline) -> str:
+def render_report(summary: RunSummary, timeline: Timeline) -> str:
     template = Template(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
-    hosts = sorted(summary["hosts"].items(), key=lambda pair: (-pair[1]["failed"], -pair[1]["ok"]))
-    host_rows = [[host, *(counts[name] for name in _COUNTS)] for host, counts in hosts[:MOST_HOSTS]]
-    if rest := hosts[MOST_HOSTS:]:
-        host_rows.append(
-            [f"{len(rest):,} more", *(sum(c[name] for _, c in rest) for name in _COUNTS)]
-        )
-    median, p95 = summary["latency"]["median"], summary["latency"]["p95"]
-    ended = summary["finished_at"][:19].replace("T", " ")
-    command, skips = summary["next_command"], summary["skipped_by_reason"]
+    hosts = sorted(summary.hosts.items(), key=lambda pair: (-pair[1].failed, -pair[1].ok))
+    host_rows = [[host, *astuple(counts)] for host, counts in hosts[:MOST_HOSTS]]
+    if rest := [astuple(counts) for _, counts in hosts[MOST_HOSTS:]]:
+        host_rows.append([f"{len(rest):,} more", *map(sum, zip(*rest, strict=True))])
+    median, p95 = summary.latency.median, summary.latency.p95
+    ended = summary.finished_at[:19].replace("T", " ")
+    command, skips = summary.next_command, summary.skipped_by_reason
     return template.substitute(
-        spider=escape(summary["spider"]),
-        verdict=escape(summary["verdict"]),
+        spider=escape(summary.spider),
+        verdict=escape(summary.verdict),
         overview=escape(
-            f"{counted(summary['requests'], 'request')} in {format_duration(summary['seconds'])}, "
-            f"{summary['refusals']:,} refused, ending {ended} "
-            f"UTC. The speed was set by {LIMIT_WORDS[summary['limited_by']]}."
+            f"{counted(summary.requests, 'request')} in {format_duration(summary.seconds)}, "
+            f"{summary.refusals:,} refused, ending {ended} "
+            f"UTC. The speed was set by {LIMIT_WORDS[summary.limited_by]}."
         ),
         totals="".join(
-            f"<div><b>{summary[name]:,}</b>{name}</div>" for name in (*_COUNTS, "items")
+            f"<div><b>{getattr(summary, name):,}</b>{name}</div>" for name in (*_COUNTS, "items")
         ),
         next=f"<p>Next:</p><code>{escape(command[:4000])}</code>" if command else "",
         rate_chart=_rate_chart(timeline),
         latency_chart=_latency_chart(timeline),
         latency=f"Median {median * 1000:.3g} ms; 95% within {p95 * 1000:,.0f} ms."
-        if median
+        if median and p95
         else "",
         hosts=_table(["Host", *_COUNTS], host_rows),
-        failures=_table(["Reason", "URLs"], summary["failed_by_reason"].items()),
+        failures=_table(["Reason", "URLs"], summary.failed_by_reason.items()),
         skips="<h2>Skipped by reason</h2>" + _table(["Reason", "URLs"], skips.items())
         if skips
         else "",

@@ -3,11 +3,24 @@
 import math
 from collections import Counter, deque
 
+from crawler.budget.gate import Gate
 from crawler.budget.lanes import PAUSES, Lane
-from crawler.extensions.pacer import Pacer
 from crawler.pacing.host import Why
 
 NOTHING = "nothing"  # No limit applied: the work, the site's answers or this machine set the speed.
+LIMIT_WORDS: dict[str, str] = {
+    Why.RATE: "THROTTLE_RATE",
+    Why.HOST_RATE: "the host's ceiling",
+    Why.LEARNED: "the limit learned from the site's refusals",
+    Why.CONCURRENCY: "the number allowed in flight",
+    Why.DISTRESS: "easing off a site that was slowing down",
+    Why.RETRY_AFTER: "the site's Retry-After",
+    Why.BACKOFF: "backing off after refusals",
+    Why.QUOTA: "the site's quota",
+    Why.BREAKER: "pauses after runs of errors",
+    Why.STORE: "waiting for the throttle store",
+    NOTHING: "the work itself, not by a limit",
+}
 # Many hosts are surveyed less often, so that the cost does not grow with their number.
 LANES_PER_SECOND = 200
 LONGEST_GAP = 5.0
@@ -15,13 +28,18 @@ SURVEYS_KEPT, SURVEYS_NEEDED = 20, 12
 
 
 class Survey:
-    def __init__(self, pacer: Pacer) -> None:
-        self._gate, self._recent = pacer.gate, pacer.recent
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._recent: dict[Lane, None] = {}
         self.cause = NOTHING
         self.allowed = self._gate.limits.rate
         self._paused: list[Lane] = []
         self._was_full: deque[bool] = deque(maxlen=SURVEYS_KEPT)
         self._good_until = -math.inf
+
+    def note(self, host: Lane) -> None:
+        """Count a host among the active ones, until it has been quiet for a second."""
+        self._recent[host] = None
 
     def refresh(self, now: float) -> None:
         if now < self._good_until:

@@ -10,18 +10,19 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
-from scrapy.utils.asyncio import sleep
 from twisted.python.failure import Failure
 
-from crawler import meta
 from crawler.common.text import printable
 from crawler.common.urls import host_of, url_problem
+from crawler.core import meta, signals
+from crawler.core.failures import PageError, Skip, Unsent
+from crawler.core.lifecycle import give_way
 from crawler.extensions.recorder import Recorder
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing, Page, Row
 from crawler.extraction.matches import Matches
 from crawler.extraction.workers import Workers
-from crawler.failures import PageError, Skip, Unsent
+from crawler.ledger.notes import Tallies, Topic
 from crawler.ledger.plan import RunPlan
 from crawler.sources import SourceError, sitemaps
 from crawler.spiders import paging
@@ -51,6 +52,7 @@ class ListPagesSpider(Spider):
         # What was extracted to judge a response, kept for its callback.
         self._extracted: WeakKeyDictionary[Response, Any] = WeakKeyDictionary()
         self.run_plan: RunPlan = source.plan
+        self._recorder: Recorder | None = None  # `scrapy parse` has none.
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
@@ -68,7 +70,14 @@ class ListPagesSpider(Spider):
 
     @classmethod
     def _build(cls, crawler: Crawler, source: Start) -> Self:
-        return super().from_crawler(crawler, source)
+        spider = super().from_crawler(crawler, source)
+        crawler.signals.connect(spider._run_opened, signals.run_opened)
+        return spider
+
+    def _run_opened(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        if not (recorder.run.keeps_ledger or self.settings.getdict("FEEDS")):
+            self.logger.warning("With LEDGER_ENABLED=False and no -O FILE, no item is saved.")
 
     async def start(self) -> AsyncIterator[Request]:
         if greeting := self._source.greeting:
@@ -76,15 +85,15 @@ class ListPagesSpider(Spider):
         if (url := self._values.get("sitemap")) is not None:
             yield self._sitemap_request(url)
             return
-        tallies = self._recorder.tallies if self._recorder else {"position": 0}
-        for count, (line, text) in enumerate(self._source.listed(skip=tallies["position"]), 1):
+        tallies = self._recorder.tallies if self._recorder else Tallies()
+        for count, (line, text) in enumerate(self._source.listed(skip=tallies.position), 1):
             if text in self._arguments.shard:
                 where = f"Line {line}" if line else "The URL"
                 if request := self.request_for(text, where=where):
                     yield request
             if count % 50 == 0:
-                await sleep(0)  # Lines that yield no request must not stall the others.
-            tallies["position"] += 1
+                await give_way()  # Lines that yield no request must not stall the others.
+            tallies.position += 1
         for request in self._chained(self._chain.first()):
             yield request
 
@@ -163,7 +172,7 @@ class ListPagesSpider(Spider):
         try:
             for count, (url, is_sitemap) in enumerate(sitemaps.read_sitemap(response.body), 1):
                 if count % 20 == 0:
-                    await sleep(0)  # A long sitemap must not stall the pacing.
+                    await give_way()  # A long sitemap must not stall the pacing.
                 is_ours = is_sitemap or url in self._arguments.shard
                 if not (is_ours and self._may_follow(url, home)):
                     continue
@@ -192,10 +201,6 @@ class ListPagesSpider(Spider):
                 self.logger.warning("%s matched nothing on any page. Is the selector right?", name)
         if workers := vars(self).get("_workers"):
             workers.close()
-
-    @cached_property
-    def _recorder(self) -> Recorder | None:
-        return Recorder.running_in(self.crawler)  # `scrapy parse` has none.
 
     @cached_property
     def _workers(self) -> Workers | None:
@@ -231,9 +236,9 @@ class ListPagesSpider(Spider):
         def first_with(digest: str) -> bool:
             if not self._recorder:
                 return True
-            key, url = f"rows:{digest}", meta.first_url(response)
-            if (owner := self._recorder.ledger.note(key)) is None:
-                self._recorder.ledger.set_note(key, url)
+            notes, url = self._recorder.ledger.notes, meta.first_url(response)
+            if (owner := notes.get(Topic.ROWS, digest)) is None:
+                notes.set(Topic.ROWS, digest, url)
             return owner in (None, url) or signs is None  # A list's first page repeats nothing.
 
         paging.check_page(

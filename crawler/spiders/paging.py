@@ -8,9 +8,9 @@ from urllib.parse import urljoin, urlsplit
 from scrapy.http import Response
 from w3lib.url import add_or_replace_parameter
 
+from crawler.core.failures import PageError, Skip
+from crawler.core.meta import first_url
 from crawler.extraction.extractor import Listing
-from crawler.failures import PageError, Skip
-from crawler.meta import first_url
 
 NO_ROWS = "The page has no rows: the selectors match nothing on it."
 

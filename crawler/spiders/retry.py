@@ -7,6 +7,7 @@ is imported, and only http(s) is fetched.
 import itertools
 import json
 import logging
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,17 +17,20 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from scrapy.spiderloader import get_spider_loader
-from scrapy.utils.asyncio import sleep
 
-from crawler import meta
+from crawler.common.secrets import HIDDEN
 from crawler.common.text import did_you_mean, printable
 from crawler.common.urls import url_problem
-from crawler.extensions.pacer import Pacer
+from crawler.core import meta, signals
+from crawler.core.failures import REASONS
+from crawler.core.lifecycle import give_way
 from crawler.extensions.recorder import Recorder
-from crawler.failures import REASONS
-from crawler.ledger import codec, failed_file, folder
+from crawler.ledger import failed_file, folder, values
+from crawler.ledger.backlog import Backlog
 from crawler.ledger.failed_file import Line
-from crawler.ledger.plan import SCRAPYD_ARGUMENTS, RunPlan
+from crawler.ledger.notes import Topic
+from crawler.ledger.plan import POSITIONAL, SCRAPYD_ARGUMENTS, RunPlan
+from crawler.ledger.schema import peek_at_note
 from crawler.sources import files
 from crawler.spiders import list_pages
 from crawler.spiders.arguments import FILE_OPTIONS, as_usage_error
@@ -45,47 +49,68 @@ class RetrySpider(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Any:
-        for name in given.keys() - {*NAMES, *SCRAPYD_ARGUMENTS}:
-            raise UsageError(f"Unknown argument {name!r}; {did_you_mean(name, NAMES)}")
         name = str(given.get("file") or Path(crawler.settings["OUTPUT_DIR"] or ".", folder.FAILED))
         with as_usage_error(name):
             path, is_own_file = files.locate(name)
             is_ours = _holds_records(path)
-        replay = (
-            _Records(crawler, path, given) if is_ours else _PlainList(crawler, path, name, given)
+        default_folder = path.parent if is_own_file else Path()
+        place = Path(crawler.settings["JOBDIR"] or crawler.settings["OUTPUT_DIR"] or default_folder)
+        replay: _Replay = (
+            _Records(crawler, path, given, place.expanduser() / folder.LEDGER)
+            if is_ours
+            else _PlainList(crawler, path, name, given)
         )
+        crawler.signals.connect(replay.run_opened, signals.run_opened)
         spider, plan = replay.spider, replay.plan
         plan.is_retry, plan.expected, plan.many_hosts = True, None, True
-        plan.default_folder = path.parent if is_own_file else Path()
+        plan.default_folder = default_folder
         plan.rewrites = path if is_ours and is_own_file else None
         plan.inputs = [] if is_ours else [path]
         vars(spider).update(run_plan=plan, start=replay.start)
         return spider
 
 
-class _Records:
+class _Replay(ABC):
+    """A spider and its plan, with start requests that are read from a file."""
+
+    spider: Spider
+    plan: RunPlan
+    _backlog: Backlog
+
+    def run_opened(self, recorder: Recorder) -> None:
+        self._backlog = recorder.backlog
+
+    @abstractmethod
+    def start(self) -> AsyncIterator[Request]: ...
+
+
+class _Records(_Replay):
     """A failed.jsonl. One run takes the lines of one spider with one set of arguments."""
 
-    def __init__(self, crawler: Crawler, path: Path, given: dict[str, Any]) -> None:
-        self._crawler, self._path = crawler, path
+    def __init__(self, crawler: Crawler, path: Path, given: dict[str, Any], ledger: Path) -> None:
+        self._crawler, self._path, self._ledger = crawler, path, ledger
         self._only, self._skip = _choices("only", given), _choices("skip", given)
         self._loader = get_spider_loader(crawler.settings)
-        self._spiders = {*self._loader.list(), list_pages.ListPagesSpider.name} - {RetrySpider.name}
+        self._spiders = {list_pages.ListPagesSpider.name} | {
+            name
+            for name in self._loader.list()
+            if not issubclass(self._loader.load(name), RetrySpider)
+        }
         records = (line.record for line in failed_file.read_lines(path) if line.record)
         usable = (r for r in records if self._is_chosen(r) and not self._problem(r))
         first = next(usable, None) or {"spider": list_pages.ListPagesSpider.name}
         if "id" not in first and (self._only or self._skip):
             logger.warning("With only and skip as given, %s has nothing to fetch.", path)
         self._origin = _origin(first)
-        self.spider = self._build_spider(first)
-        own_plan = vars(self.spider).get("run_plan")
-        self.plan: RunPlan = own_plan or RunPlan(first["spider"], first.get("arguments", {}))
+        arguments = self._arguments(first, given)
+        self.spider = self._build_spider(first, dict(arguments))
+        self.plan = vars(self.spider).get("run_plan") or RunPlan(first["spider"], arguments)
 
     async def start(self) -> AsyncIterator[Request]:
         problems = 0
         for line in failed_file.read_lines(self._path):
             if line.number % 50 == 0:
-                await sleep(0)
+                await give_way()
             if line.record and not self._is_chosen(line.record):
                 continue
             try:
@@ -102,8 +127,28 @@ class _Records:
         if problems > LINES_REPORTED:
             logger.warning("%d lines are kept in all; -L DEBUG lists them.", problems)
 
-    def _build_spider(self, record: dict[str, Any]) -> Spider:
-        crawler, arguments = self._crawler, record.get("arguments", {})
+    def _withheld(self, record: dict[str, Any]) -> dict[str, Any]:
+        """Return the fields with secrets that the line leaves out, if the ledger has them."""
+        key = f"{Topic.WITHHELD}:{record.get('id')}"
+        return (record.get("withheld") and peek_at_note(self._ledger, key)) or {}
+
+    def _arguments(self, record: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        """Return the spider's arguments. A secret one may be given anew."""
+        shown = record.get("arguments", {})
+        secret = [name for name, value in shown.items() if value == HIDDEN]
+        _check_names(given, *secret)
+        try:
+            arguments = dict(values.unpack(self._withheld(record).get("arguments", shown)))
+        except ValueError as error:
+            raise UsageError(f"{self._path}: in the spider's arguments, {error}.") from None
+        arguments |= {name: given[name] for name in secret if name in given}
+        for name in secret:
+            if arguments.get(name) == HIDDEN:
+                raise UsageError(f"{self._path} leaves out a secret; give -a {name}=… again.")
+        return arguments
+
+    def _build_spider(self, record: dict[str, Any], arguments: dict[str, Any]) -> Spider:
+        crawler = self._crawler
         try:
             kind = self._loader.load(record["spider"])
         except KeyError:
@@ -113,7 +158,7 @@ class _Records:
         if issubclass(kind, list_pages.ListPagesSpider):
             return kind.for_retry(crawler, arguments, record.get("settings", {}))
         try:
-            return kind.from_crawler(crawler, **arguments)
+            return kind.from_crawler(crawler, *arguments.pop(POSITIONAL, ()), **arguments)
         except TypeError as error:
             raise UsageError(
                 f"{self._path}: {kind.name} does not take its arguments: {error}"
@@ -149,34 +194,44 @@ class _Records:
             raise ValueError(
                 "it is from another spider or other arguments; run `retry` again for it"
             )
-        request = codec.decode(record, self.spider)
+        record = record | self._withheld(record)
+        needed = [record.get(name) for name in ("url", "headers", "body", "cb_kwargs", "meta")]
+        if record.get("withheld") and HIDDEN in json.dumps(needed):
+            raise ValueError(f"it leaves out a secret, which is in its run's {folder.LEDGER}")
+        request = self._backlog.decode(record)
         request.meta[meta.RETRY_ID] = record["id"]
         if request.url != record["url"]:
             request.meta[meta.INPUT_URL] = record["url"]
         if record.get("not_before"):
             moment = datetime.fromisoformat(str(record["not_before"]))
             wait = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)
-            Pacer.from_crawler(self._crawler).pause(request.url, wait.total_seconds())
+            self._crawler.signals.send_catch_log(
+                signals.pause_recalled, url=request.url, seconds=wait.total_seconds()
+            )
         return request
 
 
-class _PlainList:
+class _PlainList(_Replay):
     """URLs in some other format. They go through `list_pages`, and the file is left alone."""
 
     def __init__(self, crawler: Crawler, path: Path, name: str, given: dict[str, Any]) -> None:
         if "only" in given or "skip" in given:
             raise UsageError(f"only and skip need a failed.jsonl; {name} records no reasons.")
-        self._crawler = crawler
+        _check_names(given)
         self._file, _ = open_url_file(str(path), given)
-        self.spider = list_pages.ListPagesSpider.for_retry(crawler, {}, {})
-        self.plan = self.spider.run_plan
+        self.spider = self._spider = list_pages.ListPagesSpider.for_retry(crawler, {}, {})
+        self.plan = self._spider.run_plan
 
     async def start(self) -> AsyncIterator[Request]:
-        backlog = Recorder.from_crawler(self._crawler).backlog
         for line, text in self._file:
-            if request := self.spider.request_for(text, where=f"Line {line}"):
-                request.meta[meta.RETRY_ID] = backlog.page_id(request)
+            if request := self._spider.request_for(text, where=f"Line {line}"):
+                request.meta[meta.RETRY_ID] = self._backlog.page_id(request)
                 yield request
+
+
+def _check_names(given: dict[str, Any], *also_known: str) -> None:
+    for name in given.keys() - {*NAMES, *SCRAPYD_ARGUMENTS, *also_known}:
+        raise UsageError(f"Unknown argument {name!r}; {did_you_mean(name, NAMES)}")
 
 
 def _holds_records(path: Path) -> bool:

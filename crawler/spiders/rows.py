@@ -4,8 +4,8 @@ from typing import Any
 
 from scrapy.http import Response, TextResponse
 
-from crawler import meta
 from crawler.common.urls import without_password
+from crawler.core import meta
 from crawler.extraction.documents import title_of
 from crawler.extraction.extractor import Page
 

@@ -10,8 +10,8 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 
 from crawler.common.urls import host_of
-from crawler.ledger.codec import is_plain
 from crawler.ledger.plan import RunPlan
+from crawler.ledger.values import is_plain
 from crawler.practice import site
 from crawler.sources import files
 from crawler.sources.pages import fill

@@ -211,59 +211,25 @@ def test_a_host_that_comes_back_is_crawled_again(world):
     assert len(world.between(190, 200)) >= 199
 
 
-@pytest.fixture
-def full_core(monkeypatch):
-    monkeypatch.setattr("crawler.budget.gate.SATURATED", 0)
-
-
-def test_on_a_full_core_many_hosts_cost_one_visit_a_page(world, full_core):
-    gate = world.gate("a")
-    for number in range(150):
-        world.fetch_one(gate, f"host-{number % 50}.test")
-    world.run_until(100)
-    assert (world.visits, gate.in_flight) == (150, 0)
-    assert all(lane.opens_at()[0] <= world.now for lane in gate.lanes.values())
-
-
 @pytest.mark.parametrize(
     ("status", "headers"),
     [(429, {"retry-after": "10"}), (200, {"ratelimit-remaining": "0", "ratelimit-reset": "10"})],
 )
-def test_bad_news_is_never_put_off(world, full_core, status, headers):
+def test_another_job_hears_of_a_pause_at_once(world, status, headers):
     world.fetch_one(world.gate("a"), "a.test", status, headers)
     world.add_job("b")
     world.run_until(12)
     assert 10 < world.hits[0].at < 10.2
 
 
-@pytest.mark.parametrize(
-    ("next_step", "free_by"),
-    [
-        (lambda world, gate: None, 3.6),
-        (lambda world, gate: world.fetch_one(gate, "b.test"), 0.3),
-        (lambda world, gate: gate.leave(lambda: None), 0.2),
-    ],
-    ids=["idles", "goes on", "leaves"],
-)
-def test_a_place_whose_report_was_put_off_comes_free(world, full_core, next_step, free_by):
-    gate = world.gate("a")
-    world.fetch_one(gate, "a.test")
-    world.is_alone = False
-    world.add_job("b", host_places=1)
-    next_step(world, gate)
-    world.run_until(5)
-    assert world.hits[0].at < free_by
-
-
-def test_no_report_is_put_off_while_another_job_uses_the_store(world, full_core):
-    world.is_alone = False
+def test_an_answer_frees_its_place_for_another_job(world):
     world.fetch_one(world.gate("a"), "a.test")
     world.add_job("b", host_places=1)
     world.run_until(1)
     assert world.hits[0].at < 0.2
 
 
-def test_a_host_is_a_stranger_again_however_late_its_news_was_handed_in(world, full_core):
+def test_after_a_long_silence_one_request_goes_alone(world):
     gate, permits = world.gate("a"), []
     world.fetch_one(gate, "a.test")
     world.run_until(100)

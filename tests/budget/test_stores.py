@@ -123,16 +123,3 @@ def test_a_document_with_unknown_or_missing_fields_opens():
     )
     assert (pace.paused_until, pace.learner.rate) == (5, 2)
     assert load(HostPace, dump(pace)) == pace
-
-
-def test_an_sqlite_store_knows_when_another_job_has_written(tmp_path, monkeypatch):
-    mine, other = open_store(tmp_path / "store"), open_store(tmp_path / "store")
-    write(mine, a="1")
-    write(mine, a="2")
-    assert mine.is_alone
-    write(other, b="1")
-    read(mine, "a")
-    assert not mine.is_alone
-    monkeypatch.setattr("crawler.budget.stores.sqlite.ALONE_AFTER", -1)
-    read(mine, "a")
-    assert mine.is_alone

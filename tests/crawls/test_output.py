@@ -3,11 +3,13 @@
 import csv
 import json
 
+import msgspec
 import openpyxl
 import pytest
 
 from crawler.common.text import json_line, printable
 from crawler.reporting.report import render_report
+from crawler.reporting.summary import RunSummary
 from crawler.reporting.timeline import MOST_SLICES, Timeline, rate_within
 from tests.support.site import Reply, status
 
@@ -59,7 +61,8 @@ def test_the_report_is_bounded_and_inert(work, serve):
     for second in range(0, 10**6, 50):
         timeline.answered(second, 0.1, refused=True)
         timeline.sampled(second, 5, paused=True)
-    page = render_report(summary | {"next_command": "<img src=x>"}, timeline)
+    summary["next_command"] = "<img src=x>"
+    page = render_report(msgspec.convert(summary, RunSummary), timeline)
     assert len(timeline.slices) <= MOST_SLICES
     assert sum(piece.requests for piece in timeline.slices) == 20_000
     assert len(page) < 60_000

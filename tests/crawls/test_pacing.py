@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from crawler.probing import suggest_concurrency
+from crawler.reporting.probing import suggest_concurrency
 from tests.support.handlers import HANDLERS, route
 from tests.support.processes import finish, wait_until
 from tests.support.site import Reply, average_rate, busiest, redirect, status

@@ -5,8 +5,8 @@ import pytest
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
-from crawler import config
 from crawler.common.urls import host_of
+from crawler.core import config
 from crawler.sources import SourceError, sitemaps
 from crawler.sources.pages import Pages, Shard, fill
 from crawler.spiders.arguments import Arguments

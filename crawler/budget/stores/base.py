@@ -22,8 +22,6 @@ class StoreBusy(StoreError):
 class Store(ABC):
     # Whether calls can take long enough to need a thread.
     blocks = False
-    # Whether it is known that no other job has used the store lately.
-    is_alone = False
     # For messages; never holds a password.
     label: str
 

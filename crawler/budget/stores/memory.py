@@ -9,7 +9,6 @@ class MemoryStore(Store):
     """Shares nothing."""
 
     label = "memory"
-    is_alone = True
 
     def __init__(self, clock: Callable[[], float] = time.time) -> None:
         self._clock = clock

@@ -1,4 +1,3 @@
-import math
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -9,7 +8,6 @@ from crawler.budget.stores.base import KEEP_SECONDS, Change, Store, StoreBusy, S
 
 VERSION = 1
 APPLICATION_ID = 0x50435448  # "PCTH"
-ALONE_AFTER = 10.0  # Seconds since another job last wrote.
 
 
 class SqliteStore(Store):
@@ -18,8 +16,6 @@ class SqliteStore(Store):
     def __init__(self, path: Path) -> None:
         self.label = str(path)
         self._prepared = False
-        self._data_version: int | None = None
-        self._company_at = -math.inf
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(
@@ -34,7 +30,6 @@ class SqliteStore(Store):
 
     def update(self, keys: Sequence[str], change: Change[T]) -> T:
         with self._transaction() as db:
-            self._look_for_company()
             now = time.time()
             documents: dict[str, str] = {}
             for key in keys:
@@ -96,13 +91,6 @@ class SqliteStore(Store):
         """)
         self._expire()
         self._prepared = True
-
-    def _look_for_company(self) -> None:
-        version = self._db.execute("PRAGMA data_version").fetchone()[0]  # Moved by others' writes.
-        if self._data_version not in (None, version):
-            self._company_at = time.monotonic()
-        self._data_version = version
-        self.is_alone = time.monotonic() > self._company_at + ALONE_AFTER
 
     def _expire(self) -> None:
         self._db.execute("DELETE FROM paces WHERE updated <= ?", (time.time() - KEEP_SECONDS,))

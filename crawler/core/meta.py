@@ -27,8 +27,15 @@ UNDER_WAY = (
     UNCACHED,
 )
 
-# On the requests that we make for ourselves: "robots" or "trial".
+# On the requests that we make for ourselves, with one of these two values.
 ASIDE = "polite_aside"
+ROBOTS, TRIAL = "robots", "trial"
+
+
+def input_url(request: Request) -> str:
+    """Return the URL under which a request appears in the files."""
+    url: str = request.meta.get(INPUT_URL, request.url)
+    return url
 
 
 def first_url(message: Request | Response) -> str:

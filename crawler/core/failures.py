@@ -12,12 +12,12 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
 
-from crawler import meta
 from crawler.common.text import moment_after, printable
+from crawler.core import meta
+from crawler.core.verdict import answer_of
 from crawler.errors import HostUnavailable
 from crawler.items import FailedUrl, SkippedUrl
 from crawler.pacing.answers import Answer, Kind
-from crawler.verdict import answer_of
 
 REASONS = (
     *("http_error", "timeout", "dns", "connection", "tls", "throttled", "blocked"),
@@ -48,6 +48,13 @@ class Unsent(IgnoreRequest):
     def __init__(self, cause: HostUnavailable) -> None:
         super().__init__(str(cause))
         self.cause = cause
+
+
+class Stopped(IgnoreRequest):
+    """The crawl is closing, and will not wait for this request's turn."""
+
+    def __init__(self) -> None:
+        super().__init__("The crawl is closing.")
 
 
 class Refused(IgnoreRequest):
@@ -135,6 +142,13 @@ def status_failure(response: Response) -> FailedUrl:
         return FailedUrl("blocked", f"{said} with a challenge page.", status)
     reason = "throttled" if answer.kind is Kind.REFUSED else "http_error"
     return FailedUrl(reason, f"{said}.", status, not_before=not_before)
+
+
+def rejection(response: Response) -> FailedUrl:
+    """Explain a response that a spider middleware kept from its callback."""
+    if 200 <= response.status < 300:
+        return FailedUrl("parse_error", "A spider middleware raised an error on the response.")
+    return status_failure(response)
 
 
 def code_failure(reason: str, where: str, error: BaseException) -> FailedUrl:

@@ -1,18 +1,21 @@
 """Reads our settings. A bad value is a usage error that names the setting."""
 
+import logging
 import math
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from scrapy.exceptions import UsageError
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from crawler.budget.limits import Cap, HostRule, Limits
 from crawler.common.text import did_you_mean
 from crawler.common.urls import host_of
 from crawler.pacing.rates import UNLIMITED, parse_rate
 from crawler.version import VERSION
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -26,6 +29,7 @@ DEFAULTS: dict[str, Any] = {
     "THROTTLE_STORE": None,
     "THROTTLE_GROUP": None,
     "OUTPUT_DIR": None,
+    "LEDGER_ENABLED": True,
     "RESUME": True,
     "MAX_FAILED": None,
     "PARSE_PROCESSES": 0,
@@ -45,20 +49,15 @@ DEFAULTS: dict[str, Any] = {
 _COUNTS = ("RETRY_TIMES", "DOWNLOAD_MAXSIZE", "URLLENGTH_LIMIT", "PARSE_PROCESSES")
 
 
-def check(settings: BaseSettings) -> None:
+def check(settings: BaseSettings, *, is_our_spider: bool) -> None:
     """Refuse bad settings before any file is touched."""
-    ours = [known for known in DEFAULTS if known.startswith("THROTTLE_")]
-    for name in settings:
-        # A misspelt limit would be a limit that is silently not kept.
-        is_near = name.startswith("TH") and get_close_matches(name, ours, cutoff=0.9)
-        if name not in ours and (is_near or name.startswith("THROTTLE_")):
-            raise UsageError(f"Unknown setting {name}; {did_you_mean(name, ours)}")
+    _check_names(settings, is_our_spider)
     read_limits(settings)
     read(settings, "MAX_FAILED", failure_limit)
     read(settings, "DOWNLOAD_TIMEOUT", _seconds)
     for name in _COUNTS:
         read(settings, name, _count)
-    for name in ("RESUME", "ROBOTSTXT_OBEY"):
+    for name in ("LEDGER_ENABLED", "RESUME", "ROBOTSTXT_OBEY"):
         _flag(settings, name)
 
 
@@ -108,6 +107,19 @@ def user_agent(settings: BaseSettings) -> str:
     if not (contact.isascii() and contact.isprintable()):
         raise UsageError("CONTACT: write a URL or an e-mail address, in plain ASCII on one line")
     return agent if contact in agent else f"{agent} (+{contact})"
+
+
+def _check_names(settings: BaseSettings, is_our_spider: bool) -> None:
+    """A misspelt limit is one that is silently not kept. But a project has settings of its own."""
+    ours = [known for known in DEFAULTS if known.startswith("THROTTLE_")]
+    for name in (name for name in settings if name.startswith("TH") and name not in ours):
+        is_near = bool(get_close_matches(name, ours, cutoff=0.9))
+        problem = f"Unknown setting {name}; {did_you_mean(name, ours)}"
+        is_typed = settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]
+        if (is_near and is_typed) or (is_our_spider and (is_near or name.startswith("THROTTLE_"))):
+            raise UsageError(problem)
+        if is_near:
+            logger.warning("%s", problem)
 
 
 def _hosts(settings: BaseSettings) -> dict[str, HostRule]:

@@ -3,6 +3,7 @@
 import math
 import shlex
 import statistics
+import time
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
@@ -14,8 +15,8 @@ from crawler.budget.lanes import Permit
 from crawler.budget.limits import Cap
 from crawler.common.text import counted
 from crawler.common.urls import without_password
-from crawler.extensions.pacer import Pacer
-from crawler.failures import download_outcome
+from crawler.core import signals
+from crawler.core.failures import download_outcome
 from crawler.items import SkippedUrl
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.headers import QuotaReading
@@ -40,12 +41,11 @@ class ProbeSpider(Spider):
         self._latest = 0.0
 
     async def start(self) -> AsyncIterator[Request]:
-        Pacer.from_crawler(self.crawler).on_answer = self._answered
+        self.crawler.signals.connect(self._answered, signals.answer_received)
         yield self._request(self.url)
 
     def parse(self, response: Response) -> Iterator[Request]:
         self.latencies.append(self._latest)
-        self.robots_cap = Pacer.from_crawler(self.crawler).lane_of(response.url).robots_cap
         if len(self.latencies) < REQUESTS:
             yield self._request(response.url)
 
@@ -54,8 +54,8 @@ class ProbeSpider(Spider):
 
     def _answered(self, permit: Permit, answer: Answer) -> None:
         if answer.kind is Kind.SERVED and not answer.aside:
-            self._latest = Pacer.from_crawler(self.crawler).gate.clock() - permit.granted_at
-            self.quotas = answer.quotas
+            self._latest = time.monotonic() - permit.granted_at
+            self.quotas, self.robots_cap = answer.quotas, permit.lane.robots_cap
 
     def _failed(self, failure: Failure) -> None:
         assert failure.value

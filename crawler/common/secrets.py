@@ -1,0 +1,92 @@
+"""Keeps passwords, keys and tokens out of what a run writes."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from crawler.common.urls import without_password
+
+HIDDEN = "***"
+SHORTEST = 6  # A shorter value is hidden only beside its name: it would match innocent text.
+
+_SECRET_NAME = re.compile(
+    r"passw|passphrase|secret|credential|(?<![a-z])(?:pass|pwd|pw|pin|jwt|dsn|bearer)(?![a-z])"
+    r"|(?:token|auth|authorization|cookies?|session_?(?:id)?|signature)$"
+    r"|(?:api|access|private|app|auth|licen[cs]e|subscription|client|consumer|account)_?keys?"
+)
+_PAGING_NAME = re.compile(r"page|next|cursor|continuation")
+_PAIR = re.compile(r"(?<![^?&;\s'\"])([\w.%\[\]-]{1,100})=([^&#\s'\"]+)")
+_OPTION = re.compile(r"(--set=|-[sa])?([^=]+)=(.*)", re.DOTALL)
+
+
+def is_secret(name: object, value: object) -> bool:
+    """Judge a setting, argument, header or field by its name."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s.-]", "_", str(name)).lower()
+    is_named = _SECRET_NAME.search(words) or str(name).endswith("_KEY")
+    is_switch = not value or str(value).lower() in ("true", "false", "0", "1")
+    return bool(is_named) and not is_switch and not _PAGING_NAME.search(words)
+
+
+class Secrets:
+    """The secret values that a run was given."""
+
+    def __init__(self, *given: Mapping[str, Any]) -> None:
+        values = {value for mapping in given for value in _secrets_in(mapping)}
+        spellings = {
+            spelling
+            for value in values
+            if len(value) >= SHORTEST
+            for spelling in (value, quote(value, ""), quote_plus(value), json.dumps(value)[1:-1])
+        }
+        longest_first = sorted(spellings, key=len, reverse=True)
+        self._values = re.compile("|".join(map(re.escape, longest_first))) if spellings else None
+
+    def hide(self, text: str) -> str:
+        """Take out the known values, and the passwords of URLs."""
+        return without_password(self._values.sub(HIDDEN, text) if self._values else text)
+
+    def hide_all(self, text: str) -> str:
+        """Also take out whatever follows a telling name, as in a query or a form."""
+        return _PAIR.sub(
+            lambda pair: f"{pair[1]}={HIDDEN}" if is_secret(pair[1], pair[2]) else pair[0],
+            self.hide(text),
+        )
+
+    def hide_in(self, value: Any) -> Any:
+        """Return a copy of JSON data without its secrets."""
+        if isinstance(value, dict):
+            return {k: HIDDEN if is_secret(k, v) else self.hide_in(v) for k, v in value.items()}
+        if isinstance(value, list):
+            return [self.hide_in(part) for part in value]
+        return self.hide(value) if isinstance(value, str) else value
+
+    def hide_in_option(self, word: str) -> str:
+        """Take the secrets out of one word of a command line."""
+        if (option := _OPTION.fullmatch(word)) and is_secret(option[2], option[3]):
+            return f"{option[1] or ''}{option[2]}={HIDDEN}"
+        return self.hide_all(word)
+
+    def are_in(self, body: str) -> bool:
+        """Say whether a form or a JSON text holds a secret, known or not."""
+        is_multipart_secret = any(is_secret(n, n) for n in re.findall(r'; name="([^"]*)"', body))
+        return is_multipart_secret or self.hide_all(body) != body or any(_secrets_in(body))
+
+
+def _secrets_in(value: Any, is_named: bool = False, depth: int = 0) -> Iterator[str]:
+    if depth > 10:
+        return
+    if isinstance(value, Mapping):
+        for name, part in value.items():
+            yield from _secrets_in(part, is_named or is_secret(name, part), depth + 1)
+    elif isinstance(value, list | tuple):
+        for part in value:
+            yield from _secrets_in(part, is_named, depth + 1)
+    elif isinstance(value, str):
+        if is_named:
+            yield from (value, value.removeprefix("Bearer "))
+        if value.startswith(("{", "[")):
+            with suppress(ValueError, RecursionError):
+                yield from _secrets_in(json.loads(value), is_named, depth + 1)

@@ -1,0 +1,1 @@
+"""What the Scrapy components share: settings, signals, queues and the verdict on an answer."""

@@ -1,0 +1,20 @@
+"""Our own Scrapy signals, with the arguments that each is sent with."""
+
+# host: what the gate knows of it has changed.
+host_changed = object()
+# permit, answer: an answer has come from the network.
+answer_received = object()
+# An answer that came earlier has turned out to be a refusal.
+refusal_found = object()
+# url, seconds: its host named a time to some earlier run.
+pause_recalled = object()
+# The scheduler has been asked for a request, so there may be room for more.
+request_wanted = object()
+# request, outcome: a spider middleware has dropped it.
+request_turned_away = object()
+# The crawl has been told to stop. Requests may still be in flight.
+crawl_closing = object()
+# recorder: the run's files are open.
+run_opened = object()
+# What is written to the ledger now is part of the commit.
+committing = object()

@@ -1,0 +1,81 @@
+"""What the ledger keeps about a run, beside its requests."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Generic, Protocol, TypeVar
+
+T = TypeVar("T")
+
+
+class Topic(StrEnum):
+    """Notes of which there is one for each of many keys."""
+
+    LANDING = "landed"  # Page id -> the request that a redirect brought there.
+    ROWS = "rows"  # Digest of a page's rows -> the URL that showed them first.
+    SHARED_OBJECT = "shared"  # Label -> its latest value.
+    ITEM_TYPES = "item"  # Place in items.jsonl -> the item with its types.
+    WITHHELD = "withheld"  # Request id -> what failed.jsonl leaves out.
+    CLOSED_SPIDER = "closed"  # Request id -> True, if its callback closed the spider.
+
+
+@dataclass
+class Tallies:
+    """Counts that are committed with the outcomes, and so survive a resume."""
+
+    items: int = 0
+    duplicates: int = 0
+    start_items: int = 0
+    position: int = 0  # How far `list_pages` has read its source.
+    items_in_closed_feeds: int = 0
+
+
+class Storage(Protocol):
+    def read_note(self, key: str) -> Any: ...
+    def write_note(self, key: str, value: object) -> None: ...
+
+
+class Note(Generic[T]):
+    """An attribute that is read from the ledger, and written to it."""
+
+    def __init__(self, default: T) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._key = name
+
+    def __get__(self, notes: "Notes", owner: type) -> T:
+        value: T | None = notes.storage.read_note(self._key)
+        return self._default if value is None else value
+
+    def __set__(self, notes: "Notes", value: T) -> None:
+        notes.storage.write_note(self._key, value)
+
+
+@dataclass
+class Notes:
+    storage: Storage
+
+    spider = Note("")
+    practice = Note(False)
+    started_at = Note("")
+    folder = Note[str | None](None)  # Only if the ledger is elsewhere, so that a folder can move.
+    # Of the crawl, or of the latest retry.
+    identity = Note("")
+    command = Note("")
+    finished = Note(False)
+    first_attempt = Note(0)
+    rewrites = Note[str | None](None)  # The failed.jsonl that a retry was given.
+    # As of the latest commit.
+    attempt = Note(0)
+    tallies = Note[dict[str, int]]({})
+    marks = Note[dict[str, Any]]({})  # File name -> Mark.
+    failed_mark = Note[Any](None)  # The Mark of failed.jsonl as a retry left it.
+    feed_tails = Note[dict[str, Any]]({})  # Path -> Tail.
+    cookies = Note[list[Any]]([])
+
+    def get(self, topic: Topic, key: str) -> Any:
+        return self.storage.read_note(f"{topic}:{key}")
+
+    def set(self, topic: Topic, key: str, value: object) -> None:
+        """None removes the note."""
+        self.storage.write_note(f"{topic}:{key}", value)

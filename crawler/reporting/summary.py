@@ -1,0 +1,98 @@
+"""A run's totals: what summary.json holds, and the closing lines of the log."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from crawler.common.secrets import HIDDEN
+from crawler.common.text import counted
+from crawler.ledger.folder import SIGNATURE
+from crawler.pacing.rates import format_duration, format_rate
+from crawler.reporting.survey import LIMIT_WORDS
+
+VERSION = 1
+HOSTS_NAMED = 5
+
+
+@dataclass
+class Counts:
+    ok: int = 0
+    failed: int = 0
+    skipped: int = 0
+    pending: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.ok + self.failed + self.skipped + self.pending
+
+
+@dataclass
+class Latency:
+    median: float | None
+    p95: float | None
+
+
+@dataclass(kw_only=True)
+class RunSummary:
+    """docs/reference.md explains each field."""
+
+    generator: str = SIGNATURE
+    version: int = VERSION
+    spider: str
+    practice: bool
+    ok: int
+    failed: int
+    skipped: int
+    pending: int
+    items: int
+    duplicates: int
+    finish_reason: str
+    exit_code: int
+    verdict: str
+    next_command: str | None
+    failed_by_reason: dict[str, int]
+    skipped_by_reason: dict[str, int]
+    started_at: str
+    finished_at: str
+    seconds: float
+    requests: int
+    refusals: int
+    refusals_found: dict[str, list[str]]
+    requests_per_second: float
+    limited_by: str
+    latency: Latency
+    hosts: dict[str, Counts]
+
+
+def closing_lines(summary: RunSummary, place: Path | None, *, hides_secret: bool) -> list[str]:
+    """`place` is the folder that has the items, if one has."""
+    totals = f"{summary.ok:,} ok, {summary.failed:,} failed, {summary.skipped:,} skipped"
+    if summary.pending:
+        totals += f", {summary.pending:,} pending"
+    if summary.duplicates:
+        totals += f", {counted(summary.duplicates, 'duplicate')}"
+    where = f" in {place.resolve()}" if place else ""
+    lines = [f"{summary.verdict}: {totals}; {counted(summary.items, 'item')}{where}"]
+    for word, reasons in (
+        ("Failed", summary.failed_by_reason),
+        ("Skipped", summary.skipped_by_reason),
+    ):
+        if reasons:
+            lines.append(f"{word}: {', '.join(f'{n:,} {why}' for why, n in reasons.items())}.")
+    if summary.requests:
+        rate = summary.requests_per_second
+        lines.append(
+            f"{counted(summary.requests, 'request')} in {format_duration(summary.seconds)}"
+            f"{f' ({format_rate(rate)})' if rate else ''}, {summary.refusals:,} refused. "
+            f"The speed was set by {LIMIT_WORDS[summary.limited_by]}."
+        )
+    for host, forms in list(summary.refusals_found.items())[:HOSTS_NAMED]:
+        lines.append(f"Found by experiment: on {host}, {' or '.join(forms)} means too fast.")
+    if not summary.ok and set(summary.failed_by_reason) == {"parse_error"}:
+        lines.append("No page could be parsed. If an argument is wrong, mend it and crawl again.")
+    if command := summary.next_command:
+        if hides_secret:
+            what = f"a secret ({HIDDEN})" if HIDDEN in command else "a password"
+            lines.append(f"The next line leaves out {what}; put it back before you run it.")
+        is_over = summary.verdict.startswith("Finished")
+        lines.append(f"{'To fetch what failed' if is_over else 'To resume'}: {command}")
+    return lines
