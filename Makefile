@@ -15,6 +15,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/has-test .venv/has-bench
 	$(BIN)/python -m benchmarks.compare

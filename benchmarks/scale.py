@@ -11,7 +11,7 @@ from statistics import quantiles
 from benchmarks.compare import STOCK, launch
 from benchmarks.growth import hosts, listed, urls
 from benchmarks.harness import alternating, medians, run_cases, scratch
-from crawler.budget.exchange import Errand, Exchange
+from crawler.budget.exchange import Exchange, HostUpdate
 from crawler.budget.stores import open_store
 from crawler.budget.stores.base import StoreBusy
 from crawler.pacing.answers import Answer, Kind, Ticket
@@ -83,11 +83,11 @@ def kills():
 def admit_for_three_seconds(url, key):
     store, count, until = open_store(url), 0, time.monotonic() + 3
     answers = [(Ticket(1, 0, 1, False), Answer(Kind.SERVED, 200, latency=0.1))]
-    errand = Errand(key, Ceiling(), 0, 1, answers, 0, Why.BACKOFF, None)
-    exchange = Exchange(f"job-{time.monotonic()}", [errand], Ceiling(), 1, None, NEVER, 0)
+    update = HostUpdate(key, Ceiling(), 0, 1, answers, 0, Why.BACKOFF, None)
+    exchange = Exchange(f"job-{time.monotonic()}", [update], Ceiling(), 1, None, NEVER, 0)
     while time.monotonic() < until:
         try:
-            count += len(store.update(exchange.keys, exchange).outlooks[0].tickets)
+            count += len(store.update(exchange.keys, exchange).decisions[0].tickets)
         except StoreBusy:
             time.sleep(0.002)
     return count / 3

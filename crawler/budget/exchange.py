@@ -15,7 +15,7 @@ from crawler.pacing.sharing import POLL, Ceiling, SharedBucket
 PAUSE_TOLERANCE = 0.25
 
 
-class Errand(NamedTuple):
+class HostUpdate(NamedTuple):
     """What a job brings to the store about one host."""
 
     key: str
@@ -30,8 +30,8 @@ class Errand(NamedTuple):
     refusal_forms: tuple[str, ...] = ()
 
 
-class Outlook(NamedTuple):
-    """What it takes away."""
+class Decision(NamedTuple):
+    """What the job may do about that host."""
 
     tickets: list[Ticket]
     wait: float  # Infinity: until one of this job's own requests has ended.
@@ -44,8 +44,8 @@ class Outlook(NamedTuple):
     refusal_forms: list[str]
 
 
-class Outcome(NamedTuple):
-    outlooks: list[Outlook]
+class Decisions(NamedTuple):
+    by_host: list[Decision]
     job_wait: float  # Until the global bucket has a token.
     last_token: float
 
@@ -55,7 +55,7 @@ class Exchange:
     """A `Change` for a store. It alters nothing but its argument, so it can be run again."""
 
     job: str
-    errands: list[Errand]
+    updates: list[HostUpdate]
     ceiling: Ceiling  # Of the global bucket.
     free_places: float
     group: str | None
@@ -66,46 +66,51 @@ class Exchange:
     keys: list[str] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.keys = [HOST_PREFIX + errand.key for errand in self.errands]
+        self.keys = [HOST_PREFIX + update.key for update in self.updates]
         if self.group:
             self.keys.append(GROUP_PREFIX + self.group)
 
-    def __call__(self, documents: dict[str, str], clock: float) -> Outcome:
+    def __call__(self, documents: dict[str, str], clock: float) -> Decisions:
         bucket = _GroupBucket(self, documents, clock) if self.group else _OwnBucket(self)
-        outlooks, free = [], self.free_places
-        for errand in self.errands:
-            key = HOST_PREFIX + errand.key
-            outlook = self._visit(errand, documents.get(key, errand.document), clock, bucket, free)
-            documents[key] = outlook.document
-            free -= len(outlook.tickets)
-            outlooks.append(outlook)
+        decisions, free = [], self.free_places
+        for update in self.updates:
+            key = HOST_PREFIX + update.key
+            decision = self._visit(update, documents.get(key, update.document), clock, bucket, free)
+            documents[key] = decision.document
+            free -= len(decision.tickets)
+            decisions.append(decision)
         waiting = any(
-            len(o.tickets) < e.wanted for o, e in zip(outlooks, self.errands, strict=True)
+            len(d.tickets) < u.wanted for d, u in zip(decisions, self.updates, strict=True)
         )
-        return Outcome(outlooks, bucket.wait(), bucket.leave(waiting))
+        return Decisions(decisions, bucket.wait(), bucket.leave(waiting))
 
     def _visit(
-        self, errand: Errand, document: str | None, clock: float, bucket: "_OwnBucket", free: float
-    ) -> Outlook:
-        pace, job, mine = load(HostPace, document), self.job, errand.ceiling
+        self,
+        update: HostUpdate,
+        document: str | None,
+        clock: float,
+        bucket: "_OwnBucket",
+        free: float,
+    ) -> Decision:
+        pace, job, mine = load(HostPace, document), self.job, update.ceiling
         now = pace.clock(clock)
-        pace.attend(now, job, mine, errand.in_flight)
+        pace.attend(now, job, mine, update.in_flight)
         stored_pause = pace.paused_until - now
-        if errand.pause_left > (stored_pause + PAUSE_TOLERANCE if stored_pause > 0 else 0):
-            pace.pause(now + errand.pause_left, errand.pause_cause)
-        for form in errand.refusal_forms:
+        if update.pause_left > (stored_pause + PAUSE_TOLERANCE if stored_pause > 0 else 0):
+            pace.pause(now + update.pause_left, update.pause_cause)
+        for form in update.refusal_forms:
             pace.add_refusal_form(form)
-        for ticket, answer in errand.answers:
+        for ticket, answer in update.answers:
             pace.report(now, ticket, answer, random.random(), adaptive=mine.adaptive)
         tickets: list[Ticket] = []
         while True:
             ready_at, why = pace.ready_at(now, job, mine)
-            if ready_at > now or len(tickets) >= min(errand.wanted, free) or bucket.wait():
+            if ready_at > now or len(tickets) >= min(update.wanted, free) or bucket.wait():
                 break
             bucket.take()
             tickets.append(pace.admit(now, job, mine))
         # A job that the global bucket holds up must not keep others from the host's tokens.
-        waiting = len(tickets) < errand.wanted and ready_at - now >= bucket.wait()
+        waiting = len(tickets) < update.wanted and ready_at - now >= bucket.wait()
         pace.expect(now, job, max(ready_at, now + bucket.wait()), waiting=waiting)
         rate, (places, _) = pace.rate(mine), pace.places(mine)
         wait = max(ready_at - now, 0)
@@ -115,7 +120,7 @@ class Exchange:
             del pace.members[job]
         pause_left = max(pace.paused_until - now, 0)
         cause = Why(pace.pause_cause)
-        return Outlook(
+        return Decision(
             tickets, wait, why, pause_left, cause, rate, places, dump(pace), pace.refusal_forms
         )
 

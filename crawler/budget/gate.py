@@ -15,15 +15,16 @@ from functools import partial
 from typing import Protocol
 
 from crawler.budget.alarm import Alarm, Timer
-from crawler.budget.exchange import Errand, Exchange, Outcome
-from crawler.budget.lanes import Lane, Permit, Waiter
-from crawler.budget.limits import Cap, HostRule, Limits
+from crawler.budget.exchange import Decisions, Exchange, HostUpdate
+from crawler.budget.hosts import HostState, Permit, Waiter
+from crawler.budget.limits import HostRule, Limits
 from crawler.budget.outage import Outage
 from crawler.budget.stores.base import Store, StoreBusy, StoreError
 from crawler.errors import ThrottleError
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.bucket import NEVER
 from crawler.pacing.host import Why
+from crawler.pacing.rates import Cap
 from crawler.pacing.sharing import LEASE, Ceiling
 
 HEARTBEAT = 1.0
@@ -36,7 +37,9 @@ class Loop(Protocol):
     def call_later(self, delay: float, callback: Callable[[], object]) -> Timer: ...
 
     def call_in_thread(
-        self, work: Callable[[], Outcome | StoreError], then: Callable[[Outcome | StoreError], None]
+        self,
+        work: Callable[[], Decisions | StoreError],
+        then: Callable[[Decisions | StoreError], None],
     ) -> None: ...
 
 
@@ -51,10 +54,10 @@ class Gate:
         store: Store,
         loop: Loop,
         clock: Callable[[], float] = time.monotonic,
-        on_change: Callable[[Lane], object] = lambda lane: None,
+        on_change: Callable[[HostState], object] = lambda host: None,
     ) -> None:
         self.limits, self.store, self.loop, self.clock = limits, store, loop, clock
-        self.lanes: dict[str, Lane] = {}
+        self.hosts: dict[str, HostState] = {}
         self.in_flight = 0
         self.ready_at = NEVER  # Of the global bucket.
         self.closed: ThrottleError | None = None
@@ -62,68 +65,72 @@ class Gate:
         self._job = uuid.uuid4().hex[:12]
         self._ceiling = Ceiling(limits.rate, burst=limits.burst)
         self._last_token = NEVER
-        self._busy: set[Lane] = set()  # With waiters, requests in flight or answers to hand in.
+        self._busy: set[HostState] = (
+            set()
+        )  # With waiters, requests in flight or answers to hand in.
         self._serials = itertools.count()
         self._alarm = Alarm(loop.call_later, clock, self._pump)
         self._exchanging = False
         self._outage: Outage | None = None
 
-    def lane(self, key: str) -> Lane:
-        if (lane := self.lanes.get(key)) is None:
+    def host(self, key: str) -> HostState:
+        if (host := self.hosts.get(key)) is None:
             ceiling, cap = self.limits.ceiling_for(key)
             rule = self.limits.hosts.get(key, HostRule())
-            lane = self.lanes[key] = Lane(key, ceiling, cap, ceiling.rate, ceiling.places, rule)
-        return lane
+            host = self.hosts[key] = HostState(
+                key, ceiling, cap, ceiling.rate, ceiling.places, rule
+            )
+        return host
 
-    def lower_ceiling(self, lane: Lane, cap: Cap) -> None:
-        if not lane.robots_cap or cap.rate < lane.robots_cap.rate:
-            lane.robots_cap = cap
-            lane.ceiling, lane.cap = self.limits.ceiling_for(lane.key, cap)
-            lane.rate = min(lane.rate, cap.rate)
+    def lower_ceiling(self, host: HostState, cap: Cap) -> None:
+        if not host.robots_cap or cap.rate < host.robots_cap.rate:
+            host.robots_cap = cap
+            host.ceiling, host.cap = self.limits.ceiling_for(host.key, cap)
+            host.rate = min(host.rate, cap.rate)
 
     def ask(
         self,
-        lane: Lane,
+        host: HostState,
         resolve: Callable[[Permit | ThrottleError | None], object],
         patience: float = math.inf,
     ) -> None:
         """Call `resolve` with a permit; with None if the host needs longer than `patience`."""
-        if refusal := self.closed or lane.given_up:
+        if refusal := self.closed or host.given_up:
             resolve(refusal)
             return
-        lane.waiters.append(Waiter(resolve, patience, next(self._serials)))
-        self._busy.add(lane)
-        self._wake_at(self._due(lane))
+        host.waiters.append(Waiter(resolve, patience, next(self._serials)))
+        self._busy.add(host)
+        self._wake_at(self._due(host))
 
     def finish(self, permit: Permit, answer: Answer) -> None:
         """Free a permit's place, and report what came of it."""
-        now, lane = self.clock(), permit.lane
+        now, host = self.clock(), permit.host
         self.in_flight -= 1
         busy = time.process_time() - permit.cpu_time
         answer = answer._replace(latency=answer.latency or now - permit.granted_at, busy=busy)
-        lane.answered(now, permit, answer, random.random())
-        lane.check_hope(now, answer, self.limits.max_wait)
-        # The freed place may be what another lane was waiting for.
-        self._wake_at(now if self.in_flight + 1 >= self.limits.places else self._due(lane))
+        host.answered(now, permit, answer, random.random())
+        host.give_up_if_closed(now, answer, self.limits.max_wait)
+        # The freed place may be what another host was waiting for.
+        self._wake_at(now if self.in_flight + 1 >= self.limits.places else self._due(host))
 
     def hurry(self, patience: float) -> None:
         """Send back the waiters that can be sent back. Let the others wait at most this long."""
-        for lane in list(self._busy):
-            self._dismiss(lane, None)
-            lane.waiters[:] = [waiter._replace(patience=patience) for waiter in lane.waiters]
-            self._wake_at(self._due(lane))
+        for host in list(self._busy):
+            self._dismiss(host, None)
+            host.waiters[:] = [waiter._replace(patience=patience) for waiter in host.waiters]
+            self._wake_at(self._due(host))
 
     def leave(self, done: Callable[[], object], tries: int = 50) -> None:
         """Hand in the last answers, so that the next job knows of them, and give up the leases."""
         self.closed = Closing()
-        for lane in list(self._busy):
-            self._dismiss(lane, self.closed)
+        for host in list(self._busy):
+            self._dismiss(host, self.closed)
         self._alarm.switch_off()
         if self._exchanging:
             self.loop.call_later(0.01, partial(self.leave, done, tries))
             return
 
-        def left(result: Outcome | StoreError) -> None:
+        def left(result: Decisions | StoreError) -> None:
             if isinstance(result, StoreBusy) and tries:
                 self.loop.call_later(0.01, partial(self.leave, done, tries - 1))
             else:
@@ -132,21 +139,21 @@ class Gate:
 
         self._exchange(self._leased(), left, leaving=True)
 
-    def _leased(self) -> list[Lane]:
-        """Return the lanes in which the store may still count this job."""
+    def _leased(self) -> list[HostState]:
+        """Return the hosts in which the store may still count this job."""
         since = self.clock() - LEASE
         return [
-            lane
-            for lane in self.lanes.values()
-            if lane in self._busy or (lane.document and max(lane.visited_at, lane.ready_at) > since)
+            host
+            for host in self.hosts.values()
+            if host in self._busy or (host.document and max(host.visited_at, host.ready_at) > since)
         ]
 
-    def _due(self, lane: Lane) -> float:
-        """Return when the store should next hear about a lane."""
-        due = min(lane.report_by, lane.visited_at + HEARTBEAT)
-        if lane.waiters and self.in_flight < self.limits.places:
-            opens_at = lane.opens_at()[0]
-            patience = min(waiter.patience for waiter in lane.waiters)
+    def _due(self, host: HostState) -> float:
+        """Return when the store should next hear about a host."""
+        due = min(host.report_by, host.visited_at + HEARTBEAT)
+        if host.waiters and self.in_flight < self.limits.places:
+            opens_at = host.opens_at()[0]
+            patience = min(waiter.patience for waiter in host.waiters)
             if self.clock() + patience < opens_at < math.inf:
                 return NEVER
             due = min(due, max(opens_at, self.ready_at))
@@ -159,10 +166,10 @@ class Gate:
 
     def _pump(self) -> None:
         now = self.clock()
-        if lanes := [lane for lane in self._busy if self._due(lane) <= now]:
-            lanes.sort(key=lambda lane: lane.waiters[0].serial if lane.waiters else -1)
+        if hosts := [host for host in self._busy if self._due(host) <= now]:
+            hosts.sort(key=lambda host: host.waiters[0].serial if host.waiters else -1)
             # After a lost race, one host: a large batch could lose to smaller ones for ever.
-            self._exchange(lanes[:1] if self._outage else lanes, self._exchanged)
+            self._exchange(hosts[:1] if self._outage else hosts, self._exchanged)
         else:
             self._rearm()
 
@@ -174,14 +181,17 @@ class Gate:
             self._wake_at(when if when <= now else max(when, now + 0.001))
 
     def _exchange(
-        self, lanes: list[Lane], then: Callable[[Outcome | StoreError], None], leaving: bool = False
+        self,
+        hosts: list[HostState],
+        then: Callable[[Decisions | StoreError], None],
+        leaving: bool = False,
     ) -> None:
         began = self.clock()
-        errands = [lane.errand(began) for lane in lanes]
+        updates = [host.update(began) for host in hosts]
         free = self.limits.places - self.in_flight
         exchange = Exchange(
             self._job,
-            errands,
+            updates,
             self._ceiling,
             free,
             self.limits.group,
@@ -190,19 +200,19 @@ class Gate:
             leaving,
         )
 
-        def work() -> Outcome | StoreError:
+        def work() -> Decisions | StoreError:
             try:
                 return (
-                    self.store.update(exchange.keys, exchange) if lanes else Outcome([], 0, NEVER)
+                    self.store.update(exchange.keys, exchange) if hosts else Decisions([], 0, NEVER)
                 )
             except StoreError as error:
                 return error
 
-        def back(result: Outcome | StoreError) -> None:
+        def back(result: Decisions | StoreError) -> None:
             if isinstance(result, StoreError):
-                self._keep_answers(lanes, errands)
+                self._keep_answers(hosts, updates)
             else:
-                self._hand_out(lanes, result, began)
+                self._hand_out(hosts, result, began)
             self._exchanging = False
             then(result)
 
@@ -212,40 +222,42 @@ class Gate:
         else:
             back(work())
 
-    def _keep_answers(self, lanes: list[Lane], errands: list[Errand]) -> None:
-        for lane, errand in zip(lanes, errands, strict=True):
-            lane.answers[:0], lane.report_by = errand.answers, NEVER
+    def _keep_answers(self, hosts: list[HostState], updates: list[HostUpdate]) -> None:
+        for host, update in zip(hosts, updates, strict=True):
+            host.answers[:0], host.report_by = update.answers, NEVER
 
-    def _hand_out(self, lanes: list[Lane], outcome: Outcome, began: float) -> None:
+    def _hand_out(self, hosts: list[HostState], result: Decisions, began: float) -> None:
         now = self.clock()
-        self._last_token = outcome.last_token
+        self._last_token = result.last_token
         # Waits count from the visit itself, which lies between `began` and now.
         visited = max(began, now - STALE)
-        self.ready_at = visited + outcome.job_wait
-        for lane, outlook in zip(lanes, outcome.outlooks, strict=True):
-            lane.take_in(visited, outlook, self.limits.max_wait)
+        self.ready_at = visited + result.job_wait
+        for host, decision in zip(hosts, result.by_host, strict=True):
+            host.apply(visited, decision, self.limits.max_wait)
             # A refusal that came in meanwhile holds back even what was just granted.
-            void = now - began > STALE or any(a.kind is Kind.REFUSED for _, a in lane.answers)
-            for ticket in outlook.tickets:
-                if lane.waiters and not (void or lane.given_up):
-                    lane.in_flight += 1
+            void = now - began > STALE or any(a.kind is Kind.REFUSED for _, a in host.answers)
+            for ticket in decision.tickets:
+                if host.waiters and not (void or host.given_up):
+                    host.in_flight += 1
                     self.in_flight += 1
-                    lane.waiters.pop(0).resolve(Permit(lane, ticket, now, time.process_time()))
-            if lane.given_up:
-                self._dismiss(lane, lane.given_up)
-            elif (opens_at := lane.opens_at()[0]) < math.inf:
-                self._dismiss(lane, None, opens_at - now)
-            if not (lane.waiters or lane.in_flight or lane.answers):
-                self._busy.discard(lane)
-            self._on_change(lane)
+                    host.waiters.pop(0).resolve(Permit(host, ticket, now, time.process_time()))
+            if host.given_up:
+                self._dismiss(host, host.given_up)
+            elif (opens_at := host.opens_at()[0]) < math.inf:
+                self._dismiss(host, None, opens_at - now)
+            if not (host.waiters or host.in_flight or host.answers):
+                self._busy.discard(host)
+            self._on_change(host)
 
-    def _dismiss(self, lane: Lane, error: ThrottleError | None, wait: float = math.inf) -> None:
-        leaving = [waiter for waiter in lane.waiters if error or waiter.patience < wait]
+    def _dismiss(
+        self, host: HostState, error: ThrottleError | None, wait: float = math.inf
+    ) -> None:
+        leaving = [waiter for waiter in host.waiters if error or waiter.patience < wait]
         for waiter in leaving:
-            lane.waiters.remove(waiter)
+            host.waiters.remove(waiter)
             waiter.resolve(error)
 
-    def _exchanged(self, result: Outcome | StoreError) -> None:
+    def _exchanged(self, result: Decisions | StoreError) -> None:
         if isinstance(result, StoreError):
             self._try_again(result)
             return
@@ -259,8 +271,8 @@ class Gate:
         self._outage = self._outage or Outage(self.store.label, now, self.limits.max_wait)
         when = self._outage.goes_on(now, error)
         if verdict := self._outage.verdict:
-            for lane in list(self._busy):
-                self._dismiss(lane, verdict)
+            for host in list(self._busy):
+                self._dismiss(host, verdict)
         self._wake_at(when)
 
     @property
@@ -269,13 +281,13 @@ class Gate:
 
     def waiting_for_places(self) -> int:
         """Count the waiters that a token would not help."""
-        return sum(len(lane.waiters) for lane in self._busy if lane.why in _SHORT_OF_PLACES)
+        return sum(len(host.waiters) for host in self._busy if host.why in _SHORT_OF_PLACES)
 
-    def holding_back(self, lane: Lane) -> Why:
-        """Say which limit decides when the lane's next request goes."""
+    def holding_back(self, host: HostState) -> Why:
+        """Say which limit decides when the host's next request goes."""
         if self.is_store_down:
             return Why.STORE
-        opens_at, why = lane.opens_at()
-        if why is Why.HOST_RATE and lane.rate >= self.limits.rate:
+        opens_at, why = host.opens_at()
+        if why is Why.HOST_RATE and host.rate >= self.limits.rate:
             return Why.RATE
         return Why.RATE if self.ready_at > opens_at + 0.001 else why

@@ -4,14 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler.pacing.rates import UNLIMITED
+from crawler.pacing.rates import UNLIMITED, Cap
 from crawler.pacing.sharing import Ceiling
-
-
-class Cap(NamedTuple):
-    rate: float
-    source: str  # The setting or robots.txt line, for the log.
-    evenly: bool = False  # A delay between requests leaves no room for bursts.
 
 
 class HostRule(NamedTuple):

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from crawler.budget.lanes import Lane, Permit
+from crawler.budget.hosts import HostState, Permit
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.backoff import FIRST as PAUSE
 from crawler.pacing.host import Why
@@ -17,20 +17,20 @@ CURES_NEEDED = 2
 class Observer:
     """A form is a refusal if asking again gets the page, or if pauses keep ending runs of it."""
 
-    lane: Lane
+    host: HostState
     in_a_row: int = IN_A_ROW  # So many cause a pause.
     paused_for: str = ""
     paused_at: float = math.inf
     cures: int = 0
 
     def judge(self, now: float, permit: Permit, url: str, answer: Answer) -> Answer:
-        lane, suspicion = self.lane, self.lane.suspicion
-        answer = lane.verdict_on(answer)
+        host, suspicion = self.host, self.host.suspicion
+        answer = host.verdict_on(answer)
         if answer.kind in (Kind.REFUSED, Kind.CHALLENGE, Kind.UNKNOWN):
             return answer
         met = suspicion.form_met_by(url)
         if met and not answer.form and suspicion.is_aroused(met):
-            lane.add_refusal_form(met)
+            host.add_refusal_form(met)
         suspicion.note(answer.form, url)
         if permit.granted_at > self.paused_at:
             self._weigh_pause(answer)
@@ -39,8 +39,8 @@ class Observer:
             self.paused_for,
         ):
             self.paused_for, self.paused_at = answer.form, now
-            if now + PAUSE > lane.paused_until:
-                lane.paused_until, lane.pause_cause = now + PAUSE, Why.BACKOFF
+            if now + PAUSE > host.paused_until:
+                host.paused_until, host.pause_cause = now + PAUSE, Why.BACKOFF
         return answer
 
     def _weigh_pause(self, answer: Answer) -> None:
@@ -50,5 +50,5 @@ class Observer:
             return
         self.cures = self.cures + 1 if self.in_a_row < 4 * IN_A_ROW else 0
         if self.cures >= CURES_NEEDED:
-            self.lane.add_refusal_form(self.paused_for)
+            self.host.add_refusal_form(self.paused_for)
         self.in_a_row, self.paused_for, self.paused_at = IN_A_ROW, "", math.inf

@@ -13,14 +13,14 @@ from typing import Any, Self
 
 from crawler.budget.alarm import Timer
 from crawler.budget.gate import Gate
-from crawler.budget.lanes import Lane, Permit
-from crawler.budget.limits import Cap, Limits
+from crawler.budget.hosts import HostState, Permit
+from crawler.budget.limits import Limits
 from crawler.budget.observer import Observer
 from crawler.budget.stores import open_store
 from crawler.common.urls import host_of, url_problem
 from crawler.errors import ThrottleError
 from crawler.pacing.answers import Answer, Kind, read_answer
-from crawler.pacing.rates import parse_rate
+from crawler.pacing.rates import Cap, parse_rate
 from crawler.pacing.suspicion import DROPPED
 
 _LOST = Answer(Kind.LOST, form=DROPPED)
@@ -56,7 +56,7 @@ class Throttle:
         # The gate has a thread of its own, so leases are renewed while the caller's code blocks.
         self._thread = _LoopThread()
         self._gate = Gate(limits, opened, self._thread)
-        self._observers: dict[Lane, Observer] = {}
+        self._observers: dict[HostState, Observer] = {}
         self._closed = False
         atexit.register(self.close)
 
@@ -82,7 +82,7 @@ class Throttle:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _ask(self, host: str) -> Future[Permit]:
+    def _ask(self, key: str) -> Future[Permit]:
         if self._closed:
             raise ThrottleError("this Throttle is closed")
         future: Future[Permit] = Future()
@@ -98,16 +98,16 @@ class Throttle:
                 future.set_exception(result)
 
         def ask() -> None:
-            lane = self._gate.lane(host)
-            lane.forgive(self._gate.clock(), self._gate.limits.max_wait)
-            self._gate.ask(lane, resolve, math.inf)
+            host = self._gate.host(key)
+            host.reopen_if_due(self._gate.clock(), self._gate.limits.max_wait)
+            self._gate.ask(host, resolve, math.inf)
 
         self._thread.submit(ask)
         return future
 
     def _finish(self, permit: Permit, answer: Answer, url: str = "") -> None:
         def finish() -> None:
-            observer = self._observers.setdefault(permit.lane, Observer(permit.lane))
+            observer = self._observers.setdefault(permit.host, Observer(permit.host))
             self._gate.finish(permit, observer.judge(self._gate.clock(), permit, url, answer))
 
         if not self._closed:
@@ -129,7 +129,7 @@ class Turn:
             key = name.lower()
             joined[key] = f"{joined[key]}, {value}" if key in joined else value
         answer = self._answer = read_answer(status, joined, time.time())
-        self.refused = answer.kind is Kind.REFUSED or answer.form in self._permit.lane.refusal_forms
+        self.refused = answer.kind is Kind.REFUSED or answer.form in self._permit.host.refusal_forms
 
     def __enter__(self) -> Self:
         future = self._throttle._ask(self._host)

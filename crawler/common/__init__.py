@@ -1,1 +1,1 @@
-"""Small helpers that every other package may use. Nothing here imports Scrapy."""
+"""Small helpers that every other package may use."""

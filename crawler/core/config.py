@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from crawler.budget.limits import Cap, HostRule, Limits
+from crawler.budget.limits import HostRule, Limits
 from crawler.common.text import did_you_mean
 from crawler.common.urls import host_of
-from crawler.pacing.rates import UNLIMITED, parse_rate
+from crawler.pacing.rates import UNLIMITED, Cap, parse_rate
 from crawler.version import VERSION
 
 logger = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ DEFAULTS: dict[str, Any] = {
 _COUNTS = ("RETRY_TIMES", "DOWNLOAD_MAXSIZE", "URLLENGTH_LIMIT", "PARSE_PROCESSES")
 
 
-def check(settings: BaseSettings, *, is_our_spider: bool) -> None:
+def check(settings: BaseSettings, *, is_our_spider: bool = True) -> None:
     """Refuse bad settings before any file is touched."""
     _check_names(settings, is_our_spider)
     read_limits(settings)

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 class Lifecycle:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self.is_reading_start = False  # So more requests may come at any moment.
         self.is_closing = False
         # Whether closing cut off a download that a pipeline or a callback was waiting for.
         self.has_cut_off_work = False

@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
 from scrapy.http import Response, TextResponse
 
-from crawler.budget.lanes import Lane
+from crawler.budget.hosts import HostState
 from crawler.budget.limits import HostRule
 from crawler.common.text import printable
 from crawler.pacing import wording
@@ -51,10 +51,10 @@ class Judge:
             return response
         return self._reader.decode(page)
 
-    async def weigh(self, request: Request, response: Response, lane: Lane) -> Answer:
+    async def weigh(self, request: Request, response: Response, host: HostState) -> Answer:
         """Judge a response by itself. Whether an odd form is a refusal is the host's to show."""
-        answer = await self._weigh(request, response, lane.rule)
-        if answer.kind is Kind.REFUSED or answer.form in lane.refusal_forms:
+        answer = await self._weigh(request, response, host.rule)
+        if answer.kind is Kind.REFUSED or answer.form in host.refusal_forms:
             stated = answer_of(response, refused=True)  # Its headers are worth more belief.
             return answer._replace(retry_after=stated.retry_after, quotas=stated.quotas)
         return answer

@@ -16,7 +16,7 @@ from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
 from crawler.budget.gate import Gate
-from crawler.budget.lanes import Lane, Permit
+from crawler.budget.hosts import HostState, Permit
 from crawler.common.urls import host_of
 from crawler.compat import downloader, engine
 from crawler.core import meta
@@ -53,7 +53,7 @@ class Pacer(Component):
         # Requests that came from our scheduler, and so can go back to it.
         self.scheduled: set[Request] = set()
         self.set_aside_count = 0
-        self._announced: dict[Lane, float] = {}
+        self._announced: dict[HostState, float] = {}
         connect = crawler.signals.connect
         connect(self._opened, signals.spider_opened)
         connect(self._reached_downloader, signals.request_reached_downloader)
@@ -65,10 +65,10 @@ class Pacer(Component):
         """Return the name of the pace a URL follows; empty for what is not http(s)."""
         return self.gate.limits.key_for(host_of(url))
 
-    def lane_of(self, url: str) -> Lane:
-        return self.gate.lane(self.key_of(url))
+    def host_for(self, url: str) -> HostState:
+        return self.gate.host(self.key_of(url))
 
-    async def admit(self, lane: Lane, request: Request) -> Permit | None:
+    async def admit(self, host: HostState, request: Request) -> Permit | None:
         """Wait for the request's turn. None means that it should be put back."""
         is_closing, aside = self._lifecycle.is_closing, request.meta.get(meta.ASIDE)
         if delay := request.meta.pop(meta.DELAY, 0):  # A retry that no queue of ours has held.
@@ -81,7 +81,7 @@ class Pacer(Component):
         patience = PATIENCE if aside or request in self.scheduled else math.inf
         answered: Deferred[Any] = Deferred()
         self.gate.ask(  # The result goes in a list, or Twisted would take an error for a failure.
-            lane, lambda got: answered.callback([got]), CLOSING_PATIENCE if is_closing else patience
+            host, lambda got: answered.callback([got]), CLOSING_PATIENCE if is_closing else patience
         )
         [result] = await maybe_deferred_to_future(answered)
         if isinstance(result, HostUnavailable):
@@ -90,8 +90,8 @@ class Pacer(Component):
             self._lifecycle.stop("store_unavailable", str(result))
         if not isinstance(result, Permit):
             return None
-        if not aside and lane not in self._announced:
-            self.announce(lane)
+        if not aside and host not in self._announced:
+            self.announce(host)
         return result
 
     def put_back(self, request: Request) -> Request:
@@ -110,54 +110,54 @@ class Pacer(Component):
             self.crawler.stats.inc_value("throttle/refusals")
         self._send(our_signals.answer_received, permit=permit, answer=answer)
 
-    def count_refusal(self, lane: Lane) -> None:
+    def count_refusal(self, host: HostState) -> None:
         """Count an answer that was reported before its form was found to be a refusal."""
         self.crawler.stats.inc_value("throttle/refusals")
         self._send(our_signals.refusal_found)
 
-    def is_idle(self, lane: Lane) -> bool:
+    def is_idle(self, host: HostState) -> bool:
         """Say whether no more answers are to be expected from a host."""
-        if lane.in_flight or lane.waiters:
+        if host.in_flight or host.waiters or self._lifecycle.is_reading_start:
             return False
-        if lane.has_queued is None:  # Another scheduler has its requests.
+        if host.has_queued is None:  # Another scheduler has its requests.
             return not engine.has_queued_requests(self.crawler.engine)
-        return not lane.has_queued and lane.dequeued - lane.set_aside <= 1  # The one that asks.
+        return not host.has_queued and host.dequeued <= host.set_aside
 
     @contextmanager
-    def set_aside(self, lane: Lane) -> Iterator[None]:
+    def set_aside(self, host: HostState) -> Iterator[None]:
         """Keep an answer in the downloader without it counting as a request in flight."""
         downloader = self.crawler.engine.downloader
         room = 1 if downloader.total_concurrency else 0
         downloader.total_concurrency += room
-        lane.set_aside += 1
+        host.set_aside += 1
         self.set_aside_count += 1
-        self._send(our_signals.host_changed, host=lane)
+        self._send(our_signals.host_changed, host=host)
         self._lifecycle.wake()
         try:
             yield
         finally:
             downloader.total_concurrency -= room
-            lane.set_aside -= 1
+            host.set_aside -= 1
             self.set_aside_count -= 1
 
-    def hold(self, lane: Lane) -> None:
+    def hold(self, host: HostState) -> None:
         """Keep a host's requests in their queue until `release`."""
-        lane.holds += 1
-        self._send(our_signals.host_changed, host=lane)
+        host.holds += 1
+        self._send(our_signals.host_changed, host=host)
 
-    def release(self, lane: Lane) -> None:
-        lane.holds -= 1
-        self._send(our_signals.host_changed, host=lane)
+    def release(self, host: HostState) -> None:
+        host.holds -= 1
+        self._send(our_signals.host_changed, host=host)
 
     async def fetch_aside(self, request: Request, role: str) -> Response:
         """Make one request of our own. It waits for its host outside the downloader."""
-        lane, request.meta[meta.ASIDE] = self.lane_of(request.url), role
+        host, request.meta[meta.ASIDE] = self.host_for(request.url), role
         request.meta.update(dont_obey_robotstxt=True, dont_retry=True, dont_redirect=True)
         if delay := request.meta.pop(meta.DELAY, 0):
             await self._lifecycle.sleep(delay)
         while True:
-            wait = lane.opens_at()[0] - self.gate.clock()
-            if PATIENCE < wait < math.inf and not lane.given_up:
+            wait = host.opens_at()[0] - self.gate.clock()
+            if PATIENCE < wait < math.inf and not host.given_up:
                 await self._lifecycle.sleep(wait - PATIENCE / 2)
                 continue
             try:
@@ -166,21 +166,21 @@ class Pacer(Component):
                 if self._lifecycle.is_closing:
                     raise Stopped from None
 
-    def announce(self, lane: Lane) -> None:
+    def announce(self, host: HostState) -> None:
         """Log a host's ceiling and where it comes from."""
-        if self._announced.get(lane) != lane.cap.rate:
-            self._announced[lane] = lane.cap.rate
+        if self._announced.get(host) != host.cap.rate:
+            self._announced[host] = host.cap.rate
             level = logging.INFO if len(self._announced) <= HOSTS_ANNOUNCED else logging.DEBUG
-            rate = format_rate(lane.cap.rate)
-            logger.log(level, "%s: the ceiling is %s, from %s.", lane.key, rate, lane.cap.source)
+            rate = format_rate(host.cap.rate)
+            logger.log(level, "%s: the ceiling is %s, from %s.", host.key, rate, host.cap.source)
 
     def _send(self, signal: object, **arguments: object) -> None:
         self.crawler.signals.send_catch_log(signal, **arguments)
 
     def _pause(self, url: str, seconds: float) -> None:
-        lane, until = self.lane_of(url), self.gate.clock() + seconds
-        if seconds > 0 and until > lane.paused_until:
-            lane.paused_until, lane.pause_cause = until, Why.RETRY_AFTER
+        host, until = self.host_for(url), self.gate.clock() + seconds
+        if seconds > 0 and until > host.paused_until:
+            host.paused_until, host.pause_cause = until, Why.RETRY_AFTER
 
     def _opened(self) -> None:
         downloader.lift_connection_limit(self.crawler.engine)

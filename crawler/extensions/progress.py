@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
 from crawler.budget.gate import Gate
-from crawler.budget.lanes import PAUSES, Permit
+from crawler.budget.hosts import PAUSES, Permit
 from crawler.core import signals as our_signals
 from crawler.core.component import Component
 from crawler.extensions.recorder import Recorder

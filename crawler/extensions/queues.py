@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import call_later
 
 from crawler.budget.alarm import Alarm
-from crawler.budget.lanes import Lane
+from crawler.budget.hosts import HostState
 from crawler.core import signals
 from crawler.core.lifecycle import Lifecycle
 from crawler.extensions.pacer import Pacer
@@ -23,7 +23,7 @@ LEAD = 0.04
 
 @dataclass(eq=False, slots=True)
 class _Queue:
-    lane: Lane
+    host: HostState
     head: Entry | None = None
     turn: int = 0
     # Of its place in the heaps. Older places are passed over rather than searched for.
@@ -71,16 +71,16 @@ class HostQueues:
         self._rouse(now)
         if (queue := self._next_queue(now)) is None:
             return None
-        if queue.lane.breaker.trials:
+        if queue.host.breaker.trials:
             # The head may lie in a stretch of bad URLs, so the trial comes from the far end.
-            return self.backlog.ledger.head(queue.lane.key, last=True)
+            return self.backlog.ledger.head(queue.host.key, last=True)
         return queue.head
 
     def taken(self, entry: Entry, request: Request) -> None:
         """An entry is on its way to the downloader."""
         self._pacer.scheduled.add(request)
         queue = self._queues[entry.queue]
-        queue.lane.dequeued += 1
+        queue.host.dequeued += 1
         queue.turn = next(self._numbers)
         self._refresh(queue)
 
@@ -101,38 +101,38 @@ class HostQueues:
         """The downloader is done with a request, one way or another."""
         self._pacer.scheduled.discard(request)
         queue = self._queues[entry.queue]
-        queue.lane.dequeued -= 1
+        queue.host.dequeued -= 1
         self._place(queue)
 
     def _queue(self, key: str) -> _Queue:
         if (queue := self._queues.get(key)) is None:
-            queue = self._queues[key] = _Queue(self._gate.lane(key))
+            queue = self._queues[key] = _Queue(self._gate.host(key))
         return queue
 
-    def _host_changed(self, host: Lane) -> None:
+    def _host_changed(self, host: HostState) -> None:
         if queue := self._queues.get(host.key):
             self._place(queue)
         if self._ready:
             self._wake_at(-math.inf)
 
     def _refresh(self, queue: _Queue) -> None:
-        queue.head = self.backlog.ledger.head(queue.lane.key)
+        queue.head = self.backlog.ledger.head(queue.host.key)
         self._place(queue)
 
     def _place(self, queue: _Queue) -> None:
-        lane, version = queue.lane, next(self._numbers)
-        queue.version, lane.has_queued = version, queue.head is not None
+        host, version = queue.host, next(self._numbers)
+        queue.version, host.has_queued = version, queue.head is not None
         if queue.head is None:
             return
         now = self._gate.clock()
-        if lane.given_up or not lane.key:
+        if host.given_up or not host.key:
             self._unpaced.append((version, queue))
             due = now
-        elif lane.holds or lane.dequeued - lane.set_aside >= _most_out(lane):
+        elif host.holds or host.dequeued - host.set_aside >= _most_out(host):
             return
         else:
-            at_gate = max(lane.dequeued - lane.set_aside - lane.in_flight, 0)
-            due = max(lane.opens_at()[0], now) + at_gate / lane.rate - LEAD
+            at_gate = max(host.dequeued - host.set_aside - host.in_flight, 0)
+            due = max(host.opens_at()[0], now) + at_gate / host.rate - LEAD
             if due <= now:
                 heapq.heappush(self._ready, (-queue.head.priority, queue.turn, version, queue))
             elif due < math.inf:
@@ -179,7 +179,7 @@ class HostQueues:
             self._alarm.ring_by(max(when, now + 0.001))
 
 
-def _most_out(lane: Lane) -> float:
+def _most_out(host: HostState) -> float:
     """At a high rate, several requests are on their way to the gate while the places are in use."""
-    early = int(lane.rate * LEAD) if lane.rate < math.inf else 0
-    return min(lane.places + min(early, lane.places), lane.breaker.places)
+    early = int(host.rate * LEAD) if host.rate < math.inf else 0
+    return min(host.places + min(early, host.places), host.breaker.places)

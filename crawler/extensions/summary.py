@@ -104,9 +104,9 @@ class Summary(Component):
             requests=timeline.requests,
             refusals=timeline.refusals,
             refusals_found={
-                key: list(map(hide.hide_all, lane.met_forms))
-                for key, lane in self._gate.lanes.items()
-                if lane.met_forms
+                key: list(map(hide.hide_all, host.met_forms))
+                for key, host in self._gate.hosts.items()
+                if host.met_forms
             },
             requests_per_second=round(timeline.rate, 3),
             limited_by=self._progress.main_limit,
@@ -120,8 +120,8 @@ class Summary(Component):
         if not is_finished:
             return exit_codes.UNFINISHED, "Unfinished"
         too_many = config.failure_limit(self._crawler.settings["MAX_FAILED"])
-        lanes = self._gate.lanes.values()
-        closed = [lane.given_up.reason for lane in lanes if lane.given_up and totals.failed]
+        hosts = self._gate.hosts.values()
+        closed = [host.given_up.reason for host in hosts if host.given_up and totals.failed]
         if too_many(totals.failed, totals.total):
             return exit_codes.BAD_END, "Finished with more failures than MAX_FAILED"
         if cause := next((reason for reason in closed if reason in ("throttled", "blocked")), None):

@@ -4,7 +4,6 @@ import io
 import zipfile
 from pathlib import Path
 
-import crawler
 from crawler.version import VERSION
 
 # A `crawler` that is installed on the node, or lies in the daemon's folder, would silently be
@@ -17,7 +16,7 @@ from crawler.settings import *
 
 
 def build_egg() -> bytes:
-    package, egg = Path(crawler.__file__).parent, io.BytesIO()
+    package, egg = Path(__file__).parents[1], io.BytesIO()
     with zipfile.ZipFile(egg, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in sorted(package.rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from crawler.common.textfile import SourceError, open_text
 from crawler.ledger import folder
-from crawler.sources import SourceError
-from crawler.sources.textfile import open_text
 
 VERSION = 2  # Of lines with typed or withheld values. Any other still says 1.
 

@@ -16,7 +16,7 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
-from crawler.budget.lanes import LONGEST_BLOCK, Lane
+from crawler.budget.hosts import LONGEST_BLOCK, HostState
 from crawler.core import meta
 from crawler.core.failures import Stopped, Unsent
 from crawler.core.lifecycle import Lifecycle
@@ -52,73 +52,73 @@ class Experiments:
     def __init__(self, pacer: Pacer, judge: Judge, lifecycle: Lifecycle) -> None:
         self._lifecycle = lifecycle
         self._pacer, self._judge, self._clock = pacer, judge, pacer.gate.clock
-        self._held: dict[Lane, list[_Suspect]] = {}
-        self._running: set[Lane] = set()
+        self._held: dict[HostState, list[_Suspect]] = {}
+        self._running: set[HostState] = set()
         # The latest page that each host served, and when. If it fails too, the URLs are innocent.
-        self._controls: dict[Lane, tuple[Request, float]] = {}
+        self._controls: dict[HostState, tuple[Request, float]] = {}
 
-    def served(self, lane: Lane, request: Request) -> None:
-        self._controls[lane] = request, self._clock()
+    def served(self, host: HostState, request: Request) -> None:
+        self._controls[host] = request, self._clock()
 
-    async def decide(self, lane: Lane, request: Request, answer: Answer) -> Answer | Response:
+    async def decide(self, host: HostState, request: Request, answer: Answer) -> Answer | Response:
         """Hold an odd answer until its form is decided. Return it, or the page after all."""
-        suspicion = lane.suspicion
+        suspicion = host.suspicion
         suspect = _Suspect(request, answer, self._clock(), suspicion.answers, suspicion.served)
-        if lane not in self._running and not lane.given_up and self._calls_for_test(lane, suspect):
-            self._running.add(lane)
-            self._pacer.hold(lane)
-            lane.breaker.trial_at = self._clock() + FULL_PAUSE  # Sends back those at the gate.
-            deferred_from_coro(self._run(lane, suspect))
-        if not self._has_waited_enough(lane, suspect):
+        if host not in self._running and not host.given_up and self._calls_for_test(host, suspect):
+            self._running.add(host)
+            self._pacer.hold(host)
+            host.breaker.trial_at = self._clock() + FULL_PAUSE  # Sends back those at the gate.
+            deferred_from_coro(self._run(host, suspect))
+        if not self._has_waited_enough(host, suspect):
             if not self._held:
                 deferred_from_coro(self._release_in_time())
-            self._held.setdefault(lane, []).append(suspect)
-            with self._pacer.set_aside(lane):
+            self._held.setdefault(host, []).append(suspect)
+            with self._pacer.set_aside(host):
                 await maybe_deferred_to_future(suspect.released)
             is_lone_404 = answer.form in NOT_FOUND and not suspicion.is_aroused(answer.form)
             if self._lifecycle.is_closing and not (suspect.page or is_lone_404):
                 return answer.as_refusal(is_stated=False)  # Undecided, so it stays pending.
-        if lane.given_up and not suspect.page and suspicion.served == suspect.served_then:
-            raise Unsent(lane.given_up)
+        if host.given_up and not suspect.page and suspicion.served == suspect.served_then:
+            raise Unsent(host.given_up)
         return suspect.page or answer
 
-    def _calls_for_test(self, lane: Lane, suspect: _Suspect) -> bool:
-        answer, suspicion = suspect.answer, lane.suspicion
-        if lane.breaker.is_open:
-            return lane in self._controls and not lane.breaker.trials
-        return suspicion.is_aroused(answer.form) or self._is_telling(lane, suspect)
+    def _calls_for_test(self, host: HostState, suspect: _Suspect) -> bool:
+        answer, suspicion = suspect.answer, host.suspicion
+        if host.breaker.is_open:
+            return host in self._controls and not host.breaker.trials
+        return suspicion.is_aroused(answer.form) or self._is_telling(host, suspect)
 
-    def _is_telling(self, lane: Lane, suspect: _Suspect) -> bool:
+    def _is_telling(self, host: HostState, suspect: _Suspect) -> bool:
         """Say whether one answer is enough for a test."""
         answer, form = suspect.answer, suspect.answer.form
-        if form in lane.refusal_forms:  # This URL meets it again and again.
+        if form in host.refusal_forms:  # This URL meets it again and again.
             return True
-        if lane.suspicion.is_cleared(form):
+        if host.suspicion.is_cleared(form):
             return False
         if form.startswith(REDIRECT) and _TELLING_TARGET.search(form):
             return True
         if answer.kind is Kind.FORBIDDEN and answer.quotas:  # GitHub's secondary limit.
             return True
         # A chain has one URL at a time, so no others will come to keep this one company.
-        is_link = meta.DUPLICATE_MEANS in suspect.request.meta and lane in self._controls
-        return is_link and self._may_cut_list_short(lane, suspect.request, answer)
+        is_link = meta.DUPLICATE_MEANS in suspect.request.meta and host in self._controls
+        return is_link and self._may_cut_list_short(host, suspect.request, answer)
 
-    def _may_cut_list_short(self, lane: Lane, link: Request, answer: Answer) -> bool:
+    def _may_cut_list_short(self, host: HostState, link: Request, answer: Answer) -> bool:
         if answer.kind in (Kind.BROKEN, Kind.LOST):  # A retry is as good a test, while one is left.
             retries: int = link.meta.get("retry_times", 0)
             return retries >= self._pacer.crawler.settings.getint("RETRY_TIMES")
         if answer.form.startswith(REDIRECT):
-            is_habit = lane.suspicion.count_cleared(REDIRECT) >= MOST_HONEST_REDIRECTS
+            is_habit = host.suspicion.count_cleared(REDIRECT) >= MOST_HONEST_REDIRECTS
             return not is_habit and "?" not in answer.form
         return answer.form not in NOT_FOUND
 
-    def _has_waited_enough(self, lane: Lane, suspect: _Suspect) -> bool:
-        suspicion, form = lane.suspicion, suspect.answer.form
-        if self._lifecycle.is_closing or lane.given_up:
+    def _has_waited_enough(self, host: HostState, suspect: _Suspect) -> bool:
+        suspicion, form = host.suspicion, suspect.answer.form
+        if self._lifecycle.is_closing or host.given_up:
             return True
-        if lane in self._running:
+        if host in self._running:
             return False
-        if form in lane.refusal_forms or self._pacer.is_idle(lane):
+        if form in host.refusal_forms or self._pacer.is_idle(host):
             return True
         if (
             self._clock() > suspect.held_at + LONGEST_HOLD
@@ -133,77 +133,79 @@ class Experiments:
         while True:
             with suppress(Stopped):
                 await self._lifecycle.sleep(POLL)
-            for lane in list(self._held):
-                self._release(lane, partial(self._has_waited_enough, lane))
+            for host in list(self._held):
+                self._release(host, partial(self._has_waited_enough, host))
             if not self._held:
                 return
 
-    def _release(self, lane: Lane, is_due: Callable[[_Suspect], bool]) -> None:
+    def _release(self, host: HostState, is_due: Callable[[_Suspect], bool]) -> None:
         due: list[_Suspect] = []
-        for suspect in self._held.pop(lane, []):
-            (due if is_due(suspect) else self._held.setdefault(lane, [])).append(suspect)
+        for suspect in self._held.pop(host, []):
+            (due if is_due(suspect) else self._held.setdefault(host, [])).append(suspect)
         for suspect in due:
             suspect.released.callback(None)
 
-    async def _run(self, lane: Lane, suspect: _Suspect) -> None:
+    async def _run(self, host: HostState, suspect: _Suspect) -> None:
         form = suspect.answer.form
         try:
             while True:
                 await self._lifecycle.sleep(POLL)
-                if not lane.in_flight:
+                if not host.in_flight:
                     break
-            lane.breaker = Breaker()
-            if await self._depends_on_pace(lane, suspect):
-                lane.add_refusal_form(form)
-            elif not lane.breaker.is_open:
-                lane.suspicion.clear(form)
-                self._release(lane, lambda held: held.answer.form == form)
+            host.breaker = Breaker()
+            if await self._depends_on_pace(host, suspect):
+                host.add_refusal_form(form)
+            elif not host.breaker.is_open:
+                host.suspicion.clear(form)
+                self._release(host, lambda held: held.answer.form == form)
         except (Stopped, Unsent):
             pass
         finally:
-            self._running.remove(lane)
-            self._pacer.release(lane)
+            self._running.remove(host)
+            self._pacer.release(host)
 
-    async def _depends_on_pace(self, lane: Lane, latest: _Suspect) -> bool:
+    async def _depends_on_pace(self, host: HostState, latest: _Suspect) -> bool:
         answer = latest.answer
-        first = next((s for s in self._held.get(lane, []) if s.answer.form == answer.form), latest)
-        is_known = answer.form in lane.refusal_forms  # So it is this one URL that is in doubt.
-        is_new = is_known or not lane.suspicion.is_cleared(answer.form)
-        rate = min(lane.rate, self._pacer.gate.limits.rate)
-        pause = max(FULL_PAUSE if self._is_telling(lane, latest) else SHORT_PAUSE, 2 / rate)
-        if is_new and await self._is_served_after(pause, lane, latest if is_known else first):
+        first = next((s for s in self._held.get(host, []) if s.answer.form == answer.form), latest)
+        is_known = answer.form in host.refusal_forms  # So it is this one URL that is in doubt.
+        is_new = is_known or not host.suspicion.is_cleared(answer.form)
+        rate = min(host.rate, self._pacer.gate.limits.rate)
+        pause = max(FULL_PAUSE if self._is_telling(host, latest) else SHORT_PAUSE, 2 / rate)
+        if is_new and await self._is_served_after(pause, host, latest if is_known else first):
             return True
-        control, served_at = self._controls.get(lane, (None, self._clock() - FULL_PAUSE))
+        control, served_at = self._controls.get(host, (None, self._clock() - FULL_PAUSE))
         if control and (await self._ask_again(control))[0] == answer.form:
-            return await self._reopens(lane, control, answer, pause)
+            return await self._reopens(host, control, answer, pause)
         # The host may have reopened only just in time for the control, so wait as long again.
         quiet = min(self._clock() - served_at, LONGEST_HOLD)
         # Not at the end of every list, nor for a URL that has had its turns: that would be dear.
         is_routine = is_known or (meta.DUPLICATE_MEANS in latest.request.meta and first is latest)
-        return is_new and not is_routine and await self._is_served_after(quiet, lane, latest)
+        return is_new and not is_routine and await self._is_served_after(quiet, host, latest)
 
-    async def _reopens(self, lane: Lane, control: Request, answer: Answer, pause: float) -> bool:
+    async def _reopens(
+        self, host: HostState, control: Request, answer: Answer, pause: float
+    ) -> bool:
         """Wait for a host that turns even its good page away."""
-        logger.info("%s now gives %s for a page that it served. Pausing.", lane.key, answer.form)
+        logger.info("%s now gives %s for a page that it served. Pausing.", host.key, answer.form)
         max_wait, began = self._pacer.gate.limits.max_wait, self._clock()
-        will_pass = answer.kind in (Kind.BROKEN, Kind.LOST) or answer.form in lane.met_forms
+        will_pass = answer.kind in (Kind.BROKEN, Kind.LOST) or answer.form in host.met_forms
         patience = max_wait if will_pass else min(max_wait, LONGEST_BLOCK)
         while (left := began + patience - self._clock()) > 0:
             pause = min(2 * pause, left)
-            lane.breaker.trial_at = self._clock() + pause
+            host.breaker.trial_at = self._clock() + pause
             if (await self._ask_again(control))[0] != answer.form:
                 return True
         # The control may have been good only once, so some other page has the last word.
-        del self._controls[lane]
-        lane.breaker.open_for_last_trial(self._clock(), answer)
-        if self._pacer.is_idle(lane):
-            lane.close_for(self._clock(), answer)
-        for suspect in self._held.get(lane, []):
+        del self._controls[host]
+        host.breaker.open_for_last_trial(self._clock(), answer)
+        if self._pacer.is_idle(host):
+            host.close_for(self._clock(), answer)
+        for suspect in self._held.get(host, []):
             suspect.held_at = self._clock()
         return False
 
-    async def _is_served_after(self, pause: float, lane: Lane, suspect: _Suspect) -> bool:
-        lane.breaker.trial_at = self._clock() + pause
+    async def _is_served_after(self, pause: float, host: HostState, suspect: _Suspect) -> bool:
+        host.breaker.trial_at = self._clock() + pause
         form, response = await self._ask_again(suspect.request)
         if response is not None and not form:
             suspect.page = response.replace(request=None)

@@ -11,7 +11,7 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
-from crawler.budget.lanes import Lane
+from crawler.budget.hosts import HostState
 from crawler.common.urls import host_of, origin_of
 from crawler.core import meta
 from crawler.core.component import Component
@@ -56,10 +56,10 @@ class RobotsMiddleware(Component):
         origin = origin_of(request.url)
         site = self._sites.get(origin) or self._sites.setdefault(origin, _Site())
         if not site.fetching and self._pacer.gate.clock() >= site.expires_at:
-            lane = self._pacer.lane_of(origin)
+            host = self._pacer.host_for(origin)
             site.fetching = True
-            self._pacer.hold(lane)
-            deferred_from_coro(self._refresh(site, lane, origin, request.meta.get("proxy")))
+            self._pacer.hold(host)
+            deferred_from_coro(self._refresh(site, host, origin, request.meta.get("proxy")))
         if site.fetching and request not in self._pacer.scheduled:
             site.waiting.append(Deferred())
             await maybe_deferred_to_future(site.waiting[-1])
@@ -72,26 +72,26 @@ class RobotsMiddleware(Component):
             raise Skip("robots")
         return None
 
-    async def _refresh(self, site: _Site, lane: Lane, origin: str, proxy: str | None) -> None:
+    async def _refresh(self, site: _Site, host: HostState, origin: str, proxy: str | None) -> None:
         gate, lasts = self._pacer.gate, RULES_LAST
         try:
             site.verdict = RobotsRules(
                 await self._fetch(f"{origin}/robots.txt", proxy), self._token
             )
             if cap := site.verdict.cap:
-                gate.lower_ceiling(lane, cap)
+                gate.lower_ceiling(host, cap)
                 if 1 / cap.rate > max(gate.limits.max_wait, ALWAYS_BEARABLE):
                     wait = format_duration(1 / cap.rate)
-                    problem = f"{lane.key} asks for {wait} between requests, in {cap.source}."
-                    lane.give_up(gate.clock(), HostUnavailable(problem, reason="throttled"))
-            self._pacer.announce(lane)
+                    problem = f"{host.key} asks for {wait} between requests, in {cap.source}."
+                    host.give_up(gate.clock(), HostUnavailable(problem, reason="throttled"))
+            self._pacer.announce(host)
         except HostUnavailable as error:
             site.verdict, lasts = error, FAILURE_LASTS
         except Stopped:
             site.verdict, lasts = None, 0
         finally:
             site.expires_at, site.fetching = gate.clock() + lasts, False
-            self._pacer.release(lane)
+            self._pacer.release(host)
             while site.waiting:
                 site.waiting.pop(0).callback(None)
 
@@ -120,7 +120,7 @@ class RobotsMiddleware(Component):
                 verdict = verdict or answer_of(result)
                 if verdict.kind in (Kind.SERVED, Kind.FORBIDDEN):
                     return result
-            if given_up := self._pacer.lane_of(url).given_up:
+            if given_up := self._pacer.host_for(url).given_up:
                 raise given_up
             request = self._retries.next_try(request, result, verdict)
         raise _unreadable(url, result)

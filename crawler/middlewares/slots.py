@@ -11,7 +11,7 @@ from scrapy import Request
 from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.httpobj import urlparse_cached
 
-from crawler.budget.lanes import Lane
+from crawler.budget.hosts import HostState
 from crawler.core.failures import Stopped
 from crawler.core.lifecycle import Lifecycle
 from crawler.extensions.pacer import Pacer
@@ -38,14 +38,14 @@ class NamedSlots:
         }
         self._held: dict[Request, _Slot] = {}
 
-    async def enter(self, lane: Lane, request: Request) -> bool:
+    async def enter(self, host: HostState, request: Request) -> bool:
         """Wait for the request's slot. False means that it should be put back."""
         name = str(request.meta.get("download_slot", "")).lower()
         if not (slot := self._slots.get(name)) or name == urlparse_cached(request).hostname:
             return True
         if request in self._pacer.scheduled and not self._is_free(slot):
-            self._pacer.hold(lane)
-            deferred_from_coro(self._release_when_free(lane, slot))
+            self._pacer.hold(host)
+            deferred_from_coro(self._release_when_free(host, slot))
             return False
         if not await self._becomes_free(slot):
             return False
@@ -73,6 +73,6 @@ class NamedSlots:
                 await self._lifecycle.sleep(wait if POLL < wait < math.inf else POLL)
         return self._is_free(slot)
 
-    async def _release_when_free(self, lane: Lane, slot: _Slot) -> None:
+    async def _release_when_free(self, host: HostState, slot: _Slot) -> None:
         await self._becomes_free(slot)
-        self._pacer.release(lane)
+        self._pacer.release(host)

@@ -38,8 +38,10 @@ class StartMiddleware(Component):
         self._intake, self._queues = intake, queues
         self._asleep: Deferred[None] | None = None
         self._items_read = 0
+        crawler.signals.connect(self._wake, signals.request_wanted)
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        self._lifecycle.is_reading_start = True
         try:
             if self._queues:
                 await self._read(start, self._queues)
@@ -49,6 +51,8 @@ class StartMiddleware(Component):
         except Exception as error:
             self._recorder.has_start_crashed = not isinstance(error, CloseSpider)
             raise
+        finally:
+            self._lifecycle.is_reading_start = False
         self._recorder.has_read_start = not self._lifecycle.is_closing
         self._lifecycle.wake()
 
@@ -62,9 +66,9 @@ class StartMiddleware(Component):
             elif value is not None:
                 await self._deliver(value)
             if not self._wants_more(queues, AHEAD):
-                self._asleep = Deferred()
-                self._crawler.signals.connect(self._wake, signals.request_wanted)
+                self._asleep, self._lifecycle.is_reading_start = Deferred(), False
                 await maybe_deferred_to_future(self._asleep)
+                self._lifecycle.is_reading_start = True
             elif time.monotonic() < give_way_at:
                 continue
             await give_way()

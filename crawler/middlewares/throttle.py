@@ -5,7 +5,7 @@ import math
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.budget.lanes import Lane, Permit
+from crawler.budget.hosts import HostState, Permit
 from crawler.core import meta
 from crawler.core.component import Component
 from crawler.core.failures import network_reason
@@ -37,12 +37,12 @@ class ThrottleMiddleware(Component):
         self._permits: dict[Request, Permit] = {}
 
     async def process_request(self, request: Request) -> Request | None:
-        if not (lane := self._pacer.lane_of(request.url)).key:
+        if not (host := self._pacer.host_for(request.url)).key:
             return None
         permit = None
-        if await self._slots.enter(lane, request):
+        if await self._slots.enter(host, request):
             try:
-                permit = await self._pacer.admit(lane, request)
+                permit = await self._pacer.admit(host, request)
             finally:
                 self._slots.left_gate(request, was_sent=permit is not None)
         if permit is None:
@@ -58,7 +58,7 @@ class ThrottleMiddleware(Component):
             return response
         latency = self._pacer.gate.clock() - permit.granted_at
         try:
-            answer = await self._judge.weigh(request, response, permit.lane)
+            answer = await self._judge.weigh(request, response, permit.host)
         except Exception:
             self._pacer.report(permit, Answer(Kind.UNKNOWN))
             raise
@@ -74,7 +74,7 @@ class ThrottleMiddleware(Component):
 
     async def _settle(self, permit: Permit, request: Request, answer: Answer) -> Response | None:
         """Report an answer and record the verdict. Return a page that an experiment brought."""
-        lane, role = permit.lane, request.meta.get(meta.ASIDE)
+        host, role = permit.host, request.meta.get(meta.ASIDE)
         is_repeat = (
             role == meta.TRIAL or meta.REFUSALS in request.meta or "retry_times" in request.meta
         )
@@ -82,20 +82,20 @@ class ThrottleMiddleware(Component):
         refusals, served_then = request.meta.get(meta.FOUND_REFUSALS, (0, math.inf))
         is_last = refusals + 1 >= MOST_FOUND_REFUSALS
         # The fault may be this URL's own, so the host is not paused before an experiment.
-        is_doubted = answer.form in lane.refusal_forms and (
-            is_last or lane.suspicion.served > served_then
+        is_doubted = answer.form in host.refusal_forms and (
+            is_last or host.suspicion.served > served_then
         )
         if not (is_doubted or role == meta.TRIAL or (role and answer.form in NOT_FOUND)):
-            answer = lane.verdict_on(answer)
+            answer = host.verdict_on(answer)
         self._pacer.report(permit, answer)
         page = None
         if not role and answer.kind in (Kind.SERVED, Kind.FORBIDDEN, Kind.BROKEN, Kind.LOST):
-            result = await self._watch(lane, request, answer, is_doubted and is_last)
+            result = await self._watch(host, request, answer, is_doubted and is_last)
             page, answer = (
                 (result, Answer(Kind.SERVED)) if isinstance(result, Response) else (None, result)
             )
-        if answer.kind is Kind.REFUSED and answer.form in lane.refusal_forms:
-            request.meta[meta.FOUND_REFUSALS] = [refusals + 1, lane.suspicion.served]
+        if answer.kind is Kind.REFUSED and answer.form in host.refusal_forms:
+            request.meta[meta.FOUND_REFUSALS] = [refusals + 1, host.suspicion.served]
         is_passing = answer.kind is not Kind.SERVED or answer.status in _TRANSIENT_STATUSES
         if is_passing and not request.meta.get("dont_cache"):
             request.meta["dont_cache"] = request.meta[meta.UNCACHED] = True
@@ -103,21 +103,21 @@ class ThrottleMiddleware(Component):
         return page
 
     async def _watch(
-        self, lane: Lane, request: Request, answer: Answer, is_last: bool
+        self, host: HostState, request: Request, answer: Answer, is_last: bool
     ) -> Answer | Response:
-        lane.suspicion.note(answer.form, request.url)
+        host.suspicion.note(answer.form, request.url)
         if not self._retries.may_test(request):
             return answer
         if not answer.form:
             if answer.status == 200:
-                self._experiments.served(lane, request)
+                self._experiments.served(host, request)
             return answer
-        result = await self._experiments.decide(lane, request, answer)
-        if isinstance(result, Response) or (is_last and lane.suspicion.is_cleared(answer.form)):
+        result = await self._experiments.decide(host, request, answer)
+        if isinstance(result, Response) or (is_last and host.suspicion.is_cleared(answer.form)):
             return result
         if (
             result.kind is not Kind.REFUSED
-            and (result := lane.verdict_on(result)).kind is Kind.REFUSED
+            and (result := host.verdict_on(result)).kind is Kind.REFUSED
         ):
-            self._pacer.count_refusal(lane)
+            self._pacer.count_refusal(host)
         return result

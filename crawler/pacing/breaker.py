@@ -50,10 +50,10 @@ class Breaker:
             self.trial_at, self.last_bad = now + backoff(self.trials + 1, jitter), answer
 
     def open_for_last_trial(self, now: float, answer: Answer) -> None:
-        """The host has long given only this answer. One more, and it is hopeless."""
+        """The host has long given only this answer. One more, and it is given up."""
         self.opened_at, self.last_bad, self.is_last_trial, self.trials = now, answer, True, 1
 
-    def is_hopeless(self, max_wait: float) -> bool:
+    def should_give_up(self, max_wait: float) -> bool:
         if self.opened_at is None or self.last_bad is None or not self.trials:
             return False
         if self.is_last_trial:

@@ -2,12 +2,21 @@
 
 import math
 import re
+from typing import NamedTuple
 
 from crawler.common.durations import SECONDS_IN
 
 UNLIMITED = math.inf
 
 _RATE = re.compile(r"(\d+\.?\d*|\.\d+)\s*(?:/\s*([a-z]+))?", re.ASCII)
+
+
+class Cap(NamedTuple):
+    """A ceiling on the rate."""
+
+    rate: float
+    source: str  # The setting or robots.txt line, for the log.
+    evenly: bool = False  # A delay between requests leaves no room for bursts.
 
 
 def parse_rate(value: object) -> float:

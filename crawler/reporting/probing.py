@@ -11,8 +11,7 @@ from scrapy import Request, Spider
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from crawler.budget.lanes import Permit
-from crawler.budget.limits import Cap
+from crawler.budget.hosts import Permit
 from crawler.common.text import counted
 from crawler.common.urls import without_password
 from crawler.core import signals
@@ -20,7 +19,7 @@ from crawler.core.failures import download_outcome
 from crawler.items import SkippedUrl
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.headers import QuotaReading
-from crawler.pacing.rates import format_duration, format_rate
+from crawler.pacing.rates import Cap, format_duration, format_rate
 from crawler.sources.pages import is_template
 
 REQUESTS = 10
@@ -55,7 +54,7 @@ class ProbeSpider(Spider):
     def _answered(self, permit: Permit, answer: Answer) -> None:
         if answer.kind is Kind.SERVED and not answer.aside:
             self._latest = time.monotonic() - permit.granted_at
-            self.quotas, self.robots_cap = answer.quotas, permit.lane.robots_cap
+            self.quotas, self.robots_cap = answer.quotas, permit.host.robots_cap
 
     def _failed(self, failure: Failure) -> None:
         assert failure.value

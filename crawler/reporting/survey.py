@@ -4,7 +4,7 @@ import math
 from collections import Counter, deque
 
 from crawler.budget.gate import Gate
-from crawler.budget.lanes import PAUSES, Lane
+from crawler.budget.hosts import PAUSES, HostState
 from crawler.pacing.host import Why
 
 NOTHING = "nothing"  # No limit applied: the work, the site's answers or this machine set the speed.
@@ -22,7 +22,7 @@ LIMIT_WORDS: dict[str, str] = {
     NOTHING: "the work itself, not by a limit",
 }
 # Many hosts are surveyed less often, so that the cost does not grow with their number.
-LANES_PER_SECOND = 200
+HOSTS_PER_SECOND = 200
 LONGEST_GAP = 5.0
 SURVEYS_KEPT, SURVEYS_NEEDED = 20, 12
 
@@ -30,30 +30,30 @@ SURVEYS_KEPT, SURVEYS_NEEDED = 20, 12
 class Survey:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
-        self._recent: dict[Lane, None] = {}
+        self._recent: dict[HostState, None] = {}
         self.cause = NOTHING
         self.allowed = self._gate.limits.rate
-        self._paused: list[Lane] = []
+        self._paused: list[HostState] = []
         self._was_full: deque[bool] = deque(maxlen=SURVEYS_KEPT)
         self._good_until = -math.inf
 
-    def note(self, host: Lane) -> None:
+    def note(self, host: HostState) -> None:
         """Count a host among the active ones, until it has been quiet for a second."""
         self._recent[host] = None
 
     def refresh(self, now: float) -> None:
         if now < self._good_until:
             return
-        lanes = {lane: self._cause(lane, now) for lane in self._active_lanes(now)}
-        self._good_until = now + min(len(lanes) / LANES_PER_SECOND, LONGEST_GAP)
-        self._paused = [lane for lane, cause in lanes.items() if cause in PAUSES]
-        causes = Counter(lanes.values())
+        hosts = {host: self._cause(host, now) for host in self._active_hosts(now)}
+        self._good_until = now + min(len(hosts) / HOSTS_PER_SECOND, LONGEST_GAP)
+        self._paused = [host for host, cause in hosts.items() if cause in PAUSES]
+        causes = Counter(hosts.values())
         moving = Counter({cause: n for cause, n in causes.items() if cause not in PAUSES})
         self.cause = next(iter((moving or causes).most_common(1)), (NOTHING, 0))[0]
         # Places that another job holds do not count: it may have been killed a moment ago.
-        self._was_full.append(self.cause is Why.CONCURRENCY and any(map(self._is_full, lanes)))
-        if lanes:
-            self.allowed = min(self._gate.limits.rate, sum(lane.rate for lane in lanes))
+        self._was_full.append(self.cause is Why.CONCURRENCY and any(map(self._is_full, hosts)))
+        if hosts:
+            self.allowed = min(self._gate.limits.rate, sum(host.rate for host in hosts))
 
     @property
     def is_short_of_places(self) -> bool:
@@ -63,24 +63,24 @@ class Survey:
     def waiting_for(self, now: float) -> str | None:
         if self._gate.is_store_down:
             return f"the throttle store ({self._gate.store.label}) does not answer"
-        return next(filter(None, (lane.waiting_for(now) for lane in self._paused)), None)
+        return next(filter(None, (host.waiting_for(now) for host in self._paused)), None)
 
-    def _active_lanes(self, now: float) -> list[Lane]:
-        for lane in list(self._recent):
-            is_active = lane.in_flight or lane.waiters or lane.opens_at()[0] > now - 1
-            if lane.given_up or not is_active:
-                del self._recent[lane]
+    def _active_hosts(self, now: float) -> list[HostState]:
+        for host in list(self._recent):
+            is_active = host.in_flight or host.waiters or host.opens_at()[0] > now - 1
+            if host.given_up or not is_active:
+                del self._recent[host]
         return list(self._recent)
 
-    def _is_full(self, lane: Lane) -> bool:
-        return lane.in_flight >= lane.places or self._gate.in_flight >= self._gate.limits.places
+    def _is_full(self, host: HostState) -> bool:
+        return host.in_flight >= host.places or self._gate.in_flight >= self._gate.limits.places
 
-    def _cause(self, lane: Lane, now: float) -> str:
-        gate, why = self._gate, self._gate.holding_back(lane)
+    def _cause(self, host: HostState, now: float) -> str:
+        gate, why = self._gate, self._gate.holding_back(host)
         if why in PAUSES or why is Why.STORE:
             return why
-        if self._is_full(lane):
-            eased = lane.places < lane.ceiling.places and why in (Why.DISTRESS, Why.LEARNED)
+        if self._is_full(host):
+            eased = host.places < host.ceiling.places and why in (Why.DISTRESS, Why.LEARNED)
             return why if eased else Why.CONCURRENCY
-        is_early = max(lane.opens_at()[0], gate.ready_at) > now - 0.005
-        return why if is_early and min(lane.rate, gate.limits.rate) < math.inf else NOTHING
+        is_early = max(host.opens_at()[0], gate.ready_at) > now - 0.005
+        return why if is_early and min(host.rate, gate.limits.rate) < math.inf else NOTHING

@@ -1,5 +1,5 @@
-"""Where start URLs come from: page ranges, files and sitemaps."""
+"""Files in: page ranges, lists of URLs, sitemaps, robots.txt and recipes."""
 
+from crawler.common.textfile import SourceError
 
-class SourceError(ValueError):
-    """The source cannot be read, for the reason given."""
+__all__ = ["SourceError"]

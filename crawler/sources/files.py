@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from crawler.sources import SourceError, jsonlists, tables, textfile, workbooks
+from crawler.common import textfile
+from crawler.sources import SourceError, jsonlists, tables, workbooks
 from crawler.sources.tables import Column, Listed, Row
 
 _Reader = Callable[[], Iterator[Listed]]  # Each call reads the file from its start.

@@ -7,9 +7,9 @@ from typing import IO, Any
 
 import ijson
 
+from crawler.common.textfile import LONGEST_LINE
 from crawler.sources import SourceError
 from crawler.sources.tables import Row, is_url, tidy
-from crawler.sources.textfile import LONGEST_LINE
 
 Opener = Callable[[], IO[str]]
 

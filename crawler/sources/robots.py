@@ -8,9 +8,9 @@ from urllib.parse import quote, unquote
 
 from protego import Protego
 
-from crawler.budget.limits import Cap
 from crawler.common.durations import SECONDS_IN
 from crawler.common.encoding import LEGACY_ENCODINGS
+from crawler.pacing.rates import Cap
 
 MOST_BYTES = 1 << 20  # The RFC asks for at least 500 KiB.
 

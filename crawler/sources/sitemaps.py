@@ -15,9 +15,9 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 from w3lib.encoding import html_to_unicode
 
+from crawler.common.textfile import GZIP_START
 from crawler.sources import SourceError
 from crawler.sources.tables import is_url, tidy
-from crawler.sources.textfile import GZIP_START
 
 # The limits of the sitemap protocol.
 MOST_BYTES = 50 << 20

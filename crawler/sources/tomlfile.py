@@ -4,7 +4,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from crawler.sources import SourceError, files, textfile
+from crawler.common import textfile
+from crawler.sources import SourceError, files
 
 FIELD_TABLES = ("field", "detail")
 

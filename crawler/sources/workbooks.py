@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from crawler.common.text import did_you_mean
+from crawler.common.textfile import MOST_UNPACKED
 from crawler.sources import SourceError
 from crawler.sources.tables import SAMPLE_ROWS, Row, is_url, rows_of
-from crawler.sources.textfile import MOST_UNPACKED
 
 
 def find_sheet(path: Path, wanted: str | None) -> str:

@@ -9,12 +9,13 @@ from types import SimpleNamespace
 import pytest
 
 from crawler.budget.gate import Gate
-from crawler.budget.lanes import Permit
-from crawler.budget.limits import Cap, HostRule, Limits
+from crawler.budget.hosts import Permit
+from crawler.budget.limits import HostRule, Limits
 from crawler.budget.stores.base import StoreBusy, StoreError
 from crawler.budget.stores.memory import MemoryStore
 from crawler.errors import HostUnavailable, StoreUnavailable
 from crawler.pacing.answers import read_answer
+from crawler.pacing.rates import Cap
 from tests.support.site import busiest
 
 
@@ -60,12 +61,12 @@ class World(MemoryStore):
             self.later(self.latency, lambda: gate.finish(permit, answer))
 
         answer = read_answer(status, headers or {}, 0)
-        gate.ask(gate.lane(host), send)
+        gate.ask(gate.host(host), send)
         self.run_until(self.now + 0.1)
 
     def add_job(self, name, rate=20, host="a.test", **options):
         gate = self.gate(name, rate, **options)
-        lane = gate.lane(gate.limits.key_for(host))
+        host = gate.host(gate.limits.key_for(host))
 
         def send(permit):
             if not isinstance(permit, Permit):
@@ -80,10 +81,10 @@ class World(MemoryStore):
         def answer(permit, hit):
             self.in_flight -= 1
             gate.finish(permit, read_answer(*self.respond(hit), 0))
-            gate.ask(lane, send)
+            gate.ask(host, send)
 
         for _ in range(8):
-            gate.ask(lane, send)
+            gate.ask(host, send)
         return gate
 
     def between(self, start, end):
@@ -234,7 +235,7 @@ def test_after_a_long_silence_one_request_goes_alone(world):
     world.fetch_one(gate, "a.test")
     world.run_until(100)
     for _ in range(3):
-        gate.ask(gate.lane("a.test"), permits.append)
+        gate.ask(gate.host("a.test"), permits.append)
     world.run_until(100.9)
     assert len(permits) == 1
 
@@ -248,7 +249,7 @@ def test_a_job_whose_batches_always_lose_the_race_still_gets_on(world, monkeypat
     monkeypatch.setattr(world, "update", only_one_host_wins)
     gate, permits = world.gate("a", rate=1000), []
     for number in range(10):
-        gate.ask(gate.lane(f"host-{number}.test"), permits.append)
+        gate.ask(gate.host(f"host-{number}.test"), permits.append)
     world.run_until(2)
     assert [type(permit) for permit in permits] == [Permit] * 10
     assert "unavailable" not in caplog.text

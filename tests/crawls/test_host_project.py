@@ -54,7 +54,8 @@ def test_one_line_gives_rate_backoff_failures_and_retry(project, serve):
     assert site.pages[1].at - site.pages[0].answered_at >= 1
     reasons = {"/post": "http_error", "/callback": "parse_error", "/pipeline": "item_error"}
     assert (files.reasons("failed"), len(files.lines("failed"))) == (reasons, 4)
-    assert [item["path"] for item in files.lines("items")] == ["/same", "/same", "/busy"]
+    paths = [item["path"] for item in files.lines("items")]
+    assert paths == ["/same", "/same", "/callback", "/busy"]
     assert project.lines("feed") == files.lines("items")
     assert "s3cret" not in (files.folder / "failed.jsonl").read_text()
 

@@ -3,7 +3,7 @@
 import pytest
 from scrapy.http import HtmlResponse
 
-from crawler.sources.textfile import open_text
+from crawler.common.textfile import open_text
 from crawler.spiders.encoding import with_encoding
 
 WORDS = {

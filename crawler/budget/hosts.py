@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler.budget.exchange import Errand, Outlook
-from crawler.budget.limits import Cap, HostRule
+from crawler.budget.exchange import Decision, HostUpdate
+from crawler.budget.limits import HostRule
 from crawler.common.text import iso_time, moment_after
 from crawler.errors import HostUnavailable, ThrottleError
 from crawler.pacing.answers import Answer, Kind, Ticket
 from crawler.pacing.breaker import Breaker
 from crawler.pacing.host import Why
-from crawler.pacing.rates import UNLIMITED, format_duration, format_rate
+from crawler.pacing.rates import UNLIMITED, Cap, format_duration, format_rate
 from crawler.pacing.sharing import Ceiling
 from crawler.pacing.suspicion import Suspicion
 
@@ -26,7 +26,7 @@ _RATES = (Why.HOST_RATE, Why.LEARNED)
 
 
 class Permit(NamedTuple):
-    lane: "Lane"
+    host: "HostState"
     ticket: Ticket
     granted_at: float
     cpu_time: float
@@ -40,7 +40,7 @@ class Waiter(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Lane:
+class HostState:
     key: str
     ceiling: Ceiling
     cap: Cap
@@ -96,10 +96,10 @@ class Lane:
             self.met_forms += (form,)
             logger.info("%s refuses with %s: after a pause, such a page is served.", self.key, form)
 
-    def errand(self, now: float) -> Errand:
+    def update(self, now: float) -> HostUpdate:
         room = 0 if now < self.breaker.trial_at else self.breaker.places - self.in_flight
         answers, self.answers, self.report_by = self.answers, [], math.inf
-        return Errand(
+        return HostUpdate(
             self.key,
             self.ceiling,
             self.in_flight,
@@ -111,16 +111,16 @@ class Lane:
             self.met_forms,
         )
 
-    def take_in(self, now: float, outlook: Outlook, max_wait: float) -> None:
-        self.ready_at, self.why = now + outlook.wait, outlook.why
-        self.rate, self.places = outlook.rate, outlook.places
-        self.document, self.visited_at = outlook.document, now
-        forms = dict.fromkeys((*outlook.refusal_forms, *self.met_forms))
+    def apply(self, now: float, decision: Decision, max_wait: float) -> None:
+        self.ready_at, self.why = now + decision.wait, decision.why
+        self.rate, self.places = decision.rate, decision.places
+        self.document, self.visited_at = decision.document, now
+        forms = dict.fromkeys((*decision.refusal_forms, *self.met_forms))
         self.refusal_forms = tuple(form for form in forms if form not in self.doubted_forms)
-        if outlook.pause_left:
-            self.paused_until, self.pause_cause = now + outlook.pause_left, outlook.pause_cause
-        if outlook.why in PAUSES and max_wait < outlook.wait < math.inf:
-            not_before = moment_after(outlook.wait)
+        if decision.pause_left:
+            self.paused_until, self.pause_cause = now + decision.pause_left, decision.pause_cause
+        if decision.why in PAUSES and max_wait < decision.wait < math.inf:
+            not_before = moment_after(decision.wait)
             self.give_up(
                 now,
                 HostUnavailable(
@@ -148,11 +148,11 @@ class Lane:
         elif self.refusing_since is None:
             self.refusing_since = now
 
-    def check_hope(self, now: float, answer: Answer, max_wait: float) -> None:
+    def give_up_if_closed(self, now: float, answer: Answer, max_wait: float) -> None:
         self._doubt_if_lasting(now, answer, min(LONGEST_BLOCK, max_wait / 4))
         if answer.kind is Kind.CHALLENGE:
             reason, problem = "blocked", "shows a challenge page, which we never work around"
-        elif self.breaker.is_hopeless(max_wait):
+        elif self.breaker.should_give_up(max_wait):
             self.close_for(now, answer)
             return
         elif self.refusing_since is not None and now - self.refusing_since > max_wait:
@@ -182,7 +182,7 @@ class Lane:
             self.given_up, self._given_up_at = error, now
             logger.warning("%s Nothing more is sent there.", error)
 
-    def forgive(self, now: float, max_wait: float) -> None:
+    def reopen_if_due(self, now: float, max_wait: float) -> None:
         """Let a long-lived script return to a host once its wait has become bearable."""
         if self.given_up and now > max(self.paused_until - max_wait, self._given_up_at + max_wait):
             self.given_up, self.refusing_since, self.breaker = None, None, Breaker()

@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from crawler.common.encoding import guess_encoding
-from crawler.sources import SourceError
 
 MOST_UNPACKED = 256 << 20
 LONGEST_LINE = 1 << 20
 GZIP_START = b"\x1f\x8b"
 _CHUNK = LONGEST_LINE // 4
+
+
+class SourceError(ValueError):
+    """An input cannot be read, for the reason given."""
 
 
 class Survey(NamedTuple):
