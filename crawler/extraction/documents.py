@@ -11,6 +11,7 @@ from lxml import etree
 
 from crawler.extraction import ExtractionError
 from crawler.extraction.fields import Field
+from crawler.extraction.misses import explain_html_miss, explain_json_miss
 from crawler.extraction.selectors import Selector, text_of
 
 # A title needs no DOM. Comments, scripts and pictures may hold one that is not the page's.
@@ -88,6 +89,11 @@ class HtmlDocument:
         links = self.links(selector or _REL_NEXT, self.root)
         return next((link for link in links if not link.startswith("javascript:")), None)
 
+    def explain_miss(self, selector: Selector) -> str:
+        """Say what comes nearest to a selector that matches nothing. This may be slow."""
+        root = self.root
+        return explain_html_miss(selector, root, text_of(root), lambda s: len(s.in_html(root)))
+
     def warning_signs(self) -> list[str]:
         """Name what makes this look like a wall or an error, rather than a list."""
         signs = {
@@ -125,6 +131,9 @@ class JsonDocument:
         """Return the value as it stands, because it may be a cursor."""
         found = selector.in_json(self.root) if selector else None
         return None if found is None or found is False or found == "" else str(found)
+
+    def explain_miss(self, selector: Selector) -> str:
+        return explain_json_miss(selector, [self.root])
 
     def warning_signs(self) -> list[str]:
         has_error = isinstance(self.root, dict) and (
