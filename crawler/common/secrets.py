@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 from crawler.common.urls import without_password
 
@@ -18,13 +18,13 @@ _SECRET_NAME = re.compile(
     r"|(?:api|access|private|app|auth|licen[cs]e|subscription|client|consumer|account)_?keys?"
 )
 _PAGING_NAME = re.compile(r"page|next|cursor|continuation")
-_PAIR = re.compile(r"(?<![^?&;\s'\"])([\w.%\[\]-]{1,100})=([^&#\s'\"]+)")
+_PAIR = re.compile(r"(?<![^?&;\s'\"])([\w.%\[\]-]{1,100})=(?!\w+://)([^&#\s'\"]+)")
 _OPTION = re.compile(r"(--set=|-[sa])?([^=]+)=(.*)", re.DOTALL)
 
 
 def is_secret(name: object, value: object) -> bool:
     """Judge a setting, argument, header or field by its name."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s.-]", "_", str(name)).lower()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s.-]", "_", unquote(str(name))).lower()
     is_named = _SECRET_NAME.search(words) or str(name).endswith("_KEY")
     is_switch = not value or str(value).lower() in ("true", "false", "0", "1")
     return bool(is_named) and not is_switch and not _PAGING_NAME.search(words)
@@ -65,12 +65,16 @@ class Secrets:
 
     def hide_in_option(self, word: str) -> str:
         """Take the secrets out of one word of a command line."""
-        if (option := _OPTION.fullmatch(word)) and is_secret(option[2], option[3]):
+        option = _OPTION.fullmatch(word)
+        if option and (is_secret(option[2], option[3]) or any(_secrets_in(option[3]))):
             return f"{option[1] or ''}{option[2]}={HIDDEN}"
         return self.hide_all(word)
 
     def are_in(self, body: str) -> bool:
         """Say whether a form or a JSON text holds a secret, known or not."""
+        with suppress(ValueError, RecursionError):
+            if self.hide_in(fields := json.loads(body)) != fields:
+                return True
         is_multipart_secret = any(is_secret(n, n) for n in re.findall(r'; name="([^"]*)"', body))
         return is_multipart_secret or self.hide_all(body) != body or any(_secrets_in(body))
 

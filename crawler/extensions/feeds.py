@@ -56,7 +56,7 @@ class Feeds(Component):
             others, exporter.slots = [slot for slot in exporter.slots if slot not in slots], slots
             for item in itertools.islice(self._recorder.earlier_items(), skip, None):
                 self._export(item)
-            exporter.slots += others
+            exporter.slots = [*exporter.slots, *others]
 
     def _export(self, item: Any) -> None:
         assert self._exporter and self._crawler.spider

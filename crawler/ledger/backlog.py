@@ -66,12 +66,16 @@ class Backlog:
         elif request.dont_filter or type(self.dupefilter) is BaseDupeFilter:
             entry = self._add_copy(request, parent, insert)
         elif self.dupefilter and self.dupefilter.request_seen(request):
-            entry = None
+            # A filter that outlives the process has also seen the requests that did not.
+            page = self.page_id(request)
+            entry = insert(page) if self.ledger.notes.get(Topic.UNSTORED, page) else None
         elif not (entry := insert(self.page_id(request))) and self.is_repeat(request):
             entry = self._add_copy(request, parent, insert)
         if entry:
             self.counts[State.QUEUED] += 1
             self.objects.hold(entry.seq, objects)
+            if self.dupefilter and stored is None:
+                self.ledger.notes.set(Topic.UNSTORED, entry.id, True)
             self._keep(entry, request, is_stored=stored is not None)
         return entry
 

@@ -15,6 +15,7 @@ class Topic(StrEnum):
     SHARED_OBJECT = "shared"  # Label -> its latest value.
     ITEM_TYPES = "item"  # Place in items.jsonl -> the item with its types.
     WITHHELD = "withheld"  # Request id -> what failed.jsonl leaves out.
+    UNSTORED = "unstored"  # Request id -> True, if a project's filter let it into memory only.
     CLOSED_SPIDER = "closed"  # Request id -> True, if its callback closed the spider.
 
 

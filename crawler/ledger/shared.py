@@ -65,9 +65,8 @@ class SharedObjects:
 
     def restore(self, request: Request, labels: Labels) -> None:
         """Give a request that was read from JSON the objects that it had."""
-        for place, label in labels.items():
-            name, _, key = place.partition(".")
-            if name not in FIELDS or key not in (values := getattr(request, name)):
+        for place, values, key in _places_in(request):
+            if (label := labels.get(place)) is None:
                 continue
             if label not in self._by_label:
                 if (stored := self._notes.get(Topic.SHARED_OBJECT, label)) is None:
@@ -105,10 +104,18 @@ class SharedObjects:
             del self._by_identity[id(held.value)]
 
 
-def _values_in(request: Request) -> Iterator[tuple[str, Any]]:
+def _places_in(request: Request) -> Iterator[tuple[str, dict[Any, Any], Any]]:
+    """Yield the place, the dict and the key of each value, and of those one dict deeper."""
     for name in FIELDS:
-        for key, value in getattr(request, name).items():
-            yield f"{name}.{key}", value
+        for key in (values := getattr(request, name)):
+            yield f"{name}.{key}", values, key
+            if type(inner := values[key]) is dict:
+                yield from ((f"{name}.{key}.{part}", inner, part) for part in inner)
+
+
+def _values_in(request: Request) -> Iterator[tuple[str, Any]]:
+    for place, values, key in _places_in(request):
+        yield place, values[key]
     bound: list[Any] = []
     if isinstance(callback := request.callback, partial):
         bound = [*callback.args, *callback.keywords.values()]

@@ -7,7 +7,7 @@ import base64
 import math
 import sys
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date, datetime, timezone
 from decimal import Decimal
 from typing import Any
 
@@ -45,6 +45,8 @@ def pack(value: Any, depth: int = 0) -> Any:
     if kind in _COLLECTIONS:
         parts = map(list, value.items()) if kind is dict else value
         return {TAG: kind.__name__, "value": [pack(part, depth) for part in parts]}
+    if kind is datetime and (value.fold or not isinstance(value.tzinfo, timezone | None)):
+        raise Unstorable("it holds a datetime with a time zone's rules")
     if kind in (date, datetime, Decimal, float, bytes):
         text = base64.b64encode(value).decode() if kind is bytes else str(value)
         return {TAG: kind.__name__, "value": text}
