@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN = .venv/bin
+OLDEST = .venv-oldest
 
-.PHONY: demo test lint bench bench-long scrapyd
+.PHONY: demo test test-oldest lint bench bench-long scrapyd
 
 demo: .venv/has-project
 	$(BIN)/scrapy crawl list_pages
@@ -10,6 +11,14 @@ demo: .venv/has-project
 # The tests spend much of their time waiting for real servers, so four workers suit even two cores.
 test: .venv/has-test
 	$(BIN)/pytest -q -n 4 --dist worksteal
+
+# The add-on and one crawl of ours, on the oldest Scrapy that requirements.txt allows.
+test-oldest: $(OLDEST)/has-test
+	$(OLDEST)/bin/pytest -q -n 4 --dist worksteal tests/differential tests/test_compat.py \
+		tests/crawls/test_host_project.py
+	rm -rf $(OLDEST)/run
+	$(OLDEST)/bin/scrapy crawl list_pages -s OUTPUT_DIR=$(OLDEST)/run
+	test -s $(OLDEST)/run/ok.jsonl
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
@@ -30,6 +39,12 @@ scrapyd: .venv/has-scrapyd
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+$(OLDEST)/has-test: requirements.txt pyproject.toml
+	$(PYTHON) -m venv $(OLDEST)
+	$(OLDEST)/bin/pip install --quiet --editable '.[test]' \
+		"$$(sed -n 's/^scrapy>=\([0-9.]*\).*/scrapy==\1/p' requirements.txt)"
+	@touch $@
 
 .venv/has-project: requirements.txt pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .

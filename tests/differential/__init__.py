@@ -1,0 +1,1 @@
+"""Ordinary spiders, run on stock Scrapy and with the add-on."""

@@ -1,0 +1,70 @@
+import pytest
+
+from crawler.common.secrets import Secrets, is_secret
+
+SECRET_NAMES = (
+    "password PASSWORD db_pass pwd ZYTE_API_KEY apikey apiKey X-Api-Key AWS_SECRET_ACCESS_KEY "
+    "SCRAPEOPS_KEY access_token Authorization Proxy-Authorization Cookie sessionid SENTRY_DSN "
+    "user[password] client_secret"
+)
+PLAIN_NAMES = "url author keyword passenger compass page_token nextToken COOKIES_ENABLED sort_key"
+
+
+@pytest.mark.parametrize("name", [*SECRET_NAMES.split(), *PLAIN_NAMES.split()])
+def test_a_secret_is_known_by_its_name(name):
+    assert is_secret(name, "some value") == (name in SECRET_NAMES.split())
+
+
+@pytest.mark.parametrize("value", [None, "", True, "False", 0])
+def test_a_switch_is_no_secret(value):
+    assert not is_secret("USE_AUTH", value)
+
+
+@pytest.mark.parametrize("spelling", ['a b/"é"', "a%20b%2F%22%C3%A9%22", 'a b/\\"\\u00e9\\"'])
+def test_a_known_value_is_hidden_however_it_is_spelt(spelling):
+    secrets = Secrets({"HEADERS": '{"Authorization": "Bearer a b/\\"é\\""}'})
+    assert secrets.hide(f"<{spelling}>") == "<***>"
+
+
+def test_a_short_value_is_hidden_only_beside_its_name():
+    assert Secrets({"pin": "1234"}).hide_all("/1234?pin=1234&page=2") == "/1234?pin=***&page=2"
+
+
+@pytest.mark.parametrize(
+    ("word", "shown"),
+    [
+        ("password=a b", "password=***"),
+        ("-apassword=x", "-apassword=***"),
+        ("--set=API_KEY=x", "--set=API_KEY=***"),
+        ("url=http://127.0.0.1/?token=x&q=y", "url=http://127.0.0.1/?token=***&q=y"),
+        ("category=books", "category=books"),
+    ],
+)
+def test_a_word_of_a_command_line(word, shown):
+    assert Secrets().hide_in_option(word) == shown
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["DB=postgres://me:hunter2@127.0.0.1/db", 'login={"password": "hunter2"}', 'a={"pin": "r2"}'],
+)
+def test_a_secret_inside_an_ordinary_option(word):
+    assert "r2" not in Secrets(dict([word.split("=")])).hide_in_option(word)
+
+
+@pytest.mark.parametrize(
+    ("body", "holds_one"),
+    [
+        ("user=me&password=x", True),
+        ("user%5Bpassword%5D=x", True),
+        ("user%5Bpass%5D=x", True),
+        ("password=it's", True),
+        ('{"login": {"password": "x"}}', True),
+        (' {"pin": 1234}', True),
+        ('Content-Disposition: form-data; name="password"\r\n\r\nx', True),
+        ("q=password&page=2", False),
+        ('{"query": "password"}', False),
+    ],
+)
+def test_a_body(body, holds_one):
+    assert Secrets().are_in(body) == holds_one
