@@ -15,6 +15,7 @@ from scrapy.utils.misc import load_object
 
 from crawler.compat import downloader, launch
 from crawler.core import config, planning
+from crawler.core.verdict import Reader
 from crawler.ledger.plan import RunPlan
 
 if TYPE_CHECKING:
@@ -39,6 +40,16 @@ _PACING: _Components = {
         "crawler.middlewares.backoff.BackoffMiddleware": 610,
         "crawler.middlewares.connections.ConnectionsMiddleware": LAST - 1,
         "crawler.middlewares.throttle.ThrottleMiddleware": LAST,  # After the HTTP cache.
+        "crawler.middlewares.bodies.BodyMiddleware": LAST + 1,
+    },
+}
+# For our own spiders only.
+_BROWSING: _Components = {
+    "DOWNLOADER_MIDDLEWARES": {
+        "crawler.middlewares.browser.RefreshMiddleware": (
+            "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware"
+        ),
+        "crawler.middlewares.browser.BrowserMiddleware": LAST + 2,
     },
 }
 _OUTCOMES: _Components = {
@@ -97,6 +108,8 @@ class Addon:
         config.check(settings, is_our_spider=type(spider).__module__.startswith("crawler."))
         settings.set("USER_AGENT", config.user_agent(settings), _priority(settings, "USER_AGENT"))
         self._add_pacing(settings)
+        if isinstance(spider, Reader):
+            _add(settings, _BROWSING)
         if spider is not None and settings["POLITE_COMMAND"] not in _TOOLS:
             self._plan = planning.plan_run(spider, settings, *launch.spider_arguments())
             planning.claim_feeds(self._plan, settings)

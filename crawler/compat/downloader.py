@@ -1,5 +1,7 @@
-"""Keeps the download handlers from sending a request behind the throttle's back."""
+"""What we change in the download handlers, where they have no setting."""
 
+from functools import cache, partial
+from types import SimpleNamespace
 from typing import Any
 
 from scrapy.core.engine import ExecutionEngine
@@ -21,6 +23,14 @@ def lift_connection_limit(engine: ExecutionEngine) -> None:
             connector._limit_per_host = 0
 
 
+def accept_any_headers(engine: ExecutionEngine) -> None:
+    """The aiohttp handler fails on large headers and on those not in UTF-8, and has no setting."""
+    for handler in _http_handlers(engine):
+        session: Any = getattr(handler, "_session", None)
+        if hasattr(session, "connector"):
+            session.request = partial(_request_leniently, session.request)
+
+
 def use_bundled_suffix_list() -> None:
     """The cookies middleware would download the public suffix list, blocking the event loop."""
     from scrapy.downloadermiddlewares import cookies
@@ -29,6 +39,19 @@ def use_bundled_suffix_list() -> None:
     cookies._split_domain = TLDExtract(
         include_psl_private_domains=True, suffix_list_urls=(), cache_dir=None
     )
+
+
+async def _request_leniently(request: Any, *args: Any, **options: Any) -> Any:
+    response = await request(*args, **{"max_field_size": 1 << 18, "max_headers": 1000, **options})
+    if not all(value.isascii() for _, value in response.raw_headers):
+        response.__class__ = _with_headers_as_bytes(response.__class__)
+    return response
+
+
+@cache
+def _with_headers_as_bytes(kind: type) -> type:
+    headers = property(lambda self: SimpleNamespace(items=lambda: self.raw_headers))
+    return type(kind.__name__, (kind,), {"headers": headers})
 
 
 def _http_handlers(engine: ExecutionEngine) -> list[Any]:

@@ -17,8 +17,9 @@ from crawler.common.text import printable
 from crawler.pacing import wording
 from crawler.pacing.answers import Answer, Kind, read_answer
 from crawler.pacing.headers import matters
-from crawler.pacing.suspicion import EMPTY, SAME_QUERY
+from crawler.pacing.suspicion import DROPPED, EMPTY, SAME_QUERY
 
+CUT_SHORT = "cut_short"  # A flag on a response whose body is not all there.
 SLOW_DOWN = "a page that says to slow down"
 REDIRECT = "a redirect to "
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -45,11 +46,9 @@ class Judge:
         self._compression.stats = None  # The project's own middleware keeps them.
         self._verdicts: WeakKeyDictionary[Request, Answer] = WeakKeyDictionary()
 
-    def readable(self, request: Request, response: Response) -> Response:
-        """Unpack and decode a page for a spider that reads it here. Leave others as they are."""
-        if self._reader is None or (page := self._unpacked(request, response)) is None:
-            return response
-        return self._reader.decode(page)
+    def readable(self, response: Response) -> Response:
+        """Decode a page for a spider that reads it here. Leave others as they are."""
+        return self._reader.decode(response) if self._reader else response
 
     async def weigh(self, request: Request, response: Response, host: HostState) -> Answer:
         """Judge a response by itself. Whether an odd form is a refusal is the host's to show."""
@@ -60,6 +59,8 @@ class Judge:
         return answer
 
     async def _weigh(self, request: Request, response: Response, rule: HostRule) -> Answer:
+        if CUT_SHORT in response.flags:
+            return Answer(Kind.LOST, form=DROPPED)
         answer = answer_of(response)
         if answer.kind is Kind.CHALLENGE:
             return answer

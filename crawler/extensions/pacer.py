@@ -184,6 +184,7 @@ class Pacer(Component):
 
     def _opened(self) -> None:
         downloader.lift_connection_limit(self.crawler.engine)
+        downloader.accept_any_headers(self.crawler.engine)
         if self._we_retry:
             downloader.stop_silent_resends(self.crawler.engine)
 

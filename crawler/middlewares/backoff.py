@@ -1,13 +1,14 @@
 """Takes the place of Scrapy's RetryMiddleware."""
 
 from scrapy import Request
+from scrapy.exceptions import ResponseDataLossError
 from scrapy.http import Response
 
 from crawler.core import meta
 from crawler.core.component import Component
 from crawler.core.failures import Refused
 from crawler.core.retries import RetryPolicy
-from crawler.core.verdict import Judge, answer_of
+from crawler.core.verdict import CUT_SHORT, Judge, answer_of
 from crawler.pacing.answers import Answer, Kind
 
 
@@ -16,6 +17,11 @@ class BackoffMiddleware(Component):
         self._judge, self._retries, self._has_our_scheduler = judge, retries, has_our_scheduler
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
+        if CUT_SHORT in response.flags:
+            error = ResponseDataLossError("its body is incomplete or damaged")
+            if again := self.process_exception(request, error):
+                return again
+            raise error
         if meta.ASIDE in request.meta:
             return response
         verdict = self._judge.verdict_on(request) or answer_of(response)

@@ -27,7 +27,6 @@ from crawler.sources.robots import RobotsRules, product_token
 RULES_LAST = 24 * 3600
 FAILURE_LASTS = 60
 MOST_REDIRECTS = 5
-LARGEST_DOWNLOAD = 32 << 20
 ALWAYS_BEARABLE = 900  # A Crawl-delay up to this is kept to, whatever THROTTLE_MAX_WAIT says.
 
 
@@ -111,7 +110,7 @@ class RobotsMiddleware(Component):
         return b""
 
     async def _fetch_with_retries(self, url: str, proxy: str | None) -> Response:
-        options = {"download_maxsize": LARGEST_DOWNLOAD, **({"proxy": proxy} if proxy else {})}
+        options = {"proxy": proxy} if proxy else {}
         request: Request | None = Request(url, NO_CALLBACK, meta=options, dont_filter=True)
         while request:
             result = await self._download(request)

@@ -53,7 +53,7 @@ class ThrottleMiddleware(Component):
 
     async def process_response(self, request: Request, response: Response) -> Response:
         self._slots.leave(request)
-        response = self._judge.readable(request, response)
+        response = self._judge.readable(response)
         if (permit := self._permits.pop(request, None)) is None:
             return response
         latency = self._pacer.gate.clock() - permit.granted_at

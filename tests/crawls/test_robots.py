@@ -1,5 +1,9 @@
+import gzip
+
 import pytest
 
+from crawler.sources.robots import MOST_BYTES
+from tests.support.handlers import HANDLERS
 from tests.support.site import Reply, average_rate, redirect, status
 
 
@@ -42,3 +46,25 @@ def test_a_stated_rate_is_the_ceiling(work, serve, line):
     log = work.crawl(url=site.template, pages="1-12", THROTTLE_BURST=10)
     assert average_rate(site.hits) <= 5.3
     assert f"the ceiling is 5/s, from robots.txt ({line.partition(':')[0]})" in log
+
+
+@pytest.mark.parametrize("handler", HANDLERS)
+def test_only_the_start_of_a_huge_file_is_read(work, serve, handler):
+    line = b"#" * 63 + b"\n"
+    start = b"User-agent: *\n" + line * (MOST_BYTES // 64 - 1) + b"Disallow: /no\n"
+    huge = start + line + b"Disallow: /\n" + line * (40 << 14)
+    packed, gzipped = gzip.compress(huge, 1), {"Content-Encoding": "gzip"}
+    endless = {"Content-Length": 1 << 50}  # Whoever waits for the rest times out.
+    replies = [
+        Reply(huge),
+        Reply(packed, headers=gzipped),
+        Reply(huge[: 2 * MOST_BYTES], headers=endless),
+        Reply(packed[:-100], headers=gzipped | endless),
+    ]
+    sites = [serve(robots=reply) for reply in replies]
+    half = serve(robots=Reply(gzip.compress(start)[:-100], headers=gzipped))
+    urls = [site.url + path for site in (*sites, half) for path in ("/no", "/yes")]
+    work.crawl(file=work.write("urls.txt", urls), RETRY_TIMES=0, **HANDLERS[handler])
+    assert [site.targets for site in sites] == [["/yes"]] * 4
+    assert (len(work.lines("skipped")), half.targets) == (4, [])
+    assert work.summary()["failed_by_reason"] == {"connection": 2}
