@@ -1,6 +1,7 @@
 """Pacing state as the JSON documents that stores keep."""
 
 import json
+import math
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,6 +17,9 @@ VERSION = 2  # Documents of version 1 state none.
 
 # Not msgspec's encoder, which has no infinity.
 _encode = json.JSONEncoder(default=vars, separators=(",", ":"), check_circular=False).encode
+_decode = json.JSONDecoder(parse_constant={"Infinity": math.inf, "-Infinity": -math.inf}.get).decode
+# What a bad document raises, as it is read or as its values are used.
+UNREADABLE = (ValueError, TypeError, AttributeError, LookupError, ArithmeticError, RecursionError)
 
 
 def dump(state: SharedBucket) -> str:
@@ -23,14 +27,17 @@ def dump(state: SharedBucket) -> str:
 
 
 def load(kind: type[B], document: str | None) -> B:
-    """Read a document. Fields that another version added or lacks are no obstacle."""
+    """Raises one of UNREADABLE. Fields that another version added or lacks are no obstacle."""
     if document is None:
         return kind()
-    values = json.loads(document)
+    values = _decode(document)
     if "version" not in values and "learner" in values:
         values["concurrency"] = _concurrency_of_version_1(values["learner"])
         values["learner"] = _learner_of_version_1(values["learner"])
-    return msgspec.convert(values, kind)
+    state = msgspec.convert(values, kind)
+    if math.inf in vars(state).values():
+        raise ValueError("it holds a time that never comes")
+    return state
 
 
 def _concurrency_of_version_1(old: dict[str, Any]) -> dict[str, Any]:

@@ -1,15 +1,23 @@
 """One visit to the store: hand in answers, and take out as many turns as are due."""
 
+import logging
 import math
 import random
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
-from crawler.budget.documents import GROUP_PREFIX, HOST_PREFIX, dump, load
+from crawler.budget.documents import GROUP_PREFIX, HOST_PREFIX, UNREADABLE, dump, load
+from crawler.common.text import printable
 from crawler.pacing.answers import Answer, Ticket
 from crawler.pacing.bucket import next_token_at, take_token
 from crawler.pacing.host import HostPace, Why
 from crawler.pacing.sharing import POLL, Ceiling, SharedBucket
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 # Differences smaller than this, between a pause as we recall it and as stored, are only latency.
 PAUSE_TOLERANCE = 0.25
@@ -75,7 +83,8 @@ class Exchange:
         decisions, free = [], self.free_places
         for update in self.updates:
             key = HOST_PREFIX + update.key
-            decision = self._visit(update, documents.get(key, update.document), clock, bucket, free)
+            visit = partial(self._visit, update, clock, bucket, free)
+            decision = _or_afresh(visit, key, documents.get(key, update.document))
             documents[key] = decision.document
             free -= len(decision.tickets)
             decisions.append(decision)
@@ -87,10 +96,10 @@ class Exchange:
     def _visit(
         self,
         update: HostUpdate,
-        document: str | None,
         clock: float,
         bucket: "_OwnBucket",
         free: float,
+        document: str | None,
     ) -> Decision:
         pace, job, mine = load(HostPace, document), self.job, update.ceiling
         now = pace.clock(clock)
@@ -125,6 +134,16 @@ class Exchange:
         )
 
 
+def _or_afresh(use: Callable[[str | None], T], key: str, document: str | None) -> T:
+    """One bad document must not stop every host that shares a visit with it."""
+    try:
+        return use(document)
+    except UNREADABLE as error:
+        result, name, problem = use(None), key.partition(":")[2], printable(str(error), 100)
+        logger.warning("%s: its stored pace is unreadable (%s); it starts afresh.", name, problem)
+        return result
+
+
 class _OwnBucket:
     def __init__(self, exchange: Exchange) -> None:
         self.mine, self.now, self.last = exchange.ceiling, exchange.local_now, exchange.last_token
@@ -143,9 +162,14 @@ class _GroupBucket(_OwnBucket):
     def __init__(self, exchange: Exchange, documents: dict[str, str], clock: float) -> None:
         super().__init__(exchange)
         self.exchange, self.documents, self.job = exchange, documents, exchange.job
-        self.shared = load(SharedBucket, documents.get(exchange.keys[-1]))
+        key = exchange.keys[-1]
+        _or_afresh(partial(self._join, clock), key, documents.get(key))
+
+    def _join(self, clock: float, document: str | None) -> None:
+        self.shared = load(SharedBucket, document)
         self.now = self.shared.clock(clock)
         self.shared.attend(self.now, self.job, self.mine, 0)
+        self.wait()  # A bad rate shows here, where it is blamed on the right document.
 
     def wait(self) -> float:
         due = self.shared.turn_at(self.now, self.job, self.shared.ceiling, self.mine.burst)

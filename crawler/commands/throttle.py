@@ -8,7 +8,7 @@ from typing import TypeVar
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.budget.documents import HOST_PREFIX, load
+from crawler.budget.documents import HOST_PREFIX, UNREADABLE, load
 from crawler.budget.stores import open_store
 from crawler.budget.stores.base import StoreBusy, StoreError
 from crawler.commands import one_line_errors
@@ -47,7 +47,7 @@ class Command(ScrapyCommand):
 
         def visit(documents: dict[str, str], clock: float) -> dict[str, str]:
             facts = {
-                key.removeprefix(HOST_PREFIX): _describe(load(HostPace, document), clock)
+                key.removeprefix(HOST_PREFIX): _describe_stored(document, clock)
                 for key, document in documents.items()
             }
             if opts.forget:
@@ -85,6 +85,13 @@ def _matches(key: str, host: str) -> bool:
     name = key.removeprefix(HOST_PREFIX)
     covers = name.startswith("*.") and host.endswith(name[1:])
     return name != key and (not host or host == name or covers)
+
+
+def _describe_stored(document: str, clock: float) -> str:
+    try:
+        return _describe(load(HostPace, document), clock)
+    except UNREADABLE:
+        return "unreadable; the next job starts afresh"
 
 
 def _describe(pace: HostPace, clock: float) -> str:

@@ -29,7 +29,7 @@ def open_store(location: str | Path | None) -> Store:
     if location:
         return SqliteStore(Path(location).expanduser())
     try:
-        return SqliteStore(Path(user_state_dir("polite-crawler"), "throttle.sqlite3"))
+        return SqliteStore(Path(user_state_dir("polite-crawler"), "throttle.sqlite3"), is_ours=True)
     except ValueError as error:
         logger.warning("%s. This job keeps its budget in memory, and shares it with none.", error)
         return MemoryStore()

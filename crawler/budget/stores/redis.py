@@ -4,12 +4,15 @@ from typing import Any
 
 import redis
 from redis.backoff import NoBackoff
+from redis.exceptions import AskError, ClusterCrossSlotError, ClusterDownError
 from redis.retry import Retry
 
 from crawler.budget.stores.base import KEEP_SECONDS, Change, Store, StoreBusy, StoreError, T
 
 PREFIX = "polite-crawler:1:"  # The number is the format's version.
 TIMEOUT = 2.0
+NO_CLUSTER = "Redis in cluster mode cannot be the store; use a single server"
+_CLUSTER_ERRORS = (AskError, ClusterCrossSlotError, ClusterDownError)
 
 
 class RedisStore(Store):
@@ -23,6 +26,7 @@ class RedisStore(Store):
                 url,
                 password=os.environ.get("THROTTLE_STORE_PASSWORD"),  # One in the URL wins.
                 decode_responses=True,
+                encoding_errors="replace",
                 socket_timeout=TIMEOUT,
                 socket_connect_timeout=TIMEOUT,
                 retry=Retry(NoBackoff(), 0),
@@ -38,10 +42,13 @@ class RedisStore(Store):
         place = options.get("path") or f"{options.get('host')}:{options.get('port', 6379)}"
         self.label = f"Redis at {place}"
         self._connection: Any = None
+        if self._is_cluster():
+            self.close()
+            raise ValueError(NO_CLUSTER)
 
     def update(self, keys: Sequence[str], change: Change[T]) -> T:
         names = [PREFIX + key for key in keys]
-        _, values, (seconds, micros) = self._ask(("WATCH", *names), ("MGET", *names), ("TIME",))
+        _, values, (seconds, micros) = self._read(names)
         before = {key: value for key, value in zip(keys, values, strict=True) if value is not None}
         documents = dict(before)
         result = change(documents, int(seconds) + int(micros) / 1e6)
@@ -65,6 +72,22 @@ class RedisStore(Store):
             self._connection.disconnect()
         self._redis.close()
 
+    def _is_cluster(self) -> bool:
+        """A cluster has no transaction across hosts. A server that is down is waited for later."""
+        try:
+            return "cluster_enabled:1" in self._ask(("INFO", "cluster"))[0]
+        except StoreError as error:
+            return str(error) == NO_CLUSTER
+
+    def _read(self, names: list[str]) -> list[Any]:
+        commands = ("WATCH", *names), ("MGET", *names), ("TIME",)
+        try:
+            return self._ask(*commands)
+        except StoreError as error:
+            if not isinstance(error.__cause__, redis.ConnectionError):
+                raise
+        return self._ask(*commands)  # Servers and proxies close idle connections.
+
     def _ask(self, *commands: tuple[Any, ...]) -> list[Any]:
         """Send commands in one round trip. redis-py's pipelines cannot do that after a WATCH."""
         connection = self._connection = self._connection or self._pool.make_connection()
@@ -73,4 +96,5 @@ class RedisStore(Store):
             return [connection.read_response() for _ in commands]
         except (redis.RedisError, OSError) as error:
             connection.disconnect()
-            raise StoreError(str(error)) from error
+            is_cluster = isinstance(error, _CLUSTER_ERRORS) or "in cluster mode" in str(error)
+            raise StoreError(NO_CLUSTER if is_cluster else str(error)) from error

@@ -1,73 +1,105 @@
+import logging
+import re
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from crawler.budget.stores.base import KEEP_SECONDS, Change, Store, StoreBusy, StoreError, T
 
+logger = logging.getLogger(__name__)
+
 VERSION = 1
 APPLICATION_ID = 0x50435448  # "PCTH"
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # The last: our table is not there.
 
 
 class SqliteStore(Store):
     """Shared by the processes of one machine. It never waits for a lock: the caller does."""
 
-    def __init__(self, path: Path) -> None:
-        self.label = str(path)
-        self._prepared = False
+    def __init__(self, path: Path, *, is_ours: bool = False) -> None:
+        """Only a file that `is_ours` is replaced when damaged: a user's path may be a slip."""
+        self.label, self._path, self._is_ours = str(path), path.absolute(), is_ours
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(
-                path, timeout=0, isolation_level=None, check_same_thread=False
-            )
-            with self._transaction():
-                pass
+            self._connect()
+            self._atomically(lambda: None)
         except StoreBusy:
             pass
         except (OSError, sqlite3.Error, StoreError) as error:
             raise ValueError(f"The throttle store {path} cannot be used: {error}") from None
 
     def update(self, keys: Sequence[str], change: Change[T]) -> T:
-        with self._transaction() as db:
-            now = time.time()
-            documents: dict[str, str] = {}
-            for key in keys:
-                documents.update(
-                    db.execute(
-                        "SELECT key, document FROM paces WHERE key = ? AND updated > ?",
-                        (key, now - KEEP_SECONDS),
-                    )
-                )
-            before = dict(documents)
-            result = change(documents, now)
-            for key in keys:
-                if key not in documents:
-                    db.execute("DELETE FROM paces WHERE key = ?", (key,))
-                elif documents[key] != before.get(key):
-                    db.execute("REPLACE INTO paces VALUES (?, ?, ?)", (key, documents[key], now))
-            return result
+        return self._atomically(lambda: self._update(keys, change))
 
     def keys(self) -> list[str]:
-        with self._transaction() as db:
-            self._expire()
-            return [key for (key,) in db.execute("SELECT key FROM paces ORDER BY key")]
+        return self._atomically(self._keys)
 
     def close(self) -> None:
         self._db.close()
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
+    def _update(self, keys: Sequence[str], change: Change[T]) -> T:
+        db, now = self._db, time.time()
+        documents: dict[str, str] = {}
+        for key in keys:
+            for (stored,) in db.execute(
+                "SELECT CAST(document AS BLOB) FROM paces WHERE key = ? AND updated > ?",
+                (key, now - KEEP_SECONDS),
+            ):
+                documents[key] = (stored or b"").decode(errors="replace")
+        before = dict(documents)
+        result = change(documents, now)
+        for key in keys:
+            if key not in documents:
+                db.execute("DELETE FROM paces WHERE key = ?", (key,))
+            elif documents[key] != before.get(key):
+                db.execute("REPLACE INTO paces VALUES (?, ?, ?)", (key, documents[key], now))
+        return result
+
+    def _keys(self) -> list[str]:
+        self._expire()
+        return [key for (key,) in self._db.execute("SELECT key FROM paces ORDER BY key")]
+
+    def _atomically(self, work: Callable[[], T], may_rebuild: bool = True) -> T:
         try:
+            if self._inode != _inode_of(self._path):  # Another job has rebuilt it.
+                self._reconnect()
             if not self._prepared:
                 self._prepare()
             self._db.execute("BEGIN IMMEDIATE")
             with self._db:
-                yield self._db
-        except sqlite3.Error as error:
-            self._db.rollback()
-            busy = "locked" in str(error)
-            raise (StoreBusy if busy else StoreError)(str(error)) from error
+                return work()
+        except (sqlite3.Error, OSError) as error:
+            with suppress(sqlite3.Error):
+                self._db.rollback()
+            if "locked" in str(error):
+                raise _Locked(self._path) from error
+            is_damaged = getattr(error, "sqlite_errorname", "").startswith(_DAMAGE)
+            if not (is_damaged and self._is_ours and may_rebuild):
+                raise StoreError(str(error)) from error
+            self._discard(error)
+        return self._atomically(work, may_rebuild=False)
+
+    def _discard(self, damage: Exception) -> None:
+        if self._inode == _inode_of(self._path):
+            logger.warning(
+                "The throttle store %s is damaged (%s); it is rebuilt.", self.label, damage
+            )
+            for suffix in ("-wal", "-shm", ""):
+                with suppress(OSError):
+                    Path(f"{self._path}{suffix}").unlink()
+
+    def _connect(self) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(
+            self._path, timeout=0, isolation_level=None, check_same_thread=False
+        )
+        self._inode, self._prepared = _inode_of(self._path), False
+
+    def _reconnect(self) -> None:
+        old = self._db
+        self._connect()
+        old.close()
 
     def _prepare(self) -> None:
         application, version, tables = self._db.execute(
@@ -94,3 +126,23 @@ class SqliteStore(Store):
 
     def _expire(self) -> None:
         self._db.execute("DELETE FROM paces WHERE updated <= ?", (time.time() - KEEP_SECONDS,))
+
+
+class _Locked(StoreBusy):
+    """It looks for the holder only when it is shown: a lock is usually gone in a moment."""
+
+    def __str__(self) -> str:
+        holder = "another process"
+        with suppress(OSError):  # Only Linux has the list.
+            inodes = "|".join(str(_inode_of(Path(f"{self.args[0]}{end}"))) for end in ("-shm", ""))
+            locks = Path("/proc/locks").read_text()
+            if match := re.search(rf"WRITE (\d+) \w+:\w+:(?:{inodes}) ", locks):
+                holder = f"process {match[1]}"
+        return f"it is locked by {holder}; if that is suspended (Ctrl-Z), resume it or end it"
+
+
+def _inode_of(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except FileNotFoundError:
+        return None
