@@ -98,7 +98,9 @@ class Parts:
         feeds = Feeds(crawler, recorder)
         progress = Progress(crawler, pacer.gate, recorder)
         summary = Summary(crawler, pacer.gate, recorder, progress, feeds, is_ours=bool(queues))
-        crawler.signals.send_catch_log(signals.run_opened, recorder=recorder)
+        crawler.signals.send_catch_log(
+            signals.run_opened, recorder=recorder, has_our_scheduler=bool(queues)
+        )
         return {
             Outcomes: lambda _: outcomes,
             Feeds: lambda _: feeds,

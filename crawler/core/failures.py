@@ -22,7 +22,7 @@ from crawler.pacing.answers import Answer, Kind
 REASONS = (
     *("http_error", "timeout", "dns", "connection", "tls", "throttled", "blocked"),
     *("robots_unavailable", "too_large", "redirect_loop"),
-    *("parse_error", "item_error", "invalid_url"),
+    *("parse_error", "item_error", "invalid_url", "incomplete"),
 )
 
 
@@ -55,6 +55,9 @@ class Stopped(IgnoreRequest):
 
     def __init__(self) -> None:
         super().__init__("The crawl is closing.")
+
+
+EXPLAINED = (Skip, PageError, Stopped)  # A traceback would add nothing.
 
 
 class Refused(IgnoreRequest):

@@ -6,6 +6,8 @@ from scrapy.http import Request, Response
 INPUT_URL = "polite_input_url"  # The URL as the user wrote it, where Scrapy respells it.
 RETRY_ID = "polite_retry_id"  # The id of the failure that this request replays.
 DUPLICATE_MEANS = "polite_duplicate_means"  # The reason to give if it redirects to a known page.
+IS_AHEAD = "polite_is_ahead"  # It was asked for before the page before it was read.
+IS_SCROLL = "polite_is_scroll"  # Each time that it is sent, it brings other rows.
 
 # Set while a request is under way. A new request never inherits them.
 SENT = "polite_sent"

@@ -29,7 +29,8 @@ class RetryPolicy:
 
     def may_test(self, request: Request) -> bool:
         """Say whether a request may be sent again only to see what happens."""
-        return self.is_enabled and _is_harmless(request) and not request.meta.get("dont_retry")
+        is_barred = request.meta.get("dont_retry") or request.meta.get(meta.IS_SCROLL)
+        return self.is_enabled and _is_harmless(request) and not is_barred
 
     def next_try(
         self, request: Request, result: Response | Exception, verdict: Answer | None

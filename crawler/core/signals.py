@@ -14,7 +14,11 @@ request_wanted = object()
 request_turned_away = object()
 # The crawl has been told to stop. Requests may still be in flight.
 crawl_closing = object()
-# recorder: the run's files are open.
+# entry, request, outcome: a request has been recorded.
+request_settled = object()
+# text: something that the user must hear of, even if the run succeeds.
+warning_raised = object()
+# recorder, has_our_scheduler: the run's files are open.
 run_opened = object()
 # What is written to the ledger now is part of the commit.
 committing = object()

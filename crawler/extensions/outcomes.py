@@ -17,6 +17,7 @@ from crawler.core import failures, meta
 from crawler.core.component import Component
 from crawler.core.failures import Stopped
 from crawler.core.lifecycle import Lifecycle
+from crawler.core.signals import request_settled
 from crawler.extensions.delivery import Delivery
 from crawler.extensions.intake import Intake
 from crawler.extensions.queues import HostQueues
@@ -141,10 +142,12 @@ class Outcomes(Component):
             return
         if isinstance(error, failures.Skip):
             visit.outcome = SkippedUrl(error.reason)
-        elif visit.outcome:
-            return
         elif isinstance(error, Stopped):
             visit.is_interrupted = True
+        elif isinstance(error, failures.PageError):
+            visit.outcome = failures.code_failure(error.reason, "The callback", error)
+        elif visit.outcome:
+            return
         elif not visit.has_reached_callback:
             if isinstance(error, IgnoreRequest):
                 visit.outcome = failures.download_outcome(visit.request, error)
@@ -167,7 +170,8 @@ class Outcomes(Component):
                     yield value
         except Exception as error:
             self.raised(result, error)
-            raise
+            if not isinstance(error, failures.EXPLAINED):
+                raise
 
     def processed(self, result: Result) -> None:
         if (visit := self._scraping.pop(id(result), None)) is None:
@@ -247,6 +251,12 @@ class Outcomes(Component):
                     assert member.outcome
                     self._delivery.settled(member.entry, member.outcome)
                     self._recorder.record(member.entry, member.outcome)
+                    self._crawler.signals.send_catch_log(
+                        request_settled,
+                        entry=member.entry,
+                        request=member.request,
+                        outcome=member.outcome,
+                    )
             if parent is None:
                 return
             visit = parent

@@ -15,17 +15,20 @@ from crawler.common.job_totals import log_totals
 from crawler.common.text import iso_time, printable
 from crawler.core import config
 from crawler.core.component import Component
+from crawler.core.signals import warning_raised
 from crawler.extensions.feeds import Feeds
 from crawler.extensions.progress import Progress
 from crawler.extensions.recorder import Recorder
 from crawler.ledger import folder
 from crawler.ledger.database import State
+from crawler.ledger.notes import Topic
 from crawler.ledger.run import WRITE_ERRORS
 from crawler.reporting.report import render_report
-from crawler.reporting.summary import Counts, Latency, RunSummary, closing_lines
+from crawler.reporting.summary import Counts, Latency, ListEnds, RunSummary, closing_lines
 
 logger = logging.getLogger(__name__)
 
+MOST_LISTED = 50
 TOTALS = ("ok", "failed", "skipped", "pending", "items", "duplicates", "exit_code")
 _NAMES = {State.OK: "ok", State.FAILED: "failed", State.SKIPPED: "skipped"}
 
@@ -49,6 +52,13 @@ class Summary(Component):
         # It stays so if a second Ctrl-C leaves no time for a summary.
         crawler.stats.set_value("run/exit_code", exit_codes.UNFINISHED)
         crawler.signals.connect(self._closed, signals.spider_closed)
+        crawler.signals.connect(self._warn, warning_raised)
+
+    def _warn(self, text: str) -> None:
+        notes, text = self._run.ledger.notes, printable(self._plan.secrets.hide_all(text), 1000)
+        logger.warning("%s", text)
+        if text not in (known := notes.warnings) and len(known) < MOST_LISTED:
+            notes.warnings = [*known, text]
 
     async def _closed(self, reason: str) -> None:
         self._progress.stop()
@@ -110,9 +120,23 @@ class Summary(Component):
             },
             requests_per_second=round(timeline.rate, 3),
             limited_by=self._progress.main_limit,
+            list_ends=self._list_ends(),
+            warnings=ledger.notes.warnings,
             latency=Latency(timeline.latency_at(0.5), timeline.latency_at(0.95)),
             hosts={host: Counts(**counts) for host, counts in hosts.items()},
         )
+
+    def _list_ends(self) -> ListEnds:
+        causes: Counter[str] = Counter()
+        lists: list[dict[str, str | int]] = []
+        hide = self._plan.secrets.hide_all
+        for name, progress in self._run.ledger.notes.all(Topic.LIST):
+            if why := progress["end"]:
+                causes[why] += 1
+                if len(lists) < MOST_LISTED:
+                    ended = {"list": hide(name), "end": why, "url": hide(progress["end_url"])}
+                    lists.append(ended | {"pages": progress["pages"], "rows": progress["rows"]})
+        return ListEnds(dict(causes.most_common()), lists)
 
     def _judge(self, totals: Counts, is_finished: bool) -> tuple[int, str]:
         if self._recorder.has_start_crashed or self._feeds.has_failed:

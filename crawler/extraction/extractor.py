@@ -1,14 +1,16 @@
 """What to take from a list page and from its detail pages."""
 
-import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from crawler.extraction import ExtractionError
+from crawler.extraction import ExtractionError, looks
 from crawler.extraction.documents import HtmlDocument, JsonDocument, parse_document
 from crawler.extraction.fields import Field
+from crawler.extraction.looks import Look
 from crawler.extraction.selectors import Selector
+from crawler.pacing.wording import words_of
 
 
 class Page(NamedTuple):
@@ -25,12 +27,16 @@ class Row(NamedTuple):
 @dataclass
 class Listing:
     rows: list[Row]
-    is_json: bool
-    list_is_absent: bool = False
+    miss: str = ""  # If `items` matched nothing, a sentence on what came nearest.
+    says_empty: bool = False
+    # Only when paging.
     next: str | None = None
-    # Only when paging: to know a page that comes again, and one that is not a list at all.
-    digest: str = ""
-    warning_signs: Sequence[str] = ()
+    next_miss: str = ""
+    more: bool | None = None
+    total: int | None = None
+    is_list_absent: bool = False
+    look: Look = Look()  # noqa: RUF009  A tuple.
+    digests: Sequence[str] = ()  # To know the rows if they come again.
 
 
 @dataclass(frozen=True)
@@ -60,11 +66,11 @@ class Extractor:
         document = parse_document(*page)
         nodes = document.rows(self.items) if self.items else [document.root]
         rows = [row for node in nodes or () for row in self._rows(document, node, paging)]
-        listing = Listing(rows, isinstance(document, JsonDocument), list_is_absent=nodes is None)
+        listing = Listing(rows)
+        if self.items and not rows:
+            listing.miss = document.explain_miss(self.items)
         if paging:
-            listing.next = document.next_link(self.next)
-            listing.warning_signs = document.warning_signs()
-            listing.digest = self._digest(document, nodes or [], rows, page)
+            self._read_for_paging(listing, document, nodes, page)
         return listing
 
     def detail(self, page: Page) -> dict[str, Any]:
@@ -81,13 +87,32 @@ class Extractor:
         is_blank = paging and all(value in (None, []) for value in values.values())
         return [] if is_blank else [Row(values)]
 
-    def _digest(
-        self, document: HtmlDocument | JsonDocument, nodes: list[Any], rows: list[Row], page: Page
-    ) -> str:
-        content: object = rows
-        if self.items:
-            # The fields alone may be alike on pages that differ, such as a column of prices.
-            content = rows, [document.whole(node) for node in nodes]
-        elif not self.wants_rows:
-            content = page.text
-        return hashlib.sha256(ascii(content).encode()).hexdigest()[:32]
+    def _read_for_paging(
+        self,
+        listing: Listing,
+        document: HtmlDocument | JsonDocument,
+        nodes: list[Any] | None,
+        page: Page,
+    ) -> None:
+        rows, signs = listing.rows, document.warning_signs()
+        wholes = [document.whole(node) for node in nodes or ()] if self.items else []
+        texts = [" ".join(map(str, whole.values())) for whole in wholes]
+        listing.next = document.next_link(self.next)
+        if self.next and listing.next is None:
+            listing.next_miss = document.explain_miss(self.next)
+        if isinstance(document, JsonDocument):
+            listing.look = looks.look_of_json(document.root, signs)
+            key = re.split(r"[^\w-]", self.items.text.strip('"'))[0] if self.items else ""
+            listing.is_list_absent = nodes is None and key not in listing.look.keys
+        else:
+            listing.look = looks.look_of_html(page.text, texts if self.wants_rows else None, signs)
+            if len(texts) == 1 and looks.says_nothing_found(texts[0]):
+                listing.rows = []
+            elif not self.wants_rows and len(page.text) < 100_000:
+                listing.says_empty = looks.says_nothing_found(words_of(page.text))
+        if self.wants_rows:
+            values = [" ".join(map(str, (*row.values.values(), row.link or ""))) for row in rows]
+            exact = looks.digest((rows, wholes) if self.items else rows)
+            listing.digests = exact, looks.loose_digest(values, texts)
+        else:
+            listing.digests = looks.digest(page.text), looks.loose_digest([page.text], [])

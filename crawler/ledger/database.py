@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -149,6 +149,12 @@ class Ledger:
     def read_note(self, key: str) -> Any:
         row = self._run("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else None
+
+    def read_notes(self, prefix: str) -> Iterator[tuple[str, Any]]:
+        """Yield the notes whose keys begin so, each with the rest of its key."""
+        query = "SELECT key, value FROM notes WHERE key >= ?1 AND key < ?1 || char(1114111)"
+        for key, value in self._run(query, (prefix,)):
+            yield key.removeprefix(prefix), json.loads(value)
 
     def write_note(self, key: str, value: object) -> None:
         if value is None:

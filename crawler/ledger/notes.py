@@ -1,5 +1,6 @@
 """What the ledger keeps about a run, beside its requests."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Generic, Protocol, TypeVar
@@ -12,6 +13,7 @@ class Topic(StrEnum):
 
     LANDING = "landed"  # Page id -> the request that a redirect brought there.
     ROWS = "rows"  # Digest of a page's rows -> the URL that showed them first.
+    LIST = "list"  # A list's name -> how far it has come, and why it ended.
     SHARED_OBJECT = "shared"  # Label -> its latest value.
     ITEM_TYPES = "item"  # Place in items.jsonl -> the item with its types.
     WITHHELD = "withheld"  # Request id -> what failed.jsonl leaves out.
@@ -33,6 +35,7 @@ class Tallies:
 class Storage(Protocol):
     def read_note(self, key: str) -> Any: ...
     def write_note(self, key: str, value: object) -> None: ...
+    def read_notes(self, prefix: str) -> Iterator[tuple[str, Any]]: ...
 
 
 class Note(Generic[T]):
@@ -72,10 +75,15 @@ class Notes:
     marks = Note[dict[str, Any]]({})  # File name -> Mark.
     failed_mark = Note[Any](None)  # The Mark of failed.jsonl as a retry left it.
     feed_tails = Note[dict[str, Any]]({})  # Path -> Tail.
+    list_look = Note[list[Any]]([])  # Of the first list page that had rows.
+    warnings = Note[list[str]]([])
     cookies = Note[list[Any]]([])
 
     def get(self, topic: Topic, key: str) -> Any:
         return self.storage.read_note(f"{topic}:{key}")
+
+    def all(self, topic: Topic) -> Iterator[tuple[str, Any]]:
+        return self.storage.read_notes(f"{topic}:")
 
     def set(self, topic: Topic, key: str, value: object) -> None:
         """None removes the note."""

@@ -6,7 +6,7 @@ from typing import Any
 from scrapy.http import Response
 
 from crawler.core.component import Component
-from crawler.core.failures import PageError, Skip, Stopped
+from crawler.core.failures import EXPLAINED
 from crawler.extensions.outcomes import Outcomes
 
 
@@ -21,5 +21,4 @@ class CallbackMiddleware(Component):
         self, response: Response, exception: Exception
     ) -> Iterable[Any] | None:
         self._outcomes.raised(response, exception)
-        is_explained = isinstance(exception, Skip | PageError | Stopped)  # So needs no traceback.
-        return () if is_explained else None
+        return () if isinstance(exception, EXPLAINED) else None

@@ -110,7 +110,7 @@ class Experiments:
         if answer.form.startswith(REDIRECT):
             is_habit = host.suspicion.count_cleared(REDIRECT) >= MOST_HONEST_REDIRECTS
             return not is_habit and "?" not in answer.form
-        return answer.form not in NOT_FOUND
+        return answer.form not in NOT_FOUND or bool(link.meta.get(meta.IS_AHEAD))
 
     def _has_waited_enough(self, host: HostState, suspect: _Suspect) -> bool:
         suspicion, form = host.suspicion, suspect.answer.form
@@ -170,7 +170,9 @@ class Experiments:
         is_known = answer.form in host.refusal_forms  # So it is this one URL that is in doubt.
         is_new = is_known or not host.suspicion.is_cleared(answer.form)
         rate = min(host.rate, self._pacer.gate.limits.rate)
-        pause = max(FULL_PAUSE if self._is_telling(host, latest) else SHORT_PAUSE, 2 / rate)
+        is_ahead = latest.request.meta.get(meta.IS_AHEAD)  # So most likely just past the end.
+        is_likely = self._is_telling(host, latest) and not is_ahead
+        pause = max(FULL_PAUSE if is_likely else SHORT_PAUSE, 2 / rate)
         if is_new and await self._is_served_after(pause, host, latest if is_known else first):
             return True
         control, served_at = self._controls.get(host, (None, self._clock() - FULL_PAUSE))
@@ -179,7 +181,8 @@ class Experiments:
         # The host may have reopened only just in time for the control, so wait as long again.
         quiet = min(self._clock() - served_at, LONGEST_HOLD)
         # Not at the end of every list, nor for a URL that has had its turns: that would be dear.
-        is_routine = is_known or (meta.DUPLICATE_MEANS in latest.request.meta and first is latest)
+        is_lone_link = meta.DUPLICATE_MEANS in latest.request.meta and first is latest
+        is_routine = is_known or is_lone_link or is_ahead
         return is_new and not is_routine and await self._is_served_after(quiet, host, latest)
 
     async def _reopens(

@@ -31,6 +31,12 @@ class Latency:
     p95: float | None
 
 
+@dataclass
+class ListEnds:
+    by_cause: dict[str, int]
+    lists: list[dict[str, str | int]]  # The first few.
+
+
 @dataclass(kw_only=True)
 class RunSummary:
     """docs/reference.md explains each field."""
@@ -59,6 +65,8 @@ class RunSummary:
     refusals_found: dict[str, list[str]]
     requests_per_second: float
     limited_by: str
+    list_ends: ListEnds
+    warnings: list[str]
     latency: Latency
     hosts: dict[str, Counts]
 
@@ -78,6 +86,14 @@ def closing_lines(summary: RunSummary, place: Path | None, *, hides_secret: bool
     ):
         if reasons:
             lines.append(f"{word}: {', '.join(f'{n:,} {why}' for why, n in reasons.items())}.")
+    ends = summary.list_ends
+    if len(ends.lists) == 1:
+        lines.append("The list ended at {end}: {url}".format(**ends.lists[0]))
+    elif ends.lists:
+        causes = "; ".join(f"{count:,} at {why}" for why, count in ends.by_cause.items())
+        lines.append(f"The lists ended: {causes}.")
+    if summary.warnings:
+        lines.append(f"Read the {counted(len(summary.warnings), 'warning')} above.")
     if summary.requests:
         rate = summary.requests_per_second
         lines.append(

@@ -1,6 +1,7 @@
 """Page ranges, URL templates and shards."""
 
 import hashlib
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -44,11 +45,34 @@ class Pages:
     def count(self) -> int:
         return sum(map(len, self.ranges))
 
+    @property
+    def first(self) -> int:
+        return self._parts[0][0]
+
+    def after(self, number: int) -> int | None:
+        """Return the next page; None after the last."""
+        return _following(self._parts, number)
+
+    def before(self, number: int) -> int | None:
+        return _following([part[::-1] for part in reversed(self._parts)], number)
+
+    @property
+    def _parts(self) -> list[range]:
+        endless = [range(self.open_from[0], 10**30, self.open_from[1])] if self.open_from else []
+        return [*self.ranges, *endless]
+
     def numbers(self, skip: int = 0) -> Iterator[int]:
         """Yield the pages of the closed ranges."""
         for pages in self.ranges:
             yield from pages[skip:]
             skip = max(skip - len(pages), 0)
+
+
+def _following(parts: list[range], number: int) -> int | None:
+    for part, later in itertools.zip_longest(parts, parts[1:]):
+        if number in part:
+            return number + part.step if number != part[-1] else later[0] if later else None
+    return None
 
 
 def is_template(url: str) -> bool:

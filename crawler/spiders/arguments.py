@@ -65,6 +65,9 @@ class Arguments:
                 details=self._fields("detail."),
                 next=None if get("next") == "auto" else self._selector("next"),
             )
+        # The pages that are followed one after another, until the list ends.
+        self.numbered = Pages((), self.pages.open_from if self.pages else None)
+        self.has_many_lists = False
         if self.pages and self.pages.open_from:
             for name in ("next", "shard"):
                 if get(name, "1/1") != "1/1":

@@ -1,101 +1,205 @@
-"""Whether a list has ended. An error, a login page or a challenge is never taken for its end."""
+"""Goes from each page of a list to the next, as listing/ending.py decides."""
 
 import re
-from collections.abc import Callable
-from email.message import Message
+from dataclasses import replace
 from urllib.parse import urljoin, urlsplit
 
+from scrapy import Request
 from scrapy.http import Response
-from w3lib.url import add_or_replace_parameter
 
-from crawler.core.failures import PageError, Skip
-from crawler.core.meta import first_url
+from crawler.core import meta
+from crawler.core.failures import PageError
 from crawler.extraction.extractor import Listing
+from crawler.listing import ending
+from crawler.listing.ending import End, Progress, Seen, Step
+from crawler.listing.links import next_in_link_header
+from crawler.spiders.arguments import Arguments
+from crawler.spiders.lists import Lists
+from crawler.spiders.place import Place
+from crawler.spiders.requests import RequestMaker
 
-NO_ROWS = "The page has no rows: the selectors match nothing on it."
-
-_LINK = re.compile(r'<([^<>]*)>((?:"(?:\\.|[^"\\])*"|[^,<])*)')  # A target and its parameters.
+# A short list is not worth guessing at. A longer one is asked for up to so many pages ahead.
+PAGES_BEFORE_AHEAD, MOST_AHEAD = 5, 4
+_GONE = (404, 410)
+_CAPPED = (400, 403, 416, 422)  # How sites refuse a page that is too far into the results.
 _LOGIN_PATH = re.compile(r"log-?in|sign-?in|sso\b|auth\b|captcha|challenge", re.IGNORECASE)
 
 
-def check_page(
-    response: Response,
-    listing: Listing,
-    *,
-    expects_rows: bool,
-    usual_signs: list[str] | None,
-    number: int | None,
-    first_with: Callable[[str], bool],
-) -> None:
-    """Raise Skip if the page lies past the end, and PageError if it is not a page of the list.
+class Pager:
+    def __init__(self, arguments: Arguments, requests: RequestMaker, lists: Lists) -> None:
+        self._arguments, self._requests, self._lists = arguments, requests, lists
+        self._pages = arguments.numbered
+        self.most_ahead = MOST_AHEAD
 
-    `usual_signs` are those of the list's latest good page (many a site has a login box on every
-    page), or None if there has been none.
-    """
-    has_rows = bool(listing.rows)
-    if not has_rows:
-        _refuse_login_or_challenge(response, listing, usual_signs)
-    if expects_rows and not has_rows:
-        if listing.list_is_absent or usual_signs is None:
-            raise PageError(NO_ROWS)
-        if _went_elsewhere(response, number):
-            raise PageError(f"The page redirects to {response.url}, which has no rows.")
-        if number is None and listing.next:
-            if listing.is_json:
-                return  # An API may filter a whole page away.
-            raise PageError("The page has none of the expected rows, yet links to a next one.")
-        raise Skip("past_end")
-    if not first_with(listing.digest):
-        raise Skip("past_end")
+    async def is_past_end(self, place: Place) -> bool:
+        """Wait for the pages before this one, since one of them may be the end."""
+        number = place.number
+        for _ in range(self.most_ahead - 1):
+            if number is None or (number := self._pages.before(number)) is None:
+                break
+            if earlier := self._requests.numbered(replace(place, number=number)):
+                await self._lists.wait_for(earlier)
+        return self._lists.is_past_end(place)
 
+    def dropped(self, response: Response, place: Place, listing: Listing) -> None:
+        """Say so if a page past the end has rows of its own."""
+        if listing.rows and not self._lists.pages_with(place, listing.digests):
+            self._lists.warn_once(
+                f"The list ended at {self._lists.progress(place).end_url}, yet {response.url} has "
+                f"other rows. They are left out; if they belong, crawl pages={place.number}- too."
+            )
 
-def next_url(response: Response, listing: Listing, *, auto: bool, cursor: str | None) -> str | None:
-    """Return the URL of the next page, if this page names one."""
-    if auto and (url := next_in_link_header(response)):
-        return url
-    if listing.next is None or not listing.is_json:
-        return listing.next
-    if cursor:
-        return add_or_replace_parameter(response.url, cursor, listing.next)
-    if (
-        not listing.next.startswith(("http://", "https://", "/", "?", "./"))
-        and "?" not in listing.next
-    ):
-        raise PageError(
-            f"The next value {listing.next!r} is not a link. If it is a cursor, name its query "
-            "parameter with -a cursor=NAME."
+    async def read(
+        self, response: Response, place: Place, listing: Listing
+    ) -> tuple[Step, list[Request]]:
+        """Decide on a page. Return that, and the requests that go on from it."""
+        progress, url = self._lists.progress(place), meta.first_url(response)
+        progress.is_whole |= place.is_first
+        name = f"{url} {place.round}" if place.round else url
+        owners = self._lists.pages_with(place, listing.digests)
+        is_repeat = bool(owners) and name not in owners and not place.is_first
+        if name in owners:  # It is being read again, and has been counted.
+            progress.pages, progress.rows = progress.pages - 1, progress.rows - len(listing.rows)
+        onward = place.after(listing.look if listing.rows or place.is_first else None)
+        next_page = None if place.number is not None else self._linked(response, onward, listing)
+        page = self._seen(response, place, listing, next_page)._replace(is_repeat=is_repeat)
+        step = ending.decide(progress, page)
+        if step.failure == ending.NO_ROWS and place.is_first and self._arguments.has_many_lists:
+            page = page._replace(usual=await self._lists.look_of_any_rows())
+            step = ending.decide(progress, page)
+        if step.failure == ending.NO_ROWS:
+            step = step._replace(failure=f"{step.failure} {listing.miss}".strip())
+        self._count(progress, page, step)
+        if step.takes_rows and page.rows != 0:
+            self._lists.claim(place, listing.digests, name)
+            self._lists.note_rows(listing.look)
+        if step.failure:
+            return step, self._after_failure(place, progress, url, step)
+        if step.end:
+            self._lists.end(place, progress, step.end, url)
+            return step, []
+        self._lists.save(place, progress)
+        if place.number is not None:
+            return step, self._ahead(onward, progress, len(listing.rows))
+        assert next_page
+        if page.is_next_itself:  # A scroll: the same request brings the next rows.
+            next_page.dont_filter, next_page.meta[meta.IS_SCROLL] = True, True
+            next_page.cb_kwargs["round"] = place.round + 1
+        elif not self._requests.may_follow(next_page.url, place.home):
+            self._lists.end(place, progress, End.OFFSITE, next_page.url)
+            return step, []
+        return step, [next_page]
+
+    def failed(self, url: str, place: Place, status: int | None) -> tuple[Step, list[Request]]:
+        """Decide on a page that could not be fetched or read."""
+        progress, step = self._lists.progress(place), Step()
+        is_gone = status in (*_GONE, 204) and place.number is not None and not place.is_first
+        if is_gone and (place.number or 0) > progress.last_with_rows:
+            step = Step(end=End.NOT_FOUND)
+        if status in (*_GONE, 204, *_CAPPED):
+            step = ending.shortfall(progress, None, 0, step) or step
+        if step.end:
+            self._lists.end(place, progress, step.end, url)
+            return step, []
+        if status in _GONE and place.is_first:  # The URL is wrong, so the next would be too.
+            progress.failures_in_a_row = ending.MOST_FAILURES_IN_A_ROW
+        return step, self._after_failure(place, progress, url, step)
+
+    def _seen(
+        self, response: Response, place: Place, listing: Listing, next_page: Request | None
+    ) -> Seen:
+        extractor, asked = self._arguments.extractor, response.request
+        is_elsewhere = _went_elsewhere(response, place.number)
+        is_moved = _went_elsewhere(response, None)
+        return Seen(
+            listing.look,
+            place.usual_look,
+            rows=len(listing.rows) if extractor.wants_rows else None,
+            is_first=place.is_first,
+            number=place.number,
+            has_next=bool(next_page)
+            if place.number is None
+            else self._pages.after(place.number) is not None,
+            is_next_itself=bool(next_page and asked and _is_same(next_page, asked)),
+            is_list_absent=listing.is_list_absent,
+            says_empty=listing.says_empty,
+            more=listing.more,
+            total=listing.total,
+            redirected_to=response.url if is_elsewhere else "",
+            is_at_login=is_moved and bool(_LOGIN_PATH.search(urlsplit(response.url).path)),
         )
-    return urljoin(response.url, listing.next)
+
+    def _linked(self, response: Response, onward: Place, listing: Listing) -> Request | None:
+        """Return the request for the next page, if this one names it."""
+        values, link = self._arguments.values, listing.next
+        if values.get("next") == "auto":
+            link = next_in_link_header(response.url, response.headers.getlist("Link")) or link
+        if link is None or "next" not in values:
+            return None
+        if listing.look.is_json and "cursor" in values:
+            return self._requests.with_cursor(response.url, onward, link)
+        if listing.look.is_json and not re.match(r"https?://|\.?/|.*\?", link):
+            raise PageError(
+                f"The next value {link!r} is not a link. If it is a cursor, name its query "
+                "parameter with -a cursor=NAME."
+            )
+        url = urljoin(response.url, link) if listing.look.is_json else link
+        if (request := self._requests.linked(url, onward)) is None:
+            raise PageError(f"The link to the next page, {url!r}, cannot be fetched.")
+        return request
+
+    def _count(self, progress: Progress, page: Seen, step: Step) -> None:
+        if step.takes_rows:
+            progress.pages += 1
+            progress.rows += page.rows or 0
+            progress.total = progress.total if page.total is None else page.total
+            progress.empty_in_a_row = progress.empty_in_a_row + 1 if page.rows == 0 else 0
+            progress.failures_in_a_row = 0
+            if page.rows != 0 and page.number is not None:
+                progress.last_with_rows = max(progress.last_with_rows, page.number)
+
+    def _after_failure(
+        self, place: Place, progress: Progress, url: str, step: Step
+    ) -> list[Request]:
+        progress.failures_in_a_row += 1
+        is_final = step.takes_rows or step.reason == "incomplete"
+        goes_on = progress.failures_in_a_row < ending.MOST_FAILURES_IN_A_ROW and not is_final
+        if place.number is not None and goes_on and (onward := self._ahead(place.after(None))):
+            self._lists.save(place, progress)
+            return onward
+        if progress.end_number is None:
+            progress.end, progress.end_url = End.FAILURE, url
+            if step.reason == "incomplete":
+                progress.end_number = place.number
+        self._lists.save(place, progress)
+        return []
+
+    def _ahead(
+        self, place: Place, progress: Progress | None = None, rows: int = 0
+    ) -> list[Request]:
+        """Return the requests for the pages after this number: more, as the list proves long."""
+        count = 1
+        if progress and progress.pages > PAGES_BEFORE_AHEAD and rows:
+            count = self.most_ahead
+            if progress.total is not None:
+                count = max(min(count, -((progress.rows - progress.total) // rows)), 1)
+        requests, number = [], place.number
+        for _ in range(count):
+            if number is None or (number := self._pages.after(number)) is None:
+                break
+            if request := self._requests.numbered(replace(place, number=number)):
+                request.meta[meta.IS_AHEAD] = count > 1
+                requests.append(request)
+        return requests
 
 
-def next_in_link_header(response: Response) -> str | None:
-    """Return the target of `Link: <…>; rel=next`, unless an `anchor` makes it another page's."""
-    for header in response.headers.getlist("Link"):
-        for target, parameters in _LINK.findall(header.decode("latin-1")):
-            link = Message()  # Its parameters are written as those of a MIME type are.
-            link["Content-Type"] = parameters
-            relations = str(link.get_param("rel", "")).lower().split()
-            context = urljoin(response.url, str(link.get_param("anchor", "")))
-            if "next" in relations and context == response.url:
-                return urljoin(response.url, str(target))
-    return None
-
-
-def _refuse_login_or_challenge(
-    response: Response, listing: Listing, usual_signs: list[str] | None
-) -> None:
-    signs = [sign for sign in listing.warning_signs if sign not in (usual_signs or ())]
-    if usual_signs is not None and signs:
-        reason = "blocked" if "a challenge" in signs else "parse_error"
-        raise PageError(f"The page looks like {signs[0]}, not like the list.", reason)
-    if _went_elsewhere(response, None) and _LOGIN_PATH.search(urlsplit(response.url).path):
-        raise PageError(f"The page redirects to {response.url}, which looks like a login page.")
+def _is_same(request: Request, other: Request) -> bool:
+    return (request.url, request.body) == (other.url, other.body)
 
 
 def _went_elsewhere(response: Response, number: int | None) -> bool:
     """Say whether a redirect led to another path, and one without the page's number."""
-    asked = urlsplit(first_url(response))
-    got = urlsplit(response.url)
+    asked, got = urlsplit(meta.first_url(response)), urlsplit(response.url)
     if asked.path.rstrip("/") == got.path.rstrip("/"):
         return False
     return number is None or not re.search(rf"(?<!\d)0*{number}(?!\d)", f"{got.path}?{got.query}")

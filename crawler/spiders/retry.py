@@ -224,7 +224,7 @@ class _PlainList(_Replay):
 
     async def start(self) -> AsyncIterator[Request]:
         for line, text in self._file:
-            if request := self._spider.request_for(text, where=f"Line {line}"):
+            if request := self._spider.requests.first(text, f"Line {line}"):
                 request.meta[meta.RETRY_ID] = self._backlog.page_id(request)
                 yield request
 

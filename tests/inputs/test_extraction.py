@@ -1,14 +1,13 @@
 import json
 
 import pytest
-from scrapy.http import Response
 
 from crawler.extraction import ExtractionError
 from crawler.extraction.documents import title_of
 from crawler.extraction.extractor import Page
 from crawler.extraction.numbers import parse_number
+from crawler.listing.links import next_in_link_header
 from crawler.spiders.arguments import Arguments
-from crawler.spiders.paging import next_in_link_header
 
 HTML = """<head><base href="/shop/"></head><h1>Shop</h1>
 <div class=row><h2> Big <b>red</b>dish<br>
@@ -124,8 +123,9 @@ def test_a_number_is_right_or_null(text, number):
     ],
 )
 def test_the_link_header(header, path):
-    response = Response("http://a.test/1", headers={"Link": header})
-    assert next_in_link_header(response) == (path and f"http://a.test{path}")
+    assert next_in_link_header("http://a.test/1", [header.encode()]) == (
+        path and f"http://a.test{path}"
+    )
 
 
 @pytest.mark.parametrize(

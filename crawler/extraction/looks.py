@@ -1,0 +1,109 @@
+"""What a page looks like apart from its rows, to tell the end of a list from an error."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from crawler.pacing.wording import words_of
+
+EMPTY_BODY = "an empty body"
+SHORT = 300  # Characters of text.
+MOST_KEYS = 30
+
+_TAG = re.compile(r"<[a-z!?]", re.IGNORECASE)
+_CONTENT_TAG = re.compile(r"<(?!/|!|(?:html|head|body|meta|title|script|link)\b)", re.IGNORECASE)
+_TROUBLE = re.compile(
+    r"\b(?:errors?|exception|traceback|fatal|failed|failure|unavailable|maintenance|timed? ?out"
+    r"|went wrong|try again (?:later|in|soon|shortly)|bad gateway|overloaded|too busy|is busy"
+    r"|temporar\w+|technical (?:difficult|problem|issue)\w+|be (?:right )?back|denied|forbidden"
+    r"|could ?n[o']t (?:be )?(?:load|connect|process)\w*|unable to|session (?:has )?expired"
+    r"|fehler|wartung\w*|erreur|indisponible|errore|erro|fout|błąd|ошибка)\b"
+    r"|错误|錯誤|出错|繁忙|维护|エラー|メンテナンス|오류"
+)
+_HONEST_ERROR = re.compile(r"404\W+error|error\W+(?=404|page not found|no \w+ (?:were )?found)")
+_NOTHING_FOUND = re.compile(
+    r"(?:sorry\W+|there (?:are|were) )?(?:nothing (?:was )?found|(?:no|0) (?:more |matching )?"
+    r"(?:results?|records?|products?|items?|entries|rows|data|matches)"
+    r"(?:\W*$| (?:were |was )?found| available| to (?:show|display)| for | on | match))",
+    re.IGNORECASE,
+)
+_SESSION = re.compile(
+    r"[;?&](?:\w*sess\w*|sid|cfid|cftoken|_|ts|nonce|csrf\w*)=[^&#;?/'\"\s<>]*|/\(S\(\w+\)\)",
+    re.IGNORECASE,
+)
+_TOKEN = re.compile(r"[;?&]\w+=(?=[\w.%-]*\d)[\w.%-]{8,}")
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+class Look(NamedTuple):
+    kind: str = ""  # In words. Empty if it is not known.
+    signs: Sequence[str] = ()  # What makes it look like an error or a wall.
+    keys: Sequence[str] = ()  # Of a JSON object.
+    is_closed: bool = False  # It has its </html>.
+    has_frame: bool = False  # It has text outside its rows.
+    is_blank: bool = False
+
+    @property
+    def is_json(self) -> bool:
+        return "JSON" in self.kind
+
+
+def look_of_json(root: Any, signs: Sequence[str]) -> Look:
+    if not isinstance(root, dict):
+        return Look("a JSON array" if isinstance(root, list) else "a single JSON value", signs)
+    texts = " ".join(value[:SHORT] for value in root.values() if isinstance(value, str))
+    is_failed = any(root.get(key) is False for key in ("success", "ok")) or any(
+        type(code := root.get(key)) is int and 400 <= code < 600 for key in ("status", "code")
+    )
+    signs = [*signs, *_trouble_in(texts), *["an error"] * is_failed]
+    return Look("a JSON object", signs, list(root)[:MOST_KEYS])
+
+
+def look_of_html(source: str, rows: Sequence[str] | None, signs: Sequence[str]) -> Look:
+    """`rows` are the rows' texts. Without selectors, only a short page is read for trouble."""
+    if not source.strip():
+        return Look(EMPTY_BODY)
+    text, inside = words_of(source), " ".join(rows or ())
+    is_read = rows is not None or len(text) <= SHORT
+    return Look(
+        "HTML" if _TAG.search(source) else "plain text",
+        [*signs, *(_trouble_in(text, inside) if is_read else ())],
+        is_closed="</html" in source.lower(),
+        has_frame=_letters(text) > _letters(inside),
+        is_blank=not (text or _CONTENT_TAG.search(source)),
+    )
+
+
+def says_nothing_found(text: str) -> bool:
+    """For a notice that stands in the place of the rows, or is all that the page has."""
+    return len(text) <= SHORT and any(map(_NOTHING_FOUND.match, text.split(". ")))
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(ascii(content).encode()).hexdigest()[:32]
+
+
+def loose_digest(rows: Sequence[str], wholes: Sequence[str]) -> str:
+    """Know rows again in another order, with other session ids, or beside a changing remark.
+
+    `rows` is what was extracted from each, and `wholes` all of its text.
+    """
+    plain = [_SESSION.sub("", row) for row in rows]
+    for keys in ([_TOKEN.sub("", row) for row in plain], plain):
+        # Fields alone may be alike on pages that differ, such as a column of prices.
+        if len(set(keys)) == len(keys) > 1 and all(map(_LETTER.search, keys)):
+            return digest(sorted(keys))
+    return digest([plain, [_SESSION.sub("", whole) for whole in wholes]])
+
+
+def _trouble_in(text: str, excepted: str = "") -> list[str]:
+    found = Counter(_TROUBLE.findall(_HONEST_ERROR.sub("", text.lower())))
+    if found:
+        found -= Counter(_TROUBLE.findall(excepted.lower()))
+    return [f"an error ({word!r})" for word in found]
+
+
+def _letters(text: str) -> int:
+    return len(text) - text.count(" ") - text.count(".")

@@ -1,0 +1,171 @@
+"""Whether a list has ended: one decision over what its pages showed.
+
+A list ends only on evidence. What is not a page of the list is a failure, never its end.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from crawler.extraction.looks import EMPTY_BODY, Look
+
+MOST_FAILURES_IN_A_ROW = 3  # Numbered pages go on past a failure, but not past so many.
+MOST_EMPTY_IN_A_ROW = 30
+MOST_PAGES = 100_000
+NO_ROWS = "The page has no rows: the selectors match nothing on it."
+
+
+class End(StrEnum):
+    """Why a list ended, to follow "it ended at"."""
+
+    NO_NEXT = "a page with no next one"
+    NO_ROWS = "a page with no rows"
+    NOT_FOUND = "a page that was not found"
+    REPEAT = "a page that repeats an earlier one"
+    LINK_BACK = "a link or redirect to an earlier page"
+    OFFSITE = "a link to another host"
+    NO_MORE = "a page that says there is no more"
+    TOTAL = "the total that the site states"
+    NOTHING_FOUND = "a page that found nothing"
+    EMPTY_RUN = f"{MOST_EMPTY_IN_A_ROW} empty pages in a row"
+    LAST_NUMBER = "the last page that was asked for"
+    FAILURE = "a failure"
+
+
+@dataclass
+class Progress:
+    """What a list's earlier pages have shown."""
+
+    pages: int = 0
+    rows: int = 0
+    is_whole: bool = False  # The counts go back to its first page.
+    total: int | None = None
+    empty_in_a_row: int = 0
+    failures_in_a_row: int = 0
+    last_with_rows: int = -1  # A page number.
+    end: str = ""
+    end_url: str = ""
+    end_number: int | None = None  # Numbered pages above this one lie past the end.
+
+
+class Seen(NamedTuple):
+    """What one page shows."""
+
+    look: Look
+    usual: Look | None  # Of the list's latest good page, or for a first page of another list's.
+    rows: int | None  # None if there are no selectors to go by.
+    is_first: bool = False
+    number: int | None = None
+    has_next: bool = False  # A link or a cursor; for numbered pages, a further number.
+    is_next_itself: bool = False
+    is_repeat: bool = False
+    is_list_absent: bool = False  # A JSON answer has not even its key.
+    says_empty: bool = False
+    more: bool | None = None
+    total: int | None = None
+    redirected_to: str = ""  # If a redirect led to some other page.
+    is_at_login: bool = False
+
+
+class Step(NamedTuple):
+    """With no `end` and no `failure`, the list goes on."""
+
+    takes_rows: bool = False
+    end: End | None = None
+    failure: str = ""
+    reason: str = "parse_error"
+
+
+def decide(progress: Progress, page: Seen) -> Step:
+    """`progress` does not count this page yet."""
+    if problem := _why_no_list_page(page):
+        return problem
+    if page.rows == 0 or page.says_empty:
+        step = _without_rows(progress, page)
+    elif page.is_repeat:
+        step = Step(end=End.REPEAT)
+    else:
+        step = _with_rows(progress, page)
+    if step.end and not step.takes_rows and (page.number or 0) < progress.last_with_rows:
+        return Step(failure=f"This is {step.end}, yet later pages have rows.")
+    if step.end and step.end is not End.LAST_NUMBER:
+        return shortfall(progress, page.total, (page.rows or 0) * step.takes_rows, step) or step
+    return step
+
+
+def shortfall(progress: Progress, total: int | None, new_rows: int, step: Step) -> Step | None:
+    """Return the failure of a list that ends with fewer rows than the site says it has."""
+    total, rows = progress.total if total is None else total, progress.rows + new_rows
+    if total is None or rows >= total or not progress.is_whole:
+        return None
+    message = (
+        f"The list ended with {rows:,} of the {total:,} rows that the site says it has. If the "
+        "site caps its results, split the search into smaller ones with each.NAME or inputs."
+    )
+    return Step(step.takes_rows, failure=message, reason="incomplete")
+
+
+def _why_no_list_page(page: Seen) -> Step | None:
+    look, usual = page.look, page.usual
+    if page.says_empty:
+        return None
+    if usual and look.kind != usual.kind and usual.kind:
+        return Step(failure=f"The answer is {look.kind}, where the list's pages are {usual.kind}.")
+    if look.kind == EMPTY_BODY:
+        return Step(failure="The answer is an empty body.")
+    would_end = not (page.rows and page.has_next)
+    if usual and usual.is_closed and not look.is_closed and would_end and page.rows is not None:
+        return Step(failure="The page is cut short: unlike the others, it has no </html>.")
+    if page.rows:
+        return None
+    if usual and (signs := [sign for sign in look.signs if sign not in usual.signs]):
+        reason = "blocked" if "a challenge" in signs else "parse_error"
+        return Step(failure=f"The page looks like {signs[0]}, not like the list.", reason=reason)
+    if page.is_at_login:
+        return Step(
+            failure=f"The page redirects to {page.redirected_to}, which looks like a login."
+        )
+    if usual and look.is_blank and usual.has_frame:
+        return Step(failure="The page is blank.")
+    return None
+
+
+def _without_rows(progress: Progress, page: Seen) -> Step:
+    usual, is_json = page.usual, page.look.is_json
+    if page.says_empty or (page.total == 0 and page.is_first):
+        return Step(takes_rows=page.is_first, end=End.NOTHING_FOUND)
+    if page.is_list_absent and not (usual and set(page.look.keys) <= set(usual.keys)):
+        return Step(failure=NO_ROWS)
+    is_linked = page.number is None and page.has_next and not page.is_next_itself
+    if page.has_next and (page.more or (is_linked and is_json and page.more is None)):
+        # An API may filter a whole page away.
+        is_endless = progress.empty_in_a_row + 1 >= MOST_EMPTY_IN_A_ROW
+        return Step(end=End.EMPTY_RUN) if is_endless else Step(takes_rows=True)
+    if usual is None:
+        return Step(failure=NO_ROWS)
+    if page.redirected_to and not page.is_first:
+        return Step(failure=f"The page redirects to {page.redirected_to}, which has no rows.")
+    if is_linked and page.more is None:
+        return Step(failure="The page has none of the expected rows, yet links to a next one.")
+    return Step(takes_rows=True, end=End.NOTHING_FOUND) if page.is_first else Step(end=End.NO_ROWS)
+
+
+def _with_rows(progress: Progress, page: Seen) -> Step:
+    total = progress.total if page.total is None else page.total
+    rows = progress.rows + (page.rows or 0)
+    # A total that is already passed, or a site that says there is more, shows it to be wrong.
+    if rows == total and progress.is_whole and not page.more:
+        return Step(True, End.TOTAL)
+    if page.more is False:
+        return Step(True, End.NO_MORE)
+    if not page.has_next:
+        if page.number is not None:
+            return Step(True, End.LAST_NUMBER)
+        if page.more:
+            return Step(True, failure="The page says that there is more, but names no next page.")
+        return Step(True, End.NO_NEXT)
+    if page.is_next_itself and not page.look.is_json:
+        return Step(True, End.LINK_BACK)
+    if progress.pages + 1 >= MOST_PAGES:
+        return Step(True, failure=f"The list has not ended after {MOST_PAGES:,} pages.")
+    return Step(True)

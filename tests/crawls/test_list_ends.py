@@ -1,0 +1,181 @@
+"""Where a list ends, through the command line."""
+
+import json
+import random
+import re
+from collections import Counter
+
+import pytest
+
+from tests.support import shop
+from tests.support.site import Reply, redirect, status
+
+API = {"items": "data", "field__name": "name", "next": "cursor", "cursor": "after"}
+
+
+def collected(work):
+    return sorted(item["name"] for item in work.lines("items"))
+
+
+def as_json(value):
+    return Reply(json.dumps(value), headers={"Content-Type": "application/json"})
+
+
+def batch(page, cursor, rows=3):
+    return as_json({"data": [{"name": n} for n in shop.names([page], rows)], "cursor": cursor})
+
+
+def test_cursor_chains(work, serve):
+    """Each path is a list of its own, with one of the shapes that end early or never."""
+    calls = Counter()
+
+    def respond(hit):
+        calls[hit.path] += 1
+        call, page = calls[hit.path], int(hit.query.get("after", 1))
+        more = page + 1 if page < 3 else None
+        return {
+            "/timed-out": "Upstream timed out" if page == 2 else batch(page, more),
+            "/starts-empty": batch(page, more, rows=3 * (page > 1)),
+            "/ends-null": batch(page, page + 1) if more else as_json({"data": None}),
+            "/scroll": batch(call, 7, rows=3 * (call <= 4)),
+            "/endless": batch(page, page + 1, rows=3 * (page == 1)),
+            "/cycle": batch(page, page + 1 if more else 2),
+        }[hit.path]
+
+    site = serve(respond)
+    pages = {
+        "/timed-out": [1],
+        "/starts-empty": [2, 3],
+        "/ends-null": [1, 2],
+        "/scroll": [1, 2, 3, 4],
+        "/endless": [1],
+        "/cycle": [1, 2, 3],
+    }
+    work.crawl(file=work.write("urls.txt", [site.url + path for path in pages]), **API)
+    for path, expected in pages.items():
+        names = sorted(item["name"] for item in work.lines("items") if path in item["url"])
+        assert names == shop.names(expected), path
+    assert work.reasons("failed") == {"/timed-out?after=2": "parse_error"}
+    ends = {
+        e["list"].removeprefix(site.url): e["end"] for e in work.summary()["list_ends"]["lists"]
+    }
+    assert ends == {
+        "/timed-out": "a failure",
+        "/starts-empty": "a page with no next one",
+        "/ends-null": "a page with no rows",
+        "/scroll": "a page with no rows",
+        "/endless": "30 empty pages in a row",
+        "/cycle": "a link or redirect to an earlier page",
+    }
+
+
+def test_a_last_page_that_repeats_under_new_session_ids_ends(work, serve):
+    def respond(hit):
+        page, token = min(hit.page, 3), random.Random(len(site.hits)).randbytes(8).hex()
+        links = shop.list_page(page, next_url=f"/list;jsessionid={token}?page={hit.page + 1}")
+        return re.sub(r'(/item/[\d-]+)"', rf'\1;jsessionid={token}"', links)
+
+    site = serve(respond)
+    link = {"field__link": "a::attr(href)"}
+    log = work.crawl(url=site.template.format(page=1), next="auto", **shop.ROWS, **link)
+    assert collected(work) == shop.names([1, 2, 3])
+    assert "The list ended at a page that repeats an earlier one" in log
+
+
+def test_next_that_finds_nothing_on_the_first_page_is_reported(work, serve):
+    log = work.crawl(url=serve(lambda hit: shop.list_page(1)).url, next="auto", **shop.ROWS)
+    assert "only that page was read" in log
+    assert len(work.summary()["warnings"]) == 1
+
+
+@pytest.mark.parametrize(("length", "most_past_end"), [(3, 2), (30, 6)])
+@pytest.mark.parametrize("ending", ["404", "no rows", "repeat"])
+def test_an_open_range_looks_ahead_and_drops_what_is_past_the_end(
+    work, serve, length, most_past_end, ending
+):
+    def respond(hit):
+        if hit.page > length and ending == "404":
+            return status(404)
+        rows = 3 * (hit.page <= length or ending == "repeat")
+        # Every third page is slow, so that later ones overtake it.
+        return Reply(shop.list_page(min(hit.page, length), rows), delay=0.15 * (hit.page % 3 == 0))
+
+    site = serve(respond)
+    work.crawl(url=site.template, pages="1-", **shop.ROWS)
+    assert [item["name"] for item in work.lines("items")] == [
+        name for page in range(1, length + 1) for name in shop.names([page])
+    ]
+    assert (len(work.lines("ok")), work.lines("failed")) == (length, [])
+    assert sum(hit.page > length for hit in site.pages) <= most_past_end
+    assert (site.peak_in_flight > 1) == (length > 3)
+
+
+def test_rows_past_the_end_are_left_out_but_not_in_silence(work, serve):
+    site = serve(
+        lambda hit: Reply(status=404, delay=0.5) if hit.page == 10 else shop.list_page(hit.page)
+    )
+    log = work.crawl(url=site.template, pages="1-", **shop.ROWS)
+    assert collected(work) == shop.names(range(1, 10))
+    assert "crawl pages=11- too" in log
+
+
+FAULTS = [
+    "",
+    "Upstream timed out",
+    "<html><body><h1>Something went wrong</h1></body></html>",
+    "<html><body></body></html>",
+    as_json({"message": "Internal error"}),
+    status(500),
+    Reply(fault="reset"),
+    Reply(shop.list_page(0), fault="cut"),
+]
+
+
+class RandomList:
+    """A list of some length, style and ending, on which some pages fail for a while."""
+
+    def __init__(self, seed):
+        dice = random.Random(seed)
+        self.style = ("numbers", "links", "cursor", "json numbers")[seed % 4]
+        self.length = dice.randint(1, 14)
+        self.ending = dice.choice(["404", "no rows", "repeat", "back"])
+        self.faults = {
+            page: [dice.choice(FAULTS) for _ in range(dice.randint(1, 3))]
+            for page in dice.sample(range(1, self.length + 2), 2)
+        }
+
+    def __call__(self, hit):
+        page = int(hit.query.get("after", hit.page))
+        if faults := self.faults.get(page):
+            return faults.pop()
+        if page > self.length and self.ending in ("404", "back") and "numbers" in self.style:
+            return status(404) if self.ending == "404" else redirect("/list?page=1")
+        rows = 3 * (page <= self.length or self.ending == "repeat")
+        more = page + 1 if page < self.length or self.ending == "repeat" else None
+        more = more or (page + 1 if page == self.length and self.ending == "no rows" else None)
+        if self.style in ("cursor", "json numbers"):
+            return batch(min(page, self.length), more, rows)
+        html = shop.list_page(min(page, self.length), rows, more and f"?page={more}")
+        return f"<html>{html}</html>"
+
+    def arguments(self, site):
+        first = {"url": site.template.format(page=1)}
+        return {
+            "numbers": {"url": site.template, "pages": "1-", **shop.ROWS},
+            "json numbers": {"url": site.template, "pages": "1-", "items": "data"},
+            "links": {**first, "next": "auto", **shop.ROWS},
+            "cursor": {**first, **API},
+        }[self.style]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_random_list_gives_exactly_its_rows_after_its_retries(work, serve, seed):
+    site = serve(listing := RandomList(seed))
+    crawl = work.start_crawl(**listing.arguments(site), RETRY_TIMES=0)
+    crawl.wait(120)
+    assert crawl.returncode in (0, 4), crawl.log()
+    for _ in range(7):
+        if not work.lines("failed"):
+            break
+        work.crawl("retry", RETRY_TIMES=0)
+    assert (collected(work), work.lines("failed")) == (shop.names(range(1, listing.length + 1)), [])
