@@ -14,6 +14,7 @@ B = TypeVar("B", bound=SharedBucket)
 HOST_PREFIX = "host:"
 GROUP_PREFIX = "group:"
 VERSION = 2  # Documents of version 1 state none.
+_RENAMED = {"places": "concurrency", "truce": "cool_down"}
 
 # Not msgspec's encoder, which has no infinity.
 _encode = json.JSONEncoder(default=vars, separators=(",", ":"), check_circular=False).encode
@@ -31,6 +32,9 @@ def load(kind: type[B], document: str | None) -> B:
     if document is None:
         return kind()
     values = _decode(document)
+    if "version" not in values:
+        for part in (*values.get("members", {}).values(), values.get("distress", {})):
+            part.update({new: part[old] for old, new in _RENAMED.items() if old in part})
     if "version" not in values and "learner" in values:
         values["concurrency"] = _concurrency_of_version_1(values["learner"])
         values["learner"] = _learner_of_version_1(values["learner"])

@@ -47,7 +47,7 @@ class Decision(NamedTuple):
     pause_left: float
     pause_cause: Why
     rate: float
-    places: float
+    concurrency: float
     document: str
     refusal_forms: list[str]
 
@@ -65,7 +65,7 @@ class Exchange:
     job: str
     updates: list[HostUpdate]
     ceiling: Ceiling  # Of the global bucket.
-    free_places: float
+    free_concurrency: float
     group: str | None
     # The global bucket of a job that shares it with none, on the job's own clock.
     last_token: float
@@ -80,7 +80,7 @@ class Exchange:
 
     def __call__(self, documents: dict[str, str], clock: float) -> Decisions:
         bucket = _GroupBucket(self, documents, clock) if self.group else _OwnBucket(self)
-        decisions, free = [], self.free_places
+        decisions, free = [], self.free_concurrency
         for update in self.updates:
             key = HOST_PREFIX + update.key
             visit = partial(self._visit, update, clock, bucket, free)
@@ -121,7 +121,7 @@ class Exchange:
         # A job that the global bucket holds up must not keep others from the host's tokens.
         waiting = len(tickets) < update.wanted and ready_at - now >= bucket.wait()
         pace.expect(now, job, max(ready_at, now + bucket.wait()), waiting=waiting)
-        rate, (places, _) = pace.rate(mine), pace.places(mine)
+        rate, (concurrency, _) = pace.rate(mine), pace.allowed_concurrency(mine)
         wait = max(ready_at - now, 0)
         if wait == math.inf and (len(pace.members) > 1 or now < pace.scout_until):
             wait = POLL
@@ -130,7 +130,7 @@ class Exchange:
         pause_left = max(pace.paused_until - now, 0)
         cause = Why(pace.pause_cause)
         return Decision(
-            tickets, wait, why, pause_left, cause, rate, places, dump(pace), pace.refusal_forms
+            tickets, wait, why, pause_left, cause, rate, concurrency, dump(pace), pace.refusal_forms
         )
 
 

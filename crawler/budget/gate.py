@@ -30,7 +30,7 @@ from crawler.pacing.sharing import LEASE, Ceiling
 HEARTBEAT = 1.0
 # Turns that took this long to come back from the store are stale, and could leave in a burst.
 STALE = 0.5
-_SHORT_OF_PLACES = (Why.CONCURRENCY, Why.DISTRESS, Why.QUOTA)
+_SHORT_OF_CONCURRENCY = (Why.CONCURRENCY, Why.DISTRESS, Why.QUOTA)
 
 
 class Loop(Protocol):
@@ -78,7 +78,7 @@ class Gate:
             ceiling, cap = self.limits.ceiling_for(key)
             rule = self.limits.hosts.get(key, HostRule())
             host = self.hosts[key] = HostState(
-                key, ceiling, cap, ceiling.rate, ceiling.places, rule
+                key, ceiling, cap, ceiling.rate, ceiling.concurrency, rule
             )
         return host
 
@@ -111,7 +111,7 @@ class Gate:
         host.answered(now, permit, answer, random.random())
         host.give_up_if_closed(now, answer, self.limits.max_wait)
         # The freed place may be what another host was waiting for.
-        self._wake_at(now if self.in_flight + 1 >= self.limits.places else self._due(host))
+        self._wake_at(now if self.in_flight + 1 >= self.limits.concurrency else self._due(host))
 
     def hurry(self, patience: float) -> None:
         """Send back the waiters that can be sent back. Let the others wait at most this long."""
@@ -151,7 +151,7 @@ class Gate:
     def _due(self, host: HostState) -> float:
         """Return when the store should next hear about a host."""
         due = min(host.report_by, host.visited_at + HEARTBEAT)
-        if host.waiters and self.in_flight < self.limits.places:
+        if host.waiters and self.in_flight < self.limits.concurrency:
             opens_at = host.opens_at()[0]
             patience = min(waiter.patience for waiter in host.waiters)
             if self.clock() + patience < opens_at < math.inf:
@@ -188,7 +188,7 @@ class Gate:
     ) -> None:
         began = self.clock()
         updates = [host.update(began) for host in hosts]
-        free = self.limits.places - self.in_flight
+        free = self.limits.concurrency - self.in_flight
         exchange = Exchange(
             self._job,
             updates,
@@ -279,9 +279,9 @@ class Gate:
     def is_store_down(self) -> bool:
         return self._outage is not None and self._outage.is_announced
 
-    def waiting_for_places(self) -> int:
+    def waiting_for_concurrency(self) -> int:
         """Count the waiters that a token would not help."""
-        return sum(len(host.waiters) for host in self._busy if host.why in _SHORT_OF_PLACES)
+        return sum(len(host.waiters) for host in self._busy if host.why in _SHORT_OF_CONCURRENCY)
 
     def holding_back(self, host: HostState) -> Why:
         """Say which limit decides when the host's next request goes."""

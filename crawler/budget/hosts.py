@@ -45,7 +45,7 @@ class HostState:
     ceiling: Ceiling
     cap: Cap
     rate: float
-    places: float
+    concurrency: float
     rule: HostRule
     robots_cap: Cap | None = None
     waiters: list[Waiter] = field(default_factory=list)
@@ -77,7 +77,7 @@ class HostState:
         """Return the earliest time for the next request, as far as this job knows."""
         if self.breaker.trial_at > self.ready_at:
             return self.breaker.trial_at, Why.BREAKER
-        if self.in_flight >= self.breaker.places:
+        if self.in_flight >= self.breaker.concurrency:
             return math.inf, Why.BREAKER
         return self.ready_at, self.why
 
@@ -97,7 +97,7 @@ class HostState:
             logger.info("%s refuses with %s: after a pause, such a page is served.", self.key, form)
 
     def update(self, now: float) -> HostUpdate:
-        room = 0 if now < self.breaker.trial_at else self.breaker.places - self.in_flight
+        room = 0 if now < self.breaker.trial_at else self.breaker.concurrency - self.in_flight
         answers, self.answers, self.report_by = self.answers, [], math.inf
         return HostUpdate(
             self.key,
@@ -113,7 +113,7 @@ class HostState:
 
     def apply(self, now: float, decision: Decision, max_wait: float) -> None:
         self.ready_at, self.why = now + decision.wait, decision.why
-        self.rate, self.places = decision.rate, decision.places
+        self.rate, self.concurrency = decision.rate, decision.concurrency
         self.document, self.visited_at = decision.document, now
         forms = dict.fromkeys((*decision.refusal_forms, *self.met_forms))
         self.refusal_forms = tuple(form for form in forms if form not in self.doubted_forms)

@@ -10,7 +10,7 @@ from crawler.pacing.sharing import Ceiling
 
 class HostRule(NamedTuple):
     cap: Cap | None = None
-    places: float | None = None
+    concurrency: float | None = None
     # What the user says means "too fast" on this host. The texts are case-folded.
     refusal_statuses: tuple[int, ...] = ()
     refusal_texts: tuple[str, ...] = ()
@@ -20,9 +20,9 @@ class HostRule(NamedTuple):
 class Limits:
     rate: float = UNLIMITED
     burst: int = 1
-    places: float = UNLIMITED
+    concurrency: float = UNLIMITED
     host_cap: Cap = Cap(UNLIMITED, "no limit")  # noqa: RUF009  A tuple.
-    host_places: float = UNLIMITED
+    host_concurrency: float = UNLIMITED
     # By host or "*.domain". These replace host_cap and host_places.
     hosts: Mapping[str, HostRule] = field(default_factory=dict)
     # By hostname, or "" for any other: Scrapy's delays and slots, which can only lower a ceiling.
@@ -48,9 +48,11 @@ class Limits:
         slot = self.slots.get(_hostname(key)) or self.slots.get("", HostRule())
         caps = [cap for cap in (rule.cap or self.host_cap, slot.cap, robots) if cap]
         strictest = min(caps, key=lambda cap: cap.rate)
-        places = min(filter(None, (rule.places, slot.places)), default=self.host_places)
+        concurrency = min(
+            filter(None, (rule.concurrency, slot.concurrency)), default=self.host_concurrency
+        )
         burst = 1 if any(cap.evenly for cap in caps) else self.burst
-        return Ceiling(strictest.rate, places, burst, self.adaptive), strictest
+        return Ceiling(strictest.rate, concurrency, burst, self.adaptive), strictest
 
 
 def _hostname(host: str) -> str:

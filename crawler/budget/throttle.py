@@ -47,7 +47,7 @@ class Throttle:
             rate=parse_rate(rate),
             burst=burst,
             host_cap=Cap(parse_rate(rate if host_rate is None else host_rate), "rate"),
-            host_places=concurrency,
+            host_concurrency=concurrency,
             adaptive=adaptive,
             max_wait=max_wait,
             group=group,

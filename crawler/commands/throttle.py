@@ -103,8 +103,8 @@ def _describe(pace: HostPace, clock: float) -> str:
         facts.append(f"learned limit {format_rate(learner.rate)}")
     if pace.refusal_forms:
         facts.append(f"refuses with {' or '.join(pace.refusal_forms)}")
-    if (places := min(pace.concurrency.limit, pace.distress.places)) < math.inf:
-        facts.append(f"at most {places:.0f} at once")
+    if (concurrency := min(pace.concurrency.limit, pace.distress.concurrency)) < math.inf:
+        facts.append(f"at most {concurrency:.0f} at once")
     for remaining, resets_at, _ in pace.quotas.in_force(now):
         facts.append(f"quota of {remaining} for the next {format_duration(resets_at - now)}")
     if live := [m for m in pace.members.values() if now < max(m.seen_at, m.due_at) + LEASE]:

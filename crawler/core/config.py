@@ -77,9 +77,9 @@ def read_limits(settings: BaseSettings) -> Limits:
     return Limits(
         rate=read(settings, "THROTTLE_RATE", parse_rate),
         burst=read(settings, "THROTTLE_BURST", _positive),
-        places=read(settings, "CONCURRENT_REQUESTS", _count) or UNLIMITED,
+        concurrency=read(settings, "CONCURRENT_REQUESTS", _count) or UNLIMITED,
         host_cap=Cap(read(settings, host_source, parse_rate), host_source),
-        host_places=read(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", _count) or UNLIMITED,
+        host_concurrency=read(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", _count) or UNLIMITED,
         hosts=read(settings, "THROTTLE_HOSTS", lambda _: _hosts(settings)),
         slots={"": HostRule(delay), **slots},
         adaptive=_flag(settings, "THROTTLE_ADAPTIVE"),

@@ -112,11 +112,11 @@ class Progress(Component):
         )
 
     def _mention_concurrency(self, status: Status) -> None:
-        if self._told_concurrency or not self._survey.is_short_of_places:
+        if self._told_concurrency or not self._survey.is_short_of_concurrency:
             return
         if status.rate < 0.8 * status.allowed < math.inf:
             self._told_concurrency = True
-            in_total = self._gate.in_flight >= self._gate.limits.places
+            in_total = self._gate.in_flight >= self._gate.limits.concurrency
             logger.info(
                 "Concurrency, not the rate, holds this crawl back: %s. If the site can bear more "
                 "at once, raise %s; `scrapy probe URL` suggests a value.",

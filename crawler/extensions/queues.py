@@ -163,7 +163,7 @@ class HostQueues:
         gate = self._gate
         at_gate = len(self._pacer.scheduled) - self._pacer.set_aside_count - gate.in_flight
         if at_gate > 0 and gate.limits.rate < math.inf:
-            at_gate -= gate.waiting_for_places()
+            at_gate -= gate.waiting_for_concurrency()
         due = max(gate.ready_at, now) + max(at_gate, 0) / gate.limits.rate - LEAD
         self.is_starved = due <= now and not self._ready
         if due > now:
@@ -182,4 +182,4 @@ class HostQueues:
 def _most_out(host: HostState) -> float:
     """At a high rate, several requests are on their way to the gate while the places are in use."""
     early = int(host.rate * LEAD) if host.rate < math.inf else 0
-    return min(host.places + min(early, host.places), host.breaker.places)
+    return min(host.concurrency + min(early, host.concurrency), host.breaker.concurrency)

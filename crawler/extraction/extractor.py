@@ -111,7 +111,8 @@ class Extractor:
             elif not self.wants_rows and len(page.text) < 100_000:
                 listing.says_empty = looks.says_nothing_found(words_of(page.text))
         if self.wants_rows:
-            values = [" ".join(map(str, (*row.values.values(), row.link or ""))) for row in rows]
+            cells = ([*row.values.values(), row.link] for row in rows)
+            values = [" ".join(str(cell) for cell in row if cell is not None) for row in cells]
             exact = looks.digest((rows, wholes) if self.items else rows)
             listing.digests = exact, looks.loose_digest(values, texts)
         else:

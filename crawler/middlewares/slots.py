@@ -32,7 +32,9 @@ class NamedSlots:
         self._pacer, self._lifecycle, self._clock = pacer, lifecycle, pacer.gate.clock
         limits = pacer.gate.limits
         self._slots = {
-            name: _Slot(1 / rule.cap.rate if rule.cap else 0, rule.places or limits.host_places)
+            name: _Slot(
+                1 / rule.cap.rate if rule.cap else 0, rule.concurrency or limits.host_concurrency
+            )
             for name, rule in limits.slots.items()
             if name
         }

@@ -27,7 +27,7 @@ class Breaker:
         return self.opened_at is not None
 
     @property
-    def places(self) -> float:
+    def concurrency(self) -> float:
         """How many may be in flight: no more than would trip it, once a run has begun."""
         if self.is_open:
             return 1

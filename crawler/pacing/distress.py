@@ -17,12 +17,12 @@ NOISE = 0.03  # Seconds.
 DRIFT = 0.1  # How fast the baseline follows a host that we are not holding back.
 LOSSES = 3  # Per round.
 RETEST_AFTER = 48  # Rounds.
-LONGEST_TRUCE = 64
+LONGEST_COOL_DOWN = 64
 
 
 @dataclass
 class Distress:
-    places: float = UNLIMITED
+    concurrency: float = UNLIMITED
     baseline: float = math.inf
     rounds: int = 0  # Since `places` last changed, counting the round that changed it.
     # The round under way, of requests from this serial on.
@@ -34,7 +34,7 @@ class Distress:
     # The (latency, losses, load) that led to a cut, until the next round has judged it.
     cut_for: list[float] = field(default_factory=list)
     # Rounds without experiments after one that failed.
-    truce: int = 0
+    cool_down: int = 0
 
     def report(self, ticket: Ticket, answer: Answer, next_serial: int) -> None:
         if ticket.serial < self.since:
@@ -51,33 +51,33 @@ class Distress:
             return
         self.depth, self.load = max(self.depth, ticket.depth), self.load + ticket.depth
         if len(self.latencies) + self.losses >= ROUND:
-            places = self.places
+            concurrency = self.concurrency
             quartile = sorted(self.latencies or [self.baseline])[len(self.latencies) // 4]
             self._judge(quartile)
             self.latencies, self.losses, self.depth, self.load = [], 0, 0, 0
             self.rounds += 1
-            if places != self.places:
+            if concurrency != self.concurrency:
                 self.since, self.rounds = next_serial, 1
 
     def _judge(self, latency: float) -> None:
         cut_for, self.cut_for = self.cut_for, []
         if cut_for and self._was_in_vain(latency, *cut_for):
-            self.places, self.baseline = UNLIMITED, latency
-            self.truce = min(max(2 * self.truce, 8), LONGEST_TRUCE)
+            self.concurrency, self.baseline = UNLIMITED, latency
+            self.cool_down = min(max(2 * self.cool_down, 8), LONGEST_COOL_DOWN)
         elif self.losses >= LOSSES or self._exceeds(latency, STRAINED):
-            if self.depth > 1 and (self.places < UNLIMITED or self.rounds >= self.truce):
+            if self.depth > 1 and (self.concurrency < UNLIMITED or self.rounds >= self.cool_down):
                 self.cut_for = [latency, self.losses, self.load]
-                self.places = math.ceil(self.depth / 2)
-        elif self.places == UNLIMITED:
+                self.concurrency = math.ceil(self.depth / 2)
+        elif self.concurrency == UNLIMITED:
             self.baseline += DRIFT * (latency - self.baseline)
         elif self.losses:
             return
-        elif self.depth < self.places:
-            self.places = UNLIMITED
+        elif self.depth < self.concurrency:
+            self.concurrency = UNLIMITED
         elif self.rounds >= RETEST_AFTER:
-            self.places *= 2
+            self.concurrency *= 2
         elif not self._exceeds(latency, RELAXED):
-            self.places += max(self.places // 4, 1)
+            self.concurrency += max(self.concurrency // 4, 1)
 
     def _exceeds(self, latency: float, factor: float) -> bool:
         return latency > max(factor * self.baseline, self.baseline + NOISE)

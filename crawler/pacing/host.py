@@ -68,13 +68,16 @@ class HostPace(SharedBucket):
     def rate(self, mine: Ceiling) -> float:
         return min(self.ceiling, self.learner.rate) if mine.adaptive else self.ceiling
 
-    def places(self, mine: Ceiling) -> tuple[float, Why]:
-        places, why = min(member.places for member in self.members.values()), Why.CONCURRENCY
-        if mine.adaptive and self.concurrency.limit < places:
-            places, why = self.concurrency.limit, Why.LEARNED
-        if mine.adaptive and self.distress.places < places:
-            places, why = self.distress.places, Why.DISTRESS
-        return places, why
+    def allowed_concurrency(self, mine: Ceiling) -> tuple[float, Why]:
+        concurrency, why = (
+            min(member.concurrency for member in self.members.values()),
+            Why.CONCURRENCY,
+        )
+        if mine.adaptive and self.concurrency.limit < concurrency:
+            concurrency, why = self.concurrency.limit, Why.LEARNED
+        if mine.adaptive and self.distress.concurrency < concurrency:
+            concurrency, why = self.distress.concurrency, Why.DISTRESS
+        return concurrency, why
 
     def ready_at(self, now: float, job: str, mine: Ceiling) -> tuple[float, Why]:
         """Return when the job may send. Infinity means "once a request in flight has ended"."""
@@ -86,10 +89,10 @@ class HostPace(SharedBucket):
         rate = self.rate(mine)
         learned = rate < self.ceiling
         due = self.turn_at(now, job, rate, 1 if learned else mine.burst)
-        places, why = self.places(mine)
+        concurrency, why = self.allowed_concurrency(mine)
         if now < self.scout_until or self.refusals_in_a_row:
-            places = 1
-        if due <= now and in_flight + self.ahead_of(now, job) >= places:
+            concurrency = 1
+        if due <= now and in_flight + self.ahead_of(now, job) >= concurrency:
             return math.inf, why
         return due, Why.LEARNED if learned else Why.HOST_RATE
 

@@ -16,7 +16,7 @@ class Ceiling(NamedTuple):
     """What one job allows itself."""
 
     rate: float = UNLIMITED
-    places: float = UNLIMITED
+    concurrency: float = UNLIMITED
     burst: int = 1
     adaptive: bool = True
 
@@ -24,7 +24,7 @@ class Ceiling(NamedTuple):
 @dataclass
 class Member:
     rate: float = UNLIMITED
-    places: float = UNLIMITED
+    concurrency: float = UNLIMITED
     in_flight: int = 0
     seen_at: float = NEVER
     served_at: float = NEVER
@@ -48,7 +48,12 @@ class SharedBucket:
     def attend(self, now: float, job: str, ceiling: Ceiling, in_flight: int) -> None:
         """Renew a job's lease, and drop those that have run out."""
         me = self.members.setdefault(job, Member())
-        me.rate, me.places, me.in_flight, me.seen_at = ceiling.rate, ceiling.places, in_flight, now
+        me.rate, me.concurrency, me.in_flight, me.seen_at = (
+            ceiling.rate,
+            ceiling.concurrency,
+            in_flight,
+            now,
+        )
         for name, member in list(self.members.items()):
             if now > member.seen_at + LEASE:
                 member.in_flight = 0

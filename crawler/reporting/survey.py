@@ -56,7 +56,7 @@ class Survey:
             self.allowed = min(self._gate.limits.rate, sum(host.rate for host in hosts))
 
     @property
-    def is_short_of_places(self) -> bool:
+    def is_short_of_concurrency(self) -> bool:
         surveys = len(self._was_full)
         return surveys >= SURVEYS_NEEDED and sum(self._was_full) > 0.7 * surveys
 
@@ -73,14 +73,20 @@ class Survey:
         return list(self._recent)
 
     def _is_full(self, host: HostState) -> bool:
-        return host.in_flight >= host.places or self._gate.in_flight >= self._gate.limits.places
+        return (
+            host.in_flight >= host.concurrency
+            or self._gate.in_flight >= self._gate.limits.concurrency
+        )
 
     def _cause(self, host: HostState, now: float) -> str:
         gate, why = self._gate, self._gate.holding_back(host)
         if why in PAUSES or why is Why.STORE:
             return why
         if self._is_full(host):
-            eased = host.places < host.ceiling.places and why in (Why.DISTRESS, Why.LEARNED)
+            eased = host.concurrency < host.ceiling.concurrency and why in (
+                Why.DISTRESS,
+                Why.LEARNED,
+            )
             return why if eased else Why.CONCURRENCY
         is_early = max(host.opens_at()[0], gate.ready_at) > now - 0.005
         return why if is_early and min(host.rate, gate.limits.rate) < math.inf else NOTHING

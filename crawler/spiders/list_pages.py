@@ -211,8 +211,8 @@ class ListPagesSpider(Spider):
         if place.home:
             return place
         url = meta.first_url(message)
-        is_one_of_many = place.number is None and url != self._arguments.url
-        return replace(place, home=host_of(url), name=place.name or url * is_one_of_many)
+        is_one_of_many = place.number is None and (self._arguments.pages or not self._arguments.url)
+        return replace(place, home=host_of(url), name=place.name or (url if is_one_of_many else ""))
 
     async def _read_alone(self, response: Response) -> list[Row]:
         if not self._extractor.wants_rows:

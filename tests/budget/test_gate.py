@@ -52,7 +52,7 @@ class World(MemoryStore):
         self.now = end
 
     def gate(self, name, rate=20, **options):
-        limits = Limits(rate, host_cap=Cap(rate, ""), **{"host_places": 6, **options})
+        limits = Limits(rate, host_cap=Cap(rate, ""), **{"host_concurrency": 6, **options})
         loop = SimpleNamespace(call_later=lambda delay, call: self.later(delay, call, name))
         return Gate(limits, self, loop, lambda: self.now)
 
@@ -225,7 +225,7 @@ def test_another_job_hears_of_a_pause_at_once(world, status, headers):
 
 def test_an_answer_frees_its_place_for_another_job(world):
     world.fetch_one(world.gate("a"), "a.test")
-    world.add_job("b", host_places=1)
+    world.add_job("b", host_concurrency=1)
     world.run_until(1)
     assert world.hits[0].at < 0.2
 

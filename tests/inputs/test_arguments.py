@@ -131,7 +131,7 @@ def test_the_strictest_ceiling_wins():
         )
     )
     found = [limits.ceiling_for(host) for host in ("other.test", "slot.test:81", "api.test")]
-    assert [(ceiling.rate, ceiling.places, cap.source) for ceiling, cap in found] == [
+    assert [(ceiling.rate, ceiling.concurrency, cap.source) for ceiling, cap in found] == [
         (10, 6, "DOWNLOAD_DELAY"),
         (1, 3, "DOWNLOAD_SLOTS"),
         (1, 2, "THROTTLE_HOSTS"),

@@ -141,7 +141,11 @@ def test_with_what_came_before(progress, body, facts, expected):
     [
         ("<li><a href=/a>A</a><li><a href=/b>B</a>", "<li><a href=/b>B</a><li><a href=/a>A</a>", 1),
         ("<li><a href='/a;jsessionid=X1'>A</a>", "<li><a href='/a;jsessionid=Y2'>A</a>", 1),
-        ("<li><a href='/a?u=5f3a9c01'>A</a><li>B", "<li><a href='/a?u=77e0b1d2'>A</a><li>B", 1),
+        (
+            "<li><a href='/a?u=5f3a9c01'>A</a><li><a>B",
+            "<li><a href='/a?u=77e0b1d2'>A</a><li><a>B",
+            1,
+        ),
         ("<li><a href=/a>A</a> 1 s ago<li><a>B</a>", "<li><a href=/a>A</a> 2 s ago<li><a>B</a>", 1),
         ("<li><a href='/?id=10000001'>A</a>", "<li><a href='/?id=10000002'>A</a>", 0),
         ("<li><a>1</a>x<li><a>2</a>y", "<li><a>1</a>v<li><a>2</a>w", 0),

@@ -27,7 +27,7 @@ def test_a_rate_of_version_1_is_kept_to():
 
 
 def test_a_concurrency_limit_of_version_1_is_kept_to():
-    assert released("concurrency").places(MINE) == (4, Why.LEARNED)
+    assert released("concurrency").allowed_concurrency(MINE) == (4, Why.LEARNED)
 
 
 @pytest.mark.parametrize(
