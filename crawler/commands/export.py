@@ -1,5 +1,7 @@
 import argparse
 import json
+import signal
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -40,6 +42,9 @@ class Command(ScrapyCommand):
         size = source.stat().st_size  # A crawl may still be adding to it.
         if not size and target.exists():
             raise UsageError(f"The run has no items, so {target} is left as it is.")
+        for name in {"SIGINT", "SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+            if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:  # As under nohup.
+                signal.signal(signal.Signals[name], _stop)
         try:
             with folder.replacing(target) as file:
                 write(lambda: _items(source, size), file)
@@ -50,6 +55,14 @@ class Command(ScrapyCommand):
         print(f"Wrote {counted(sum(1 for _ in _items(source, size)), 'item')} to {target}")
         if not _has_ended(place):
             print("The run is unfinished, so there may be more items to come.")
+
+
+def _stop(number: int, frame: object) -> None:
+    """Leave by an exception, so that the half-written file is removed."""
+    signal.signal(number, signal.SIG_IGN)
+    sys.unraisablehook = lambda _: None  # A writer that is left midway complains as it is freed.
+    print("The export was interrupted; run it again.", file=sys.stderr)
+    sys.exit(exit_codes.UNFINISHED)
 
 
 def _has_ended(place: Path) -> bool:
@@ -69,7 +82,7 @@ def _items(path: Path, size: int) -> Iterator[dict[str, Any]]:
                 continue
             try:
                 item = json.loads(line)
-            except ValueError:
+            except (ValueError, RecursionError):
                 item = None
             if not isinstance(item, dict):
                 raise ExportError(f"line {number} of {path} is not a JSON object")

@@ -118,9 +118,9 @@ class Recorder:
             self._committed_tallies = replace(self.tallies)
             self.run.release_feeds()
         except WRITE_ERRORS as error:
-            self._is_broken = True
+            self._is_broken, problem = True, self.run.explain(error)
             self._roll_back()
-            self._lifecycle.stop("write_error", f"Cannot write to {self.run.plan.folder}: {error}.")
+            self._lifecycle.stop("write_error", problem)
 
     def end(self) -> bool:
         """Make the last commit. Return whether the run has reached its end."""
@@ -134,7 +134,7 @@ class Recorder:
         try:
             self.run.finish()
         except WRITE_ERRORS as error:
-            logger.error("Cannot write to %s: %s.", self.run.plan.folder, error)
+            logger.error("%s", self.run.explain(error))
             return False
         return True
 

@@ -43,6 +43,11 @@ def refuse_foreign_files(plan: RunPlan, ledger: Ledger | None) -> None:
                 f"{place.resolve()} holds a run whose ledger is not at {plan.ledger}. "
                 "Give the JOBDIR that it had, if any, or set OUTPUT_DIR."
             )
+        if ledger and path.name == folder.ITEMS and ledger.notes.tallies.get("items"):
+            raise UsageError(
+                f"{path.resolve()} has changed since the earlier run wrote it, or was not written "
+                "by polite-crawler. Move it, or set OUTPUT_DIR."
+            )
         raise not_ours(path)
 
 
@@ -84,7 +89,7 @@ def _is_ours(path: Path, ledger: Ledger | None) -> bool:
         return is_empty_failures or folder.looks_like_ours(path.with_name(folder.SUMMARY))
     notes = ledger.notes
     mark = Mark(*notes.marks.get(path.name, ()))
-    if not path.stat().st_size or (mark.fits(path) and (mark.size or not notes.finished)):
-        return True
-    is_as_retry_left_it = list(Mark.of(path)) == notes.failed_mark
+    if not (path.stat().st_size and notes.finished) or mark.begins(path):
+        return True  # If it was edited, a resume says so.
+    is_as_retry_left_it = Mark.of(path)[:2] == Mark(*notes.failed_mark or ())[:2]
     return path.name == folder.FAILED and (is_as_retry_left_it or may_be_edited_copy(path))

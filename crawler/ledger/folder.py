@@ -1,5 +1,6 @@
 """The output folder: its lock, whose files are in it, and its history."""
 
+import glob
 import itertools
 import json
 import os
@@ -63,6 +64,14 @@ def looks_like_ours(path: Path) -> bool:
     return isinstance(record, dict) and {"id", "url", mark.get(path.name)} <= record.keys()
 
 
+def write_problem(place: Path, error: Exception) -> str:
+    """SQLite reports a full disk in several ways, most of which do not say so."""
+    with suppress(OSError):
+        if shutil.disk_usage(place).free < 1 << 16:
+            return "the disk is full"
+    return f"{error}; see whether the disk is full" if "I/O error" in str(error) else str(error)
+
+
 def move_to_history(folder: Path, ledger: Path | None, started_at: str) -> Path:
     """The ledger goes last: while it is in place, an interrupted move is simply made again."""
     name = started_at[:19].replace(":", "-") + "Z"
@@ -84,6 +93,9 @@ def move_to_history(folder: Path, ledger: Path | None, started_at: str) -> Path:
 def replacing(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
     """Write a file that takes the place of `path` whole, or not at all."""
     path = path.resolve()
+    for left_by_a_kill in path.parent.glob(f".{glob.escape(path.name)}.*.tmp"):
+        if left_by_a_kill.stem.removeprefix(f".{path.name}.").isdigit():
+            left_by_a_kill.unlink(missing_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:

@@ -52,7 +52,12 @@ class Run:
                 f"{plan.ledger} {error}. It is left as it is; move it away or set OUTPUT_DIR."
             ) from None
         except WRITE_ERRORS as error:
-            raise UsageError(f"Cannot write to the folder {plan.folder}: {error}") from None
+            raise UsageError(self.explain(error)) from None
+
+    def explain(self, error: Exception) -> str:
+        """Put one of WRITE_ERRORS into words."""
+        place = self.plan.folder
+        return f"Cannot write to the folder {place}: {folder.write_problem(place, error)}."
 
     def append(self, name: str, line: bytes) -> None:
         """Add a line to one of the run's files, at the next commit."""

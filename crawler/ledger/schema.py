@@ -9,6 +9,7 @@ from typing import Any
 
 VERSION = 2
 APPLICATION_ID = 0x50434C47  # "PCLG"
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # The last: a table is missing.
 
 _DELIVERED = """
 CREATE TABLE delivered (        -- the items of requests that may yet be made again
@@ -104,11 +105,9 @@ def _check(path: Path) -> int:
             if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                 raise LedgerError("is damaged")
             db.execute("SELECT count(*) FROM requests, notes WHERE 0")
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
-            raise  # The disk is at fault, not the file.
-        raise LedgerError(f"is damaged ({error})") from None
     except sqlite3.DatabaseError as error:
+        if not getattr(error, "sqlite_errorname", _DAMAGE[0]).startswith(_DAMAGE):
+            raise  # The disk is at fault, not the file.
         raise LedgerError(f"is damaged ({error})") from None
     return version
 

@@ -20,6 +20,7 @@ EXCEL_CELL = 32_767
 _EXACT_INTEGERS = 10**15  # Excel keeps 15 digits.
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # In xlsx, `_x1200_` stands for U+1200.
 
 
 class ExportError(ValueError):
@@ -51,7 +52,7 @@ def write_xlsx(items: Items, file: IO[bytes]) -> None:
             value = str(value)
         if not isinstance(value, str):
             return value
-        text = WriteOnlyCell(sheet, _NOT_IN_XML.sub("\ufffd", value))
+        text = WriteOnlyCell(sheet, _xlsx_text(value))
         text.data_type = "s"
         return text
 
@@ -59,7 +60,7 @@ def write_xlsx(items: Items, file: IO[bytes]) -> None:
         if count >= EXCEL_ROWS:
             raise ExportError(f"a sheet holds {EXCEL_ROWS:,} rows at most; export to .csv")
         for name, value in item.items():
-            if len(str(_flat(value))) > EXCEL_CELL:
+            if len(_xlsx_text(str(_flat(value)))) > EXCEL_CELL:
                 raise ExportError(
                     f"{name!r} of item {count} is longer than the {EXCEL_CELL:,} characters that a "
                     "cell holds; export to .csv or .json"
@@ -131,6 +132,10 @@ class CsvFeedExporter(CsvItemExporter):
                 name,
                 csv_cell(value.decode(self.encoding or "utf-8", "replace")) if is_bytes else value,
             )
+
+
+def _xlsx_text(text: str) -> str:
+    return _LIKE_AN_ESCAPE.sub("_x005F_", _NOT_IN_XML.sub("\ufffd", text))
 
 
 def _columns(items: Iterable[dict[str, Any]]) -> list[str]:

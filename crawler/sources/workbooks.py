@@ -44,8 +44,8 @@ def _has_urls(sheet: Any) -> bool:
 
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs state a wrong size.
-    return rows_of(
-        (number, ["" if cell is None else str(cell) for cell in cells])
+    return rows_of(  # openpyxl leaves an escaped underscore in some strings.
+        (number, ["" if cell is None else str(cell).replace("_x005F_", "_") for cell in cells])
         for number, cells in enumerate(sheet.iter_rows(values_only=True), 1)
     )
 

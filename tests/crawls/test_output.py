@@ -2,15 +2,22 @@
 
 import csv
 import json
+import re
+import signal
+import zipfile
 
 import msgspec
 import openpyxl
 import pytest
+from openpyxl.utils.escape import unescape
 
 from crawler.common.text import json_line, printable
+from crawler.reporting.export import write_xlsx
 from crawler.reporting.report import render_report
 from crawler.reporting.summary import RunSummary
 from crawler.reporting.timeline import MOST_SLICES, Timeline, rate_within
+from crawler.sources.workbooks import sheet_rows
+from tests.support.processes import finish, wait_until
 from tests.support.site import Reply, status
 
 ITEMS = [{"a": "=1+1", "n": -5}, {"a": "茶\x00", "@late": ["x"], "n": 2.5, "id": 10**18}]
@@ -40,6 +47,39 @@ def test_feeds_and_exports(work, serve):
     cells = [(sheet[name].value, sheet[name].data_type) for name in ("B2", "C2", "E3")]
     assert cells == [("=1+1", "s"), (-5, "n"), (str(10**18), "s")]
     assert "own files" in work.run("export", "items.jsonl", code=2)
+
+
+def test_text_that_looks_like_an_xlsx_escape_stays_as_it_is(tmp_path):
+    item = {"url": "http://a.example/img_x1200_y800.jpg", "_x0041_": "_x005F_x000d_", "n": "_x12_"}
+    with (tmp_path / "x.xlsx").open("wb") as file:
+        write_xlsx(lambda: iter([item]), file)
+    with zipfile.ZipFile(tmp_path / "x.xlsx") as book:
+        stored = re.findall("<t>(.*?)</t>", book.read("xl/worksheets/sheet1.xml").decode())
+    assert list(map(unescape, stored)) == [*item, *item.values()]
+    assert list(sheet_rows(tmp_path / "x.xlsx", "items"))[1][1][0] == item["url"]
+
+
+@pytest.mark.parametrize(
+    ("sign", "name"),
+    [(signal.SIGINT, "x.xlsx"), (signal.SIGTERM, "x.csv"), (signal.SIGHUP, "x.json")],
+)
+def test_an_interrupted_export_leaves_nothing(work, sign, name):
+    work.write("items.jsonl", ['{"a": 1}'] * 1_000_000)
+    work.write(name, ["earlier"])
+    before = work.snapshot()
+    export = work.start("export", name)
+    wait_until(lambda: list(work.folder.glob(".*.tmp")))
+    export.send_signal(sign)
+    assert finish(export, code=3) == "The export was interrupted; run it again.\n"
+    assert work.snapshot() == before
+
+
+def test_an_export_removes_what_a_killed_one_left(work):
+    work.write("items.jsonl", ['{"a": 1}'])
+    for name in (".x.csv.123.tmp", ".x.csv.mine.tmp"):
+        work.write(name, [])
+    work.run("export", "x.csv")
+    assert [path.name for path in work.folder.glob(".*")] == [".x.csv.mine.tmp"]
 
 
 def test_appending_to_a_csv_keeps_its_header(work, serve):

@@ -10,6 +10,8 @@ from contextlib import closing, suppress
 
 import pytest
 
+from crawler.ledger.journal import Mark
+from crawler.ledger.schema import peek_at_note
 from tests.support.kills import killed_five_times
 from tests.support.processes import crawl_words, finish, wait_until
 from tests.support.site import Reply, status
@@ -18,6 +20,10 @@ from tests.support.site import Reply, status
 @pytest.mark.parametrize(("seed", "pages"), [(0, 100), (1, 20), (2, 20)])
 def test_a_crawl_that_is_killed_five_times_has_every_item_once(work, seed, pages):
     assert len(killed_five_times(work, seed, pages)) == 5
+
+
+def committed(work):
+    return peek_at_note(work.folder / "ledger.sqlite3", "tallies") or {}
 
 
 def interrupt(work, site, sign=signal.SIGINT, spider="list_pages", after=5, **values):
@@ -62,6 +68,67 @@ def test_a_full_disk_stops_the_run_resumably(work, serve, pages):
     assert len(work.lines("items")) == len(work.lines("ok")) == work.summary()["ok"] < 50
     work.run(*words)
     assert len({item["url"] for item in work.lines("items")}) == len(work.lines("items")) == pages
+
+
+def test_a_second_try_on_a_full_disk_does_not_blame_the_ledger(work, serve):
+    site = serve(lambda hit: Reply(delay=100 * (hit.page == 2 and hit.nth == 1)))
+    words = crawl_words("list_pages", url=site.template, pages="1-2", THROTTLE_STORE="memory")
+    crawl = work.start(*words)
+    wait_until(lambda: site.seen["/list?page=2"] and committed(work).get("items"))
+    crawl.kill()
+    crawl.wait()
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    log = work.run(*words, preexec_fn=limit_file_size, code=2)
+    assert "the disk is full" in log
+    assert "damaged" not in log
+    work.run(*words)
+    assert len(work.lines("items")) == 2
+
+
+def test_a_run_whose_files_were_edited_names_them_and_can_start_afresh(work, serve):
+    def respond(hit):
+        is_last = hit.page == 20 and hit.nth == 1
+        return status(404) if hit.page < 6 else Reply(delay=100 * is_last)
+
+    site = serve(respond)
+    command = {"url": site.template, "pages": "1-20"}
+    crawl = work.start_crawl(**command)
+    wait_until(lambda: site.seen["/list?page=20"])
+    wait_until(lambda: committed(work).get("items") == 14 and len(work.lines("failed")) == 5)
+    crawl.kill()
+    crawl.wait()
+    for name in ("failed.jsonl", "items.jsonl"):
+        whole = (work.folder / name).read_bytes()
+        first, *middle, last = whole.splitlines(keepends=True)
+        longer, without_first = [first, *middle, b"      " + last], [*middle, last]
+        for edited in (longer, without_first):
+            (work.folder / name).write_bytes(b"".join(edited))
+            before = {path: path.read_bytes() for path in work.folder.glob("*.jsonl")}
+            assert f"{name} has changed since the run stopped" in work.crawl(**command, code=2)
+            assert {path: path.read_bytes() for path in before} == before
+        if name == "failed.jsonl":
+            (work.folder / name).write_bytes(whole)
+    work.crawl(**command, RESUME=False)
+    assert len(work.lines("items")) == 15
+    [kept] = work.folder.glob("history/*/items.jsonl")
+    assert kept.read_bytes() == b"".join(without_first)
+
+
+def test_a_mark_fits_only_a_file_whose_committed_lines_have_not_moved(tmp_path):
+    path, lines = tmp_path / "file", [b'{"n": %05d}\n' % n for n in range(5000)]
+    path.write_bytes(b"".join(lines[:4000]))
+    mark = Mark.of(path)
+    of_version_1 = Mark(*mark[:2])
+    path.write_bytes(b"".join(lines))
+    assert mark.fits(path)
+    assert of_version_1.fits(path)
+    path.write_bytes(b"".join(lines[:100] + lines[101:]))
+    assert not mark.fits(path)
+    path.write_bytes(b"".join([*lines[:100], b"  ", *lines[100:]]))
+    assert not (mark.fits(path) or of_version_1.fits(path))
 
 
 def test_another_run_moves_the_earlier_one_to_history(work, serve):
