@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from crawler.extraction import ExtractionError, looks
 from crawler.extraction.documents import HtmlDocument, JsonDocument, parse_document
 from crawler.extraction.fields import Field
 from crawler.extraction.looks import Look
+from crawler.extraction.remarks import Details, Remarks
 from crawler.extraction.selectors import Selector
 from crawler.pacing.wording import words_of
 
@@ -17,6 +19,7 @@ class Page(NamedTuple):
     url: str
     text: str
     declared_json: bool
+    encoding: str = "utf-8"
 
 
 class Row(NamedTuple):
@@ -29,6 +32,7 @@ class Listing:
     rows: list[Row]
     miss: str = ""  # If `items` matched nothing, a sentence on what came nearest.
     says_empty: bool = False
+    remarks: Remarks | None = None
     # Only when paging.
     next: str | None = None
     next_miss: str = ""
@@ -66,16 +70,18 @@ class Extractor:
         document = parse_document(*page)
         nodes = document.rows(self.items) if self.items else [document.root]
         rows = [row for node in nodes or () for row in self._rows(document, node, paging)]
-        listing = Listing(rows)
+        listing = Listing(rows, remarks=_remarks(document, page, self.items, self.fields, rows))
         if self.items and not rows:
             listing.miss = document.explain_miss(self.items)
         if paging:
             self._read_for_paging(listing, document, nodes, page)
         return listing
 
-    def detail(self, page: Page) -> dict[str, Any]:
+    def detail(self, page: Page) -> Details:
         document = parse_document(*page)
-        return {field.name: document.value(field, document.root) for field in self.details}
+        values = Details({f.name: document.value(f, document.root) for f in self.details})
+        values.remarks = _remarks(document, page, None, self.details, [Row(values)])
+        return values
 
     def _rows(self, document: HtmlDocument | JsonDocument, node: Any, paging: bool) -> list[Row]:
         values = {field.name: document.value(field, node) for field in self.fields}
@@ -117,3 +123,26 @@ class Extractor:
             listing.digests = exact, looks.loose_digest(values, texts)
         else:
             listing.digests = looks.digest(page.text), looks.loose_digest([page.text], [])
+
+
+def _remarks(
+    document: HtmlDocument | JsonDocument,
+    page: Page,
+    items: Selector | None,
+    fields: Sequence[Field],
+    rows: list[Row],
+) -> Remarks:
+    for field in fields:
+        if rows and all(row.values[field.name] in (None, []) for row in rows):
+            document.remarks.misses[field.name] = partial(_explain_miss, page, items, field)
+    return document.remarks
+
+
+def _explain_miss(page: Page, items: Selector | None, field: Field) -> str:
+    document = parse_document(*page)
+    rows = document.rows(items) if items else None
+    bare = Field.parse(field.name, field.selector.text)
+    for row in rows or [document.root]:
+        if field.regex and (text := document.value(bare, row)):
+            return f"The selector finds {text!r:.80}, but the regex does not match that."
+    return document.explain_miss(field.selector, rows)

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from crawler.common.checks import checked
 from crawler.extraction import ExtractionError
+from crawler.extraction.number_markup import IN_DOUBT, SEAM, NumberText
 from crawler.extraction.numbers import parse_number
 from crawler.extraction.selectors import Selector
 
@@ -48,18 +49,53 @@ class Field:
         selector = Selector.parse(argument, options.selector)
         return cls(argument.partition(".")[2], selector, regex, options)
 
-    def value(self, matches: list[Any]) -> Any:
-        """Return the first match that is not empty, or with `all`, a list of them."""
-        values = [value for value in map(self._refine, matches) if value is not None]
-        filled = [value for value in values if value != ""]
-        if self.options.required and not filled:
-            raise ExtractionError(f"The required field {self.name!r} is missing.")
-        return filled if self.options.all else next(iter(filled or values), None)
+    def value(self, matches: list[Any], doubts: list[str] | None = None) -> Any:
+        """Return the first match that is not empty, or with `all`, a list of them.
 
-    def _refine(self, value: Any) -> Any:
-        if self.regex and value is not None:
-            match = self.regex.search(str(value))
-            value = match and match[1 if self.regex.groups else 0]
-        if (number := self.options.number) and isinstance(value, str):
-            return parse_number(value, None if number is True else number)
-        return value
+        A text that should be a number and cannot be read as one is added to `doubts`.
+        """
+        filled, blank, unread = [], None, None
+        for match in matches:
+            value = text = self._capture(match) if self.regex else match
+            if (
+                self.options.number
+                and isinstance(text, str)
+                and (value := self._read(text)) is None
+            ):
+                unread = unread or text.replace(SEAM, " ").replace(IN_DOUBT, "").strip()
+                if not self.options.all and any(map(str.isnumeric, text)):
+                    break  # A later match would be some other number.
+            elif value == "":
+                blank = value
+            elif value is not None:
+                if not self.options.all:
+                    return value
+                filled.append(value)
+        if self.options.required and not filled:
+            problem = f"is not clearly a number: {unread[:80]!r}" if unread else "is missing"
+            raise ExtractionError(f"The required field {self.name!r} {problem}.")
+        if unread and doubts is not None:
+            doubts.append(unread)
+        return filled if self.options.all else blank
+
+    def _capture(self, match: Any) -> str | None:
+        if not isinstance(match, NumberText):
+            return None if match is None else self._search(str(match))
+        marked, joined = self._search(match), self._search(match.replace(SEAM, ""))
+        if joined is None:
+            return self._search(match.as_shown)
+        # The regex must not settle by accident whether two elements hold one number.
+        is_alike = marked is not None and marked.replace(SEAM, "") == joined
+        return marked if is_alike and IN_DOUBT not in match else IN_DOUBT + match
+
+    def _search(self, text: str) -> str | None:
+        match = self.regex.search(text) if self.regex else None
+        return match[1 if match.re.groups else 0] if match else None
+
+    def _read(self, text: str) -> int | float | None:
+        mark = self.options.number
+        return (
+            None
+            if IN_DOUBT in text
+            else parse_number(text, mark if isinstance(mark, str) else None)
+        )

@@ -1,27 +1,64 @@
-"""Which selectors have matched anything, so that a misspelt one does not pass in silence."""
+"""What the selectors found over a run, so that no misspelt one and no null passes in silence."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from crawler.extraction.extractor import Listing
+from crawler.extraction.remarks import Details, Remarks
 
 
 class Matches:
     def __init__(self) -> None:
         self._matched: dict[str, bool] = {}
+        self._misses: dict[str, Callable[[], str]] = {}
+        self._doubts: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+        self._hidden_rows = 0
 
     def note_listing(self, listing: Listing) -> None:
         self.note("", {"next": listing.next})
         for row in listing.rows:
             self.note("", {"follow": row.link})
             self.note("field.", row.values)
+        if listing.remarks:
+            self._note_remarks("field.", listing.remarks)
 
     def note(self, prefix: str, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
             if not self._matched.get(prefix + name):
                 self._matched[prefix + name] = value not in (None, [])
+        if isinstance(values, Details):
+            self._note_remarks(prefix, values.remarks)
 
     def never_matched(self, arguments: Mapping[str, Any]) -> list[str]:
         # `next=auto` also reads a header, which is not seen here.
         tried = (name for name, selector in arguments.items() if selector != "auto")
-        return [name for name in tried if self._matched.get(name) is False]
+        return [n for n in tried if self._matched.get(n) is False and n not in self._doubts]
+
+    def hint(self, name: str) -> str:
+        """Say why a selector matched nothing, on the first page where that was so."""
+        return self._misses[name]() if name in self._misses else "Is the selector right?"
+
+    def warnings(self) -> Iterator[str]:
+        """Count what the pages held and the table does not."""
+        for name, count in self._doubts.items():
+            yield (
+                f"{name}: {count:,} {'cell' if count == 1 else 'cells'} could not be read for "
+                f"certain and got no value, such as {self._examples[name][:80]!r}. "
+                "A regex or a narrower selector can pick out the part you mean."
+            )
+        if count := self._hidden_rows:
+            yield (
+                f"Left out {count:,} {'row' if count == 1 else 'rows'} that a browser does not "
+                "show. To keep hidden rows, name them too, as in '.row, .row[hidden]'."
+            )
+
+    def _note_remarks(self, prefix: str, remarks: Remarks) -> None:
+        self._hidden_rows += remarks.hidden_rows
+        for name, explain in remarks.misses.items():
+            self._misses.setdefault(prefix + name, explain)
+        for name, texts in remarks.doubts.items():
+            if texts:
+                self._doubts[prefix + name] += len(texts)
+                self._examples.setdefault(prefix + name, texts[0])

@@ -7,11 +7,10 @@ from itertools import islice
 from typing import Any
 
 from crawler.extraction import ExtractionError
-from crawler.extraction.selectors import Selector
+from crawler.extraction.selectors import BRACKETED, Selector
 
 SHELL_TEXT = 200  # Characters: a page with scripts and less text than this is an empty shell.
 _LISTED = 12
-_BRACKETED = re.compile(r"""\[[^\]]*\]|\([^)]*\)|"[^"]*"|'[^']*'""")
 _STEP = re.compile(r"\s*[>+~]\s*|\s+|/+|::?|[.#\[|]")
 _NAMES = {
     "class": re.compile(r"""(?:\.|@class\s*[=,]\s*["'] ?)([^\W\d][\w-]*)"""),
@@ -59,8 +58,8 @@ def explain_json_miss(selector: Selector, values: list[Any]) -> str:
 
 
 def _similar_names(selector: Selector, root: Any) -> Iterator[str]:
-    is_css = not selector.text.startswith(("/", "./", "xpath:"))
-    text = _BRACKETED.sub("", selector.text) if is_css else selector.text
+    is_css = not selector.is_xpath
+    text = BRACKETED.sub("", selector.text) if is_css else selector.text
     classes = set(" ".join(root.xpath("//@class")).split())
     for kind, present in ("class", classes), ("id", set(root.xpath("//@id"))):
         for name in _NAMES[kind].findall(text):

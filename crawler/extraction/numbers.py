@@ -15,21 +15,22 @@ _NUMBER = re.compile(
 )
 # Groups of three; in India, of two before the last; in China, of four.
 _WHOLE_PART = re.compile(r"\d*|[1-9]\d*(\D)(?:(?:\d{3}\1)*|(?:\d\d\1)+)\d{3}|\d{1,4}(?:,\d{4}){2,}")
-_CURRENCY = (
+CURRENCY = (
     r"(?:[A-Z]{0,3}[$¢-¥฿₠-⃀﷼＄￥元円원]|(?<![^\W\d])(?:USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD|"
     r"SEK|NOK|DKK|PLN|CZK|HUF|RUB|TRY|BRL|MXN|ZAR|HKD|SGD|KRW|AED|[Kk]r|zł|Kč|Ft|Fr|R[spM]?|TL|lei|"
     r"руб|грн)(?![^\W\d])\.?)"
 )
-_MINUS = re.compile(rf"(?:(?:(?<!\w)-|− ?)(?:{_CURRENCY} ?)?|{_CURRENCY}-)\Z")
+_MINUS = re.compile(rf"(?:(?:(?<!\w)-|− ?)(?:{CURRENCY} ?)?|{CURRENCY}-)\Z")
 _MAYBE_MINUS = re.compile(
-    rf"(?:^\s*{_CURRENCY}?\s*[-—]\s*{_CURRENCY}?|(?<!\w)-\w{{1,4}}\.?|\b[Mm]inus)\s*$"
+    rf"(?:^\s*{CURRENCY}?\s*[-—]\s*{CURRENCY}?|(?<!\w)-\w{{1,4}}\.?|\b[Mm]inus)\s*$"
 )
-_TRAILING_MINUS = re.compile(rf"(?: ?{_CURRENCY})?(?P<gap> )?[-−] ?{_CURRENCY}?\s*$")
+_TRAILING_MINUS = re.compile(rf"(?: ?{CURRENCY})?(?P<gap> )?[-−] ?{CURRENCY}?\s*$")
 # Matched against the text with # for the number and ¤ for a currency.
 _IN_BRACKETS = re.compile(r"(?:.*:)?\s*¤? ?\( ?¤? ?# ?[¤%]? ?\) ?[¤%*]?\s*")
 # What makes the digits only a part of the value: 1.2k, 3 million, 1½, 10².
 _SCALED = re.compile(
-    r"[KMB]\b|[⁰¹²³⁴-⁹⁺⁻]| ?[¼-¾⅐-⅞]|\s?(?:k\b|[十百千万萬亿億만억](?![克米瓦卡])|"
+    r"[KMB]\b| ?[⁰¹²³⁴-⁹⁺⁻¼-¾⅐-⅞]| ?[$€£] ?[⁰¹²³⁴-⁹]{2}|[.,][⁰¹²³⁴-⁹]|"
+    r"\s?(?:k\b|[十百千万萬亿億만억](?![克米瓦卡])|"
     r"(?i:dozen|hundred|thousand|[mb]illi(?:on|ard)|mill[oó]n|milh|trillion|lakh|crore|тыс|млн|млрд|"
     r"(?:bn|mn|mil|mio|mln|mrd|tsd|lacs?)\b))"
 )
@@ -63,8 +64,8 @@ def parse_number(text: str, decimal_mark: str | None = None) -> int | float | No
 
 def _currency(before: str, after: str) -> str:
     """Return the currency that stands next to a number, or an empty string."""
-    match = re.search(rf"({_CURRENCY})[-−( ]*$", before[-12:]) or re.match(
-        rf"[) ]*({_CURRENCY})", after
+    match = re.search(rf"({CURRENCY})[-−( ]*$", before[-12:]) or re.match(
+        rf"[) ]*({CURRENCY})", after
     )
     return match[1] if match else ""
 
@@ -100,7 +101,7 @@ def _sign(before: str, after: str, currency: str, digits: str) -> int | None:
     """Return 1 or -1; None for what may be a bullet, a count in brackets or an open range."""
     if _MINUS.search(before):
         return -1
-    outline = re.sub(_CURRENCY, "¤", f"{before}#{after}") if "(" in before else ""
+    outline = re.sub(CURRENCY, "¤", f"{before}#{after}") if "(" in before else ""
     trailing = _TRAILING_MINUS.match(after)
     if trailing or _IN_BRACKETS.fullmatch(outline):
         is_amount = currency or re.search(r"\D\d\d", digits)  # It has cents or thousands.

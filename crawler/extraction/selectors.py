@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import jmespath
@@ -12,13 +12,12 @@ from lxml import etree
 from parsel import css2xpath
 
 from crawler.extraction import ExtractionError
+from crawler.extraction.css import PlainCss
 
 _LINK_ATTRIBUTE = re.compile(r"@(?:href|src|action|poster|data-(?:src|href|url|original))\s*\)?$")
-_UNSEEN = {"script", "style", "template", "noscript"}
-_INLINE = {
-    *("a", "abbr", "b", "bdi", "cite", "code", "del", "em", "font", "i", "ins", "kbd", "label"),
-    *("mark", "q", "s", "small", "span", "strong", "sub", "sup", "time", "u", "var", "wbr"),
-}
+_ATTRIBUTE = re.compile(r"@[\w:-]+$")
+BRACKETED = re.compile(r"""\[[^\]]*\]|\([^)]*\)|"[^"]*"|'[^']*'""")
+_XPATH_STARTS = ("/", "./", "xpath:")
 _NAMESPACES = {"re": "http://exslt.org/regular-expressions"}
 
 
@@ -33,7 +32,7 @@ class Selector:
     @classmethod
     def parse(cls, name: str, text: str) -> "Selector":
         text = text.strip()
-        is_xpath = text.startswith(("/", "./", "xpath:"))
+        is_xpath = text.startswith(_XPATH_STARTS)
         try:
             xpath: str | None = text.removeprefix("xpath:").strip() if is_xpath else css2xpath(text)
             # Even a path that starts with // is meant to stay within its row.
@@ -51,49 +50,50 @@ class Selector:
             raise ExtractionError(f"{name}: {text!r} is not valid {kinds} ({problem})")
         return cls(text, xpath, is_jmespath)
 
+    @cached_property
+    def css(self) -> PlainCss | None:
+        return PlainCss.parse(self.text) if self.xpath else None
+
+    @cached_property
+    def alternatives(self) -> list["Selector"]:
+        """Return the parts of `a, b` or `//a | //b`; nothing if there is only one."""
+        prefix = "xpath:" if self.is_xpath else ""
+        outline = BRACKETED.sub(lambda match: "_" * len(match[0]), self.text)
+        parts = (self.text[slice(*part.span())] for part in re.finditer("[^,|]+", outline))
+        try:
+            found = [Selector.parse("", prefix + part.removeprefix(prefix)) for part in parts]
+        except ExtractionError:
+            return []
+        return found if len(found) > 1 else []
+
     @property
+    def is_xpath(self) -> bool:
+        return self.text.startswith(_XPATH_STARTS)
+
+    @cached_property
+    def selects_attributes(self) -> bool:
+        return bool(self.xpath and _ATTRIBUTE.search(self.xpath))
+
+    @cached_property
     def selects_links(self) -> bool:
         return bool(self.xpath and _LINK_ATTRIBUTE.search(self.xpath))
 
     def in_html(self, node: Any) -> list[Any]:
-        """Return the elements, strings or numbers that match."""
+        """Return the elements, strings or numbers that match in an element of lxml."""
         if self.xpath is None:
             raise ExtractionError(f"The page is not JSON, but {self.text!r} is JMESPath.")
-        if not etree.iselement(node):
-            return []
         found = _compiled(self.xpath)(node)
         return found if isinstance(found, list) else [found]
 
     def in_json(self, value: Any) -> Any:
         if not self.is_jmespath:
             raise ExtractionError(f"The page is JSON, but {self.text!r} is not JMESPath.")
-        return jmespath.search(self.text, value)
-
-
-def text_of(match: Any) -> Any:
-    """Return a match's text as a reader sees it, with white space tidied."""
-    if isinstance(match, str):
-        return match.strip()
-    if not etree.iselement(match):
-        return int(match) if isinstance(match, float) and match.is_integer() else match
-    if match.tag in _UNSEEN:
-        return (match.text or "").strip()
-    parts: list[str] = []
-    _gather(match, parts)
-    return " ".join("".join(parts).split())
-
-
-def _gather(element: Any, parts: list[str]) -> None:
-    parts.append(element.text or "")
-    for child in element:
-        if isinstance(child.tag, str) and child.tag not in _UNSEEN:
-            gap = "" if child.tag in _INLINE else " "
-            parts.append(gap)
-            _gather(child, parts)
-            parts.append(gap)
-        parts.append(child.tail or "")
+        return _compiled_jmespath(self.text).search(value)
 
 
 @lru_cache(maxsize=256)
 def _compiled(xpath: str) -> etree.XPath:
-    return etree.XPath(xpath, namespaces=_NAMESPACES, smart_strings=False)
+    return etree.XPath(xpath, namespaces=_NAMESPACES)
+
+
+_compiled_jmespath = lru_cache(maxsize=256)(jmespath.compile)

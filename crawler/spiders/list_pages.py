@@ -197,7 +197,9 @@ class ListPagesSpider(Spider):
         # A retry or a resumed run may have seen only the odd page.
         if not (self.run_plan.is_retry or (self._recorder and self._recorder.run.resumed)):
             for name in self._matches.never_matched(self._values):
-                self._warn(f"{name} matched nothing on any page. Is the selector right?")
+                self._warn(f"{name} matched nothing on any page. {self._matches.hint(name)}")
+        for warning in self._matches.warnings():
+            self._warn(warning)
         self._reader.close()
 
     def _warn(self, text: str) -> None:

@@ -14,7 +14,7 @@ def text_page(response: Response) -> Page | None:
     if not isinstance(response, TextResponse):
         return None
     kind = (response.headers.get("Content-Type") or b"").partition(b";")[0].strip().lower()
-    return Page(response.url, response.text, kind.endswith(b"json"))
+    return Page(response.url, response.text, kind.endswith(b"json"), response.encoding)
 
 
 def plain_fields(response: Response) -> dict[str, Any]:

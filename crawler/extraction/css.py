@@ -1,0 +1,113 @@
+"""Runs plain CSS selectors in lexbor, once for a page rather than once for each row.
+
+The results are those of the selector's XPath, which runs everything that is not plain.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+_NAME = r"[A-Za-z_][\w-]*"
+_VALUE = rf"""{_NAME}|"[^"\\\n]+"|'[^'\\\n]+'"""
+_TEST = rf"[.#]{_NAME}|\[[a-z][a-z0-9_-]*(?:[~^$*]?=(?:{_VALUE}))?\]"
+_POSITION = r":(?:first|last)-(?:child|of-type)|:nth-(?:child|of-type)\((?:\d{1,4}|odd|even)\)"
+_CONDITION = rf"(?:{_TEST}|{_POSITION}|:not\((?:{_TEST}|{_POSITION})\))"
+_COMPOUND = rf"(?:{_NAME}{_CONDITION}*|{_CONDITION}+)"
+_STEP = re.compile(rf"( *> *| +|^)({_COMPOUND})")
+_PLAIN = re.compile(
+    rf"(?P<path>{_COMPOUND}(?:(?: *> *| +){_COMPOUND})*)"
+    r"(?:(?P<text>::text)|::attr\((?P<attribute>[a-z][a-z0-9_-]*)\))?"
+)
+
+
+class Part(NamedTuple):
+    """A match that is no element, such as an attribute, and the element that holds it."""
+
+    value: str | float
+    element: LexborNode
+
+
+Match = LexborNode | Part
+
+
+class PlainCss(NamedTuple):
+    """Compound selectors joined by ` ` or `>`, and perhaps `::text` or `::attr()`."""
+
+    first: str
+    further: tuple[tuple[bool, str], ...]  # Whether it must be a child, and the compound.
+    wants_text: bool
+    attribute: str | None
+
+    @classmethod
+    def parse(cls, text: str) -> "PlainCss | None":
+        if not (plain := _PLAIN.fullmatch(text)):
+            return None
+        (_, first), *steps = _STEP.findall(plain["path"])
+        further = tuple((">" in combinator, compound) for combinator, compound in steps)
+        return cls(first, further, bool(plain["text"]), plain["attribute"])
+
+    def select(self, root: LexborNode, rows: list[LexborNode]) -> list[list[Match]]:
+        """Return the matches of each row. Every step of a match lies in the row, or is the row."""
+        matches = self._matches(self._paths(root))
+        if len(rows) == 1 and rows[0].mem_id == root.mem_id:
+            return [[match for match, _ in matches]]
+        found: dict[int, list[Match]] = {row.mem_id: [] for row in rows}
+        may_nest = not share_a_parent(rows)
+        outer: LexborNode | None
+        for match, outer in matches:
+            while outer is not None:
+                if outer.mem_id in found:
+                    found[outer.mem_id].append(match)
+                    if not may_nest:
+                        break
+                outer = outer.parent
+        return list(found.values())
+
+    def _paths(self, root: LexborNode) -> list[tuple[LexborNode, LexborNode]]:
+        """Return each element that matches, with the nearest match of the first step."""
+        paths = [(node, node) for node in root.css(self.first)]
+        for is_child, compound in self.further:
+            starts = {node.mem_id: start for node, start in paths}
+            paths = []
+            for node in root.css(compound) if starts else ():
+                outer = node.parent
+                while outer is not None and not is_child and outer.mem_id not in starts:
+                    outer = outer.parent
+                if outer is not None and outer.mem_id in starts:
+                    paths.append((node, starts[outer.mem_id]))
+        return paths
+
+    def _matches(
+        self, paths: list[tuple[LexborNode, LexborNode]]
+    ) -> Sequence[tuple[Match, LexborNode]]:
+        if name := self.attribute:
+            return [
+                (Part(attributes[name] or "", node), start)
+                for node, start in paths
+                if name in (attributes := node.attributes)
+            ]
+        return list(_own_texts(paths)) if self.wants_text else paths
+
+
+def _own_texts(paths: list[tuple[LexborNode, LexborNode]]) -> Iterator[tuple[Part, LexborNode]]:
+    """Yield the elements' texts in the order of the page, also where the elements nest."""
+    starts = {node.mem_id: start for node, start in paths}
+    seen = set()
+    for element, _ in paths:
+        for node in () if element.mem_id in seen else element.traverse(include_text=True):
+            seen.add(node.mem_id)
+            if (text := node.text_content) and (parent := node.parent) and parent.mem_id in starts:
+                yield Part(text, parent), starts[parent.mem_id]
+
+
+def ancestry(node: LexborNode | None) -> Iterator[LexborNode]:
+    """Yield a node and all that lie around it, from the inside out."""
+    while node is not None:
+        yield node
+        node = node.parent
+
+
+def share_a_parent(nodes: list[LexborNode]) -> bool:
+    return len({parent.mem_id for node in nodes if (parent := node.parent)}) <= 1

@@ -1,0 +1,248 @@
+"""The rows, values and links of an HTML page, as a person sees them in a browser."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from crawler.extraction.css import Match, Part, ancestry
+from crawler.extraction.fields import Field
+from crawler.extraction.links import LinkBase
+from crawler.extraction.misses import explain_html_miss
+from crawler.extraction.number_markup import number_text
+from crawler.extraction.remarks import Remarks
+from crawler.extraction.selectors import Selector
+from crawler.extraction.text import text_of
+from crawler.extraction.titles import title_of
+from crawler.extraction.trees import Source, Tree
+
+_XML = re.compile(r"\s*<(?:\?xml(?!.{0,500}?html)|rss\b|feed\b)", re.IGNORECASE | re.DOTALL)
+_TBODY = re.compile("<tbody", re.IGNORECASE)
+_PASSWORD = re.compile(r"<input\b[^<>]*\btype\s*=\s*[\"']?password")
+_CHALLENGE_WORDS = ("captcha", "challenge-platform", "cf-chl", "cf-turnstile", "just a moment")
+_CHALLENGE = re.compile(r"are you (?:a )?(?:human|robot)|verify (?:that )?you are (?:a )?human")
+_TROUBLE = re.compile(
+    r"\b(?:error|unavailable|maintenance|denied|forbidden|too many requests"
+    r"|log ?in|sign ?in)\b|登录",
+    re.IGNORECASE,
+)
+
+
+class HtmlDocument:
+    """Selectors run on the tree that a browser builds, or on the source's if only that has a match.
+
+    A selector runs once for all the rows, when its value is first asked for in one of them.
+    """
+
+    def __init__(self, url: str, text: str, encoding: str = "utf-8") -> None:
+        self._url, self._text, self._encoding = url, text.replace("\0", ""), encoding
+        self.remarks = Remarks()
+        self._items: Selector | None = None
+        self._rows: list[LexborNode] = []
+        self._row_numbers: dict[int, int] = {}
+        self._columns: dict[int, tuple[object, list[Any]]] = {}
+
+    @cached_property
+    def tree(self) -> Tree:
+        return self._source.tree if _XML.match(self._text) else Tree(self._text)
+
+    @property
+    def root(self) -> LexborNode:
+        return self.tree.root
+
+    def rows(self, selector: Selector) -> list[Any] | None:
+        tree, (found,) = self._select(selector, [self.root])
+        if _are_emptied(found) and (written := self._select_in_source(selector, [self.root])):
+            tree, (found,) = written
+        elements = [match for match in found if isinstance(match, LexborNode)]
+        if elements:
+            tree.separate_unclosed(elements, self._text)
+        rows = _shown(found, tree, selector, tree.root)
+        self.remarks.hidden_rows = len(found) - len(rows)
+        self._items, self._columns = selector, {}
+        self._rows = [row for row in rows if isinstance(row, LexborNode)]
+        self._row_numbers = {row.mem_id: number for number, row in enumerate(self._rows)}
+        return rows
+
+    def whole(self, row: Any) -> dict[str, Any]:
+        return {"text": text_of(row, self._tree_of(row).styles.hidden)}
+
+    def value(self, field: Field, row: Any) -> Any:
+        if isinstance(row, Part):
+            return field.value([])
+        if (number := self._row_numbers.get(row.mem_id)) is None:
+            return self._values(field, [row])[0]
+        if id(field) not in self._columns:
+            self._columns[id(field)] = field, self._values(field, self._rows)
+        return self._columns[id(field)][1][number]
+
+    def links(self, selector: Selector, row: Any) -> list[str]:
+        if isinstance(row, Part):
+            return []
+        if (number := self._row_numbers.get(row.mem_id)) is None:
+            links, hidden = self._links(selector, [row])
+            self.remarks.hidden_rows += hidden
+            return links[0]
+        if id(selector) not in self._columns:
+            self._columns[id(selector)] = selector, self._links(selector, self._rows)[0]
+        return list(self._columns[id(selector)][1][number])
+
+    def next_link(self, selector: Selector | None) -> str | None:
+        if selector:
+            (links,), _ = self._links(selector, [self.root])
+        else:
+            found = self.root.css("a[rel~=next i][href], link[rel~=next i][href]")
+            links = [self._base.resolve(link) for link in map(_link_of, found) if link]
+        return next((link for link in links if not link.startswith("javascript:")), None)
+
+    def explain_miss(self, selector: Selector, rows: list[Any] | None = None) -> str:
+        """Say what comes nearest to a selector that matches nothing in the page, or in its rows."""
+        scopes = [row for row in rows or () if isinstance(row, LexborNode)] or [self.root]
+
+        def count(other: Selector, within: list[LexborNode] = scopes) -> int:
+            return sum(map(len, self._select(other, within)[1]))
+
+        if rows and selector.xpath and not count(selector) and count(selector, [self.root]):
+            return "It matches on the page, but not inside a row."
+        text = text_of(self.root, self.tree.styles.hidden)
+        return explain_html_miss(selector, self.tree.lxml.root, text, count)
+
+    def warning_signs(self) -> list[str]:
+        """Name what makes this look like a wall or an error, rather than a list."""
+        text = self._text.lower()
+        signs = {
+            "a login page": "password" in text and _PASSWORD.search(text),
+            "a challenge": any(word in text for word in (*_CHALLENGE_WORDS, "验证码"))
+            or (("human" in text or "robot" in text) and _CHALLENGE.search(text)),
+            "an error or login page": _TROUBLE.search(title_of(self._text) or ""),
+        }
+        return [name for name, found in signs.items() if found]
+
+    @cached_property
+    def _source(self) -> Source:
+        return Source(self._text)
+
+    @cached_property
+    def _base(self) -> LinkBase:
+        base = self.root.css_first("base[href]")
+        return LinkBase(self._url, self._encoding, base.attributes["href"] if base else None)
+
+    def _tree_of(self, match: Match) -> Tree:
+        return self.tree if _element_of(match).parser is self.tree.parser else self._source.tree
+
+    def _values(self, field: Field, rows: list[LexborNode]) -> list[Any]:
+        selector, options = field.selector, field.options
+        tree, found = self._select(selector, rows)
+        styles, doubts = tree.styles, self.remarks.doubts[field.name]
+        # A gallery shows one picture at a time, and `all` asks for the address of each.
+        keeps_hidden = options.all and selector.selects_attributes
+        passed_over = styles.hidden
+        if options.number and not options.all:
+            passed_over = passed_over | styles.struck_out
+        values = []
+        for row, matches in zip(rows, found, strict=True):
+            if passed_over and not keeps_hidden:
+                matches = _shown(matches, tree, selector, row, passed_over)
+            texts = [text_of(match, styles.hidden) for match in matches]
+            if selector.selects_links:
+                texts = [self._base.readable(str(link)) for link in texts]
+            elif options.number:
+                texts = [
+                    text if isinstance(match, Part) else number_text(match, styles, text)
+                    for match, text in zip(matches, texts, strict=True)
+                ]
+            values.append(field.value(texts, doubts))
+        return values
+
+    def _links(self, selector: Selector, rows: list[LexborNode]) -> tuple[list[list[str]], int]:
+        """Return the links of each row, and how many others are hidden."""
+        tree, found = self._select(selector, rows)
+        links, hidden = [], 0
+        for row, matches in zip(rows, found, strict=True):
+            matches = [match for match in matches if _link_of(match)]
+            shown = [_link_of(match) for match in _shown(matches, tree, selector, row)]
+            if len(shown) < len(matches):
+                hidden += len(set(map(_link_of, matches)) - set(shown))
+            links.append([self._base.resolve(link) for link in shown])
+        return links, hidden
+
+    def _select(self, selector: Selector, rows: list[LexborNode]) -> tuple[Tree, list[list[Match]]]:
+        tree = self._tree_of(rows[0])
+        found = tree.select(selector, rows)
+        if not any(map(_has_content, found)) or self._may_mean_written_tbody(selector):
+            return self._select_in_source(selector, rows) or (tree, found)
+        return tree, found
+
+    def _may_mean_written_tbody(self, selector: Selector) -> bool:
+        """Where only some tables have a `tbody` in the source, it tells them from the others."""
+        if "tbody" not in selector.text:
+            return False
+        return 0 < len(_TBODY.findall(self._text)) < len(self.root.css("tbody"))
+
+    def _select_in_source(
+        self, selector: Selector, rows: list[LexborNode]
+    ) -> tuple[Tree, list[list[Match]]] | None:
+        if rows[0].parser is not self.tree.parser:
+            return None
+        is_whole_page = rows[0].mem_id == self.root.mem_id
+        items = None if is_whole_page else self._items
+        if not is_whole_page and rows is not self._rows:
+            return None
+        if not self._source.has(selector, items):
+            return None
+        tree = self._source.tree
+        twins = [tree.root]
+        if items:
+            shown = _shown(tree.select(items, twins)[0], tree, items, tree.root)
+            twins = [row for row in shown if isinstance(row, LexborNode)]
+        return (tree, tree.select(selector, twins)) if len(twins) == len(rows) else None
+
+
+def _shown(
+    matches: list[Match],
+    tree: Tree,
+    selector: Selector,
+    row: LexborNode,
+    hidden: set[int] | None = None,
+) -> list[Match]:
+    """Leave out hidden matches, unless the selector, or one of its alternatives, has no others."""
+    hidden = tree.styles.hidden if hidden is None else hidden
+    if not hidden or len(matches) < 2:
+        return matches
+    # Counted, so that what is hidden in a hidden row is told from the rest of it.
+    layers = [sum(n.mem_id in hidden for n in ancestry(_element_of(m))) for m in matches]
+    if (fewest := min(layers)) == max(layers):
+        return matches
+    shown = {_element_of(m).mem_id for m, n in zip(matches, layers, strict=True) if n == fewest}
+    for other in selector.alternatives if row.parser is tree.parser else ():
+        found = _shown(tree.lxml.select(other, row), tree, other, row, hidden)
+        shown |= {_element_of(match).mem_id for match in found}
+    return [match for match in matches if _element_of(match).mem_id in shown]
+
+
+def _element_of(match: Match) -> LexborNode:
+    return match.element if isinstance(match, Part) else match
+
+
+def _has_content(matches: list[Match]) -> bool:
+    """XPath's `string()` and `count()` answer a miss with "" and 0."""
+    return any(not isinstance(match, Part) or match.value for match in matches)
+
+
+def _are_emptied(rows: list[Match]) -> bool:
+    """A browser empties a `form` or a `div` that the source puts around a table's rows."""
+    return bool(rows) and all(
+        isinstance(row, LexborNode) and not row.first_child and row.tag not in ("img", "input")
+        for row in rows
+    )
+
+
+def _link_of(match: Match) -> str:
+    """Return where a match leads, or an empty string if that is not another page."""
+    if isinstance(match, Part):
+        link = match.value if isinstance(match.value, str) else ""
+    else:
+        holder = match.css_first("[href]")
+        link = (holder.attributes.get("href") or "") if holder else ""
+    return "" if link.lstrip().startswith("#") else link.strip()

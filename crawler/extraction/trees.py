@@ -1,0 +1,181 @@
+"""A page as a tree of elements, in which CSS and XPath find the same nodes.
+
+lexbor builds the tree that a browser builds. It has no XPath, which runs on a copy in lxml.
+"""
+
+import re
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from lxml import etree
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler.extraction import ExtractionError
+from crawler.extraction.css import Match, Part, ancestry, share_a_parent
+from crawler.extraction.selectors import Selector
+from crawler.extraction.styles import Styles
+
+_EARLY_END = re.compile(r"</(?:body|html)\s*>(?![\"'\\])", re.IGNORECASE)
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_IN_NAME = re.compile(r"[^\w:.@-]")
+# A browser ends these by itself, so one inside another is meant to be there.
+_END_IS_OPTIONAL = {"li", "dd", "dt", "p", "tr", "td", "th", "tbody", "option"}
+
+
+class Tree:
+    def __init__(self, text: str) -> None:
+        # Without a doctype, `.Price` would match `class=price`.
+        self.parser = LexborHTMLParser(b"<!DOCTYPE html>" + text.encode(errors="replace"))
+        assert self.parser.root
+        self.root: LexborNode = self.parser.root
+
+    @cached_property
+    def styles(self) -> Styles:
+        return Styles(self.root)
+
+    @cached_property
+    def lxml(self) -> "LxmlCopy":
+        return LxmlCopy(self.root)
+
+    def select(self, selector: Selector, rows: list[LexborNode]) -> list[list[Match]]:
+        """Return the matches of each row, hidden or not."""
+        if selector.css:
+            return selector.css.select(self.root, rows)
+        return [self.lxml.select(selector, row) for row in rows]
+
+    def separate_unclosed(self, rows: list[LexborNode], source: str) -> None:
+        """Take rows out of one another if the source never closes them.
+
+        Otherwise a row would have the text and the fields of all that follow it.
+        """
+        tag = rows[0].tag or ""
+        if share_a_parent(rows) or tag in _END_IS_OPTIONAL:
+            return
+        signs = re.findall(rf"<(/?){re.escape(tag)}[\s>]", source, re.IGNORECASE)
+        if signs.count("") - signs.count("/") < max(len(rows) - 1, 2):
+            return
+        outermost: dict[int, LexborNode] = {}
+        inner = []
+        for row in rows:
+            outer = next((n for n in ancestry(row.parent) if n.mem_id in outermost), None)
+            if outer and outer.tag == row.tag:
+                outermost[row.mem_id] = outermost[outer.mem_id]
+                inner.append(row)
+            else:
+                outermost[row.mem_id] = row
+        for row in reversed(inner):
+            outermost[row.mem_id].insert_after(row, move=True)
+        vars(self).pop("lxml", None)
+
+
+class LxmlCopy:
+    def __init__(self, root: LexborNode) -> None:
+        self.root: Any = etree.HTMLParser().makeelement("html", _attributes(root))
+        self._elements = {root.mem_id: self.root}
+        self._nodes: dict[Any, LexborNode] = {self.root: root}
+        unfilled = [(root, self.root)]
+        while unfilled:
+            node, element = unfilled.pop()
+            last = None
+            for child in node.iter(include_text=True):
+                if (text := child.text_content) is None:
+                    last = self._elements[child.mem_id] = _append(element, child)
+                    self._nodes[last] = child
+                    unfilled.append((child, last))
+                elif last is None:
+                    element.text = (element.text or "") + _for_xml(text)
+                else:
+                    last.tail = (last.tail or "") + _for_xml(text)
+
+    def select(self, selector: Selector, row: LexborNode) -> list[Match]:
+        matches: list[Match] = []
+        for found in selector.in_html(self._elements[row.mem_id]):
+            if etree.iselement(found):
+                matches.append(self._nodes[found])
+            elif isinstance(found, str):
+                matches.append(Part(str(found), self._holder(found) or row))
+            else:
+                matches.append(Part(found, row))
+        return matches
+
+    def _holder(self, text: Any) -> LexborNode | None:
+        element = text.getparent() if hasattr(text, "getparent") else None
+        if element is not None and text.is_tail:
+            element = element.getparent()
+        return self._nodes.get(element)
+
+
+class Source:
+    """The page with its tags where the source has them, for selectors that were written from it.
+
+    A browser adds `tbody`, drops a `tr` that has no table and moves a `form` out of its table.
+    """
+
+    def __init__(self, text: str) -> None:
+        parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
+        text = _EARLY_END.sub("", text).strip()
+        root = etree.fromstring(text.encode(errors="replace") or b"<html/>", parser)
+        self.root: Any = etree.Element("html") if root is None else root
+        self._is_cut_short = any(error.level_name == "FATAL" for error in parser.error_log)
+
+    def has(self, selector: Selector, items: Selector | None) -> bool:
+        """Say whether a selector matches in the page, or in a row, without building a tree."""
+        rows = filter(etree.iselement, items.in_html(self.root)) if items else [self.root]
+        found = [m for row in rows for m in selector.in_html(row) if etree.iselement(m) or m]
+        if len(found) == 1 and etree.iselement(found[0]) and "template" not in selector.text:
+            # One match in a template is the blank from which a script makes rows.
+            return not found[0].xpath("ancestor::template[not(@shadowrootmode)]")
+        return bool(found)
+
+    @cached_property
+    def tree(self) -> Tree:
+        if self._is_cut_short:
+            raise ExtractionError(
+                "The page nests its tags too deeply to be read as it is written. "
+                "Write the selector for the elements that a browser's inspector shows."
+            )
+        tree = Tree("")
+        for child in list(tree.root.iter()):
+            child.decompose()
+        unfilled = [(self.root, tree.root)]
+        while unfilled:
+            element, node = unfilled.pop()
+            for name, value in element.items():
+                node.attrs[name] = value
+            if element.text:
+                node.insert_child(element.text)
+            for child in element:
+                if isinstance(child.tag, str):
+                    node.insert_child(copy := tree.parser.create_node(child.tag), move=True)
+                    unfilled.append((child, copy))
+                else:
+                    node.insert_child(_COMMENT)  # Keeps the texts on its two sides apart.
+                if child.tail:
+                    node.insert_child(child.tail)
+        return tree
+
+
+_COMMENT = next(n for n in Tree("<p><!---->").root.traverse(True) if n.is_comment_node)
+
+
+def _append(parent: Any, node: LexborNode) -> Any:
+    if not node.is_element_node:
+        parent.append(comment := etree.Comment(""))
+        with suppress(ValueError):
+            comment.text = node.comment_content
+        return comment
+    tag = (node.tag or "").lower()
+    try:
+        return etree.SubElement(parent, tag, node.attributes)  # type: ignore[arg-type]
+    except (ValueError, TypeError):
+        return etree.SubElement(parent, _NOT_IN_NAME.sub("_", tag), _attributes(node))
+
+
+def _attributes(node: LexborNode) -> dict[str, str]:
+    pairs = node.attributes.items()
+    return {_NOT_IN_NAME.sub("_", name): _for_xml(value or "") for name, value in pairs}
+
+
+def _for_xml(text: str) -> str:
+    return text if text.isprintable() else _NOT_IN_XML.sub(" ", text)
