@@ -2,24 +2,18 @@
 
 import atexit
 import csv
-import hashlib
 import itertools
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from crawler.common import textfile
 from crawler.sources import SourceError, jsonlists, tables, workbooks
+from crawler.sources.saved import SavedFile
 from crawler.sources.tables import Column, Listed, Row
 
 _Reader = Callable[[], Iterator[Listed]]  # Each call reads the file from its start.
-
-_NOT_LISTS = {
-    b"\xd0\xcf\x11\xe0": "it is an old .xls workbook, or has a password; save it as .xlsx or .csv",
-    b"%PDF": "it is a PDF, not a list of URLs",
-}
 
 
 class UrlFile:
@@ -32,20 +26,22 @@ class UrlFile:
         column: str | None = None,
         sheet: str | None = None,
         encoding: str | None = None,
+        carry: Sequence[str] = (),
     ) -> None:
-        self.path = path
+        file = SavedFile(path, encoding)
+        self.path, self.digest = path, file.digest
         self.rough_count: int | None = None
-        self._column_name = column
-        with path.open("rb") as file:
-            magic = file.read(4)
-            file.seek(0)
-            self.digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if magic in _NOT_LISTS:
-            raise SourceError(_NOT_LISTS[magic])
-        csv.field_size_limit(2 * textfile.LONGEST_LINE)
+        self._column_name, self._carry = column, carry
+        if file.format == "markup":
+            raise SourceError("it is HTML or XML; for a sitemap, use -a sitemap=URL")
         try:
-            is_zip = magic == b"PK\x03\x04"
-            self._read = self._workbook_reader(sheet) if is_zip else self._text_reader(encoding)
+            if file.format == "workbook":
+                self._read = self._workbook_reader(sheet)
+            elif file.format == "json":
+                self._read = self._json_reader(file.open_text)
+            else:
+                self.rough_count = file.lines
+                self._read = self._text_reader(file.open_text)
         except csv.Error as error:
             raise SourceError(f"it is not valid CSV ({error})") from None
 
@@ -53,23 +49,14 @@ class UrlFile:
         return self._read()
 
     def _workbook_reader(self, sheet: str | None) -> _Reader:
-        rows = partial(workbooks.sheet_rows, self.path, workbooks.find_sheet(self.path, sheet))
-        return self._table_reader(rows, may_have_title=True)
+        name = workbooks.find_sheet(self.path, sheet, tables.has_url, "URLs")
+        return self._table_reader(
+            lambda: tables.rows_of(workbooks.sheet_rows(self.path, name)), may_have_title=True
+        )
 
-    def _text_reader(self, encoding: str | None) -> _Reader:
-        encoding, lines = textfile.survey(self.path, encoding)
-        open_file = partial(textfile.open_text, self.path, encoding)
+    def _text_reader(self, open_file: jsonlists.Opener) -> _Reader:
         with open_file() as file:
-            start = file.read(4096).lstrip()
-            if self.path.suffix.lower() in (".jsonl", ".ndjson") and start.startswith('"'):
-                return self._json_reader(open_file)
-            if start.startswith(("{", '["', "[{", "[]", "[\n", "[\r", "[ ")):
-                return self._json_reader(open_file)
-            if start.lower().startswith(("<?xml", "<!doctype", "<html", "<urlset")):
-                raise SourceError("it is HTML or XML; for a sitemap, use -a sitemap=URL")
-            file.seek(0)
             sample = list(itertools.islice(filter(str.strip, file), tables.SAMPLE_ROWS))
-        self.rough_count = lines
         named_as_table = bool({".csv", ".tsv"} & {end.lower() for end in self.path.suffixes})
         delimiter = tables.find_delimiter(sample, named_as_table)
 
@@ -97,6 +84,8 @@ class UrlFile:
 
     def _table_reader(self, rows: Callable[[], Iterator[Row]], *, may_have_title: bool) -> _Reader:
         column = Column(rows(), self._column_name, may_have_title=may_have_title)
+        if self._carry:
+            column.carry(self._carry, rows())
         return lambda: column.read(rows())
 
 

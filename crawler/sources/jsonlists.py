@@ -1,24 +1,33 @@
-"""URLs in JSON and JSON Lines, as rows of cells."""
+"""The entries of a JSON or JSON Lines file, as rows of cells."""
 
 import itertools
 import json
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from typing import IO, Any
 
 import ijson
 
 from crawler.common.textfile import LONGEST_LINE
 from crawler.sources import SourceError
-from crawler.sources.tables import Row, is_url, tidy
+from crawler.sources.tables import Row, Tidied, is_url, tidy
 
 Opener = Callable[[], IO[str]]
 
+_DECODER = json.JSONDecoder(parse_float=Decimal)  # 1.50 keeps its digits.
 
-def json_values(open_file: Opener) -> Callable[[], Iterator[tuple[int, Any]]]:
+
+class Unparsed(str):
+    """A line that is not JSON."""
+
+
+def json_values(
+    open_file: Opener, *, of_urls: bool = True
+) -> Callable[[], Iterator[tuple[int, Any]]]:
     """Return a reader of (line or position, entry). A malformed document is refused now."""
-    if _is_json_lines(open_file):
+    if _is_json_lines(open_file, of_urls):
         return lambda: _lines(open_file)
-    prefix, keyed = _find_list(open_file)
+    prefix, keyed = _find_list(open_file, of_urls)
 
     def read() -> Iterator[tuple[int, Any]]:
         with open_file() as file:
@@ -35,14 +44,22 @@ def json_rows(values: Iterator[tuple[int, Any]], names: list[str]) -> Iterator[R
     """Lay entries out under the given keys. A bare value fills every column."""
     for number, value in values:
         if isinstance(value, dict):
-            cells = [tidy(str(value.get(name) or "")) for name in names]
+            cells = Tidied([cell_text(value.get(name)) for name in names])
             yield number, cells if any(cells) else [json.dumps(value, default=str)] * len(names)
         elif text := tidy(str(value if value is not None else "")):
             yield number, [text] * len(names)
 
 
-def _is_json_lines(open_file: Opener) -> bool:
-    """Judge by the first three lines. A lone object is a line if it has a URL as a value."""
+def cell_text(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, Decimal):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False, default=float)
+
+
+def _is_json_lines(open_file: Opener, of_urls: bool) -> bool:
+    """Judge by the first three lines. A lone object is a line if it looks like one entry."""
     with open_file() as file:
         lines = (line.strip() for line in iter(lambda: file.readline(LONGEST_LINE), ""))
         head = list(itertools.islice(filter(None, lines), 3))
@@ -52,6 +69,8 @@ def _is_json_lines(open_file: Opener) -> bool:
     if len(head) > 1:
         return bool(objects) and head[0].startswith("{") and head[0] != "{"
     only = objects[0] if objects else {}
+    if not of_urls:
+        return bool(only) and not any(isinstance(value, list) for value in only.values())
     return any(is_url(str(value)) for value in only.values()) and not any(map(is_url, only))
 
 
@@ -65,12 +84,12 @@ def _lines(open_file: Opener) -> Iterator[tuple[int, Any]]:
 def _parsed(text: str) -> Any:
     """Return the JSON value, or else the text itself, to be reported as a bad URL."""
     try:
-        return json.loads(text)
+        return _DECODER.decode(text)
     except (ValueError, RecursionError):
-        return text
+        return Unparsed(text)
 
 
-def _find_list(open_file: Opener) -> tuple[str, bool]:
+def _find_list(open_file: Opener, of_urls: bool) -> tuple[str, bool]:
     """Return the ijson prefix of the entries, and whether they are the keys of an object."""
     members: dict[str, str] = {}
     keyed_by_url = False
@@ -88,13 +107,14 @@ def _find_list(open_file: Opener) -> tuple[str, bool]:
         raise SourceError(f"it is not valid JSON ({str(error).splitlines()[0]})") from None
     if members == {"": "top"}:
         return "item", False
-    if keyed_by_url or not members:
+    if (of_urls and keyed_by_url) or not members:
         return "", True
     lists = (
         ["failed"] if "failed" in members else [k for k, e in members.items() if e == "start_array"]
     )
     if len(lists) != 1:
-        raise SourceError("it should hold one list of URLs, or an object whose keys are URLs")
+        shape = "URLs, or an object whose keys are URLs" if of_urls else "objects"
+        raise SourceError(f"it should hold one list of {shape}")
     return (lists[0], True) if members[lists[0]] == "start_map" else (f"{lists[0]}.item", False)
 
 

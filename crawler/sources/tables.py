@@ -4,8 +4,8 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 from crawler.common.text import did_you_mean
 from crawler.sources import SourceError
@@ -21,11 +21,38 @@ _WRAPPING = ('""', "''", "<>", "“”", "‘’")
 _BLANKS = " \t\r\n\xa0\u3000\u200b\ufeff\x1a"
 
 
-class Listed(NamedTuple):
-    """What a file lists as a URL, valid or not, and where."""
-
+class _Entry(NamedTuple):
     line: int
     text: str
+
+
+class Listed(_Entry):
+    """What a file lists as a URL, valid or not, and where. It unpacks as (line, text)."""
+
+    columns: dict[str, str]  # The cells to copy into the items of this URL.
+
+    def __new__(cls, line: int, text: str, columns: dict[str, str] | None = None) -> Self:
+        listed = tuple.__new__(cls, (line, text))
+        listed.columns = columns or {}
+        return listed
+
+
+class Tidied(list[str]):
+    """A row's cells, tidied for use as URLs, and as they were `saved`."""
+
+    __slots__ = ("saved",)
+
+    def __init__(self, saved: list[str]) -> None:
+        self.extend(map(tidy, saved))
+        self.saved = saved
+
+
+def intact(cell: str) -> str:
+    """Return a cell's value, less what saving adds: blanks around it, CR LF, Excel's ="007"."""
+    cell = cell.strip(_BLANKS)
+    if cell.startswith('="') and cell.endswith('"') and cell.count('"') == 2:
+        return cell[2:-1]
+    return re.sub("\r\n?", "\n", cell) if "\r" in cell else cell
 
 
 def tidy(text: str) -> str:
@@ -40,19 +67,39 @@ def is_url(cell: str) -> bool:
     return bool(_URL.match(cell))
 
 
+def has_url(cells: list[str]) -> bool:
+    return any(is_url(tidy(cell)) for cell in cells)
+
+
 def names_urls(cell: str) -> bool:
     """Say whether a header cell is a usual name for a column of URLs."""
-    return bool(_URL_NAME.fullmatch(_normalized(cell)))
+    return bool(_URL_NAME.fullmatch(normalized(cell)))
 
 
-def rows_of(numbered: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
+def rows_of(numbered: Iterable[Row]) -> Iterator[Row]:
     """Tidy the cells, and leave out blank and comment rows."""
-    for number, raw in numbered:
-        cells = [tidy(cell) for cell in raw]
-        # A first column headed "#" is no comment.
-        is_header = len(cells) > 1 and cells[0] == "#"
-        if any(cells) and (is_header or not cells[0].startswith(("#", "```"))):
+    for number, saved in numbered:
+        cells = Tidied(saved)
+        if any(cells) and not (cells[0].startswith(("#", "```")) and _is_comment(cells)):
             yield number, cells
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """A first column headed "#", or with a value such as "#1 seller", is no comment."""
+    return len(cells) == 1 or not re.match(r"#(?:\d|$)", cells[0])
+
+
+def refuse_extra_cells(rows: Iterable[Row], header: list[str]) -> None:
+    """A delimiter in an unquoted value would silently move the values after it one column on."""
+    named = max(index for index, name in enumerate(header, 1) if name)
+    widest = 0
+    for number, cells in rows:
+        widest = widest or max(len(header), len(cells))  # Every row may end in a delimiter.
+        if len(cells) > widest or any(cells[named:]):
+            raise SourceError(
+                f"line {number} has more cells than the header has names; "
+                "put quotes around a value that holds the separator, or name every column"
+            )
 
 
 def split(lines: Iterable[str], delimiter: str | None) -> Iterator[Row]:
@@ -96,23 +143,39 @@ class Column:
         with_urls = sorted({i for _, cells in sample for i, c in enumerate(cells) if is_url(c)})
         above = list(itertools.takewhile(lambda row: not any(map(is_url, row[1])), sample))
         self._header_line, self._header = _header(above, with_urls, wanted, may_have_title)
+        self._carried: dict[str, int] = {}
         if wanted:
             self._index = self._index_by_name(wanted)
         else:
             self._index = self._index_by_content(with_urls, has_rows=bool(sample))
+
+    def carry(self, names: Sequence[str], rows: Iterable[Row]) -> None:
+        """Have `read` give these columns too. Checks that every row fits the header."""
+        if not self._header:
+            raise SourceError(f"it has no header, so there is no column {names[0]!r} to carry")
+        self._carried = {name: self._index_by_name(name) for name in names}
+        refuse_extra_cells((row for row in rows if row[0] > self._header_line), self._header)
 
     def read(self, rows: Iterable[Row]) -> Iterator[Listed]:
         """Yield this column's cell of each data row, or the whole row if the cell is empty."""
         for number, cells in rows:
             if number > self._header_line and cells != self._header:
                 cell = cells[self._index] if self._index < len(cells) else ""
-                yield Listed(number, cell or ", ".join(filter(None, cells)))
+                columns = self._carried_from(cells) if self._carried else None
+                yield Listed(number, cell or ", ".join(filter(None, cells)), columns)
+
+    def _carried_from(self, cells: list[str]) -> dict[str, str]:
+        saved = cells.saved if isinstance(cells, Tidied) else []
+        return {
+            name: intact(saved[index]) if index < len(saved) else ""
+            for name, index in self._carried.items()
+        }
 
     def _index_by_name(self, wanted: str) -> int:
         matches = [
             index
             for index, name in enumerate(self._header)
-            if _normalized(name) == _normalized(wanted)
+            if normalized(name) == normalized(wanted)
         ]
         if len(matches) > 1:
             raise SourceError(f"several columns are named {wanted!r}; give the column's number")
@@ -127,7 +190,7 @@ class Column:
     def _index_by_content(self, with_urls: list[int], has_rows: bool) -> int:
         """Return the one column that holds URLs. Among several, the header's names decide."""
         named = [index for index, name in enumerate(self._header) if names_urls(name)]
-        plainly = [index for index in named if _normalized(self._header[index]) == "url"]
+        plainly = [index for index in named if normalized(self._header[index]) == "url"]
         both = [index for index in named if index in with_urls]
         for candidates in (with_urls, [i for i in plainly if i in both], both):
             if len(candidates) == 1:
@@ -150,7 +213,7 @@ def _header(
     """Pick the header from the rows above the first URL. Rows below it are data, even if bad."""
     for row in reversed(above):
         if any(
-            names_urls(cell) or (wanted and _normalized(cell) == _normalized(wanted))
+            names_urls(cell) or (wanted and normalized(cell) == normalized(wanted))
             for cell in row[1]
         ):
             return row
@@ -166,5 +229,6 @@ def _has_other_cells(cells: list[str]) -> bool:
     return not is_url(cells[0]) or any(" " in cell for cell in cells[1:])
 
 
-def _normalized(name: str) -> str:
-    return name.strip(_BLANKS + ":").casefold()
+def normalized(name: str) -> str:
+    """Return a column's name in the form in which names are compared."""
+    return "_".join(name.strip(_BLANKS + ":").casefold().split())

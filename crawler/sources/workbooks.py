@@ -1,21 +1,26 @@
 """The rows of an Excel workbook."""
 
 import itertools
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime, time
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from crawler.common.text import did_you_mean
 from crawler.common.textfile import MOST_UNPACKED
 from crawler.sources import SourceError
-from crawler.sources.tables import SAMPLE_ROWS, Row, is_url, rows_of
+from crawler.sources.tables import SAMPLE_ROWS, Row
+
+_ZERO_PADDED = re.compile(r"0[0 -]*0")
 
 
-def find_sheet(path: Path, wanted: str | None) -> str:
-    """Return the name of the sheet asked for, or of the only visible one that holds URLs."""
+def find_sheet(path: Path, wanted: str | None, fit: Callable[[list[str]], int], sought: str) -> str:
+    """Return the name of the sheet asked for, or of the visible one with the row that fits best."""
     with _workbook(path) as book:
         if wanted:
             if wanted not in book.sheetnames:
@@ -24,10 +29,12 @@ def find_sheet(path: Path, wanted: str | None) -> str:
                 )
             return wanted
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        names: list[str] = [sheet.title for sheet in sheets if _has_urls(sheet)]
-        if len(names) > 1:
+        fits = {str(sheet.title): _best_fit(sheet, fit) for sheet in sheets}
+        names = [name for name in fits if fits[name] == max(fits.values())]
+        if len(names) > 1 and fits[names[0]]:
             raise SourceError(
-                f"several sheets hold URLs ({', '.join(names)}); name one with -a sheet={names[0]}"
+                f"several sheets hold {sought} ({', '.join(names)}); "
+                f"name one with -a sheet={names[0]}"
             )
         return names[0] if names else str(book.worksheets[0].title)
 
@@ -37,17 +44,41 @@ def sheet_rows(path: Path, name: str) -> Iterator[Row]:
         yield from _rows(book[name])
 
 
-def _has_urls(sheet: Any) -> bool:
-    sample = itertools.islice(_rows(sheet), SAMPLE_ROWS)
-    return any(is_url(cell) for _, cells in sample for cell in cells)
+def _best_fit(sheet: Any, fit: Callable[[list[str]], int]) -> int:
+    return max((fit(cells) for _, cells in itertools.islice(_rows(sheet), SAMPLE_ROWS)), default=0)
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs state a wrong size.
-    return rows_of(  # openpyxl leaves an escaped underscore in some strings.
-        (number, ["" if cell is None else str(cell).replace("_x005F_", "_") for cell in cells])
-        for number, cells in enumerate(sheet.iter_rows(values_only=True), 1)
-    )
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        cells = list(map(_text, row))
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if cells:
+            yield number, cells
+
+
+def _text(cell: Any) -> str:
+    """Return a cell as text: a date in ISO 8601, a number in full with its leading zeros."""
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return (value or "").replace("_x005F_", "_")  # openpyxl leaves some of these escapes in.
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime):
+        return (value.date() if value.time() == time() else value).isoformat()
+    if isinstance(value, float):
+        value = f"{Decimal(f'{value:.15g}'):f}"  # Excel shows no more digits than these.
+    return _zero_padded(str(value), cell.number_format or "")
+
+
+def _zero_padded(number: str, number_format: str) -> str:
+    """Apply a format such as 00000 or 00000-0000, as used for postcodes."""
+    pattern = re.sub(r'[\\"]', "", number_format.removesuffix(";@"))
+    places = pattern.count("0")
+    if not (number.isdecimal() and _ZERO_PADDED.fullmatch(pattern) and len(number) <= places):
+        return number
+    return pattern.replace("0", "{}").format(*number.zfill(places))
 
 
 @contextmanager
