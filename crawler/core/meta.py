@@ -6,6 +6,10 @@ from scrapy.http import Request, Response
 INPUT_URL = "polite_input_url"  # The URL as the user wrote it, where Scrapy respells it.
 RETRY_ID = "polite_retry_id"  # The id of the failure that this request replays.
 DUPLICATE_MEANS = "polite_duplicate_means"  # The reason to give if it redirects to a known page.
+SEARCH = "polite_search"  # The name of the search that it belongs to.
+HEADERS = "polite_headers"  # The user's, which go only to the hosts that the user named.
+HOME = "polite_home"  # The one of those hosts where its list began.
+IS_QUERY = "polite_is_query"  # A POST that changes nothing, and so may be repeated.
 IS_AHEAD = "polite_is_ahead"  # It was asked for before the page before it was read.
 IS_SCROLL = "polite_is_scroll"  # Each time that it is sent, it brings other rows.
 

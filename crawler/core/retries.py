@@ -94,7 +94,7 @@ class RetryPolicy:
 
 
 def _is_harmless(request: Request) -> bool:
-    return request.method in ("GET", "HEAD")
+    return request.method in ("GET", "HEAD") or meta.IS_QUERY in request.meta
 
 
 def _can_start_over(request: Request) -> bool:

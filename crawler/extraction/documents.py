@@ -40,6 +40,12 @@ class JsonDocument:
         values = found if isinstance(found, list) else [found]
         return [self._base.resolve(value) for value in values if value and isinstance(value, str)]
 
+    def labelled_links(self, selector: Selector) -> list[tuple[str, str]]:
+        return [(link, link) for link in self.links(selector, self.root)]
+
+    def shows(self, selector: Selector) -> bool:
+        return True
+
     def next_link(self, selector: Selector | None) -> str | None:
         """Return the value as it stands, because it may be a cursor."""
         found = selector.in_json(self.root) if selector else None

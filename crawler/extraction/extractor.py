@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from crawler.extraction import ExtractionError, looks
+from crawler.extraction import ExtractionError, looks, markers
 from crawler.extraction.documents import HtmlDocument, JsonDocument, parse_document
 from crawler.extraction.fields import Field
 from crawler.extraction.looks import Look
@@ -37,7 +37,9 @@ class Listing:
     next: str | None = None
     next_miss: str = ""
     more: bool | None = None
+    is_more_stated: bool = False
     total: int | None = None
+    cursor: Any = None
     is_list_absent: bool = False
     look: Look = Look()  # noqa: RUF009  A tuple.
     digests: Sequence[str] = ()  # To know the rows if they come again.
@@ -50,9 +52,15 @@ class Extractor:
     follow: Selector | None = None
     details: tuple[Field, ...] = ()
     next: Selector | None = None
+    more: Field | None = None
+    total: Field | None = None
+    empty: Field | None = None
+    cursor: Field | None = None  # `next`, where its value goes into a template.
+    lists: Selector | None = None
 
     def __post_init__(self) -> None:
         on_list = [self.items, self.follow, self.next, *(field.selector for field in self.fields)]
+        on_list += [field.selector for field in (self.more, self.total, self.empty) if field]
         for group in (on_list, [field.selector for field in self.details]):
             only_html = [s.text for s in group if s and not s.is_jmespath]
             only_json = [s.text for s in group if s and not s.xpath]
@@ -75,6 +83,7 @@ class Extractor:
             listing.miss = document.explain_miss(self.items)
         if paging:
             self._read_for_paging(listing, document, nodes, page)
+        self._read_markers(listing, document)
         return listing
 
     def detail(self, page: Page) -> Details:
@@ -82,6 +91,17 @@ class Extractor:
         values = Details({f.name: document.value(f, document.root) for f in self.details})
         values.remarks = _remarks(document, page, None, self.details, [Row(values)])
         return values
+
+    def categories(self, page: Page) -> dict[str, str]:
+        """Return the links that `lists` selects, each with its text."""
+        assert self.lists
+        document = parse_document(*page)
+        found: dict[str, str] = {}
+        for link, text in document.labelled_links(self.lists):
+            found[link] = found.get(link) or text  # A picture may lead there first.
+        if not found:
+            raise ExtractionError(f"lists matches no link. {document.explain_miss(self.lists)}")
+        return found
 
     def _rows(self, document: HtmlDocument | JsonDocument, node: Any, paging: bool) -> list[Row]:
         values = {field.name: document.value(field, node) for field in self.fields}
@@ -92,6 +112,21 @@ class Extractor:
             return [Row(values, link) for link in dict.fromkeys(links)]
         is_blank = paging and all(value in (None, []) for value in values.values())
         return [] if is_blank else [Row(values)]
+
+    def _read_markers(self, listing: Listing, document: HtmlDocument | JsonDocument) -> None:
+        more, total, empty, listing.cursor = (
+            field and document.value(field, document.root)
+            for field in (self.more, self.total, self.empty, self.cursor)
+        )
+        listing.more = markers.is_true(more) if self.more else None
+        listing.is_more_stated, listing.total = more is not None, markers.total_in(total)
+        # Many a page has its notice all the time, and hides it while there are rows.
+        if (
+            self.empty
+            and markers.is_true(empty)
+            and (not listing.rows or document.shows(self.empty.selector))
+        ):
+            listing.rows, listing.says_empty = [], True
 
     def _read_for_paging(
         self,

@@ -88,6 +88,23 @@ class HtmlDocument:
             self._columns[id(selector)] = selector, self._links(selector, self._rows)[0]
         return list(self._columns[id(selector)][1][number])
 
+    def labelled_links(self, selector: Selector) -> list[tuple[str, str]]:
+        """Return the page's links that match, each with its text. A closed menu counts too."""
+        _, (found,) = self._select(selector, [self.root])
+        return [
+            (self._base.resolve(link), text_of(_element_of(match), set()))
+            for match in found
+            if (link := _link_of(match))
+        ]
+
+    def shows(self, selector: Selector) -> bool:
+        """Say whether a browser shows any match."""
+        tree, (found,) = self._select(selector, [self.root])
+        return any(
+            tree.styles.hidden.isdisjoint(node.mem_id for node in ancestry(_element_of(match)))
+            for match in found
+        )
+
     def next_link(self, selector: Selector | None) -> str | None:
         if selector:
             (links,), _ = self._links(selector, [self.root])

@@ -46,8 +46,8 @@ class Pages:
         return sum(map(len, self.ranges))
 
     @property
-    def first(self) -> int:
-        return self._parts[0][0]
+    def first(self) -> int | None:
+        return next((part[0] for part in self._parts), None)
 
     def after(self, number: int) -> int | None:
         """Return the next page; None after the last."""

@@ -16,9 +16,11 @@ from crawler.extraction.extractor import Extractor
 from crawler.extraction.fields import Field
 from crawler.extraction.selectors import Selector
 from crawler.ledger.plan import SCRAPYD_ARGUMENTS
+from crawler.listing.template import CURSOR, ENVIRONMENT, PAGE
 from crawler.sources import SourceError
-from crawler.sources.pages import Pages, Shard, fill, is_template
+from crawler.sources.pages import Pages, Shard, is_template
 from crawler.sources.tomlfile import FIELD_TABLES, flatten_fields, read_toml
+from crawler.spiders.variables import as_text, check_template, each_values, read_template, table
 
 RECIPE_VERSION = 1
 SOURCES = ("url", "file", "sitemap")
@@ -27,8 +29,17 @@ NAMES = (
     *SOURCES,
     *FILE_OPTIONS,
     *("pages", "next", "cursor", "items", "follow", "keep", "encoding", "shard", "recipe"),
+    *("inputs", "carry", "json", "more", "total", "empty", "lists"),
 )
-_NEEDS = {"pages": "url", "cursor": "next", **dict.fromkeys(FILE_OPTIONS, "file")}
+# An argument, or a table of them, and those of which it needs one.
+_NEEDS = {
+    **dict.fromkeys(("pages", "inputs", "each"), ("url",)),
+    **dict.fromkeys(("column", "carry"), ("file",)),
+    **dict.fromkeys(("sheet", "file_encoding"), ("file", "inputs")),
+    "cursor": ("next",),
+    "more": ("next", "pages"),
+    "detail": ("follow",),
+}
 
 
 @contextmanager
@@ -52,6 +63,11 @@ class Arguments:
         if self.recipe:
             values = self._with_recipe(self.recipe, values)
         self.values = {name: _normal(name, value) for name, value in values.items()}
+        self.each = {n: each_values(f"each.{n}", v) for n, v in table(self.values, "each").items()}
+        self.carry = each_values("carry", self.values["carry"]) if "carry" in values else []
+        self.template = read_template(self.values, [*self.each, *self.carry])
+        # The names of the environment variables that hold secrets.
+        self.environment = set(ENVIRONMENT.findall(" ".join(self.template.texts)))
         self._check_combination()
         get = self.values.get
         self.url: str = get("url", "")
@@ -64,16 +80,43 @@ class Arguments:
                 follow=self._selector("follow"),
                 details=self._fields("detail."),
                 next=None if get("next") == "auto" else self._selector("next"),
+                **{name: self._marker(name) for name in ("more", "total", "empty")},
+                cursor=self._marker("next") if self._takes_cursor else None,
+                lists=self._selector("lists"),
             )
-        # The pages that are followed one after another, until the list ends.
-        self.numbered = Pages((), self.pages.open_from if self.pages else None)
-        self.has_many_lists = False
-        if self.pages and self.pages.open_from:
-            for name in ("next", "shard"):
-                if get(name, "1/1") != "1/1":
-                    raise UsageError(
-                        f"An open range is followed page by page; it cannot go with {name}."
-                    )
+        self._settle_paging()
+
+    @property
+    def has_searches(self) -> bool:
+        return bool(self.each) or "inputs" in self.values
+
+    @property
+    def has_many_lists(self) -> bool:
+        """Among many, one that finds nothing is no failure."""
+        return self.has_searches or "lists" in self.values
+
+    @property
+    def _takes_cursor(self) -> bool:
+        return self.template.uses(CURSOR)
+
+    def _settle_paging(self) -> None:
+        """Split `pages` into those that are all fetched, and those followed until the list ends."""
+        values, pages = self.values, self.pages or Pages(())
+        self.listed, self.numbered = Pages(pages.ranges), Pages((), pages.open_from)
+        can_end = self.has_searches or {"more", "total", "empty"} & values.keys()
+        is_sharded = self.shard.of > 1 and not self.has_searches
+        if can_end and values.keys().isdisjoint(("next", "lists")) and not is_sharded:
+            self.listed, self.numbered = Pages(()), pages
+        clashes = {"next": "next" in values, "shard": is_sharded, "lists": "lists" in values}
+        for name, is_given in clashes.items():
+            if pages.open_from and is_given:
+                raise UsageError(
+                    f"An open range is followed page by page; it cannot go with {name}."
+                )
+        if self._takes_cursor and {"pages", "cursor", "lists"} & values.keys():
+            raise UsageError(
+                "{cursor} pages the list by itself; leave out pages, cursor and lists."
+            )
 
     def _with_recipe(self, path: Path, command_line: dict[str, Any]) -> dict[str, Any]:
         """Lay the command line over the recipe. A source given there replaces the recipe's."""
@@ -84,16 +127,23 @@ class Arguments:
             raise UsageError(f"{path}: settings must be a table, and a recipe cannot name a recipe")
         values = flatten_fields(recipe)
         _check_names(values, f"key in {path}:")
-        if isinstance(values.get("file"), str) and values["file"] != "-":
-            values["file"] = str(path.parent / Path(values["file"]).expanduser())
+        for name in ("file", "inputs"):
+            if isinstance(values.get(name), str) and values[name] != "-":
+                values[name] = str(path.parent / Path(values[name]).expanduser())
         if source := next((name for name in SOURCES if name in command_line), None):
+            given = {source, *({"inputs"} & values.keys() if source == "url" else ())}
             unused = {
                 *SOURCES,
-                *(name for name, owner in _NEEDS.items() if owner in SOURCES and owner != source),
+                *(
+                    n
+                    for n, owners in _NEEDS.items()
+                    if {*owners} & {*SOURCES} and not given & {*owners}
+                ),
             }
-            if source == "url" and not is_template(command_line["url"]):
+            request = read_template({**values, **command_line})
+            if source == "url" and not any(map(is_template, map(str, request.texts))):
                 unused.add("pages")
-            values = {name: value for name, value in values.items() if name not in unused}
+            values = {n: value for n, value in values.items() if n.partition(".")[0] not in unused}
         return values | command_line
 
     def _check_combination(self) -> None:
@@ -102,21 +152,25 @@ class Arguments:
         if len(sources) > 1:
             raise UsageError(f"Give one source, not both {sources[0]} and {sources[1]}.")
         for name in values:
-            needed = "follow" if name.startswith("detail.") else _NEEDS.get(name)
-            if needed and needed not in values:
-                raise UsageError(f"{name} needs {needed} as well.")
-        for name in ("url", "sitemap"):
-            if name in values and (problem := url_problem(fill(values[name], 1))):
-                raise UsageError(f"{name}: {without_password(values[name])!r} {problem}.")
-        if "url" in values and is_template(values["url"]) != ("pages" in values):
+            needed = _NEEDS.get(name.partition(".")[0], ())
+            if needed and values.keys().isdisjoint(needed):
+                raise UsageError(f"{name} needs {' or '.join(needed)} as well.")
+        if "sitemap" in values and (problem := url_problem(values["sitemap"])):
+            raise UsageError(f"sitemap: {without_password(values['sitemap'])!r} {problem}.")
+        # Which names are columns of `inputs` shows only once the file is open.
+        columns = self.template.mentions() - {PAGE, CURSOR} if "inputs" in values else ()
+        check_template(self.template.knowing(columns), self.each)
+        if self.template.uses(PAGE) != ("pages" in values):
             raise UsageError(
-                "pages needs {page} in the url, where the number goes."
+                "pages needs {page} in the url, json or form, where the number goes."
                 if "pages" in values
-                else "The url has {page}, so give pages too, such as -a pages=1-200."
+                else "The request has {page}, so give pages too, such as -a pages=1-200."
             )
+        if self._takes_cursor and "url" not in values:
+            raise UsageError("{cursor} needs url as well; with a file, use cursor=NAME.")
         if values.get("keep", "text") != "text":
             raise UsageError(f"keep: {values['keep']!r} cannot be kept; write keep=text.")
-        if values.get("next") == "auto" and "cursor" in values:
+        if values.get("next") == "auto" and ("cursor" in values or self._takes_cursor):
             raise UsageError("With cursor, next must select the cursor's value in the JSON.")
         for name in ("encoding", "file_encoding"):
             try:
@@ -127,6 +181,9 @@ class Arguments:
 
     def _selector(self, name: str) -> Selector | None:
         return Selector.parse(name, self.values[name]) if name in self.values else None
+
+    def _marker(self, name: str) -> Field | None:
+        return Field.parse(f".{name}", self.values[name]) if self._selector(name) else None
 
     def _fields(self, prefix: str) -> tuple[Field, ...]:
         named = ((name, spec) for name, spec in self.values.items() if name.startswith(prefix))
@@ -146,10 +203,16 @@ def _check_names(values: dict[str, Any], kind: str) -> None:
 
 def _normal(name: str, value: Any) -> Any:
     """Return a field's selector or table, and any other argument as trimmed text."""
+    if name == "json" and isinstance(value, dict | list):
+        return json.dumps(value, default=str)
+    if name.startswith(("form.", "header.")):
+        return as_text(name, value)
+    if name.startswith("each.") or name == "carry":
+        return each_values(name, value)
     if "." in name:
         if isinstance(value, str) and value.startswith('{"'):  # A table, sent through scrapyd.
             try:
-                return table if "selector" in (table := json.loads(value)) else value
+                return spec if "selector" in (spec := json.loads(value)) else value
             except ValueError:
                 pass
         return value

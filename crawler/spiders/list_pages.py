@@ -26,13 +26,14 @@ from crawler.middlewares.past_end import PastEndMiddleware
 from crawler.sources import SourceError, sitemaps
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.encoding import with_encoding
+from crawler.spiders.fingerprints import SearchFingerprinter
 from crawler.spiders.lists import Lists
 from crawler.spiders.paging import Pager
 from crawler.spiders.place import Place
 from crawler.spiders.reading import PageReader
 from crawler.spiders.requests import RequestMaker
 from crawler.spiders.rows import plain_fields, row_item, text_page, with_details
-from crawler.spiders.start import Start, portable_settings
+from crawler.spiders.start import Beginning, Start, portable_settings
 
 Output = Request | dict[str, Any]
 
@@ -77,9 +78,12 @@ class ListPagesSpider(Spider):
 
     @classmethod
     def _build(cls, crawler: Crawler, source: Start) -> Self:
-        if source.arguments.numbered.open_from:
-            # Pages wait here for those before them, which must not keep those from being sent.
-            crawler.settings.set("SCRAPER_SLOT_MAX_ACTIVE_SIZE", 1 << 40, "spider")
+        arguments, settings = source.arguments, crawler.settings
+        if arguments.numbered.first is not None or arguments.has_many_lists:
+            # Pages wait in the spider for others, which must not keep those from being sent.
+            settings.set("SCRAPER_SLOT_MAX_ACTIVE_SIZE", 1 << 40, "spider")
+        if arguments.has_many_lists or arguments.carry or arguments.template.headers:
+            settings.set("REQUEST_FINGERPRINTER_CLASS", SearchFingerprinter, "spider")
         return super().from_crawler(crawler, crawler, source)
 
     def _run_opened(self, recorder: Recorder, has_our_scheduler: bool) -> None:
@@ -92,21 +96,19 @@ class ListPagesSpider(Spider):
     async def start(self) -> AsyncIterator[Request]:
         if greeting := self._source.greeting:
             self.logger.info(greeting)
-        if (url := self._values.get("sitemap")) is not None:
-            yield self.requests.sitemap(url)
+        for warning in self._source.warnings:
+            self._warn(warning)
+        if "sitemap" in self._values:
+            if request := self.requests.sitemap(self._values["sitemap"]):
+                yield request
             return
         tallies = self._recorder.tallies if self._recorder else Tallies()
-        for count, (line, text) in enumerate(self._source.listed(skip=tallies.position), 1):
-            if text in self._arguments.shard:
-                where = f"Line {line}" if line else "The URL"
-                if request := self.requests.first(text, where):
-                    yield request
+        for count, beginning in enumerate(self._source.beginnings(skip=tallies.position), 1):
+            if request := self.requests.first(beginning):
+                yield request
             if count % 50 == 0:
                 await give_way()  # Lines that yield no request must not stall the others.
             tallies.position += 1
-        pages = self._arguments.numbered
-        if pages.open_from and (request := self.requests.numbered(Place(number=pages.first))):
-            yield request
 
     def decode(self, response: Response) -> Response:
         return with_encoding(response, self._values.get("encoding"))
@@ -118,6 +120,8 @@ class ListPagesSpider(Spider):
             if request.callback == self.parse and self._extractor.wants_rows:
                 is_paging = self._is_paging(Place.of(request.cb_kwargs))
                 listing = await self._reader.listing(response, page, is_paging)
+                if listing.says_empty and self._extractor.empty:
+                    return True
                 if listing.look.is_json and listing.next and not listing.is_list_absent:
                     return True  # An API may filter a whole page away.
                 return any(
@@ -160,18 +164,29 @@ class ListPagesSpider(Spider):
             values = dict.fromkeys(field.name for field in details)
         return with_details(item, response, values, keep="keep" in self._values)
 
+    async def parse_lists(self, response: Response, **state: Any) -> AsyncIterator[Request]:
+        """Read a start page, whose links lead to lists."""
+        place, page = self._settled(Place.of(state), response), text_page(response)
+        if page is None:
+            raise PageError("The page is not text, so it has no links to lists.")
+        for url, text in (await self._reader.categories(response, page)).items():
+            if request := self.requests.category(url, text, place):
+                yield request
+
     async def parse_sitemap(self, response: Response) -> AsyncIterator[Request]:
         home = host_of(self._values.get("sitemap", response.url))
         try:
             for count, (url, is_sitemap) in enumerate(sitemaps.read_sitemap(response.body), 1):
                 if count % 20 == 0:
                     await give_way()  # A long sitemap must not stall the pacing.
-                is_ours = is_sitemap or url in self._arguments.shard
-                if not (is_ours and self.requests.may_follow(url, home)):
+                if not self.requests.may_follow(url, home):
                     continue
-                where = f"Entry {count} of the sitemap"
-                if request := self.requests.first(url, where):
-                    yield self.requests.sitemap(url) if is_sitemap else request
+                beginning = Beginning(f"Entry {count} of the sitemap", url, {})
+                request = (
+                    self.requests.sitemap(url) if is_sitemap else self.requests.first(beginning)
+                )
+                if request:
+                    yield request
         except SourceError as error:
             reason = "too_large" if isinstance(error, sitemaps.TooLarge) else "parse_error"
             raise PageError(str(error), reason) from None
@@ -206,7 +221,12 @@ class ListPagesSpider(Spider):
         self.crawler.signals.send_catch_log(signals.warning_raised, text=text)
 
     def _is_paging(self, place: Place) -> bool:
-        return place.number is not None or "next" in self._values
+        is_list = self._extractor.items or self._extractor.follow
+        return bool(
+            place.number is not None
+            or {"next", "total"} & self._values.keys()
+            or (is_list and self._arguments.has_many_lists)
+        )
 
     def _settled(self, place: Place, message: Request | Response) -> Place:
         """Complete the place of a list's first page."""
@@ -253,7 +273,11 @@ class ListPagesSpider(Spider):
 
     def _note_matches(self, listing: Listing, step: Step, place: Place) -> None:
         self._matches.note_listing(listing)
-        if step.end is End.NO_NEXT and place.is_first and not place.name:
+        self._matches.note("", {"total": listing.total, "more": listing.is_more_stated or None})
+        is_only_list = place.is_first and not place.name
+        if step.end is End.NO_MORE and is_only_list and not listing.is_more_stated:
+            self._warn("more matched nothing on the first page, so only that page was read.")
+        if step.end is End.NO_NEXT and is_only_list and "next" in self._values:
             self._matches.note("", {"next": "reported"})
             self._warn(
                 "next matched nothing on the first page, so only that page was read. "
@@ -262,10 +286,12 @@ class ListPagesSpider(Spider):
 
     def _output_for(self, row: Row, response: Response, place: Place) -> Output:
         """Return a row's item, or the request for the detail page that will complete it."""
-        item = row_item(response, row.values, keep="keep" in self._values and not row.link)
+        item = row_item(
+            response, row.values, place.columns, keep="keep" in self._values and not row.link
+        )
         if not self._extractor.follow:
             return item
-        if request := self.requests.detail(row.link, item, place.home):
+        if request := self.requests.detail(row.link, item, place):
             return request
         blanks = {field.name: None for field in self._extractor.details if field.name not in item}
         return {**item, "detail_url": row.link, **blanks}

@@ -1,5 +1,6 @@
 """Goes from each page of a list to the next, as listing/ending.py decides."""
 
+import math
 import re
 from dataclasses import replace
 from urllib.parse import urljoin, urlsplit
@@ -10,9 +11,10 @@ from scrapy.http import Response
 from crawler.core import meta
 from crawler.core.failures import PageError
 from crawler.extraction.extractor import Listing
-from crawler.listing import ending
+from crawler.listing import ending, searches
 from crawler.listing.ending import End, Progress, Seen, Step
 from crawler.listing.links import next_in_link_header
+from crawler.listing.template import Unfit
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.lists import Lists
 from crawler.spiders.place import Place
@@ -29,7 +31,11 @@ class Pager:
     def __init__(self, arguments: Arguments, requests: RequestMaker, lists: Lists) -> None:
         self._arguments, self._requests, self._lists = arguments, requests, lists
         self._pages = arguments.numbered
-        self.most_ahead = MOST_AHEAD
+        # Searches run side by side, so need less of it.
+        searches_at_once = (
+            MOST_AHEAD if "inputs" in arguments.values else searches.count(arguments.each)
+        )
+        self.most_ahead = math.ceil(MOST_AHEAD / searches_at_once)
 
     async def is_past_end(self, place: Place) -> bool:
         """Wait for the pages before this one, since one of them may be the end."""
@@ -134,19 +140,34 @@ class Pager:
         values, link = self._arguments.values, listing.next
         if values.get("next") == "auto":
             link = next_in_link_header(response.url, response.headers.getlist("Link")) or link
+        asked = response.request
+        assert asked
+        if self._arguments.extractor.cursor:
+            return self._with_cursor(asked, onward, listing.cursor)
         if link is None or "next" not in values:
             return None
         if listing.look.is_json and "cursor" in values:
-            return self._requests.with_cursor(response.url, onward, link)
+            return self._with_cursor(asked, onward, link)
         if listing.look.is_json and not re.match(r"https?://|\.?/|.*\?", link):
             raise PageError(
                 f"The next value {link!r} is not a link. If it is a cursor, name its query "
                 "parameter with -a cursor=NAME."
             )
-        url = urljoin(response.url, link) if listing.look.is_json else link
-        if (request := self._requests.linked(url, onward)) is None:
-            raise PageError(f"The link to the next page, {url!r}, cannot be fetched.")
+        if listing.look.is_json:
+            request = self._requests.repeated(asked, urljoin(response.url, link), onward)
+        else:
+            request = self._requests.linked(link, onward)
+        if request is None:
+            raise PageError(f"The link to the next page, {link!r}, cannot be fetched.")
         return request
+
+    def _with_cursor(self, asked: Request, onward: Place, cursor: object) -> Request | None:
+        if cursor is None or cursor is False or cursor in ("", []):
+            return None
+        try:
+            return self._requests.with_cursor(asked, onward, cursor)
+        except Unfit as error:
+            raise PageError(f"{error}.") from None
 
     def _count(self, progress: Progress, page: Seen, step: Step) -> None:
         if step.takes_rows:
@@ -194,7 +215,8 @@ class Pager:
 
 
 def _is_same(request: Request, other: Request) -> bool:
-    return (request.url, request.body) == (other.url, other.body)
+    first, second = ((r.url, r.body, r.meta.get(meta.HEADERS)) for r in (request, other))
+    return first == second
 
 
 def _went_elsewhere(response: Response, number: int | None) -> bool:

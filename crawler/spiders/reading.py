@@ -27,6 +27,9 @@ class PageReader:
     async def detail(self, response: Response, page: Page) -> dict[str, Any]:
         return await self._once(response, partial(self._extractor.detail, page))
 
+    async def categories(self, response: Response, page: Page) -> dict[str, str]:
+        return await self._once(response, partial(self._extractor.categories, page))
+
     def close(self) -> None:
         if workers := vars(self).get("_workers"):
             workers.close()

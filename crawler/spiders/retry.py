@@ -34,7 +34,7 @@ from crawler.ledger.schema import peek_at_note
 from crawler.sources import files
 from crawler.spiders import list_pages
 from crawler.spiders.arguments import FILE_OPTIONS, as_usage_error
-from crawler.spiders.start import open_url_file
+from crawler.spiders.start import Beginning, open_url_file
 
 logger = logging.getLogger(__name__)
 
@@ -223,8 +223,8 @@ class _PlainList(_Replay):
         self.plan = self._spider.run_plan
 
     async def start(self) -> AsyncIterator[Request]:
-        for line, text in self._file:
-            if request := self._spider.requests.first(text, f"Line {line}"):
+        for line, text, *_ in self._file:
+            if request := self._spider.requests.first(Beginning(f"Line {line}", text, {})):
                 request.meta[meta.RETRY_ID] = self._backlog.page_id(request)
                 yield request
 

@@ -23,8 +23,13 @@ def plain_fields(response: Response) -> dict[str, Any]:
     return {"status": response.status, "len": len(response.text), "title": title_of(response.text)}
 
 
-def row_item(response: Response, values: dict[str, Any], *, keep: bool) -> dict[str, Any]:
+def row_item(
+    response: Response, values: dict[str, Any], columns: dict[str, Any], *, keep: bool
+) -> dict[str, Any]:
+    """`columns` are the search's. One that has the name of a value becomes `input_NAME`."""
     url = without_password(response.meta.get(meta.INPUT_URL) or meta.first_url(response))
+    if columns:
+        values = {f"input_{n}" if n in values else n: v for n, v in columns.items()} | values
     item = {"page_url" if "url" in values else "url": url, **values}
     if keep:
         item["text"] = response.text if isinstance(response, TextResponse) else None

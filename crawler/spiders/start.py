@@ -4,19 +4,21 @@ import itertools
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 
+from crawler.common.text import did_you_mean
 from crawler.common.urls import host_of
 from crawler.ledger.plan import RunPlan
 from crawler.ledger.values import is_plain
+from crawler.listing import searches
 from crawler.practice import site
 from crawler.sources import files
-from crawler.sources.pages import fill
-from crawler.sources.tables import Listed
+from crawler.sources.inputs import InputTable
 from crawler.spiders.arguments import SOURCES, Arguments, as_usage_error
+from crawler.spiders.variables import doubtful_names
 
 # A recipe's settings that failed.jsonl carries to `retry`. None names code, a path or a secret.
 _PORTABLE_SETTINGS = {
@@ -37,12 +39,24 @@ def portable_settings(settings: dict[str, Any]) -> dict[str, Any]:
     return {name: v for name, v in settings.items() if name in _PORTABLE_SETTINGS and is_plain(v)}
 
 
+class Beginning(NamedTuple):
+    """What one start request is made of."""
+
+    where: str  # For messages.
+    url: str | None  # None if the template gives it.
+    columns: dict[str, str]
+    number: int | None = None
+    is_numbered: bool = False  # The list goes on from this number.
+
+
 class Start:
     def __init__(self, arguments: Arguments, settings: dict[str, Any]) -> None:
         self.arguments = arguments
         self.greeting = ""
         self.plan = RunPlan("list_pages", dict(arguments.values), portable_settings(settings))
+        self.warnings: list[str] = []
         self._file: files.UrlFile | None = None
+        self._inputs: InputTable | None = None
 
     @classmethod
     def open(cls, arguments: Arguments, settings: BaseSettings) -> "Start":
@@ -78,14 +92,26 @@ class Start:
             start._practise(port, settings)
         return start
 
-    def listed(self, skip: int) -> Iterator[Listed]:
-        """Yield the start URLs, but for the first `skip`, which a resumed run has already."""
-        url, pages = self.arguments.url, self.arguments.pages
+    def beginnings(self, skip: int) -> Iterator[Beginning]:
+        """Yield them all, but for the first `skip`, which a resumed run has already."""
         if self._file:
-            return itertools.islice(self._file, skip, None)
-        if pages:
-            return (Listed(0, fill(url, number)) for number in pages.numbers(skip))
-        return iter([Listed(0, url)][skip:])
+            for listed in itertools.islice(self._file, skip, None):
+                yield Beginning(f"Line {listed.line}", listed.text, dict(listed.columns))
+            return
+        arguments, first = self.arguments, self.arguments.numbered.first
+        skipped, skip = divmod(skip, self._beginnings_per_search)
+        for line, columns in searches.searches(self._inputs or [(0, {})], arguments.each, skipped):
+            where = f"Line {line}" if line else "The URL"
+            for number in arguments.listed.numbers(skip):
+                yield Beginning(where, None, columns, number)
+            if first is not None or not arguments.pages:
+                yield Beginning(where, None, columns, first, is_numbered=first is not None)
+            skip = 0
+
+    @property
+    def _beginnings_per_search(self) -> int:
+        arguments = self.arguments
+        return arguments.listed.count + (arguments.numbered.first is not None) or 1
 
     def names(self, host: str, home: str) -> bool:
         """Say whether the user named this host. `www.` makes no difference."""
@@ -94,25 +120,53 @@ class Start:
 
     @cached_property
     def _listed_hosts(self) -> set[str]:
-        return {host_of(text).removeprefix("www.") for _, text in self._file or ()}
+        return {host_of(text).removeprefix("www.") for _, text, *_ in self._file or ()}
 
     def _plan_source(self) -> None:
         arguments, plan = self.arguments, self.plan
-        values, pages = arguments.values, arguments.pages
+        values, template = arguments.values, arguments.template
         plan.inputs = [arguments.recipe] if arguments.recipe else []
         if name := values.get("file"):
             self._file, is_own_file = open_url_file(name, values)
-            plan.input_digest, plan.expected = self._file.digest, self._file.rough_count
-            plan.resumable = is_own_file
-            if is_own_file:
-                plan.inputs.append(self._file.path)
-                plan.arguments["file"] = str(self._file.path.resolve())
-        elif pages:
-            plan.many_hosts = host_of(fill(arguments.url, 1)) != host_of(fill(arguments.url, 2))
-            plan.open_ended = pages.open_from is not None
-            plan.expected = None if plan.open_ended else pages.count
+            self._note_input("file", self._file, is_own_file)
+        elif "url" in values:
+            if name := values.get("inputs"):
+                template = template.knowing(self._open_inputs(name).columns)
+            plan.many_hosts = "{" in "".join(arguments.url.partition("?")[0].split("/")[:3])
+            plan.open_ended = arguments.numbered.first is not None
+            rows = (plan.expected or 0) if self._inputs else 1
+            count = rows * searches.count(arguments.each) * self._beginnings_per_search
+            plan.expected = None if plan.open_ended or count == 1 else count
+        self.warnings += doubtful_names(template)
         if plan.expected:
             plan.expected //= arguments.shard.of
+
+    def _open_inputs(self, name: str) -> InputTable:
+        values, template = self.arguments.values, self.arguments.template
+        wanted = template.mentions() - set(template.names)
+        with as_usage_error("Standard input" if name == "-" else name):
+            path, is_own_file = files.locate(name)
+            self._inputs = inputs = InputTable(
+                path, wanted, sheet=values.get("sheet"), encoding=values.get("file_encoding")
+            )
+        if clashes := set(inputs.columns) & set(self.arguments.each):
+            raise UsageError(f"{name} has a column {min(clashes)!r}; give each another name.")
+        if wanted.isdisjoint(inputs.columns):
+            hint = did_you_mean(min(wanted, default=""), inputs.columns)
+            raise UsageError(f"The request has no {{NAME}} that is a column of {name}; {hint}")
+        self._note_input("inputs", inputs, is_own_file)
+        return inputs
+
+    def _note_input(self, name: str, file: files.UrlFile | InputTable, is_own_file: bool) -> None:
+        plan = self.plan
+        plan.input_digest, plan.expected, plan.resumable = (
+            file.digest,
+            file.rough_count,
+            is_own_file,
+        )
+        if is_own_file:
+            plan.inputs.append(file.path)
+            plan.arguments[name] = str(file.path.resolve())
 
     def _practise(self, port: int, settings: BaseSettings) -> None:
         self.plan.practice = True
@@ -126,4 +180,6 @@ def open_url_file(name: str, options: dict[str, Any]) -> tuple[files.UrlFile, bo
     with as_usage_error("Standard input" if name == "-" else name):
         path, is_own_file = files.locate(name)
         column, sheet, encoding = map(options.get, ("column", "sheet", "file_encoding"))
-        return files.UrlFile(path, column=column, sheet=sheet, encoding=encoding), is_own_file
+        return files.UrlFile(
+            path, column=column, sheet=sheet, encoding=encoding, carry=options.get("carry", ())
+        ), is_own_file

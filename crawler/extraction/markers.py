@@ -1,0 +1,26 @@
+"""What a page says of its own list: that there is more, how many rows in all, or none."""
+
+import re
+from typing import Any
+
+_WHOLE_NUMBER = re.compile(r"\d{1,3}(?:[,.'\s]\d{3})+(?!\d)|\d+")
+_OF = re.compile(r"\b(?:of|von|de|sur|di|van|av|из)\b|共|/", re.IGNORECASE)
+_NO = ("false", "0", "no", "null", "none", "[]", "{}")
+
+
+def is_true(value: Any) -> bool:
+    """An element counts by being there, even with no text."""
+    return str(value).strip().lower() not in _NO
+
+
+def total_in(value: Any) -> int | None:
+    """Read 52000 out of `52000`, or out of "Showing 1–20 of 52,000 results"."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return int(value) if 0 <= value < 1e18 else None
+    if not isinstance(value, str):
+        return None
+    for text in (_OF.split(value, maxsplit=1)[-1], value):
+        numbers = [int(re.sub(r"\D", "", found)[:18]) for found in _WHOLE_NUMBER.findall(text)]
+        if numbers:
+            return max(numbers)
+    return None

@@ -1,0 +1,117 @@
+"""Many searches in one run, POST, totals and categories."""
+
+import json
+from urllib.parse import parse_qs
+
+from tests.support import shop
+from tests.support.site import Reply, status
+
+PAGES = {"nothing": 0, "R&D": 2, "茶": 8}
+
+
+def as_json(value):
+    return Reply(json.dumps(value), headers={"Content-Type": "application/json"})
+
+
+def found(work, *columns):
+    return sorted(tuple(item[name] for name in columns) for item in work.lines("items"))
+
+
+def test_each_search_pages_and_ends_on_its_own(work, serve):
+    def respond(hit):
+        query = {name: value for name, (value,) in parse_qs(hit.body.decode()).items()}
+        page = int(query["p"])
+        return Reply(shop.list_page(page, 3 * (page <= PAGES[query["q"]])), delay=0.05)
+
+    site = serve(respond)
+    search = {"form__q": "{q}", "form__p": "{page}", "each__q": ",".join(PAGES), "pages": "1-5"}
+    log = work.crawl(url=site.url + "/{city}", each__city="A,B", **search, **shop.ROWS)
+    assert found(work, "city", "q", "name") == sorted(
+        (city, q, name)
+        for city in "AB"
+        for q, pages in PAGES.items()
+        for name in shop.names(range(1, min(pages, 5) + 1))
+    )
+    assert (work.lines("failed"), site.peak_in_flight > 1) == ([], True)
+    assert "2 at a page that found nothing" in log
+
+
+def test_searches_that_all_find_nothing_fail_unless_the_site_says_so(work, serve):
+    site = serve(lambda hit: "<p class=none>Sorry</p>")
+    search = {"url": site.url + "/?q={q}", "each__q": "a,b", **shop.ROWS}
+    work.crawl(**search, code=4)
+    assert set(work.reasons("failed").values()) == {"parse_error"}
+    work.crawl(**search, empty=".none")
+    assert (len(work.lines("ok")), work.lines("items")) == (2, [])
+
+
+def test_graphql_with_a_cursor(work, serve):
+    def respond(hit):
+        after = json.loads(hit.body)["variables"]["after"]
+        page = 1 if after is None else int(after) + 1
+        info = {"end": str(page), "more": page < 3}
+        return as_json({"data": {"nodes": [{"n": page}], "info": info}})
+
+    site = serve(respond)
+    body = '{"query": "{nodes {n}}", "variables": {"after": "{cursor}"}}'
+    work.crawl(
+        url=site.url, json=body, items="data.nodes", next="data.info.end", more="data.info.more"
+    )
+    assert (found(work, "n"), len(site.pages)) == ([(1,), (2,), (3,)], 3)
+    assert {hit.headers["Content-Type"] for hit in site.pages} == {"application/json"}
+
+
+def test_a_site_that_caps_its_results_is_reported(work, serve):
+    def respond(hit):
+        way, total = hit.query["way"], 4 if hit.query["way"] == "whole" else 52_000
+        if hit.page > 2 and way == "error":
+            return status(400)
+        rows = [{"n": hit.page}, {"n": -hit.page}] if hit.page <= 2 else []
+        return as_json({"total": total, "rows": rows})
+
+    site = serve(respond)
+    search = {"each__way": "whole,error,empty", "pages": "1-", "items": "rows", "total": "total"}
+    work.crawl(url=site.template + "&way={way}", **search)
+    assert work.reasons("failed") == {
+        f"/list?page=3&way={w}": "incomplete" for w in ("error", "empty")
+    }
+    assert all("4 of the 52,000 rows" in line["error"] for line in work.lines("failed"))
+    assert (len(work.lines("items")), "/list?page=3&way=whole" in site.targets) == (12, False)
+
+
+def test_categories_their_pages_and_their_details(work, serve):
+    def respond(hit):
+        if hit.path == "/":
+            links = (
+                f'<a href="/{c}?page=1"><img></a><a href="/{c}?page=1">{c}!</a>' for c in "abc"
+            )
+            return f"<title>Shop</title><nav>{''.join(links)}</nav>"
+        if "item" in hit.path:
+            return shop.detail_page(hit)
+        more = "?page=2" if hit.page == 1 and hit.path == "/a" else None
+        return shop.list_page(hit.page, 3 * (hit.path != "/c"), more)
+
+    work.crawl(url=serve(respond).url, lists="nav a", next="auto", **shop.DETAILS)
+    expected = [("a!", n) for n in shop.names([1, 2])] + [("b!", n) for n in shop.names([1])]
+    assert (found(work, "list", "title"), work.lines("failed")) == (expected, [])
+
+
+def test_inputs_and_carry_give_their_columns_to_the_items(work, serve):
+    site = serve(lambda hit: shop.list_page(1, 1))
+    work.write("in.csv", ["zip;shop", "01234;A", "01234;B"])
+    work.crawl(url=site.url + "/?zip={zip}", inputs="in.csv", **shop.ROWS)
+    assert found(work, "zip", "shop") == [("01234", "A"), ("01234", "B")]
+    work.write("urls.csv", ["url,sku,note", f"{site.url},007,x", f"{site.url},008,y"])
+    work.crawl(file="urls.csv", carry="sku")
+    assert found(work, "sku") == [("007",), ("008",)]
+    assert "note" not in work.lines("items")[0]
+
+
+def test_shards_split_the_searches(work, serve):
+    site, rows = serve(lambda hit: shop.list_page(hit.page, 3 * (hit.page < 3))), []
+    search = {"url": site.template + "&q={q}", "each__q": "a,b,c,d,e,f", "pages": "1-"}
+    for shard in ("1/2", "2/2"):
+        work.crawl(**search, shard=shard, **shop.ROWS)
+        rows.append(found(work, "q", "name"))
+    assert all(rows)
+    assert sorted(rows[0] + rows[1]) == [(q, n) for q in "abcdef" for n in shop.names([1, 2])]
