@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from crawler.common.secrets import Secrets, is_secret
@@ -24,6 +26,12 @@ def test_a_switch_is_no_secret(value):
 def test_a_known_value_is_hidden_however_it_is_spelt(spelling):
     secrets = Secrets({"HEADERS": '{"Authorization": "Bearer a b/\\"é\\""}'})
     assert secrets.hide(f"<{spelling}>") == "<***>"
+
+
+def test_a_scripts_arguments():
+    arguments = {"logins": ({"password": "x"},), "config": SimpleNamespace(password="x"), 1: None}
+    shown = {"logins": [{"password": "***"}], "config": "<SimpleNamespace>", "1": None}
+    assert Secrets().hide_in(arguments) == shown
 
 
 def test_a_short_value_is_hidden_only_beside_its_name():

@@ -18,6 +18,7 @@ _SECRET_NAME = re.compile(
     r"|(?:api|access|private|app|auth|licen[cs]e|subscription|client|consumer|account)_?keys?"
 )
 _PAGING_NAME = re.compile(r"page|next|cursor|continuation")
+_SWITCHES = ("", "none", "[]", "{}", "true", "false", "0", "1")
 _PAIR = re.compile(r"(?<![^?&;\s'\"])([\w.%\[\]-]{1,100})=(?!\w+://)([^&#\s'\"]+)")
 _OPTION = re.compile(r"(--set=|-[sa])?([^=]+)=(.*)", re.DOTALL)
 
@@ -26,8 +27,7 @@ def is_secret(name: object, value: object) -> bool:
     """Judge a setting, argument, header or field by its name."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s.-]", "_", unquote(str(name))).lower()
     is_named = _SECRET_NAME.search(words) or str(name).endswith("_KEY")
-    is_switch = not value or str(value).lower() in ("true", "false", "0", "1")
-    return bool(is_named) and not is_switch and not _PAGING_NAME.search(words)
+    return bool(is_named) and not _PAGING_NAME.search(words) and str(value).lower() not in _SWITCHES
 
 
 class Secrets:
@@ -56,11 +56,13 @@ class Secrets:
         )
 
     def hide_in(self, value: Any) -> Any:
-        """Return a copy of JSON data without its secrets."""
+        """Return a copy in JSON's types, without its secrets. An object's text might hold one."""
         if isinstance(value, dict):
-            return {k: HIDDEN if is_secret(k, v) else self.hide_in(v) for k, v in value.items()}
-        if isinstance(value, list):
+            return {str(k): HIDDEN if is_secret(k, v) else self.hide_in(v) for k, v in value.items()}
+        if isinstance(value, list | tuple):
             return [self.hide_in(part) for part in value]
+        if not isinstance(value, str | int | float | None):
+            return f"<{type(value).__name__}>"
         return self.hide(value) if isinstance(value, str) else value
 
     def hide_in_option(self, word: str) -> str:

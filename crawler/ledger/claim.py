@@ -1,8 +1,6 @@
 """Whether a run may have a folder: it is not in use, and holds nobody else's files."""
 
-import hashlib
 import itertools
-import json
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -13,7 +11,7 @@ from crawler.ledger import folder
 from crawler.ledger.database import Ledger
 from crawler.ledger.failed_file import may_be_edited_copy
 from crawler.ledger.journal import Mark
-from crawler.ledger.plan import RunPlan
+from crawler.ledger.plan import RunPlan, digest_of
 from crawler.ledger.schema import peek_at_note
 
 
@@ -60,8 +58,7 @@ def not_ours(path: Path) -> UsageError:
 
 def _candidates(plan: RunPlan) -> Iterator[Path]:
     """A run resumes where it stopped, and leaves other unfinished runs where they are."""
-    shown = json.dumps(plan.secrets.hide_in(plan.arguments), sort_keys=True, default=repr)
-    name = f"{plan.spider}-{hashlib.sha256(shown.encode()).hexdigest()[:8]}"
+    name = f"{plan.spider}-{digest_of(plan.secrets.hide_in(plan.arguments))[:8]}"
     is_default = plan.folder == plan.default_folder
     own = (plan.folder.parent if is_default else plan.folder) / name
     if _unfinished_in(own) == plan.identity:

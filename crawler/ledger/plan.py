@@ -14,6 +14,14 @@ SCRAPYD_ARGUMENTS = ("_job", "_version")
 POSITIONAL = "*"  # The argument under which a script's positional arguments are recorded.
 
 
+def digest_of(arguments: object) -> str:
+    try:
+        text = json.dumps(arguments, sort_keys=True, default=repr)
+    except TypeError:  # A script may pass a dict with any keys.
+        text = repr(arguments)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 @dataclass
 class RunPlan:
     """A spider may bring its own, as `run_plan`; any other gets a default."""
@@ -53,7 +61,7 @@ class RunPlan:
     def identity(self) -> str:
         """Two commands with the same identity are the same run."""
         parts = [self.is_retry, self.spider, self.arguments, self.input_digest]
-        return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()
+        return digest_of(parts)
 
     def retry_command(self) -> list[str]:
         """The same settings and feeds, for what failed."""

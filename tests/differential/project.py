@@ -66,7 +66,7 @@ class Project:
     def crawl_at_once(self, crawls, **settings):
         site = {"site": self.site.url}
         crawls = [(name, given if "file" in given else site | given) for name, given in crawls]
-        job = {"folder": str(self.folder), "settings": self._settings(settings), "crawls": crawls}
+        job = {"folder": str(self.folder), "settings": self.settings(settings), "crawls": crawls}
         print(json.dumps(job), file=self._script.stdin, flush=True)
         answer = json.loads(self._script.stdout.readline())
         assert "error" not in answer, self.log
@@ -78,7 +78,7 @@ class Project:
 
     def start(self, spider, *words, **settings):
         """Start `scrapy crawl` in a process of its own."""
-        lines = [f"{name} = {value!r}" for name, value in self._settings(settings).items()]
+        lines = [f"{name} = {value!r}" for name, value in self.settings(settings).items()]
         self.work.write("shop_settings.py", lines)
         self.work.write("scrapy.cfg", ["[settings]", "default = shop_settings"])
         self.work.program = "scrapy"
@@ -92,7 +92,7 @@ class Project:
         process.send_signal(number)
         wait_until(lambda: process.poll() is not None)
 
-    def _settings(self, settings):
+    def settings(self, settings):
         return SETTINGS | settings | {"ADDONS": settings.get("ADDONS", {}) | self._addons}
 
     @property

@@ -1,10 +1,14 @@
 """Spiders as people write them. None knows of the add-on."""
 
+import json
 import time
 from datetime import UTC, date, datetime
+from decimal import Decimal
+from pathlib import Path
 
 import scrapy
 from scrapy import FormRequest, Request, signals
+from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.exceptions import CloseSpider, DontCloseSpider
 from scrapy.linkextractors import LinkExtractor
 from scrapy.loader import ItemLoader
@@ -297,3 +301,87 @@ class Poet(Shop):
 
     def product(self, response, page: ProductPage):
         yield page.to_item()
+
+
+class Lazy(Shop):
+    """The way to read start requests slowly that Scrapy's manual shows."""
+
+    name = "lazy"
+
+    async def start(self):
+        for number in range(20):
+            yield Request(f"{self.site}/product/{number}", self.product)
+            await self.crawler.signals.wait_for(signals.scheduler_empty)
+
+
+class Local(Shop):
+    name = "local"
+
+    async def start(self):
+        yield Request("data:text/html,<title>Data</title>", self.product)
+        yield Request(Path(__file__).as_uri(), self.product)
+
+
+class Odd(Rows):
+    """Its items have values and keys that JSON has no word for."""
+
+    name = "odd"
+
+    def row(self, number):
+        odd = [{1: 2}, {None: 1}, {3}, 2**70, float("nan"), "\ud800", Decimal("1.10"), (1, 2)]
+        return {"n": number, "odd": odd[number % len(odd)]}
+
+
+class Table:
+    """Like a DataFrame, it is neither true nor false."""
+
+    def __bool__(self):
+        raise ValueError("The truth value is ambiguous.")
+
+
+class Starts(Shop):
+    """Like a script, it starts a crawl whose arguments are objects."""
+
+    name = "starts"
+
+    async def start(self):
+        runner = AsyncCrawlerRunner(json.loads(self.inner_settings))
+        arguments = {"table": Table(), "prices": {("a", 1): 2, 3: 4}, "results": []}
+        await runner.crawl(Errbacks, site=self.site, **arguments)
+        yield Request(f"{self.site}/done")
+
+
+class Allows(Shop):
+    name = "allows"
+    custom_settings = {  # noqa: RUF012
+        "HTTPERROR_ALLOW_ALL": True,
+        "ITEM_PIPELINES": {},
+        "SPIDER_MIDDLEWARES": {},
+        "EXTENSIONS": {},
+    }
+
+    def visit(self, response, link):
+        yield response.follow(f"/gone?from={link}", self.product)
+
+
+class Converges(Shop):
+    """Redirects lead to pages that are linked as well, or that other redirects lead to."""
+
+    name = "converges"
+
+    def visit(self, response, link):
+        moved = link.replace("product", "moved")
+        for target in (moved, f"{moved}?again", link)[: 2 + int(link[-1]) % 2]:
+            yield response.follow(target, self.product)
+
+
+class Hands(Shop):
+    """It hands a growing list from page to page, in a copy of the response's meta."""
+
+    name = "hands"
+
+    def parse(self, response):
+        links = response.meta.setdefault("links", [])
+        links += response.css(".product::attr(href)").getall()
+        yield {"so far": len(links)}
+        yield from response.follow_all(css=".next", meta={"links": links})

@@ -1,5 +1,6 @@
 """A run that is stopped and resumed, or retried, ends with the feed of one whole stock run."""
 
+import gzip
 import json
 import signal
 import time
@@ -12,11 +13,14 @@ from tests.differential.test_whole_runs import FILES, OWN, POET, pipelines
 from tests.support.processes import finish
 from tests.support.site import Reply, status
 
+ANEW = {"format": "jsonlines", "overwrite": True}
 SLOWLY = {"CONCURRENT_REQUESTS": 2}
 CASES = {
     **{name: (name, {}) for name in ("rules", "sitemap", "login", "jars", "typed", "opaque")},
     **{name: (name, {}) for name in ("errbacks", "redirects", "loads", "inline", "idle")},
     **{name: (name, {}) for name in ("shares_many", "shares_nested")},
+    **{name: (name, {}) for name in ("lazy", "converges")},
+    "odd": ("odd", {"FEED_EXPORT_ENCODING": None, "FEEDS": {"feed.jsonl": ANEW}}),
     "files": ("files", FILES),
     "poet": ("poet", POET),
     "replaced items": ("opaque", pipelines("Replaces")),
@@ -111,6 +115,7 @@ def test_a_signal_and_a_resume(stock, ours, spider, number):
         ("typed", "/list?page=2", {}),
         ("shares", "/product/3/b", {}),
         ("shares_nested", "/product/3/b", {}),
+        ("hands", "/list?page=2", {}),
         ("redirects", "/product/3", {}),
         ("poet", "/product/3", POET),
         ("crashes", None, {}),
@@ -167,6 +172,17 @@ def test_every_kind_of_feed_over_a_stop_a_resume_and_a_retry(stock, ours):
     for pattern in [name.partition("%")[0] + "*" for name in feeds][:-1]:
         assert ours.feed(pattern) == stock.feed(pattern) != Counter(), pattern
     assert len(json.loads((ours.folder / "whole.json").read_text())) == 20
+
+
+@pytest.mark.parametrize("overwrite", [True, False])
+def test_a_compressed_feed(stock, ours, overwrite):
+    zipped = {"postprocessing": ["scrapy.extensions.postprocessing.GzipPlugin"]}
+    feeds = {"feed.gz": ANEW | zipped | {"overwrite": overwrite}}
+    stock.crawl("rows")
+    ours.crawl("rows", FEEDS=feeds, CLOSESPIDER_ITEMCOUNT=4)
+    ours.crawl("rows", FEEDS=feeds)
+    lines = gzip.decompress((ours.folder / "feed.gz").read_bytes()).decode().splitlines()
+    assert Counter(lines) == stock.feed()
 
 
 def test_under_another_reactor_a_replaced_item_is_not_delivered_twice(stock, ours):

@@ -1,6 +1,7 @@
 """A run that nothing interrupts gives the same feed and sends the same requests."""
 
 import itertools
+import json
 
 import pytest
 
@@ -19,6 +20,9 @@ def pipelines(*names):
 CASES = {
     **{name: (name, 20, {}) for name in ("shop", "rules", "sitemap", "login", "jars", "typed")},
     **{name: (name, 20, {}) for name in ("opaque", "redirects", "loads", "inline", "shares")},
+    **{name: (name, 20, {}) for name in ("lazy", "allows")},
+    "local": ("local", 2, {}),
+    "odd": ("odd", 20, {"FEED_EXPORT_ENCODING": None}),
     "xml": ("xml", 5, {}),
     "csv": ("csv", 3, {}),
     "errbacks": ("errbacks", 40, {}),
@@ -55,6 +59,13 @@ def test_feed_and_requests_are_those_of_stock_scrapy(stock, ours, spider, items,
         assert stats[1].get(name) == stats[0].get(name)
 
 
+def test_redirects_that_meet_may_fetch_a_page_twice_but_give_its_items_once(stock, ours):
+    for project in (stock, ours):
+        project.crawl("converges")
+    assert (ours.feed(), ours.feed().total()) == (stock.feed(), 20)
+    assert ours.requests().keys() == stock.requests().keys()
+
+
 def test_a_second_run_is_served_by_the_http_cache(stock, ours):
     for project, _ in itertools.product((stock, ours), range(2)):
         project.crawl("shop", HTTPCACHE_ENABLED=True, HTTPCACHE_DIR=str(project.folder / "cache"))
@@ -68,6 +79,12 @@ def test_a_script_runs_several_crawls_at_once(stock, ours):
         project.crawl_at_once([*crawls, ("shop", {})])
     assert (ours.feed(), ours.feed().total()) == (stock.feed(), 80)
     assert len(list(ours.folder.glob("output/*/summary.json"))) == 4
+
+
+def test_a_script_passes_objects_as_arguments(stock, ours):
+    for project in (stock, ours):
+        project.crawl("starts", inner_settings=json.dumps(project.settings({})), FEEDS={})
+    assert (ours.feed(), ours.feed().total()) == (stock.feed(), 40), ours.log
 
 
 @pytest.mark.parametrize(
