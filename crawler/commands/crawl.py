@@ -47,7 +47,7 @@ class Command(BaseRunSpiderCommand):
             raise UsageError(f"Name one spider: {', '.join(sorted(spiders))}.{extra}")
         if args[0] not in spiders:
             raise UsageError(f"There is no spider {args[0]!r}; {did_you_mean(args[0], spiders)}")
-        crawler = self._create_crawler(args[0])
+        crawler = self.crawler_process.create_crawler(args[0])
         crawler.signals.connect(_trim_overhead, signals.engine_started)
         crawler.signals.connect(ignore_signal_echo, signals.engine_started)
         try:

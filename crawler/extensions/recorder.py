@@ -150,6 +150,7 @@ class Recorder:
         errors: list[Failure] = []
         Deferred.fromCoroutine(pipelines.process_item_async(failure)).addErrback(errors.append)
         if errors and not errors[0].check(DropItem):  # type: ignore[no-untyped-call]
+            self._lifecycle.stop("write_error", "A failure cannot be recorded.")
             errors[0].raiseException()
         if failure.attempts or failure.reason == "invalid_url":
             self._failures_logged += 1

@@ -42,6 +42,11 @@ class Raises:
         return item
 
 
+class RaisesAlways:
+    def process_item(self, item):
+        raise ValueError("a bug")
+
+
 class Ignores:
     def process_request(self, request):
         if request.url.endswith("/3"):

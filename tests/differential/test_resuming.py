@@ -137,6 +137,16 @@ def test_a_failure_and_a_retry(stock, ours, spider, target, settings):
     assert (ours.feed(), ours.failures(spider)) == (stock.feed(), []), ours.log
 
 
+def test_a_failure_that_cannot_be_recorded_stops_the_run(stock, ours):
+    stock.crawl("xml")
+    ours.trouble["/stock.xml"] = status(404)
+    stats = ours.crawl("xml", ITEM_PIPELINES={OWN + "RaisesAlways": -100_000})
+    assert (stats["finish_reason"], stats["run/pending"]) == ("write_error", 1)
+    ours.trouble.clear()
+    ours.crawl("xml")
+    assert ours.feed() == stock.feed()
+
+
 def test_an_item_with_a_timestamp_is_not_delivered_twice(ours):
     (ours.folder / "broken").touch()
     ours.crawl("stamped", **pipelines("Raises"))
