@@ -58,7 +58,9 @@ class Secrets:
     def hide_in(self, value: Any) -> Any:
         """Return a copy in JSON's types, without its secrets. An object's text might hold one."""
         if isinstance(value, dict):
-            return {str(k): HIDDEN if is_secret(k, v) else self.hide_in(v) for k, v in value.items()}
+            return {
+                str(k): HIDDEN if is_secret(k, v) else self.hide_in(v) for k, v in value.items()
+            }
         if isinstance(value, list | tuple):
             return [self.hide_in(part) for part in value]
         if not isinstance(value, str | int | float | None):
