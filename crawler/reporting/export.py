@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from itemadapter import ItemAdapter
 from scrapy.exporters import CsvItemExporter
 
 from crawler.common.text import json_line
@@ -112,7 +113,13 @@ class CsvFeedExporter(CsvItemExporter):
         if self._spool is None:
             super().export_item(item)
         else:
-            fields = self.get_serialized_fields(item, default_value="", include_empty=True)
+            row = ItemAdapter(item)
+            fields = (
+                (name, self.serialize_field(row.get_field_meta(name), name, row[name]))
+                if name in row
+                else (name, "")
+                for name in row.field_names()
+            )
             self._spool.write(json_line(dict(self._decoded(fields))))
 
     def finish_exporting(self) -> None:

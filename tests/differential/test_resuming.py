@@ -14,7 +14,7 @@ from tests.support.processes import finish
 from tests.support.site import Reply, status
 
 ANEW = {"format": "jsonlines", "overwrite": True}
-SLOWLY = {"CONCURRENT_REQUESTS": 2}
+SLOWLY = {"CONCURRENT_REQUESTS": 2, "THROTTLE_RATE": 40}  # So that a stop leaves pages to fetch.
 CASES = {
     **{name: (name, {}) for name in ("rules", "sitemap", "login", "jars", "typed", "opaque")},
     **{name: (name, {}) for name in ("errbacks", "redirects", "loads", "inline", "idle")},
