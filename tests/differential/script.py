@@ -14,10 +14,10 @@ async def run(folder, settings, crawls):
     os.chdir(folder)
     log = logging.FileHandler("log", "w")
     logging.root.addHandler(log)
-    runner = AsyncCrawlerRunner(settings)
-    crawlers = [runner.create_crawler(name) for name, _ in crawls]
-    tasks = [runner.crawl(one, **given) for one, (_, given) in zip(crawlers, crawls, strict=True)]
     try:
+        runner = AsyncCrawlerRunner(settings)
+        crawlers = {runner.create_crawler(name): arguments for name, arguments in crawls}
+        tasks = [runner.crawl(crawler, **arguments) for crawler, arguments in crawlers.items()]
         await asyncio.wait_for(asyncio.gather(*tasks), 60)
         return {"stats": [crawler.stats.get_stats() for crawler in crawlers]}
     except Exception as error:
