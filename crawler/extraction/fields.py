@@ -42,7 +42,7 @@ class Field:
         try:
             options = Options(spec) if isinstance(spec, str) else checked(spec, Options, argument)
             regex = None if options.regex is None else re.compile(options.regex)
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise ExtractionError(f"{argument}: the regex is not valid ({error})") from None
         except ValueError as error:
             raise ExtractionError(str(error)) from None

@@ -7,7 +7,6 @@ from typing import Any
 
 import jmespath
 from cssselect import SelectorError
-from jmespath.exceptions import JMESPathError
 from lxml import etree
 from parsel import css2xpath
 
@@ -39,11 +38,11 @@ class Selector:
             xpath = "." + xpath if xpath and xpath.startswith("//") else xpath
             _compiled(xpath)(etree.fromstring("<html><body><a/></body></html>"))
             problem = ""
-        except (SelectorError, etree.XPathError, ValueError) as error:
+        except (SelectorError, etree.XPathError, ValueError, RecursionError) as error:
             xpath, problem = None, str(error)
         try:
             is_jmespath = not is_xpath and bool(jmespath.compile(text))
-        except JMESPathError:
+        except (ValueError, RecursionError):  # JMESPathError is a ValueError.
             is_jmespath = False
         if not (xpath or is_jmespath):
             kinds = "XPath" if is_xpath else "CSS or JMESPath"

@@ -87,7 +87,7 @@ def read_schedule(path: Path) -> tuple[list[Node], dict[str, Job]]:
         }
         if not nodes or not jobs:
             raise ValueError("it needs at least one [[nodes]] and one [jobs.NAME]")
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, RecursionError) as error:
         raise UsageError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     return list(dict.fromkeys(nodes)), jobs
 

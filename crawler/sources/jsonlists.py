@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import IO, Any
@@ -15,6 +16,9 @@ from crawler.sources.tables import Row, Tidied, is_url, tidy
 Opener = Callable[[], IO[str]]
 
 _DECODER = json.JSONDecoder(parse_float=Decimal)  # 1.50 keeps its digits.
+_DEEPEST = 200  # The memory that ijson takes grows with the square of the depth.
+_MOST_DIGITS = 4300  # Python's own limit. Past it, ijson crashes the interpreter.
+_HUGE_NUMBER = re.compile(rb"(?<!\d)\d{%d}" % (_MOST_DIGITS + 1))
 
 
 class Unparsed(str):
@@ -85,7 +89,7 @@ def _parsed(text: str) -> Any:
     """Return the JSON value, or else the text itself, to be reported as a bad URL."""
     try:
         return _DECODER.decode(text)
-    except (ValueError, RecursionError):
+    except (ValueError, ArithmeticError, RecursionError):
         return Unparsed(text)
 
 
@@ -95,16 +99,21 @@ def _find_list(open_file: Opener, of_urls: bool) -> tuple[str, bool]:
     keyed_by_url = False
     try:
         with open_file() as file:
-            key = None
-            for prefix, event, value in ijson.parse(_Utf8Reader(file)):
+            key, depth = None, 0
+            for event, value in ijson.basic_parse(_Utf8Reader(file)):
+                depth += event.startswith("start_") - event.startswith("end_")
+                if depth > _DEEPEST:
+                    raise SourceError(f"it is nested more than {_DEEPEST} levels deep")
                 if key is not None and len(members) < 100:
                     members[key] = event
-                key = value if not prefix and event == "map_key" else None
+                key = value if depth == 1 and event == "map_key" else None
                 keyed_by_url = keyed_by_url or (key is not None and is_url(key))
-                if not prefix and event == "end_array":
+                if not depth and event == "end_array":
                     members = {"": "top"}
     except ijson.JSONError as error:
         raise SourceError(f"it is not valid JSON ({str(error).splitlines()[0]})") from None
+    except ArithmeticError:
+        raise SourceError("it holds a number that is out of range") from None
     if members == {"": "top"}:
         return "item", False
     if (of_urls and keyed_by_url) or not members:
@@ -122,7 +131,11 @@ class _Utf8Reader:
     """ijson reads UTF-8 bytes, whatever the file was saved in."""
 
     def __init__(self, file: IO[str]) -> None:
-        self._file = file
+        self._file, self._recent = file, b""
 
     def read(self, size: int) -> bytes:
-        return self._file.read(size).encode(errors="replace")
+        data = self._file.read(size).encode(errors="replace")
+        self._recent = self._recent[-_MOST_DIGITS:] + data
+        if _HUGE_NUMBER.search(self._recent):
+            raise SourceError(f"it holds a number of more than {_MOST_DIGITS:,} digits")
+        return data

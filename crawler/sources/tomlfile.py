@@ -17,7 +17,7 @@ def read_toml(path: Path, newest_version: int) -> dict[str, Any]:
         raise SourceError("it is longer than the limit of 1 MiB")
     try:
         document = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise SourceError(f"it is not valid TOML: {error}") from None
     if (version := document.pop("version", 1)) not in range(1, newest_version + 1):
         raise SourceError(f"this release cannot read its version, {version!r}")
