@@ -3,6 +3,7 @@ import json
 import signal
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from crawler.commands import one_line_errors
 from crawler.common import exit_codes
 from crawler.common.text import counted
 from crawler.ledger import folder
-from crawler.reporting.export import WRITERS, ExportError
+from crawler.reporting.export import WRITERS, ExportError, write_xlsx
 
 
 class Command(ScrapyCommand):
@@ -42,6 +43,10 @@ class Command(ScrapyCommand):
         size = source.stat().st_size  # A crawl may still be adding to it.
         if not size and target.exists():
             raise UsageError(f"The run has no items, so {target} is left as it is.")
+        summary = _summary(place)
+        if write is write_xlsx:
+            types = summary.get("column_types", {})
+            write = partial(write_xlsx, dates={name for name in types if types[name] == "date"})
         for name in {"SIGINT", "SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
             if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:  # As under nohup.
                 signal.signal(signal.Signals[name], _stop)
@@ -53,7 +58,7 @@ class Command(ScrapyCommand):
                 f"Cannot write {target}: {getattr(error, 'strerror', error)}"
             ) from None
         print(f"Wrote {counted(sum(1 for _ in _items(source, size)), 'item')} to {target}")
-        if not _has_ended(place):
+        if summary.get("exit_code") not in (exit_codes.DONE, exit_codes.BAD_END):
             print("The run is unfinished, so there may be more items to come.")
 
 
@@ -65,12 +70,11 @@ def _stop(number: int, frame: object) -> None:
     sys.exit(exit_codes.UNFINISHED)
 
 
-def _has_ended(place: Path) -> bool:
+def _summary(place: Path) -> dict[str, Any]:
     try:
-        summary = json.loads((place / folder.SUMMARY).read_bytes())
-    except (OSError, ValueError):
-        return False
-    return summary.get("exit_code") in (exit_codes.DONE, exit_codes.BAD_END)
+        return dict(json.loads((place / folder.SUMMARY).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 def _items(path: Path, size: int) -> Iterator[dict[str, Any]]:

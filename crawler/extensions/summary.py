@@ -101,6 +101,7 @@ class Summary(Component):
             practice=ledger.notes.practice,
             **asdict(totals),
             items=self._recorder.tallies.items,
+            column_types=ledger.notes.column_types,
             duplicates=self._recorder.tallies.duplicates,
             finish_reason="write_error" if reason == "finished" and not is_finished else reason,
             exit_code=exit_code,

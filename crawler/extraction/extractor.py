@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,8 +11,9 @@ from crawler.extraction import ExtractionError, looks, markers
 from crawler.extraction.documents import HtmlDocument, JsonDocument, parse_document
 from crawler.extraction.fields import Field
 from crawler.extraction.looks import Look
-from crawler.extraction.remarks import Details, Remarks
+from crawler.extraction.remarks import Details, Doubt, Remarks
 from crawler.extraction.selectors import Selector
+from crawler.extraction.types import Type, language_of
 from crawler.pacing.wording import words_of
 
 
@@ -20,6 +22,10 @@ class Page(NamedTuple):
     text: str
     declared_json: bool
     encoding: str = "utf-8"
+    fetched_at: datetime | None = None  # What "yesterday" counts from; None is now.
+
+    def parse(self) -> HtmlDocument | JsonDocument:
+        return parse_document(self.url, self.text, self.declared_json, self.encoding)
 
 
 class Row(NamedTuple):
@@ -57,6 +63,7 @@ class Extractor:
     empty: Field | None = None
     cursor: Field | None = None  # `next`, where its value goes into a template.
     lists: Selector | None = None
+    key_types: tuple[tuple[str, Type], ...] = ()  # For rows that are taken whole.
 
     def __post_init__(self) -> None:
         on_list = [self.items, self.follow, self.next, *(field.selector for field in self.fields)]
@@ -74,8 +81,17 @@ class Extractor:
     def wants_rows(self) -> bool:
         return bool(self.items or self.fields or self.follow)
 
+    @property
+    def column_types(self) -> dict[str, str]:
+        """Say which columns hold a "number" or a "date"."""
+        kinds = {name: declared.kind for name, declared in self.key_types}
+        for field in (*self.fields, *self.details):
+            if field.date or field.options.number:
+                kinds[field.name] = "date" if field.date else "number"
+        return kinds
+
     def listing(self, page: Page, paging: bool) -> Listing:
-        document = parse_document(*page)
+        document = page.parse()
         nodes = document.rows(self.items) if self.items else [document.root]
         rows = [row for node in nodes or () for row in self._rows(document, node, paging)]
         listing = Listing(rows, remarks=_remarks(document, page, self.items, self.fields, rows))
@@ -84,18 +100,25 @@ class Extractor:
         if paging:
             self._read_for_paging(listing, document, nodes, page)
         self._read_markers(listing, document)
+        # Last, because a repeated page is known by its text, and "an hour ago" moves.
+        values = [row.values for row in listing.rows]
+        _read_types(self.fields, self.key_types, values, page, document.remarks)
+        if values:
+            for name in dict(self.key_types).keys() - {field.name for field in self.details}:
+                document.remarks.typed_keys[name] = any(name in row for row in values) or None
         return listing
 
     def detail(self, page: Page) -> Details:
-        document = parse_document(*page)
+        document = page.parse()
         values = Details({f.name: document.value(f, document.root) for f in self.details})
         values.remarks = _remarks(document, page, None, self.details, [Row(values)])
+        _read_types(self.details, (), [values], page, values.remarks)
         return values
 
     def categories(self, page: Page) -> dict[str, str]:
         """Return the links that `lists` selects, each with its text."""
         assert self.lists
-        document = parse_document(*page)
+        document = page.parse()
         found: dict[str, str] = {}
         for link, text in document.labelled_links(self.lists):
             found[link] = found.get(link) or text  # A picture may lead there first.
@@ -160,6 +183,32 @@ class Extractor:
             listing.digests = looks.digest(page.text), looks.loose_digest([page.text], [])
 
 
+def _read_types(
+    fields: Sequence[Field],
+    key_types: Sequence[tuple[str, Type]],
+    rows: Sequence[dict[str, Any]],
+    page: Page,
+    remarks: Remarks,
+) -> None:
+    """Convert the cells in place. A field's numbers are read earlier, with their markup."""
+    types = [*key_types, *((field.name, field.date) for field in fields if field.date)]
+    if not types:
+        return
+    now, language = page.fetched_at or datetime.now().astimezone(), language_of(page.text)
+    required = {field.name for field in fields if field.options.required}
+    for name, declared in types:
+        doubts = remarks.doubts[name]
+        # The rows of a page with `follow` and no `items` share their values.
+        for values in {id(values): values for values in rows if name in values}.values():
+            values[name] = declared.read(values[name], now, language, doubts)
+            if name in required and not values[name]:
+                text = doubts[-1] if doubts else ""
+                advice = f" {text.advice}" if isinstance(text, Doubt) else ""
+                raise ExtractionError(
+                    f"The required field {name!r} is not clearly a date: {text[:80]!r}.{advice}"
+                )
+
+
 def _remarks(
     document: HtmlDocument | JsonDocument,
     page: Page,
@@ -174,7 +223,7 @@ def _remarks(
 
 
 def _explain_miss(page: Page, items: Selector | None, field: Field) -> str:
-    document = parse_document(*page)
+    document = page.parse()
     rows = document.rows(items) if items else None
     bare = Field.parse(field.name, field.selector.text)
     for row in rows or [document.root]:

@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from crawler.common.checks import checked
 from crawler.extraction import ExtractionError
 from crawler.extraction.number_markup import IN_DOUBT, SEAM, NumberText
 from crawler.extraction.numbers import parse_number
 from crawler.extraction.selectors import Selector
+from crawler.extraction.types import Type
 
 
 class Options(Struct, frozen=True):
@@ -21,6 +22,7 @@ class Options(Struct, frozen=True):
     regex: str | None = None
     number: bool | str = False  # True, or the decimal mark.
     required: bool = False
+    type: str | None = None
 
     def __post_init__(self) -> None:
         if self.number not in (True, False, ".", ","):
@@ -33,10 +35,14 @@ class Field:
     selector: Selector
     regex: re.Pattern[str] | None
     options: Options
+    date: Type | None = None  # The Extractor applies it, as it knows when the page was fetched.
 
     @classmethod
-    def parse(cls, argument: str, spec: object) -> "Field":
-        """Compile an argument such as `field.price`, whose value is a selector or a table."""
+    def parse(cls, argument: str, spec: object, declared: Type | None = None) -> "Field":
+        """Compile an argument such as `field.price`, whose value is a selector or a table.
+
+        `declared`, from `type.price`, replaces the type in the table.
+        """
         if not isinstance(spec, str | dict):
             raise ExtractionError(f"{argument}: write a selector, or a table with one")
         try:
@@ -47,7 +53,14 @@ class Field:
         except ValueError as error:
             raise ExtractionError(str(error)) from None
         selector = Selector.parse(argument, options.selector)
-        return cls(argument.partition(".")[2], selector, regex, options)
+        if options.type is not None:
+            if options.number:
+                raise ExtractionError(f"{argument}: give type or number, not both")
+            declared = declared or Type.parse(argument, options.type)
+        date = declared if declared and declared.kind == "date" else None
+        if declared:
+            options = structs.replace(options, number=not date and (declared.option or True))
+        return cls(argument.partition(".")[2], selector, regex, options, date)
 
     def value(self, matches: list[Any], doubts: list[str] | None = None) -> Any:
         """Return the first match that is not empty, or with `all`, a list of them.

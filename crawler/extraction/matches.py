@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from crawler.common.text import did_you_mean
 from crawler.extraction.extractor import Listing
-from crawler.extraction.remarks import Details, Remarks
+from crawler.extraction.remarks import Details, Doubt, Remarks
+
+_ADVICE = "A regex or a narrower selector can pick out the part you mean."
 
 
 class Matches:
@@ -23,6 +26,7 @@ class Matches:
             self.note("field.", row.values)
         if listing.remarks:
             self._note_remarks("field.", listing.remarks)
+            self.note("type.", listing.remarks.typed_keys)
 
     def note(self, prefix: str, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
@@ -38,15 +42,19 @@ class Matches:
 
     def hint(self, name: str) -> str:
         """Say why a selector matched nothing, on the first page where that was so."""
+        if name.startswith("type."):
+            keys = [key.removeprefix("field.") for key in self._matched if key.startswith("field.")]
+            return f"No row has that key; {did_you_mean(name.removeprefix('type.'), keys)}"
         return self._misses[name]() if name in self._misses else "Is the selector right?"
 
     def warnings(self) -> Iterator[str]:
         """Count what the pages held and the table does not."""
         for name, count in self._doubts.items():
+            example = self._examples[name]
+            advice = example.advice if isinstance(example, Doubt) else _ADVICE
             yield (
                 f"{name}: {count:,} {'cell' if count == 1 else 'cells'} could not be read for "
-                f"certain and got no value, such as {self._examples[name][:80]!r}. "
-                "A regex or a narrower selector can pick out the part you mean."
+                f"certain and got no value, such as {example[:80]!r}. {advice}"
             )
         if count := self._hidden_rows:
             yield (
@@ -61,4 +69,5 @@ class Matches:
         for name, texts in remarks.doubts.items():
             if texts:
                 self._doubts[prefix + name] += len(texts)
-                self._examples.setdefault(prefix + name, texts[0])
+                examples = (self._examples.get(prefix + name, texts[0]), *texts)
+                self._examples[prefix + name] = max(examples, key=lambda e: isinstance(e, Doubt))

@@ -61,6 +61,7 @@ class Notes:
 
     spider = Note("")
     practice = Note(False)
+    column_types = Note[dict[str, str]]({})
     started_at = Note("")
     folder = Note[str | None](None)  # Only if the ledger is elsewhere, so that a folder can move.
     # Of the crawl, or of the latest retry.

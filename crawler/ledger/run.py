@@ -174,6 +174,7 @@ class Run:
             ledger.notes.started_at = iso_time()
             ledger.notes.spider = plan.spider
             ledger.notes.practice = plan.practice
+            ledger.notes.column_types = plan.column_types
             ledger.notes.folder = self._far_folder()
         if not self.resumed:
             ledger.notes.identity = plan.identity

@@ -1,11 +1,12 @@
-"""Items as tables. Text stays text in a spreadsheet, and numbers stay numbers."""
+"""Items as tables. Text stays text in a spreadsheet, and numbers and dates keep their types."""
 
 import csv
 import io
 import json
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,6 +23,8 @@ _EXACT_INTEGERS = 10**15  # Excel keeps 15 digits.
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # In xlsx, `_x1200_` stands for U+1200.
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?P<time>T[\d:.]+(?P<zone>[+-]\d\d:\d\d)?)?")
+_FIRST_EXCEL_DAY = "1900-03-01"  # Spreadsheets disagree on the days before it.
 
 
 class ExportError(ValueError):
@@ -43,11 +46,17 @@ def write_csv(items: Items, file: IO[bytes]) -> None:
     text.detach()
 
 
-def write_xlsx(items: Items, file: IO[bytes]) -> None:
+def write_xlsx(items: Items, file: IO[bytes], dates: Collection[str] = ()) -> None:
+    """`dates` names the columns whose ISO 8601 texts become real dates."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
 
-    def cell(value: Any) -> Any:
+    def cell(value: Any, is_date: bool = False) -> Any:
+        if is_date and (found := _excel_date(value)):
+            dated = WriteOnlyCell(sheet, found[0])
+            dated.number_format = found[1]
+            return dated
         value = _flat(value)
         if isinstance(value, int) and abs(value) >= _EXACT_INTEGERS:
             value = str(value)
@@ -69,9 +78,12 @@ def write_xlsx(items: Items, file: IO[bytes]) -> None:
     columns, book = _columns(items()), Workbook(write_only=True)
     sheet = book.create_sheet("items")
     sheet.freeze_panes = "A2"
+    for number, name in enumerate(columns, 1):
+        if name in dates:  # A date that does not fit is shown as ####.
+            sheet.column_dimensions[get_column_letter(number)].width = 26
     sheet.append([cell(name) for name in columns])
     for item in items():
-        sheet.append([cell(item.get(name)) for name in columns])
+        sheet.append([cell(item.get(name), name in dates) for name in columns])
     book.save(file)
 
 
@@ -86,7 +98,12 @@ def write_jsonl(items: Items, file: IO[bytes]) -> None:
     file.writelines(map(json_line, items()))
 
 
-WRITERS = {".csv": write_csv, ".xlsx": write_xlsx, ".json": write_json, ".jsonl": write_jsonl}
+WRITERS: dict[str, Callable[[Items, IO[bytes]], None]] = {
+    ".csv": write_csv,
+    ".xlsx": write_xlsx,
+    ".json": write_json,
+    ".jsonl": write_jsonl,
+}
 
 
 class CsvFeedExporter(CsvItemExporter):
@@ -139,6 +156,18 @@ class CsvFeedExporter(CsvItemExporter):
                 name,
                 csv_cell(value.decode(self.encoding or "utf-8", "replace")) if is_bytes else value,
             )
+
+
+def _excel_date(value: Any) -> tuple[datetime, str] | None:
+    """Return a date and its format. A cell has no time zone, so the format shows it."""
+    if not (isinstance(value, str) and (iso := _ISO_DATE.fullmatch(value))):
+        return None
+    try:
+        moment = datetime.fromisoformat(value).replace(tzinfo=None)
+    except ValueError:
+        return None
+    time, zone = " hh:mm:ss" if iso["time"] else "", f' "{iso["zone"]}"' if iso["zone"] else ""
+    return (moment, f"yyyy-mm-dd{time}{zone}") if value >= _FIRST_EXCEL_DAY else None
 
 
 def _xlsx_text(text: str) -> str:

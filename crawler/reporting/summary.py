@@ -1,6 +1,6 @@
 """A run's totals: what summary.json holds, and the closing lines of the log."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from crawler.common.secrets import HIDDEN
@@ -50,6 +50,7 @@ class RunSummary:
     skipped: int
     pending: int
     items: int
+    column_types: dict[str, str] = field(default_factory=dict)
     duplicates: int
     finish_reason: str
     exit_code: int

@@ -7,7 +7,7 @@ from typing import Any
 from crawler.common import textfile
 from crawler.sources import SourceError, files
 
-FIELD_TABLES = ("field", "detail", "each", "form", "header")
+FIELD_TABLES = ("field", "detail", "type", "each", "form", "header")
 
 
 def read_toml(path: Path, newest_version: int) -> dict[str, Any]:

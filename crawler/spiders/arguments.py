@@ -15,6 +15,7 @@ from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Extractor
 from crawler.extraction.fields import Field
 from crawler.extraction.selectors import Selector
+from crawler.extraction.types import declared_types
 from crawler.ledger.plan import SCRAPYD_ARGUMENTS
 from crawler.listing.template import CURSOR, ENVIRONMENT, PAGE
 from crawler.sources import SourceError
@@ -74,8 +75,12 @@ class Arguments:
         with as_usage_error():
             self.pages = Pages.parse(self.values["pages"]) if "pages" in values else None
             self.shard = Shard.parse(get("shard", "1/1"))
+            items = self._selector("items")
+            takes_whole = items is not None and not table(self.values, "field")
+            self._types = declared_types(self.values, items if takes_whole else None)
             self.extractor = Extractor(
-                items=self._selector("items"),
+                items=items,
+                key_types=tuple(self._types.items()) if takes_whole else (),
                 fields=self._fields("field."),
                 follow=self._selector("follow"),
                 details=self._fields("detail."),
@@ -186,8 +191,11 @@ class Arguments:
         return Field.parse(f".{name}", self.values[name]) if self._selector(name) else None
 
     def _fields(self, prefix: str) -> tuple[Field, ...]:
-        named = ((name, spec) for name, spec in self.values.items() if name.startswith(prefix))
-        return tuple(Field.parse(name, spec) for name, spec in named)
+        return tuple(
+            Field.parse(name, spec, self._types.get(name.removeprefix(prefix)))
+            for name, spec in self.values.items()
+            if name.startswith(prefix)
+        )
 
 
 def _check_names(values: dict[str, Any], kind: str) -> None:

@@ -1,5 +1,6 @@
 """The items that `list_pages` makes of responses."""
 
+from datetime import datetime
 from typing import Any
 
 from scrapy.http import Response, TextResponse
@@ -10,11 +11,13 @@ from crawler.extraction.documents import title_of
 from crawler.extraction.extractor import Page
 
 
-def text_page(response: Response) -> Page | None:
+def text_page(response: Response, fetched_at: datetime | None = None) -> Page | None:
+    """`fetched_at` is for a response that has not just arrived."""
     if not isinstance(response, TextResponse):
         return None
     kind = (response.headers.get("Content-Type") or b"").partition(b";")[0].strip().lower()
-    return Page(response.url, response.text, kind.endswith(b"json"), response.encoding)
+    fetched_at = fetched_at or datetime.now().astimezone()
+    return Page(response.url, response.text, kind.endswith(b"json"), response.encoding, fetched_at)
 
 
 def plain_fields(response: Response) -> dict[str, Any]:

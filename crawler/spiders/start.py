@@ -54,6 +54,7 @@ class Start:
         self.arguments = arguments
         self.greeting = ""
         self.plan = RunPlan("list_pages", dict(arguments.values), portable_settings(settings))
+        self.plan.column_types = arguments.extractor.column_types
         self.warnings: list[str] = []
         self._file: files.UrlFile | None = None
         self._inputs: InputTable | None = None
