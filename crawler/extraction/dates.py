@@ -96,6 +96,7 @@ def _plain(text: str) -> str:
     if not text.isascii():
         text = re.sub("[\xad\u061c\u200b\u200e\u200f]", "", unicodedata.normalize("NFKC", text))
         text = re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text)
+        text = re.sub("[月火水木金土日]曜日", "", text)  # dateparser trips on these weekdays.
         text = re.sub("[‐-―−]", "-", text.replace("İ", "i").replace("’", "'"))
     text = re.sub(r"\b([ap])\. ?m\b\.?", r"\1m", " ".join(text.lower().split()))
     return _DOTTED_TIME.sub(r"\1:\2", text)
