@@ -10,7 +10,7 @@ from typing import Any
 from crawler.common.text import did_you_mean
 from crawler.sources import SourceError, jsonlists, workbooks
 from crawler.sources.saved import SavedFile
-from crawler.sources.tables import SAMPLE_ROWS, Row, intact, normalized, refuse_extra_cells
+from crawler.sources.tables import SAMPLE_ROWS, Row, count_fitting, intact, normalized
 
 _Reader = Callable[[], Iterator[Row]]  # Each call reads the file from its start.
 
@@ -42,8 +42,7 @@ class InputTable:
         self._header_line, self._header = self._find_header(self._rows())
         self._indexes = self._column_indexes()
         self.columns = list(self._indexes)
-        refuse_extra_cells(self._data(), self._header)
-        self.rough_count = sum(1 for _ in self._data())
+        self.rough_count = count_fitting(self._data(), self._header)
         if not self.rough_count:
             raise SourceError("it has no rows below its header")
 

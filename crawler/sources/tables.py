@@ -89,17 +89,22 @@ def _is_comment(cells: list[str]) -> bool:
     return len(cells) == 1 or not re.match(r"#(?:\d|$)", cells[0])
 
 
-def refuse_extra_cells(rows: Iterable[Row], header: list[str]) -> None:
-    """A delimiter in an unquoted value would silently move the values after it one column on."""
+def count_fitting(rows: Iterable[Row], header: list[str]) -> int:
+    """Count the rows, and refuse one with more cells than the header.
+
+    A delimiter in an unquoted value would silently move the values after it one column on.
+    """
     named = max(index for index, name in enumerate(header, 1) if name)
-    widest = 0
+    widest = count = 0
     for number, cells in rows:
+        count += 1
         widest = widest or max(len(header), len(cells))  # Every row may end in a delimiter.
         if len(cells) > widest or any(cells[named:]):
             raise SourceError(
                 f"line {number} has more cells than the header has names; "
                 "put quotes around a value that holds the separator, or name every column"
             )
+    return count
 
 
 def split(lines: Iterable[str], delimiter: str | None) -> Iterator[Row]:
@@ -154,7 +159,7 @@ class Column:
         if not self._header:
             raise SourceError(f"it has no header, so there is no column {names[0]!r} to carry")
         self._carried = {name: self._index_by_name(name) for name in names}
-        refuse_extra_cells((row for row in rows if row[0] > self._header_line), self._header)
+        count_fitting((row for row in rows if row[0] > self._header_line), self._header)
 
     def read(self, rows: Iterable[Row]) -> Iterator[Listed]:
         """Yield this column's cell of each data row, or the whole row if the cell is empty."""
