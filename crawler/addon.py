@@ -77,6 +77,9 @@ _RESUMING: _Components = {
         "crawler.pipelines.items.LastPipeline": LAST,
     },
 }
+_KEEPING: _Components = {
+    "DOWNLOADER_MIDDLEWARES": {"crawler.middlewares.conditional.ConditionalMiddleware": LAST + 1},
+}
 _STOCK_RETRY = "scrapy.downloadermiddlewares.retry.RetryMiddleware"
 _REMOTE_CONTROL = "scrapy.extensions.remote_control.RemoteControl"
 
@@ -105,6 +108,7 @@ class Addon:
     def update_settings(self, settings: Settings) -> None:
         spider = self.crawler.spider
         settings.setdict(config.DEFAULTS, "addon")
+        settings.set("KEEP_PAGES", isinstance(spider, Reader), "addon")
         config.check(settings, is_our_spider=type(spider).__module__.startswith("crawler."))
         settings.set("USER_AGENT", config.user_agent(settings), _priority(settings, "USER_AGENT"))
         self._add_pacing(settings)
@@ -148,6 +152,8 @@ class Addon:
             )
 
     def _add_ledger(self, settings: Settings, plan: RunPlan) -> None:
+        if plan.keeps_pages:
+            _add(settings, _KEEPING)
         settings.set("SCHEDULER", SCHEDULER, "addon")
         scheduler = load_object(settings["SCHEDULER"])
         self._has_our_scheduler = issubclass(scheduler, load_object(SCHEDULER))

@@ -14,6 +14,7 @@ from crawler.core import config, signals
 from crawler.core.lifecycle import Lifecycle
 from crawler.core.retries import RetryPolicy
 from crawler.core.verdict import Judge
+from crawler.extensions.archive import Archive
 from crawler.extensions.cookies import Cookies
 from crawler.extensions.delivery import Delivery
 from crawler.extensions.feeds import Feeds, FileFeedStorage
@@ -30,6 +31,7 @@ from crawler.ledger.plan import RunPlan
 from crawler.ledger.run import Run
 from crawler.middlewares.backoff import BackoffMiddleware
 from crawler.middlewares.callbacks import CallbackMiddleware
+from crawler.middlewares.conditional import ConditionalMiddleware
 from crawler.middlewares.experiments import Experiments
 from crawler.middlewares.robots import RobotsMiddleware
 from crawler.middlewares.slots import NamedSlots
@@ -95,6 +97,7 @@ class Parts:
         intake = Intake(crawler, recorder, queues)
         delivery = Delivery(crawler, recorder)
         outcomes = Outcomes(crawler, lifecycle, recorder, intake, delivery, queues)
+        self._archive = Archive(crawler, run) if plan.keeps_pages else None
         feeds = Feeds(crawler, recorder)
         progress = Progress(crawler, pacer.gate, recorder)
         summary = Summary(crawler, pacer.gate, recorder, progress, feeds, is_ours=bool(queues))
@@ -109,6 +112,7 @@ class Parts:
             Cookies: lambda kind: kind(crawler, run.ledger.notes),
             LedgerScheduler: lambda kind: kind(crawler, queues, intake, outcomes),
             StartMiddleware: lambda kind: kind(crawler, lifecycle, recorder, intake, queues),
+            ConditionalMiddleware: lambda kind: kind(crawler, recorder, run.previous),
             CallbackMiddleware: lambda kind: kind(outcomes),
             FailedUrlPipeline: lambda kind: kind(run),
             LastPipeline: lambda kind: kind(lifecycle),

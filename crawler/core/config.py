@@ -31,6 +31,8 @@ DEFAULTS: dict[str, Any] = {
     "OUTPUT_DIR": None,
     "LEDGER_ENABLED": True,
     "RESUME": True,
+    "KEEP_PAGES": False,
+    "PREVIOUS_DIR": None,
     "MAX_FAILED": None,
     "PARSE_PROCESSES": 0,
     "CONTACT": None,
@@ -57,7 +59,7 @@ def check(settings: BaseSettings, *, is_our_spider: bool = True) -> None:
     read(settings, "DOWNLOAD_TIMEOUT", _seconds)
     for name in _COUNTS:
         read(settings, name, _count)
-    for name in ("LEDGER_ENABLED", "RESUME", "ROBOTSTXT_OBEY"):
+    for name in ("LEDGER_ENABLED", "KEEP_PAGES", "RESUME", "ROBOTSTXT_OBEY"):
         _flag(settings, name)
 
 

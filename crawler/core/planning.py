@@ -35,6 +35,9 @@ def plan_run(
     plan.folder = Path(settings["OUTPUT_DIR"] or plan.default_folder).expanduser()
     if settings["JOBDIR"] and settings.getbool("LEDGER_ENABLED"):
         plan.job_folder = Path(settings["JOBDIR"])
+    plan.keeps_pages = settings.getbool("KEEP_PAGES") and settings.getbool("LEDGER_ENABLED")
+    if settings["PREVIOUS_DIR"]:
+        plan.previous_folder = Path(settings["PREVIOUS_DIR"]).expanduser()
     plan.resumable &= settings.getbool("RESUME")
     plan.retry_spider = settings.get("POLITE_RETRY_SPIDER", "retry")
     plan.command = _command(

@@ -14,6 +14,8 @@ request_wanted = object()
 request_turned_away = object()
 # The crawl has been told to stop. Requests may still be in flight.
 crawl_closing = object()
+# entry, request, response, outcome: the spider and the pipelines are done with a response.
+page_processed = object()
 # entry, request, outcome: a request has been recorded.
 request_settled = object()
 # text: something that the user must hear of, even if the run succeeds.

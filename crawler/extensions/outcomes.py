@@ -17,7 +17,7 @@ from crawler.core import failures, meta
 from crawler.core.component import Component
 from crawler.core.failures import Stopped
 from crawler.core.lifecycle import Lifecycle
-from crawler.core.signals import request_settled
+from crawler.core.signals import page_processed, request_settled
 from crawler.extensions.delivery import Delivery
 from crawler.extensions.intake import Intake
 from crawler.extensions.queues import HostQueues
@@ -187,6 +187,8 @@ class Outcomes(Component):
             visit.outcome.attempts = visit.attempts
             if isinstance(result, Response):
                 visit.outcome.status = result.status
+        if isinstance(result, Response):
+            self._send(page_processed, visit, response=result)
         self._conclude(visit, visit.outcome)
 
     def _spider_error(self, failure: Failure, response: Result | None) -> None:
@@ -251,16 +253,16 @@ class Outcomes(Component):
                     assert member.outcome
                     self._delivery.settled(member.entry, member.outcome)
                     self._recorder.record(member.entry, member.outcome)
-                    self._crawler.signals.send_catch_log(
-                        request_settled,
-                        entry=member.entry,
-                        request=member.request,
-                        outcome=member.outcome,
-                    )
+                    self._send(request_settled, member)
             if parent is None:
                 return
             visit = parent
             visit.unstored_children -= 1
+
+    def _send(self, signal: object, visit: _Visit, **more: object) -> None:
+        self._crawler.signals.send_catch_log(
+            signal, entry=visit.entry, request=visit.request, outcome=visit.outcome, **more
+        )
 
 
 def _duplicate(request: Request) -> SkippedUrl:

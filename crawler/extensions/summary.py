@@ -24,7 +24,14 @@ from crawler.ledger.database import State
 from crawler.ledger.notes import Topic
 from crawler.ledger.run import WRITE_ERRORS
 from crawler.reporting.report import render_report
-from crawler.reporting.summary import Counts, Latency, ListEnds, RunSummary, closing_lines
+from crawler.reporting.summary import (
+    Counts,
+    KeptPages,
+    Latency,
+    ListEnds,
+    RunSummary,
+    closing_lines,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -121,11 +128,18 @@ class Summary(Component):
             },
             requests_per_second=round(timeline.rate, 3),
             limited_by=self._progress.main_limit,
+            kept_pages=self._kept_pages(),
             list_ends=self._list_ends(),
             warnings=ledger.notes.warnings,
             latency=Latency(timeline.latency_at(0.5), timeline.latency_at(0.95)),
             hosts={host: Counts(**counts) for host, counts in hosts.items()},
         )
+
+    def _kept_pages(self) -> KeptPages | None:
+        if not (journal := self._run.journals.get(folder.PAGES)):
+            return None
+        tallies = self._recorder.tallies
+        return KeptPages(journal.mark.size, tallies.unchanged, tallies.bytes_saved)
 
     def _list_ends(self) -> ListEnds:
         causes: Counter[str] = Counter()

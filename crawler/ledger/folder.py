@@ -1,10 +1,12 @@
 """The output folder: its lock, whose files are in it, and its history."""
 
 import glob
+import gzip
 import itertools
 import json
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,10 +17,12 @@ from scrapy.exceptions import UsageError
 
 OK, FAILED, SKIPPED, ITEMS = "ok.jsonl", "failed.jsonl", "skipped.jsonl", "items.jsonl"
 SUMMARY, REPORT, LEDGER = "summary.json", "report.html", "ledger.sqlite3"
+PAGES = "pages.warc.gz"
 # A retry's failures gather here, so the file it was given stays whole until it is replaced.
 STAGED = ".polite-crawler-failing.jsonl"
 LOCK = ".polite-crawler.lock"
 ALL_FILES = (OK, FAILED, SKIPPED, ITEMS, STAGED, SUMMARY, REPORT)
+OPTIONAL_FILES = (PAGES,)  # Where a run has no use for the name, another's file is left alone.
 SIGNATURE = "polite-crawler"  # Near the top of summary.json and report.html.
 
 
@@ -53,6 +57,10 @@ def looks_like_ours(path: Path) -> bool:
     """Judge by content. items.jsonl has no shape of its own, so only a ledger can vouch for it."""
     if not path.is_file():
         return False
+    if path.name == PAGES:
+        with suppress(OSError, EOFError, zlib.error), gzip.open(path) as archive:
+            return not path.stat().st_size or f"software: {SIGNATURE}".encode() in archive.read(300)
+        return False
     if path.name in (SUMMARY, REPORT):
         with path.open("rb") as file:
             return SIGNATURE.encode() in file.read(300)
@@ -74,14 +82,15 @@ def write_problem(place: Path, error: Exception) -> str:
 
 def move_to_history(folder: Path, ledger: Path | None, started_at: str) -> Path:
     """The ledger goes last: while it is in place, an interrupted move is simply made again."""
+    files = [*ALL_FILES, *(name for name in OPTIONAL_FILES if looks_like_ours(folder / name))]
     name = started_at[:19].replace(":", "-") + "Z"
     for number in itertools.count(1):
         target = folder / "history" / (name if number == 1 else f"{name}-{number}")
-        clash = any((target / file).exists() and (folder / file).exists() for file in ALL_FILES)
+        clash = any((target / file).exists() and (folder / file).exists() for file in files)
         if not (clash or (target / LEDGER).exists()):
             break
     target.mkdir(parents=True, exist_ok=True)
-    for file in ALL_FILES:
+    for file in files:
         if (folder / file).exists():
             (folder / file).replace(target / file)
     if ledger:

@@ -1,4 +1,4 @@
-"""A JSON Lines file that grows with the ledger's commits, and can be cut back to the last one."""
+"""A file that grows with the ledger's commits, and can be cut back to the last one."""
 
 import os
 import zlib
@@ -47,7 +47,7 @@ class Journal:
         self._unwritten = bytearray()
         self.mark = _mark(self._file, mark.size) if mark else Mark.of(path)
         self.cut_back(self.mark)
-        if self.mark.size and not mark:
+        if self.mark.size and not mark and path.suffix == ".jsonl":
             self._file.seek(self.mark.size - 1)
             if self._file.read(1) != b"\n":
                 self.append(b"\n")

@@ -14,6 +14,7 @@ class Topic(StrEnum):
     LANDING = "landed"  # Page id -> the request that a redirect brought there.
     ROWS = "rows"  # Digest of a page's rows -> the URL that showed them first.
     LIST = "list"  # A list's name -> how far it has come, and why it ended.
+    KEPT = "kept"  # Digest of a URL -> where pages.warc.gz has it, if it can be revalidated.
     SHARED_OBJECT = "shared"  # Label -> its latest value.
     ITEM_TYPES = "item"  # Place in items.jsonl -> the item with its types.
     WITHHELD = "withheld"  # Request id -> what failed.jsonl leaves out.
@@ -29,6 +30,8 @@ class Tallies:
     duplicates: int = 0
     start_items: int = 0
     position: int = 0  # How far `list_pages` has read its source.
+    unchanged: int = 0  # Pages that were answered with 304.
+    bytes_saved: int = 0
     items_in_closed_feeds: int = 0
 
 
@@ -64,6 +67,7 @@ class Notes:
     column_types = Note[dict[str, str]]({})
     started_at = Note("")
     folder = Note[str | None](None)  # Only if the ledger is elsewhere, so that a folder can move.
+    previous = Note("")  # The previous finished run's folder, from this one's.
     # Of the crawl, or of the latest retry.
     identity = Note("")
     command = Note("")

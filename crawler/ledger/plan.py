@@ -49,6 +49,8 @@ class RunPlan:
     # From the settings and the command line.
     folder: Path = Path()
     job_folder: Path | None = None  # JOBDIR.
+    previous_folder: Path | None = None  # PREVIOUS_DIR.
+    keeps_pages: bool = False
     command: list[str] = field(default_factory=list)
     retry_spider: str = "retry"
     scrapyd_job: str | None = None

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -17,6 +18,7 @@ from crawler.ledger.failed_file import rewrite_failed
 from crawler.ledger.held_file import HeldFile, Tail
 from crawler.ledger.journal import Journal, Mark
 from crawler.ledger.plan import RunPlan
+from crawler.ledger.previous import find_previous
 from crawler.ledger.schema import LedgerError
 
 logger = logging.getLogger(__name__)
@@ -54,6 +56,12 @@ class Run:
         except WRITE_ERRORS as error:
             raise UsageError(self.explain(error)) from None
 
+    @property
+    def previous(self) -> Path | None:
+        """The folder of the previous finished run, if there was one."""
+        path = self.ledger.notes.previous
+        return self.plan.folder / path if path else None
+
     def explain(self, error: Exception) -> str:
         """Put one of WRITE_ERRORS into words."""
         place = self.plan.folder
@@ -71,7 +79,7 @@ class Run:
         notes = self.ledger.notes
         marks = {journal.path.name: journal.flush() for journal in self.journals.values()}
         if marks != self._committed:
-            notes.marks = marks
+            notes.marks = notes.marks | marks
         tails = {str(Path(feed.name).resolve()): feed.tail() for feed in self.feeds if feed.held}
         if tails or notes.feed_tails:
             notes.feed_tails = tails
@@ -155,6 +163,10 @@ class Run:
         marks = {name: Mark(*mark) for name, mark in self.ledger.notes.marks.items()}
         names = {name: name for name in (folder.OK, folder.SKIPPED, folder.ITEMS)}
         names[folder.FAILED] = folder.STAGED if self.plan.is_retry else folder.FAILED
+        if self.plan.keeps_pages:
+            names[folder.PAGES] = folder.PAGES
+            if not (self.plan.folder / folder.PAGES).exists():  # It may be deleted to save room.
+                marks.pop(folder.PAGES, None)
         paths = {role: self.plan.folder / name for role, name in names.items()}
         for path in paths.values():
             if self.resumed and not marks.get(path.name, Mark()).fits(path):
@@ -176,6 +188,10 @@ class Run:
             ledger.notes.practice = plan.practice
             ledger.notes.column_types = plan.column_types
             ledger.notes.folder = self._far_folder()
+            if previous := find_previous(plan.folder, plan.previous_folder):
+                ledger.notes.previous = os.path.relpath(previous.resolve(), plan.folder.resolve())
+            elif plan.previous_folder:
+                logger.warning("PREVIOUS_DIR holds no finished run, so this is a first run.")
         if not self.resumed:
             ledger.notes.identity = plan.identity
             ledger.notes.finished = False

@@ -3,7 +3,8 @@
 import json
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -74,11 +75,24 @@ def connect(path: Path | None) -> sqlite3.Connection:
 def peek_at_note(path: Path, key: str) -> Any:
     """Read a note without opening the run. None if there is no such note, or no ledger."""
     try:
-        with _read_only(path) as db:
-            row = db.execute("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
+        with note_reader(path) as read:
+            return read(key)
     except sqlite3.DatabaseError:
         return None
-    return json.loads(row[0]) if row else None
+
+
+@contextmanager
+def note_reader(path: Path) -> Iterator[Callable[[str], Any]]:
+    """For reading many notes of another run."""
+
+    def read(key: str) -> Any:
+        with suppress(sqlite3.DatabaseError):
+            for (value,) in db.execute("SELECT value FROM notes WHERE key = ?", (key,)):
+                return json.loads(value)
+        return None
+
+    with _read_only(path) as db:
+        yield read
 
 
 def _create(path: Path) -> None:

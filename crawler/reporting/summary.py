@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rich.filesize import decimal
+
 from crawler.common.secrets import HIDDEN
 from crawler.common.text import counted
-from crawler.ledger.folder import SIGNATURE
+from crawler.ledger.folder import PAGES, SIGNATURE
 from crawler.pacing.rates import format_duration, format_rate
 from crawler.reporting.survey import LIMIT_WORDS
 
@@ -29,6 +31,13 @@ class Counts:
 class Latency:
     median: float | None
     p95: float | None
+
+
+@dataclass
+class KeptPages:
+    size: int  # Bytes.
+    unchanged: int  # Pages that were answered with 304.
+    bytes_saved: int
 
 
 @dataclass
@@ -66,6 +75,7 @@ class RunSummary:
     refusals_found: dict[str, list[str]]
     requests_per_second: float
     limited_by: str
+    kept_pages: KeptPages | None
     list_ends: ListEnds
     warnings: list[str]
     latency: Latency
@@ -102,6 +112,14 @@ def closing_lines(summary: RunSummary, place: Path | None, *, hides_secret: bool
             f"{f' ({format_rate(rate)})' if rate else ''}, {summary.refusals:,} refused. "
             f"The speed was set by {LIMIT_WORDS[summary.limited_by]}."
         )
+    if (kept := summary.kept_pages) and kept.size:
+        lines.append(
+            f"{PAGES} keeps the pages ({decimal(kept.size)}); -s KEEP_PAGES=False does not."
+        )
+        if kept.unchanged:
+            lines[-1] += (
+                f" {kept.unchanged:,} were unchanged, which saved {decimal(kept.bytes_saved)}."
+            )
     for host, forms in list(summary.refusals_found.items())[:HOSTS_NAMED]:
         lines.append(f"Found by experiment: on {host}, {' or '.join(forms)} means too fast.")
     if not summary.ok and set(summary.failed_by_reason) == {"parse_error"}:

@@ -1,0 +1,77 @@
+"""pages.warc.gz, and second runs that ask only for changes."""
+
+import gzip
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from crawler.ledger.archive import ArchiveError, read_pages
+from tests.support import shop
+from tests.support.site import Reply, status
+
+
+def kept(work):
+    path = work.folder / "pages.warc.gz"
+    subprocess.run([Path(sys.executable).with_name("warcio"), "check", path], check=True)
+    return {page.url.partition("=")[2]: page for _, page in read_pages(path)}
+
+
+def test_pages_are_kept_unpacked_and_without_credentials(work, serve):
+    def respond(hit):
+        headers = {"Set-Cookie": "id=s3cret", "X-Auth-Token": "s3cret", "Content-Encoding": "gzip"}
+        body = shop.list_page(hit.page, 3 * (hit.page != 2))
+        return (
+            status(404) if hit.page == 3 else Reply(gzip.compress(body.encode()), headers=headers)
+        )
+
+    site = serve(respond)
+    log = work.crawl(url=site.template.replace("//", "//me:s3cret@"), pages="1-3", **shop.ROWS)
+    pages = kept(work)
+    assert {number: page.request["ok"] for number, page in pages.items()} == {"1": True, "2": False}
+    assert pages["1"].body.decode() == shop.list_page(1)
+    data = (path := work.folder / "pages.warc.gz").read_bytes()
+    assert b"s3cret" not in gzip.decompress(data)
+    assert "KEEP_PAGES=False" in log
+    assert work.summary()["kept_pages"]["size"] == len(data)
+    path.write_bytes(data[:-30])
+    with pytest.raises(ArchiveError):
+        list(read_pages(path))
+
+
+def test_another_programs_archive_is_left_alone(work, serve):
+    site = serve()
+    work.write("pages.warc.gz", ["mine"])
+    assert "not written by polite-crawler" in work.crawl(url=site.url, code=2)
+    for _ in range(2):
+        work.crawl(url=site.url, KEEP_PAGES=False)
+    assert (work.folder / "pages.warc.gz").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize(
+    ("validator", "condition"), [("ETag", "If-None-Match"), ("Last-Modified", "If-Modified-Since")]
+)
+def test_a_second_run_asks_only_for_changes(work, serve, validator, condition):
+    rows = dict.fromkeys(range(1, 6), 3)
+
+    def respond(hit):
+        version = f'"{rows[hit.page]}"'
+        if hit.headers[condition] == version:
+            return status(304)
+        link = {"Link": f"<?page={hit.page + 1}>; rel=next"} if hit.page < 5 else {}
+        return Reply(shop.list_page(hit.page, rows[hit.page]), headers={validator: version, **link})
+
+    site = serve(respond)
+    command = {"url": site.template.format(page=1), "next": "auto", **shop.ROWS}
+    work.crawl(**command)
+    first = work.lines("items")
+    site.forget()
+    assert "5 were unchanged" in work.crawl(**command)
+    assert ([hit.status for hit in site.pages], work.lines("items")) == ([304] * 5, first)
+    rows[2] = 4
+    site.forget()
+    later = work.another("later")
+    later.crawl(**command, PREVIOUS_DIR=work.folder)
+    assert [hit.status for hit in site.pages] == [304, 200, 304, 304, 304]
+    assert (len(later.lines("items")), len(kept(later))) == (16, 5)
