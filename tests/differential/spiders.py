@@ -187,6 +187,7 @@ class Shares(Shop):
 
 class SharesMany(Shares):
     name, products = "shares_many", 400
+    custom_settings = {"CONCURRENT_ITEMS": 1}  # noqa: RUF012 (A hundred tasks a page are slow.)
 
     def parse(self, response):
         for number in range(self.products):
