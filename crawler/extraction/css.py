@@ -39,6 +39,7 @@ class PlainCss(NamedTuple):
     further: tuple[tuple[bool, str], ...]  # Whether it must be a child, and the compound.
     wants_text: bool
     attribute: str | None
+    names: tuple[str, ...]  # Classes and ids that a page must have.
 
     @classmethod
     def parse(cls, text: str) -> "PlainCss | None":
@@ -46,7 +47,8 @@ class PlainCss(NamedTuple):
             return None
         (_, first), *steps = _STEP.findall(plain["path"])
         further = tuple((">" in combinator, compound) for combinator, compound in steps)
-        return cls(first, further, bool(plain["text"]), plain["attribute"])
+        names = re.findall(r"[.#]([\w-]+)", re.sub(r"[(\[].*[)\]]", " ", plain["path"]))
+        return cls(first, further, bool(plain["text"]), plain["attribute"], tuple(names))
 
     def select(self, root: LexborNode, rows: list[LexborNode]) -> list[list[Match]]:
         """Return the matches of each row. Every step of a match lies in the row, or is the row."""

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -17,7 +18,7 @@ from crawler.extraction.text import text_of
 from crawler.extraction.titles import title_of
 from crawler.extraction.trees import Source, Tree
 
-_XML = re.compile(r"\s*<(?:\?xml(?!.{0,500}?html)|rss\b|feed\b)", re.IGNORECASE | re.DOTALL)
+_XML = re.compile(r"\s*<(?:\?xml(?!.{0,500}?(?:<|doctype )html)|rss\b|feed\b)", re.I | re.DOTALL)
 _TBODY = re.compile("<tbody", re.IGNORECASE)
 _PASSWORD = re.compile(r"<input\b[^<>]*\btype\s*=\s*[\"']?password")
 _CHALLENGE_WORDS = ("captcha", "challenge-platform", "cf-chl", "cf-turnstile", "just a moment")
@@ -53,7 +54,8 @@ class HtmlDocument:
 
     def rows(self, selector: Selector) -> list[Any] | None:
         tree, (found,) = self._select(selector, [self.root])
-        if _are_emptied(found) and (written := self._select_in_source(selector, [self.root])):
+        is_broken = _are_emptied(found) or _are_copied(found)
+        if is_broken and (written := self._select_in_source(selector, [self.root])):
             tree, (found,) = written
         elements = [match for match in found if isinstance(match, LexborNode)]
         if elements:
@@ -187,9 +189,16 @@ class HtmlDocument:
     def _select(self, selector: Selector, rows: list[LexborNode]) -> tuple[Tree, list[list[Match]]]:
         tree = self._tree_of(rows[0])
         found = tree.select(selector, rows)
-        if not any(map(_has_content, found)) or self._may_mean_written_tbody(selector):
-            return self._select_in_source(selector, rows) or (tree, found)
+        filled = 0 if self._may_mean_written_tbody(selector) else sum(map(_has_content, found))
+        if filled < len(rows) and self._may_fit_source(selector, filled):
+            return self._select_in_source(selector, rows, filled) or (tree, found)
         return tree, found
+
+    def _may_fit_source(self, selector: Selector, filled: int) -> bool:
+        """Spare a second parse where a field is simply absent, from some rows or from the page."""
+        if not (css := selector.css):
+            return True
+        return all(name in self._text for name in css.names) and bool(css.further or not filled)
 
     def _may_mean_written_tbody(self, selector: Selector) -> bool:
         """Where only some tables have a `tbody` in the source, it tells them from the others."""
@@ -198,15 +207,16 @@ class HtmlDocument:
         return 0 < len(_TBODY.findall(self._text)) < len(self.root.css("tbody"))
 
     def _select_in_source(
-        self, selector: Selector, rows: list[LexborNode]
+        self, selector: Selector, rows: list[LexborNode], filled: int = 0
     ) -> tuple[Tree, list[list[Match]]] | None:
+        """Return the matches in the source's tree, if more than `filled` rows have one there."""
         if rows[0].parser is not self.tree.parser:
             return None
         is_whole_page = rows[0].mem_id == self.root.mem_id
         items = None if is_whole_page else self._items
         if not is_whole_page and rows is not self._rows:
             return None
-        if not self._source.has(selector, items):
+        if self._source.rows_with(selector, items) <= filled:
             return None
         tree = self._source.tree
         twins = [tree.root]
@@ -253,6 +263,12 @@ def _are_emptied(rows: list[Match]) -> bool:
         isinstance(row, LexborNode) and not row.first_child and row.tag not in ("img", "input")
         for row in rows
     )
+
+
+def _are_copied(rows: list[Match]) -> bool:
+    """A browser splits a link that has another link inside it into several."""
+    links = [row.attributes for row in rows if isinstance(row, LexborNode) and row.tag == "a"]
+    return any(one == other for one, other in pairwise(links))
 
 
 def _link_of(match: Match) -> str:

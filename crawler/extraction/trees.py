@@ -12,10 +12,14 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.extraction import ExtractionError
-from crawler.extraction.css import Match, Part, ancestry, share_a_parent
+from crawler.extraction.css import Match, Part, ancestry
 from crawler.extraction.selectors import Selector
 from crawler.extraction.styles import Styles
 
+DEEPEST_ROW = 32  # Rows within rows, as replies are. Deeper than this, end tags must be missing.
+
+# A browser would take the rest of the page for the element's text, unless it is served as XHTML.
+_SELF_CLOSED = re.compile(r"""<(?<!["']<)(script|iframe|textarea|title)\b[^<>]*["'\s]/>""")
 _EARLY_END = re.compile(r"</(?:body|html)\s*>(?![\"'\\])", re.IGNORECASE)
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_IN_NAME = re.compile(r"[^\w:.@-]")
@@ -25,6 +29,7 @@ _END_IS_OPTIONAL = {"li", "dd", "dt", "p", "tr", "td", "th", "tbody", "option"}
 
 class Tree:
     def __init__(self, text: str) -> None:
+        text = _SELF_CLOSED.sub(r"\g<0></\1>", text) if "/>" in text else text
         # Without a doctype, `.Price` would match `class=price`.
         self.parser = LexborHTMLParser(b"<!DOCTYPE html>" + text.encode(errors="replace"))
         assert self.parser.root
@@ -49,23 +54,18 @@ class Tree:
 
         Otherwise a row would have the text and the fields of all that follow it.
         """
-        tag = rows[0].tag or ""
-        if share_a_parent(rows) or tag in _END_IS_OPTIONAL:
+        row_ids, last = {row.mem_id for row in rows}, rows[-1]
+        # A row that is never closed holds the last one.
+        unclosed = [n for n in ancestry(last.parent) if n.mem_id in row_ids and _is_like(n, last)]
+        if not unclosed or _missing_end_tags(last, source) < len(unclosed) <= DEEPEST_ROW:
             return
-        signs = re.findall(rf"<(/?){re.escape(tag)}[\s>]", source, re.IGNORECASE)
-        if signs.count("") - signs.count("/") < max(len(rows) - 1, 2):
-            return
-        outermost: dict[int, LexborNode] = {}
-        inner = []
+        unclosed_ids, inner = {row.mem_id for row in unclosed}, []
         for row in rows:
-            outer = next((n for n in ancestry(row.parent) if n.mem_id in outermost), None)
-            if outer and outer.tag == row.tag:
-                outermost[row.mem_id] = outermost[outer.mem_id]
+            outer = next((n for n in ancestry(row.parent) if n.mem_id in row_ids), None)
+            if outer and outer.mem_id in unclosed_ids:
                 inner.append(row)
-            else:
-                outermost[row.mem_id] = row
         for row in reversed(inner):
-            outermost[row.mem_id].insert_after(row, move=True)
+            unclosed[-1].insert_after(row, move=True)
         vars(self).pop("lxml", None)
 
 
@@ -94,16 +94,10 @@ class LxmlCopy:
             if etree.iselement(found):
                 matches.append(self._nodes[found])
             elif isinstance(found, str):
-                matches.append(Part(str(found), self._holder(found) or row))
+                matches.append(Part(str(found), self._nodes.get(_holder_of(found), row)))
             else:
                 matches.append(Part(found, row))
         return matches
-
-    def _holder(self, text: Any) -> LexborNode | None:
-        element = text.getparent() if hasattr(text, "getparent") else None
-        if element is not None and text.is_tail:
-            element = element.getparent()
-        return self._nodes.get(element)
 
 
 class Source:
@@ -119,14 +113,15 @@ class Source:
         self.root: Any = etree.Element("html") if root is None else root
         self._is_cut_short = any(error.level_name == "FATAL" for error in parser.error_log)
 
-    def has(self, selector: Selector, items: Selector | None) -> bool:
-        """Say whether a selector matches in the page, or in a row, without building a tree."""
+    def rows_with(self, selector: Selector, items: Selector | None) -> int:
+        """Count the rows in which a selector matches. Without `items`, the page is the one row."""
         rows = filter(etree.iselement, items.in_html(self.root)) if items else [self.root]
-        found = [m for row in rows for m in selector.in_html(row) if etree.iselement(m) or m]
-        if len(found) == 1 and etree.iselement(found[0]) and "template" not in selector.text:
-            # One match in a template is the blank from which a script makes rows.
-            return not found[0].xpath("ancestor::template[not(@shadowrootmode)]")
-        return bool(found)
+        by_row = [[m for m in selector.in_html(row) if etree.iselement(m) or m] for row in rows]
+        found = [match for matches in by_row for match in matches]
+        # One match in a template is the blank from which a script makes rows.
+        if len(found) == 1 and "template" not in selector.text and _is_in_template(found[0]):
+            return 0
+        return sum(map(bool, by_row))
 
     @cached_property
     def tree(self) -> Tree:
@@ -157,6 +152,29 @@ class Source:
 
 
 _COMMENT = next(n for n in Tree("<p><!---->").root.traverse(True) if n.is_comment_node)
+
+
+def _is_like(one: LexborNode, other: LexborNode) -> bool:
+    first, second = (set(node.attrs.sget("class").split()) for node in (one, other))
+    return one.tag == other.tag and (first == second or bool(first & second))
+
+
+def _missing_end_tags(like: LexborNode, source: str) -> int:
+    if like.tag in _END_IS_OPTIONAL:
+        return 0
+    signs = re.findall(rf"<(/?){re.escape(like.tag or '')}[\s>]", source, re.IGNORECASE)
+    return signs.count("") - signs.count("/")
+
+
+def _is_in_template(match: Any) -> bool:
+    element = match if etree.iselement(match) else _holder_of(match)
+    return element is not None and bool(element.xpath("ancestor::template[not(@shadowrootmode)]"))
+
+
+def _holder_of(text: Any) -> Any:
+    """Return the element that a text or an attribute found by XPath lies in, if there is one."""
+    element = text.getparent() if hasattr(text, "getparent") else None
+    return element.getparent() if element is not None and text.is_tail else element
 
 
 def _append(parent: Any, node: LexborNode) -> Any:

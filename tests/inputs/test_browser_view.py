@@ -37,6 +37,10 @@ def short(value):
 BARE_TABLE = "<table><tr><td>a</td></tr><tr><td>b</td></tr></table>"
 NESTED_TABLES = "".join(f"<div class=r><table><tr><td>{x}</table></div>" for x in "ab")
 TWO_KINDS = "<table><tr><td>menu</table><table><tbody><tr><td>a<tr><td>b</table>"
+CARDS = (
+    "<li><a class=card><div><a>link in a link</a><b>a</b></div></a>"
+    "<li><a class=card><div><b>b</b></div></a>"
+)
 IN_FORMS = "".join(f"<form class=r><tr><td>{x}</td></tr></form>" for x in "ab")
 
 
@@ -62,6 +66,10 @@ IN_FORMS = "".join(f"<form class=r><tr><td>{x}</td></tr></form>" for x in "ab")
         ("<?xml version='1.0'?><list><e><id/>a</e><e><id/>b</e></list>", "e", "./text()"),
         ("<template><p>a</p><p>b</p></template>", "p", None),
         ("<p>a</p><p>b</p><template><p>{{name}}</p></template>", "p", None),
+        ('<p>a</p><script src="x.js"/><iframe src="x" /><p>b</p>', "p", None),
+        (CARDS, "li", "a > div > b"),
+        (CARDS, ".card", "b"),
+        ("<div class=r>a<div class=r>b</div>", ".r", None),
         ("<p class=r>a<p class=R>no<p class=r>b", ".r", None),
         ("<p @click=x {y}=1>a\x0c<o:p></o:p><!-- -- --><p>b", "//p", None),
         ("<dl><dt>1<dd>a<dt>2<dd>b</dl>", "dt", "dt + dd"),
@@ -83,6 +91,11 @@ def test_the_blank_in_a_template_is_no_row():
 def test_rows_that_are_never_closed(items, field):
     html = "".join(f"<div class=r><b>{n}</b>" for n in range(2500))
     assert column(html, items, field) == [str(n) for n in range(2500)]
+
+
+@pytest.mark.parametrize(("row", "items"), [("<ul><li>", "li"), ("<table><tr><td>", "tr")])
+def test_rows_whose_container_is_never_closed(row, items):
+    assert column("".join(f"{row}{n}" for n in range(700)), items) == list(map(str, range(700)))
 
 
 def test_an_unclosed_row_does_not_take_the_next_ones_value():
