@@ -86,7 +86,7 @@ class PlainCss(NamedTuple):
     ) -> Sequence[tuple[Match, LexborNode]]:
         if name := self.attribute:
             return [
-                (Part(attributes[name] or "", node), start)
+                (Part(attributes[name] or bare_value(name), node), start)
                 for node, start in paths
                 if name in (attributes := node.attributes)
             ]
@@ -109,6 +109,12 @@ def ancestry(node: LexborNode | None) -> Iterator[LexborNode]:
     while node is not None:
         yield node
         node = node.parent
+
+
+def bare_value(attribute: str) -> str:
+    """The value of an attribute that is written without one: `checked` reads as "checked"."""
+    is_switch = attribute in ("checked", "disabled", "multiple", "readonly", "selected")
+    return attribute if is_switch else ""
 
 
 def share_a_parent(nodes: list[LexborNode]) -> bool:

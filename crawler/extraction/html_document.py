@@ -16,9 +16,8 @@ from crawler.extraction.remarks import Remarks
 from crawler.extraction.selectors import Selector
 from crawler.extraction.text import text_of
 from crawler.extraction.titles import title_of
-from crawler.extraction.trees import Source, Tree
+from crawler.extraction.trees import Source, Tree, suits_a_browser
 
-_XML = re.compile(r"\s*<(?:\?xml(?!.{0,500}?(?:<|doctype )html)|rss\b|feed\b)", re.I | re.DOTALL)
 _TBODY = re.compile("<tbody", re.IGNORECASE)
 _PASSWORD = re.compile(r"<input\b[^<>]*\btype\s*=\s*[\"']?password")
 _CHALLENGE_WORDS = ("captcha", "challenge-platform", "cf-chl", "cf-turnstile", "just a moment")
@@ -46,7 +45,7 @@ class HtmlDocument:
 
     @cached_property
     def tree(self) -> Tree:
-        return self._source.tree if _XML.match(self._text) else Tree(self._text)
+        return Tree(self._text) if suits_a_browser(self._text) else self._source.tree
 
     @property
     def root(self) -> LexborNode:

@@ -9,10 +9,11 @@ from functools import cached_property
 from typing import Any
 
 from lxml import etree
+from lxml.html.defs import tags as html_tags
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.extraction import ExtractionError
-from crawler.extraction.css import Match, Part, ancestry
+from crawler.extraction.css import Match, Part, ancestry, bare_value
 from crawler.extraction.selectors import Selector
 from crawler.extraction.styles import Styles
 
@@ -20,11 +21,29 @@ DEEPEST_ROW = 32  # Rows within rows, as replies are. Deeper than this, end tags
 
 # A browser would take the rest of the page for the element's text, unless it is served as XHTML.
 _SELF_CLOSED = re.compile(r"""<(?<!["']<)(script|iframe|textarea|title)\b[^<>]*["'\s]/>""")
+_FIRST_TAG = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<([\w:]+)[\s>]")
+_FORMATTING = re.compile(
+    r"</?(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?:\s[^<>]*)?>", re.IGNORECASE
+)
 _EARLY_END = re.compile(r"</(?:body|html)\s*>(?![\"'\\])", re.IGNORECASE)
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_IN_NAME = re.compile(r"[^\w:.@-]")
 # A browser ends these by itself, so one inside another is meant to be there.
 _END_IS_OPTIONAL = {"li", "dd", "dt", "p", "tr", "td", "th", "tbody", "option"}
+
+
+def suits_a_browser(text: str) -> bool:
+    """Not XML, nor a page with so many unclosed tags that mending it would take minutes."""
+    first = _FIRST_TAG.match(text)
+    if first and first[1].lower() not in html_tags and "<html" not in text[:1000].lower():
+        return False
+    if len(text) < 30_000:
+        return True
+    # A browser copies each distinct one that is still open into every paragraph that follows.
+    tags = _FORMATTING.findall(text)
+    unclosed = len(tags) - 2 * sum(tag[1] == "/" for tag in tags)
+    too_deep = text.count("<div") - text.count("</div") > 30_000
+    return min(unclosed, len(set(tags))) < 1000 and not too_deep
 
 
 class Tree:
@@ -57,8 +76,11 @@ class Tree:
         row_ids, last = {row.mem_id for row in rows}, rows[-1]
         # A row that is never closed holds the last one.
         unclosed = [n for n in ancestry(last.parent) if n.mem_id in row_ids and _is_like(n, last)]
-        if not unclosed or _missing_end_tags(last, source) < len(unclosed) <= DEEPEST_ROW:
-            return
+        if len(unclosed) <= DEEPEST_ROW:
+            # Without a class in common, a few elements around the last row are mere wrappers.
+            are_rows = last.attrs.sget("class") or len(unclosed) == len(rows) - 1
+            if not (unclosed and are_rows and _missing_end_tags(last, source) >= len(unclosed)):
+                return
         unclosed_ids, inner = {row.mem_id for row in unclosed}, []
         for row in rows:
             outer = next((n for n in ancestry(row.parent) if n.mem_id in row_ids), None)
@@ -127,8 +149,8 @@ class Source:
     def tree(self) -> Tree:
         if self._is_cut_short:
             raise ExtractionError(
-                "The page nests its tags too deeply to be read as it is written. "
-                "Write the selector for the elements that a browser's inspector shows."
+                "The page nests its tags too deeply to be read as it is written. A selector "
+                "for the elements that a browser's inspector shows may still work."
             )
         tree = Tree("")
         for child in list(tree.root.iter()):
@@ -192,7 +214,9 @@ def _append(parent: Any, node: LexborNode) -> Any:
 
 def _attributes(node: LexborNode) -> dict[str, str]:
     pairs = node.attributes.items()
-    return {_NOT_IN_NAME.sub("_", name): _for_xml(value or "") for name, value in pairs}
+    return {
+        _NOT_IN_NAME.sub("_", name): _for_xml(value or bare_value(name)) for name, value in pairs
+    }
 
 
 def _for_xml(text: str) -> str:

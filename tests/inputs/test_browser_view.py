@@ -1,33 +1,14 @@
-"""Rows, text, numbers and links are what a person sees in a browser."""
+"""Rows, text and links are what a person sees in a browser."""
 
-import pickle
 import random
 
 import pytest
 
 from crawler.extraction import ExtractionError
 from crawler.extraction.css import Part
-from crawler.extraction.extractor import Page
-from crawler.extraction.matches import Matches
 from crawler.extraction.selectors import Selector
 from crawler.extraction.trees import Tree
-from crawler.spiders.arguments import Arguments
-
-URL = "http://a.test/shop/list?page=1"
-
-
-def extractor(**arguments):
-    named = {name.replace("__", "."): value for name, value in arguments.items() if value}
-    return Arguments({"url": URL, **named}).extractor
-
-
-def listing(html, encoding="utf-8", **arguments):
-    return extractor(**arguments).listing(Page(URL, html, False, encoding), paging=True)
-
-
-def column(html, items, field=None):
-    rows = listing(html, items=items, field__text=field).rows
-    return [row.values["text"] for row in rows]
+from tests.support.pages import column, listing
 
 
 def short(value):
@@ -64,6 +45,7 @@ IN_FORMS = "".join(f"<form class=r><tr><td>{x}</td></tr></form>" for x in "ab")
         (f"<table>{IN_FORMS}</table>", "tr", "td"),
         ("<table><tr><td><font>a<tr><td><font>b</table>", "tr", None),
         ("<?xml version='1.0'?><list><e><id/>a</e><e><id/>b</e></list>", "e", "./text()"),
+        ("<list><e><n/>no<n>a</n></e><e><n>b</n></e></list>", "e", "n"),
         ("<template><p>a</p><p>b</p></template>", "p", None),
         ("<p>a</p><p>b</p><template><p>{{name}}</p></template>", "p", None),
         ('<p>a</p><script src="x.js"/><iframe src="x" /><p>b</p>', "p", None),
@@ -112,9 +94,20 @@ def test_text_under_thousands_of_unclosed_tags():
     assert column("<p>" + "<span>x" * 5000, "p") == ["x" * 5000]
 
 
-def test_a_tree_that_is_cut_short_is_a_failure():
+@pytest.mark.parametrize("depth", [3000, 200_000])
+def test_a_tree_that_is_cut_short_is_a_failure(depth):
     with pytest.raises(ExtractionError, match="too deeply"):
-        column(BARE_TABLE + "<div>" * 3000 + BARE_TABLE, "table > tr")
+        column(BARE_TABLE + "<div>" * depth + BARE_TABLE, "table > tr")
+
+
+def test_thousands_of_unclosed_fonts_are_not_copied_into_every_row():
+    html = "".join(f"<p><font id={n}>x</p>" for n in range(2000))
+    assert len(column(html, "font")) == 2000
+
+
+def test_a_switch_reads_alike_however_it_is_written():
+    html = "<p><input checked><p><input checked=checked><p><input>"
+    assert column(html, "p", "input::attr(checked)") == ["checked", "checked", None]
 
 
 @pytest.mark.parametrize(
@@ -205,106 +198,6 @@ def test_links(html, encoding, url):
 def test_a_link_in_a_field_stays_readable_where_it_can(href, encoding, url):
     rows = listing(f'<a href="{href}">', encoding, field__x="a::attr(href)").rows
     assert rows[0].values["x"] == f"http://a.test{url}"
-
-
-@pytest.mark.parametrize(
-    ("cell", "number"),
-    [
-        ("$19<sup>99</sup>", 19.99),
-        ("<sup>$</sup>1,299<sup>00</sup>", 1299),
-        ("1.299<sup>95</sup> €", 1299.95),
-        ("19€<sup>99</sup>", 19.99),
-        ("19<sup>.99</sup>", 19.99),
-        ("19,<sup>99</sup>", 19.99),
-        ("<b>19</b><span class=price-cents>99</span>", 19.99),
-        ("<b>19<i>.</i></b><span>99</span>", 19.99),
-        ("-$19<sup>99</sup>", -19.99),
-        ("19<!-- -->99", 1999),
-        ("19<sup>99</sup>", None),
-        ("10<sup>3</sup>", None),
-        ("10<sup>-3</sup>", None),
-        ("$19<sup>1</sup>", None),
-        ("19.<sup>1</sup>", None),
-        ("$19.99<sup>12</sup>", None),
-        ("<b>19</b><small>99</small>", None),
-        ("$<span>19</span><span>99</span>", None),
-        ("5<br>100", None),
-        ("<sup>1</sup>/<sub>5</sub>", None),
-        ("<sup>1</sup> Price 19", None),
-        ("19 ⁹⁹", None),
-        ("1,200<sup>[3]</sup>", 1200),
-        ("$1,200<sup><a href=#n>12</a></sup>", 1200),
-        ("$1,200<a href=#n><sup>12</sup></a>", 1200),
-        ("<a href=/p>$19<sup>99</sup></a>", 19.99),
-        ("19<sup>*</sup>", 19),
-        ("50 m<sup>2</sup>", 50),
-        ("<del>20</del><ins>15</ins>", 15),
-        ("Was <s>$20</s> now $15<sup>50</sup>", 15.5),
-        ("15 <span style='text-decoration: line-through'>20</span>", 15),
-        ("<style>.old{text-decoration:line-through}</style><b class=old>20</b> 15", 15),
-        ("<del>$20</del> -25%", None),
-        ("<del>$20</del> Save $5", None),
-        ("<del>$20</del>", 20),
-        ("<del><u class=n>20</u></del><u class=n>15</u>", 15),
-        ("<u class=n>10-20</u><u class=n>3</u>", None),
-        ("<u class=n>from</u><u class=n>3</u>", 3),
-    ],
-)
-def test_a_number_in_markup_is_right_or_null_and_counted(cell, number):
-    field = {"selector": ".n" if "class=n>" in cell else "p", "number": True}
-    found = listing(f"<p>{cell}</p>", items="p", field__x=field)
-    assert found.rows[0].values["x"] == number
-    assert len(found.remarks.doubts["x"]) == (number is None)
-
-
-@pytest.mark.parametrize(
-    ("cell", "regex", "number"),
-    [
-        ("19<sup>99</sup>", r"[\d.]+", None),
-        ("$19<sup>99</sup>", r"[\d.]+", 19.99),
-        ("19<sup>99</sup> for 3", r"for (\d+)", 3),
-        ("<s>20</s> 15", r"\d+", 15),
-        ("<s>Was 20</s> 15", r"Was (\d+)", 20),
-    ],
-)
-def test_a_regex_does_not_make_another_number(cell, regex, number):
-    field = {"selector": "p", "number": True, "regex": regex}
-    assert column(f"<p>{cell}</p>", "p", field) == [number]
-
-
-def test_the_warnings_of_a_run():
-    price = {"selector": "b", "number": True}
-    arguments = {
-        "items": "p",
-        "field.price": price,
-        "field.name": ".nmae",
-        "field.title": "h1",
-        "field.code": {"selector": ".name", "regex": r"\d+"},
-        "follow": "a",
-        "detail.price": price,
-    }
-    html = "<h1>Shop</h1><p><b>1<sup>99</sup></b><i class=name>Cup</i><p><b>2</b><p><p hidden>"
-    page, matches = Page(URL, html, False), Matches()
-    for _ in range(2):  # As they come from a worker process.
-        found = extractor(**arguments).listing(page, paging=False)
-        matches.note_listing(pickle.loads(pickle.dumps(found)))
-    matches.note("detail.", pickle.loads(pickle.dumps(extractor(**arguments).detail(page))))
-    in_rows, in_details, hidden = matches.warnings()
-    assert in_rows.startswith("field.price: 2 cells") and "'1 99'" in in_rows
-    assert in_details.startswith("detail.price: 1 cell ")
-    assert hidden.startswith("Left out 2 rows")
-    assert {name: matches.hint(name) for name in matches.never_matched(arguments)} == {
-        "field.name": "The page has no class 'nmae', but it has 'name'.",
-        "field.title": "It matches on the page, but not inside a row.",
-        "field.code": "The selector finds 'Cup', but the regex does not match that.",
-        "follow": "Is the selector right?",
-    }
-
-
-def test_doubtful_cells_of_json_are_counted():
-    found = listing('["1.2k", "3", 4, null]', items="@", field__x={"selector": "@", "number": True})
-    assert [row.values["x"] for row in found.rows] == [None, 3, 4, None]
-    assert found.remarks.doubts == {"x": ["1.2k"]}
 
 
 def test_both_engines_find_the_same():

@@ -1,0 +1,20 @@
+"""Selectors over a page, without a crawl."""
+
+from crawler.extraction.extractor import Page
+from crawler.spiders.arguments import Arguments
+
+URL = "http://a.test/shop/list?page=1"
+
+
+def extractor(**arguments):
+    named = {name.replace("__", "."): value for name, value in arguments.items() if value}
+    return Arguments({"url": URL, **named}).extractor
+
+
+def listing(html, encoding="utf-8", **arguments):
+    return extractor(**arguments).listing(Page(URL, html, False, encoding), paging=True)
+
+
+def column(html, items, field=None):
+    rows = listing(html, items=items, field__text=field).rows
+    return [row.values["text"] for row in rows]
