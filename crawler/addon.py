@@ -80,6 +80,7 @@ _RESUMING: _Components = {
 _KEEPING: _Components = {
     "DOWNLOADER_MIDDLEWARES": {"crawler.middlewares.conditional.ConditionalMiddleware": LAST + 1},
 }
+_KEYED: _Components = {"ITEM_PIPELINES": {"crawler.pipelines.unique.UniqueRowsPipeline": LAST + 1}}
 _STOCK_RETRY = "scrapy.downloadermiddlewares.retry.RetryMiddleware"
 _REMOTE_CONTROL = "scrapy.extensions.remote_control.RemoteControl"
 
@@ -118,6 +119,8 @@ class Addon:
             self._plan = planning.plan_run(spider, settings, *launch.spider_arguments())
             planning.claim_feeds(self._plan, settings)
             _add(settings, _OUTCOMES)
+            if "key" in self._plan.arguments and isinstance(spider, Reader):
+                _add(settings, _KEYED)
             if settings.getbool("LEDGER_ENABLED"):
                 self._add_ledger(settings, self._plan)
 

@@ -39,6 +39,7 @@ from crawler.middlewares.start import StartMiddleware
 from crawler.middlewares.throttle import ThrottleMiddleware
 from crawler.pipelines.failed import FailedUrlPipeline
 from crawler.pipelines.items import LastPipeline
+from crawler.pipelines.unique import UniqueRowsPipeline
 from crawler.scheduler import LedgerScheduler
 
 # A component's class -> how to make it, given that class or a project's subclass of it.
@@ -115,6 +116,7 @@ class Parts:
             ConditionalMiddleware: lambda kind: kind(crawler, recorder, run.previous),
             CallbackMiddleware: lambda kind: kind(outcomes),
             FailedUrlPipeline: lambda kind: kind(run),
+            UniqueRowsPipeline: lambda kind: kind(crawler, recorder, run.row_key),
             LastPipeline: lambda kind: kind(lifecycle),
             FileFeedStorage: lambda kind, uri, **options: kind(recorder, uri, **options),
         }

@@ -52,7 +52,7 @@ def plan_run(
 
 def claim_feeds(plan: RunPlan, settings: BaseSettings) -> None:
     """Refuse inputs and feeds on our paths. `-O items.jsonl` is the file we write anyway."""
-    names = folder.ALL_FILES if settings.getbool("LEDGER_ENABLED") else (folder.FAILED,)
+    names = plan.file_names if settings.getbool("LEDGER_ENABLED") else (folder.FAILED,)
     ours = {(plan.folder / name).resolve(): name for name in names}
     ours[plan.ledger.resolve()] = folder.LEDGER
     for path in plan.inputs:

@@ -24,3 +24,5 @@ warning_raised = object()
 run_opened = object()
 # What is written to the ledger now is part of the commit.
 committing = object()
+# summary: the run has ended, and its files are written. Handlers may be coroutines.
+run_summarised = object()

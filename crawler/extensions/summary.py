@@ -15,7 +15,7 @@ from crawler.common.job_totals import log_totals
 from crawler.common.text import iso_time, printable
 from crawler.core import config
 from crawler.core.component import Component
-from crawler.core.signals import warning_raised
+from crawler.core.signals import run_summarised, warning_raised
 from crawler.extensions.feeds import Feeds
 from crawler.extensions.progress import Progress
 from crawler.extensions.recorder import Recorder
@@ -23,7 +23,10 @@ from crawler.ledger import folder
 from crawler.ledger.database import State
 from crawler.ledger.notes import Topic
 from crawler.ledger.run import WRITE_ERRORS
+from crawler.reporting.changes import Changes
+from crawler.reporting.columns import Table
 from crawler.reporting.report import render_report
+from crawler.reporting.review import review_changes, review_columns
 from crawler.reporting.summary import (
     Counts,
     KeptPages,
@@ -78,6 +81,7 @@ class Summary(Component):
             self._publish(summary, command)
             if self._run.keeps_ledger:
                 self._write(summary)
+            await self._crawler.signals.send_catch_log_async(run_summarised, summary=summary)
         finally:
             self._run.close()
 
@@ -103,6 +107,10 @@ class Summary(Component):
         for counts in hosts.values():
             total.update(counts)
         exit_code, verdict = self._judge(totals := Counts(**total), is_finished)
+        table, changes = self._review(is_finished)
+        if table.emptied:
+            names = ", ".join(table.emptied)
+            verdict += f"{', and' if exit_code else ', but'} a column is now empty ({names})"
         return RunSummary(
             spider=ledger.notes.spider or self._plan.spider,
             practice=ledger.notes.practice,
@@ -128,12 +136,30 @@ class Summary(Component):
             },
             requests_per_second=round(timeline.rate, 3),
             limited_by=self._progress.main_limit,
+            repeated_rows=self._recorder.tallies.repeated_rows,
+            table=table,
+            changes=changes,
             kept_pages=self._kept_pages(),
             list_ends=self._list_ends(),
             warnings=ledger.notes.warnings,
             latency=Latency(timeline.latency_at(0.5), timeline.latency_at(0.95)),
             hosts={host: Counts(**counts) for host, counts in hosts.items()},
         )
+
+    def _review(self, is_finished: bool) -> tuple[Table, Changes | None]:
+        if not self._run.keeps_ledger:
+            return Table(), None
+        place, previous = self._plan.folder, self._run.previous if is_finished else None
+        is_fixed = any(name.startswith("field.") for name in self._plan.arguments)
+        table, changes = review_columns(place, previous, has_fixed_columns=is_fixed), None
+        table.sample = self._plan.secrets.hide_in(table.sample)
+        try:
+            if is_finished:
+                changes = review_changes(place, self._run.ledger.notes, previous, table)
+                self._run.commit()
+        except WRITE_ERRORS as error:
+            logger.error("%s is not up to date. %s", folder.CHANGES, self._run.explain(error))
+        return table, changes
 
     def _kept_pages(self) -> KeptPages | None:
         if not (journal := self._run.journals.get(folder.PAGES)):
@@ -177,7 +203,7 @@ class Summary(Component):
             stats.set_value(f"run/failed/{reason}", count)
         for reason, count in summary.skipped_by_reason.items():
             stats.set_value(f"run/skipped/{reason}", count)
-        level = logging.WARNING if summary.exit_code else logging.INFO
+        level = logging.WARNING if summary.exit_code or summary.table.emptied else logging.INFO
         place = plan.folder if self._run.keeps_ledger else None
         hides_secret = plan.shown(command) != shlex.join(command)
         for line in closing_lines(summary, place, hides_secret=hides_secret):

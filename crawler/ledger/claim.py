@@ -32,7 +32,7 @@ def claim_folder(plan: RunPlan, held: ExitStack) -> None:
 def refuse_foreign_files(plan: RunPlan, ledger: Ledger | None) -> None:
     """Raise UsageError if a file of another program has one of our names."""
     place = plan.folder
-    for path in (place / name for name in (*folder.ALL_FILES, *[folder.PAGES] * plan.keeps_pages)):
+    for path in (place / name for name in plan.file_names):
         is_given = plan.rewrites and path.resolve() == plan.rewrites.resolve()
         if not path.exists() or is_given or _is_ours(path, ledger):
             continue

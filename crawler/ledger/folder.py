@@ -17,12 +17,14 @@ from scrapy.exceptions import UsageError
 
 OK, FAILED, SKIPPED, ITEMS = "ok.jsonl", "failed.jsonl", "skipped.jsonl", "items.jsonl"
 SUMMARY, REPORT, LEDGER = "summary.json", "report.html", "ledger.sqlite3"
-PAGES = "pages.warc.gz"
+PAGES, CHANGES = "pages.warc.gz", "changes.jsonl"
+UNCONFIRMED = ".polite-crawler-unconfirmed.jsonl"  # Known rows that a run could not confirm.
 # A retry's failures gather here, so the file it was given stays whole until it is replaced.
 STAGED = ".polite-crawler-failing.jsonl"
 LOCK = ".polite-crawler.lock"
 ALL_FILES = (OK, FAILED, SKIPPED, ITEMS, STAGED, SUMMARY, REPORT)
-OPTIONAL_FILES = (PAGES,)  # Where a run has no use for the name, another's file is left alone.
+# Where a run has no use for one of these names, another program's file is left alone.
+OPTIONAL_FILES = (PAGES, CHANGES, UNCONFIRMED)
 SIGNATURE = "polite-crawler"  # Near the top of summary.json and report.html.
 
 
@@ -57,6 +59,10 @@ def looks_like_ours(path: Path) -> bool:
     """Judge by content. items.jsonl has no shape of its own, so only a ledger can vouch for it."""
     if not path.is_file():
         return False
+    if path.name == UNCONFIRMED:
+        return True
+    if path.name == CHANGES:
+        return first_line(path)[:11] in (b"", b'{"change": ')
     if path.name == PAGES:
         with suppress(OSError, EOFError, zlib.error), gzip.open(path) as archive:
             return not path.stat().st_size or f"software: {SIGNATURE}".encode() in archive.read(300)

@@ -15,6 +15,7 @@ class Topic(StrEnum):
     ROWS = "rows"  # Digest of a page's rows -> the URL that showed them first.
     LIST = "list"  # A list's name -> how far it has come, and why it ended.
     KEPT = "kept"  # Digest of a URL -> where pages.warc.gz has it, if it can be revalidated.
+    ROW_KEY = "key"  # A written row's identity -> a digest of its values.
     SHARED_OBJECT = "shared"  # Label -> its latest value.
     ITEM_TYPES = "item"  # Place in items.jsonl -> the item with its types.
     WITHHELD = "withheld"  # Request id -> what failed.jsonl leaves out.
@@ -30,6 +31,7 @@ class Tallies:
     duplicates: int = 0
     start_items: int = 0
     position: int = 0  # How far `list_pages` has read its source.
+    repeated_rows: int = 0  # Left out, because of their key.
     unchanged: int = 0  # Pages that were answered with 304.
     bytes_saved: int = 0
     items_in_closed_feeds: int = 0
@@ -80,6 +82,9 @@ class Notes:
     marks = Note[dict[str, Any]]({})  # File name -> Mark.
     failed_mark = Note[Any](None)  # The Mark of failed.jsonl as a retry left it.
     feed_tails = Note[dict[str, Any]]({})  # Path -> Tail.
+    row_key = Note[list[Any]]([])
+    is_compared = Note(False)  # changes.jsonl is up to date.
+    has_dropped_rows = Note(False)  # They lay past the end of their list.
     list_look = Note[list[Any]]([])  # Of the first list page that had rows.
     warnings = Note[list[str]]([])
     cookies = Note[list[Any]]([])

@@ -9,6 +9,7 @@ from typing import Any
 
 from crawler.common.secrets import Secrets
 from crawler.ledger import folder
+from crawler.ledger.rows import RowKey
 
 SCRAPYD_ARGUMENTS = ("_job", "_version")
 POSITIONAL = "*"  # The argument under which a script's positional arguments are recorded.
@@ -51,6 +52,7 @@ class RunPlan:
     job_folder: Path | None = None  # JOBDIR.
     previous_folder: Path | None = None  # PREVIOUS_DIR.
     keeps_pages: bool = False
+    row_key: RowKey | None = None
     command: list[str] = field(default_factory=list)
     retry_spider: str = "retry"
     scrapyd_job: str | None = None
@@ -59,6 +61,12 @@ class RunPlan:
     @property
     def ledger(self) -> Path:
         return (self.job_folder or self.folder) / folder.LEDGER
+
+    @property
+    def file_names(self) -> list[str]:
+        """The names that the run needs in its folder."""
+        optional = {folder.PAGES: self.keeps_pages, folder.CHANGES: self.row_key}
+        return [*folder.ALL_FILES, *(name for name, is_used in optional.items() if is_used)]
 
     @property
     def identity(self) -> str:

@@ -19,6 +19,7 @@ from crawler.ledger.held_file import HeldFile, Tail
 from crawler.ledger.journal import Journal, Mark
 from crawler.ledger.plan import RunPlan
 from crawler.ledger.previous import find_previous
+from crawler.ledger.rows import RowKey
 from crawler.ledger.schema import LedgerError
 
 logger = logging.getLogger(__name__)
@@ -61,6 +62,11 @@ class Run:
         """The folder of the previous finished run, if there was one."""
         path = self.ledger.notes.previous
         return self.plan.folder / path if path else None
+
+    @property
+    def row_key(self) -> RowKey:
+        """A retry has the key of the run that it continues."""
+        return RowKey(*self.ledger.notes.row_key or [()])
 
     def explain(self, error: Exception) -> str:
         """Put one of WRITE_ERRORS into words."""
@@ -196,6 +202,8 @@ class Run:
             ledger.notes.identity = plan.identity
             ledger.notes.finished = False
             ledger.notes.first_attempt = ledger.attempt
+        if plan.row_key:
+            ledger.notes.row_key = list(plan.row_key)
         ledger.notes.command = plan.shown(plan.command)
         if plan.rewrites:
             ledger.notes.rewrites = str(plan.rewrites.resolve())

@@ -29,6 +29,7 @@ class End(StrEnum):
     NOTHING_FOUND = "a page that found nothing"
     EMPTY_RUN = f"{MOST_EMPTY_IN_A_ROW} empty pages in a row"
     LAST_NUMBER = "the last page that was asked for"
+    KNOWN = "a page of known rows"
     FAILURE = "a failure"
 
 
@@ -59,6 +60,7 @@ class Seen(NamedTuple):
     has_next: bool = False  # A link or a cursor; for numbered pages, a further number.
     is_next_itself: bool = False
     is_repeat: bool = False
+    is_known: bool = False  # With stop=known: the previous run had all its rows.
     is_list_absent: bool = False  # A JSON answer has not even its key.
     says_empty: bool = False
     more: bool | None = None
@@ -88,7 +90,7 @@ def decide(progress: Progress, page: Seen) -> Step:
         step = _with_rows(progress, page)
     if step.end and not step.takes_rows and (page.number or 0) < progress.last_with_rows:
         return Step(failure=f"This is {step.end}, yet later pages have rows.")
-    if step.end and step.end is not End.LAST_NUMBER:
+    if step.end and step.end not in (End.LAST_NUMBER, End.KNOWN):
         return shortfall(progress, page.total, (page.rows or 0) * step.takes_rows, step) or step
     return step
 
@@ -156,6 +158,8 @@ def _with_rows(progress: Progress, page: Seen) -> Step:
     # A total that is already passed, or a site that says there is more, shows it to be wrong.
     if rows == total and progress.is_whole and not page.more:
         return Step(True, End.TOTAL)
+    if page.is_known:
+        return Step(True, End.KNOWN)
     if page.more is False:
         return Step(True, End.NO_MORE)
     if not page.has_next:

@@ -10,7 +10,7 @@ from typing import Any
 
 from crawler.common.text import counted
 from crawler.pacing.rates import format_duration
-from crawler.reporting.summary import RunSummary
+from crawler.reporting.summary import RunSummary, about_rows
 from crawler.reporting.survey import LIMIT_WORDS
 from crawler.reporting.timeline import Timeline
 
@@ -40,6 +40,8 @@ def render_report(summary: RunSummary, timeline: Timeline) -> str:
             f"<div><b>{getattr(summary, name):,}</b>{name}</div>" for name in (*_COUNTS, "items")
         ),
         next=f"<p>Next:</p><code>{escape(command[:4000])}</code>" if command else "",
+        notes="".join(f"<p class=note>{escape(text)}</p>" for text in summary.warnings),
+        rows=_rows(summary),
         rate_chart=_rate_chart(timeline),
         latency_chart=_latency_chart(timeline),
         latency=f"Median {median * 1000:.3g} ms; 95% within {p95 * 1000:,.0f} ms."
@@ -51,6 +53,25 @@ def render_report(summary: RunSummary, timeline: Timeline) -> str:
         if skips
         else "",
     )
+
+
+def _rows(summary: RunSummary) -> str:
+    """The first rows, under each column's name and fill rate."""
+    table = summary.table
+    if not table.sample:
+        return ""
+    head = "".join(
+        f"<th{' class=emptied' * (name in table.emptied)}>{escape(name[:100])}"
+        f"<small>{share:.0%} filled</small>"
+        for name, share in table.fill.items()
+    )
+    cells = ([row.get(name) for name in table.fill] for row in table.sample)
+    body = "".join(
+        "<tr>" + "".join(f"<td>{'' if cell is None else escape(str(cell))}" for cell in row)
+        for row in cells
+    )
+    remarks = "".join(f"<p>{escape(line)}</p>" for line in about_rows(summary))
+    return f"<h2>First rows</h2><div class=rows><table><tr>{head}{body}</table></div>{remarks}"
 
 
 def _rate_chart(timeline: Timeline) -> str:

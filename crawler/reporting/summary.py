@@ -1,5 +1,6 @@
 """A run's totals: what summary.json holds, and the closing lines of the log."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,12 +8,14 @@ from rich.filesize import decimal
 
 from crawler.common.secrets import HIDDEN
 from crawler.common.text import counted
-from crawler.ledger.folder import PAGES, SIGNATURE
+from crawler.ledger.folder import CHANGES, PAGES, SIGNATURE
 from crawler.pacing.rates import format_duration, format_rate
+from crawler.reporting.changes import Changes
+from crawler.reporting.columns import Table
 from crawler.reporting.survey import LIMIT_WORDS
 
 VERSION = 1
-HOSTS_NAMED = 5
+HOSTS_NAMED, COLUMNS_NAMED = 5, 10
 
 
 @dataclass
@@ -75,6 +78,9 @@ class RunSummary:
     refusals_found: dict[str, list[str]]
     requests_per_second: float
     limited_by: str
+    repeated_rows: int
+    table: Table
+    changes: Changes | None
     kept_pages: KeptPages | None
     list_ends: ListEnds
     warnings: list[str]
@@ -97,12 +103,9 @@ def closing_lines(summary: RunSummary, place: Path | None, *, hides_secret: bool
     ):
         if reasons:
             lines.append(f"{word}: {', '.join(f'{n:,} {why}' for why, n in reasons.items())}.")
-    ends = summary.list_ends
-    if len(ends.lists) == 1:
-        lines.append("The list ended at {end}: {url}".format(**ends.lists[0]))
-    elif ends.lists:
-        causes = "; ".join(f"{count:,} at {why}" for why, count in ends.by_cause.items())
-        lines.append(f"The lists ended: {causes}.")
+    if gaps := [f"{name} {share:.0%}" for name, share in summary.table.fill.items() if share < 1]:
+        lines.append(f"Columns that are not full: {', '.join(gaps[:COLUMNS_NAMED])}.")
+    lines += about_rows(summary)
     if summary.warnings:
         lines.append(f"Read the {counted(len(summary.warnings), 'warning')} above.")
     if summary.requests:
@@ -131,3 +134,21 @@ def closing_lines(summary: RunSummary, place: Path | None, *, hides_secret: bool
         is_over = summary.verdict.startswith("Finished")
         lines.append(f"{'To fetch what failed' if is_over else 'To resume'}: {command}")
     return lines
+
+
+def about_rows(summary: RunSummary) -> Iterator[str]:
+    """Yield sentences on where the lists ended, and on what has changed."""
+    ends = summary.list_ends
+    if len(ends.lists) == 1:
+        yield "The list ended at {end}: {url}".format(**ends.lists[0])
+    elif ends.lists:
+        causes = "; ".join(f"{count:,} at {why}" for why, count in ends.by_cause.items())
+        yield f"The lists ended: {causes}."
+    if summary.repeated_rows:
+        yield f"Left out {counted(summary.repeated_rows, 'row')} whose key came before."
+    if changes := summary.changes:
+        yield f"{CHANGES}: {changes.new:,} new, {changes.changed:,} changed, {changes.gone:,} gone."
+        if changes.unconfirmed:
+            yield f"{counted(changes.unconfirmed, 'known row')} may be on pages that were not read."
+        if changes.without_key:
+            yield f"{counted(changes.without_key, 'row')} had an empty key, and cannot be compared."

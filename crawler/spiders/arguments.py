@@ -30,7 +30,7 @@ NAMES = (
     *SOURCES,
     *FILE_OPTIONS,
     *("pages", "next", "cursor", "items", "follow", "keep", "encoding", "shard", "recipe"),
-    *("inputs", "carry", "json", "more", "total", "empty", "lists"),
+    *("inputs", "carry", "json", "more", "total", "empty", "lists", "key", "stop"),
 )
 # An argument, or a table of them, and those of which it needs one.
 _NEEDS = {
@@ -38,6 +38,7 @@ _NEEDS = {
     **dict.fromkeys(("column", "carry"), ("file",)),
     **dict.fromkeys(("sheet", "file_encoding"), ("file", "inputs")),
     "cursor": ("next",),
+    "stop": ("key",),
     "more": ("next", "pages"),
     "detail": ("follow",),
 }
@@ -108,7 +109,7 @@ class Arguments:
         """Split `pages` into those that are all fetched, and those followed until the list ends."""
         values, pages = self.values, self.pages or Pages(())
         self.listed, self.numbered = Pages(pages.ranges), Pages((), pages.open_from)
-        can_end = self.has_searches or {"more", "total", "empty"} & values.keys()
+        can_end = self.has_searches or {"more", "total", "empty", "stop"} & values.keys()
         is_sharded = self.shard.of > 1 and not self.has_searches
         if can_end and values.keys().isdisjoint(("next", "lists")) and not is_sharded:
             self.listed, self.numbered = Pages(()), pages
@@ -215,7 +216,7 @@ def _normal(name: str, value: Any) -> Any:
         return json.dumps(value, default=str)
     if name.startswith(("form.", "header.")):
         return as_text(name, value)
-    if name.startswith("each.") or name == "carry":
+    if name.startswith("each.") or name in ("carry", "key"):
         return each_values(name, value)
     if "." in name:
         if isinstance(value, str) and value.startswith('{"'):  # A table, sent through scrapyd.

@@ -27,6 +27,7 @@ from crawler.sources import SourceError, sitemaps
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.encoding import with_encoding
 from crawler.spiders.fingerprints import SearchFingerprinter
+from crawler.spiders.known import KnownPages
 from crawler.spiders.lists import Lists
 from crawler.spiders.paging import Pager
 from crawler.spiders.place import Place
@@ -88,7 +89,8 @@ class ListPagesSpider(Spider):
 
     def _run_opened(self, recorder: Recorder, has_our_scheduler: bool) -> None:
         self._recorder = self.requests.recorder = recorder
-        if not has_our_scheduler or self.settings.getint("DEPTH_LIMIT"):
+        self._pager.known = KnownPages.if_trusted(self.run_plan.row_key, recorder.run.previous)
+        if not has_our_scheduler or self.settings.getint("DEPTH_LIMIT") or self._pager.known:
             self._pager.most_ahead = 1
         if not (recorder.run.keeps_ledger or self.settings.getdict("FEEDS")):
             self.logger.warning("With LEDGER_ENABLED=False and no -O FILE, no item is saved.")

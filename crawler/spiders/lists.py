@@ -32,7 +32,7 @@ class Lists:
         self._waiting: dict[str, list[Deferred[None]]] = defaultdict(list)  # By request id.
         self._waiting_for_rows: list[Deferred[None]] = []
         self._any_look: Look | None = None
-        self._is_closing = self._has_warned = False
+        self._is_closing = False
         self.can_wait = False
         crawler.signals.connect(self._run_opened, our_signals.run_opened)
         crawler.signals.connect(self._settled, our_signals.request_settled)
@@ -84,9 +84,10 @@ class Lists:
             await self._wait(self._waiting_for_rows)
         return self._any_look
 
-    def warn_once(self, text: str) -> None:
-        if not self._has_warned:
-            self._has_warned = True
+    def dropped_rows(self, text: str) -> None:
+        """Note that rows lay past the end of a list, and warn of the first."""
+        if not self._ledger.notes.has_dropped_rows:
+            self._ledger.notes.has_dropped_rows = True
             self._signals.send_catch_log(our_signals.warning_raised, text=text)
 
     async def _wait(self, waiting: list[Deferred[None]]) -> None:

@@ -16,6 +16,7 @@ from crawler.listing.ending import End, Progress, Seen, Step
 from crawler.listing.links import next_in_link_header
 from crawler.listing.template import Unfit
 from crawler.spiders.arguments import Arguments
+from crawler.spiders.known import KnownPages
 from crawler.spiders.lists import Lists
 from crawler.spiders.place import Place
 from crawler.spiders.requests import RequestMaker
@@ -31,6 +32,7 @@ class Pager:
     def __init__(self, arguments: Arguments, requests: RequestMaker, lists: Lists) -> None:
         self._arguments, self._requests, self._lists = arguments, requests, lists
         self._pages = arguments.numbered
+        self.known: KnownPages | None = None
         # Searches run side by side, so need less of it.
         searches_at_once = (
             MOST_AHEAD if "inputs" in arguments.values else searches.count(arguments.each)
@@ -49,8 +51,8 @@ class Pager:
 
     def dropped(self, response: Response, place: Place, listing: Listing) -> None:
         """Say so if a page past the end has rows of its own."""
-        if listing.rows and not self._lists.pages_with(place, listing.digests):
-            self._lists.warn_once(
+        if listing.rows and not self.known and not self._lists.pages_with(place, listing.digests):
+            self._lists.dropped_rows(
                 f"The list ended at {self._lists.progress(place).end_url}, yet {response.url} has "
                 f"other rows. They are left out; if they belong, crawl pages={place.number}- too."
             )
@@ -127,6 +129,7 @@ class Pager:
             if place.number is None
             else self._pages.after(place.number) is not None,
             is_next_itself=bool(next_page and asked and _is_same(next_page, asked)),
+            is_known=bool(self.known and self.known.has_all(listing, place)),
             is_list_absent=listing.is_list_absent,
             says_empty=listing.says_empty,
             more=listing.more,

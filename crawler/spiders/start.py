@@ -18,6 +18,7 @@ from crawler.practice import site
 from crawler.sources import files
 from crawler.sources.inputs import InputTable
 from crawler.spiders.arguments import SOURCES, Arguments, as_usage_error
+from crawler.spiders.known import read_key
 from crawler.spiders.variables import doubtful_names
 
 # A recipe's settings that failed.jsonl carries to `retry`. None names code, a path or a secret.
@@ -59,6 +60,8 @@ class Start:
         self.warnings: list[str] = []
         self._file: files.UrlFile | None = None
         self._inputs: InputTable | None = None
+        if "inputs" not in arguments.values:
+            self.plan.row_key = read_key(arguments, arguments.each)
 
     @classmethod
     def open(cls, arguments: Arguments, settings: BaseSettings) -> "Start":
@@ -156,6 +159,7 @@ class Start:
         if wanted.isdisjoint(inputs.columns):
             hint = did_you_mean(min(wanted, default=""), inputs.columns)
             raise UsageError(f"The request has no {{NAME}} that is a column of {name}; {hint}")
+        self.plan.row_key = read_key(self.arguments, [*inputs.columns, *self.arguments.each])
         self._note_input("inputs", inputs, is_own_file)
         return inputs
 
