@@ -18,19 +18,17 @@ from benchmarks.harness import (
     run_cases,
     scratch,
 )
-from tests.support.list_site import list_site
+from benchmarks.peers import job
+from tests.support.list_site import ROWS_IN_18_KB, list_site
 from tests.support.processes import nginx_hits
 
 LONGEST = 240  # Seconds for any one run.
 OURS, STOCK = "polite-crawler", "Scrapy"
-# We find a page's title without a DOM. With a selector we build one, as the peers do.
-OURS_WITH_DOM = "polite-crawler, selector"
 PEERS = {
     STOCK: ["scrapy_peer.py"],
     "Scrapy + AutoThrottle": ["scrapy_peer.py", "autothrottle"],
     "Crawlee": ["crawlee_peer.py"],
-    "httpx, 16 threads": ["httpx_peer.py"],
-    "aiohttp, 16 workers": ["aiohttp_peer.py"],
+    "aiohttp + selectolax": ["aiohttp_peer.py"],
 }
 CONTENDERS = [OURS, *PEERS]
 
@@ -40,7 +38,8 @@ def launch(name, workspace, template, pages, case):
         return workspace.start_crawl(
             url=template,
             pages=f"1-{pages}",
-            field__title="title::text" if name == OURS_WITH_DOM else None,
+            items=job.ITEMS,
+            **{f"field__{name}": selector for name, selector in job.FIELDS.items()},
             THROTTLE_RATE=100 if case == "limit" else 0,
             CONCURRENT_REQUESTS_PER_DOMAIN=16,
         )
@@ -58,12 +57,12 @@ def launch(name, workspace, template, pages, case):
 
 
 def saved(workspace):
-    """Count how often each URL is in items.jsonl."""
-    urls = Counter()
+    """Count how often each row is in items.jsonl."""
+    rows = Counter()
     for line in (workspace.folder / "items.jsonl").read_text().splitlines():
         with suppress(ValueError):
-            urls[json.loads(line)["url"]] += 1
-    return urls
+            rows[tuple(json.loads(line).values())] += 1
+    return rows
 
 
 def watch(process, folder, until_hits):
@@ -84,7 +83,7 @@ def hidden_limit():
         with list_site(limit=refusal) as (folder, template), scratch() as workspace:
             with suppress(subprocess.TimeoutExpired):
                 launch(name, workspace, template, 600, "limit").wait(LONGEST)
-            hits, kept = nginx_hits(folder), len(saved(workspace))
+            hits, kept = nginx_hits(folder), len(saved(workspace)) / ROWS_IN_18_KB
         refused = sum(status != 200 for _, status, _ in hits)
         return 1 - kept / 600, refused / len(hits), kept / (hits[-1][0] - hits[0][0]) / 20
 
@@ -95,16 +94,19 @@ def hidden_limit():
 
 
 def throughput():
-    """4,000 pages of 18 KB, title extracted, 16 in flight. Pages a second, first to last."""
+    """3,000 pages of 18 KB, 40 rows of three fields, 16 in flight. Pages a second."""
 
     def run(name):
         with list_site() as (folder, template), scratch() as workspace:
-            launch(name, workspace, template, 4000, "speed").wait(LONGEST)
+            launch(name, workspace, template, 3000, "speed").wait(LONGEST)
             hits = nginx_hits(folder)
-            assert len(saved(workspace)) == 4000, name
+            rows = saved(workspace)
+            last = template.format(page=3000), "Item number 39", "39.99"
+            assert (*last, template.replace("list?page={page}", "item/39")) in rows, name
+            assert len(rows) == 3000 * ROWS_IN_18_KB, name
         return len(hits) / (hits[-1][0] - hits[0][0])
 
-    rates = alternating(run, product([OURS, OURS_WITH_DOM, *PEERS]))
+    rates = alternating(run, product(name for name in CONTENDERS if "Auto" not in name))
     for (name,), own in rates.items():
         ratios = sorted(a / b for a, b in zip(own, rates[STOCK,], strict=True))
         spread = f"{ratios[0]:.2f}-{ratios[-1]:.2f}"
@@ -138,8 +140,9 @@ def kill():
                 process.wait()
             with suppress(subprocess.TimeoutExpired):
                 launch(name, workspace, template, 1200, "kill").wait(LONGEST)
-            urls, requests = saved(workspace), len(nginx_hits(folder))
-        return 1 - len(urls) / 1200, (urls.total() - len(urls)) / 1200, requests / 1200
+            rows, requests = saved(workspace), len(nginx_hits(folder))
+        expected = 1200 * ROWS_IN_18_KB
+        return 1 - len(rows) / expected, (rows.total() - len(rows)) / expected, requests / 1200
 
     for (name,), runs in alternating(run, product(CONTENDERS)).items():
         lost, twice, requests = medians(runs)

@@ -44,6 +44,10 @@ class SkippedUrl:
 Outcome = FetchedUrl | FailedUrl | SkippedUrl
 
 
+class Rows(list[dict[str, Any]]):
+    """A page's items in one piece, for when no pipeline or feed would see them one by one."""
+
+
 def item_line(item: Any) -> bytes:
     """Return any kind of item as its line in items.jsonl."""
     return json_line(item if type(item) is dict else dict(ItemAdapter(item)), _as_json)

@@ -1,4 +1,4 @@
-"""Sixteen workers on one aiohttp session. Usage: TEMPLATE PAGES CASE"""
+"""Sixteen workers on one aiohttp session, with the fastest parser. Usage: TEMPLATE PAGES CASE"""
 
 import asyncio
 import json
@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import aiohttp
-from parsel import Selector
+from job import items_by_selectolax
 
 template, pages, _ = sys.argv[1:]
 
@@ -15,8 +15,8 @@ async def work(session, numbers, out):
     for page in numbers:
         async with session.get(template.format(page=page)) as response:
             if response.ok:
-                title = Selector(await response.text()).css("title::text").get()
-                print(json.dumps({"url": str(response.url), "title": title}), file=out)
+                for item in items_by_selectolax(str(response.url), await response.text()):
+                    print(json.dumps(item), file=out)
 
 
 async def main():

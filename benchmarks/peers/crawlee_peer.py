@@ -12,6 +12,7 @@ from crawlee.crawlers import ParselCrawler
 from crawlee.request_loaders import ThrottlingRequestManager
 from crawlee.storage_clients import MemoryStorageClient
 from crawlee.storages import RequestQueue
+from job import items_by_parsel
 
 template, pages, case = sys.argv[1:]
 
@@ -37,8 +38,8 @@ async def main():
 
         @crawler.router.default_handler
         async def handle(context):
-            title = context.selector.css("title::text").get()
-            print(json.dumps({"url": context.request.url, "title": title}), file=items)
+            rows = items_by_parsel(context.request.url, context.selector)
+            items.write("".join(json.dumps(row) + "\n" for row in rows))
 
         await crawler.run([template.format(page=page) for page in range(1, int(pages) + 1)])
 

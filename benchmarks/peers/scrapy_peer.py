@@ -3,20 +3,21 @@
 import sys
 
 import scrapy
+from job import items_by_parsel
 from scrapy.crawler import AsyncCrawlerProcess
 
 template, pages, case, *extras = sys.argv[1:]
 
 
-class Titles(scrapy.Spider):
-    name = "titles"
+class Rows(scrapy.Spider):
+    name = "rows"
 
     async def start(self):
         for page in range(1, int(pages) + 1):
             yield scrapy.Request(template.format(page=page))
 
     def parse(self, response):
-        yield {"url": response.url, "title": response.css("title::text").get()}
+        yield from items_by_parsel(response.url, response)
 
 
 settings = {
@@ -31,5 +32,5 @@ settings = {
     "REMOTE_CONTROL_ENABLED": False,
 }
 process = AsyncCrawlerProcess(settings)
-process.crawl(Titles)
+process.crawl(Rows)
 process.start()

@@ -4,14 +4,18 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from typing import Any
+
+import msgspec
 
 # Control characters, and those that reorder or break a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 # Valid inside JSON strings, but many readers split lines there.
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+_FLAT = {str, int, bool, type(None)}
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
@@ -26,6 +30,11 @@ def counted(number: int, noun: str) -> str:
 
 
 def json_line(value: Any, default: Callable[[Any], Any] = str) -> bytes:
+    if type(value) is dict and _FLAT.issuperset(map(type, value.values())):
+        with suppress(TypeError, ValueError):  # The same bytes, in a fraction of the time.
+            line = msgspec.json.format(msgspec.json.encode(value), indent=0)
+            if line.isascii() or not _LINE_BREAKS.search(line.decode()):
+                return line + b"\n"
     try:
         text = _ENCODER.encode(value)
     except (TypeError, ValueError):

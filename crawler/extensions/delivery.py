@@ -10,11 +10,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from twisted.python.failure import Failure
 
+from crawler.common.text import json_line
 from crawler.compat.engine import Result
 from crawler.core import failures
 from crawler.core.signals import committing
 from crawler.extensions.recorder import Recorder
-from crawler.items import FailedUrl, Outcome, item_line
+from crawler.items import FailedUrl, Outcome, Rows, item_line
 from crawler.ledger.database import Entry
 from crawler.ledger.delivered import Delivered
 
@@ -36,7 +37,7 @@ class _Page:
 
 class Delivery:
     def __init__(self, crawler: Crawler, recorder: Recorder) -> None:
-        self._recorder = recorder
+        self._recorder, self._stats = recorder, crawler.stats
         self._pages: dict[int, _Page] = {}  # By the identity of the result.
         self._unsettled: dict[int, Delivered] = {}  # By entry.
         self._unsaved: set[Delivered] = set()
@@ -58,6 +59,15 @@ class Delivery:
                 return False
             page.in_pipelines.append((item, line))
         return True
+
+    def deliver(self, result: Result, rows: Rows) -> None:
+        """Record a page's items at once, but for those that an earlier attempt has delivered."""
+        delivered = self._pages[id(result)].delivered
+        lines = [line for line in map(json_line, rows) if not delivered.is_repeat(line)]
+        self._recorder.add_lines(lines)
+        self._stats.inc_value("item_scraped_count", len(lines))
+        delivered.add(*lines)
+        self._unsaved.add(delivered)
 
     def close(self, result: Result) -> FailedUrl | None:
         """Return the failure of a result's items, if they had one."""

@@ -22,7 +22,7 @@ from crawler.extensions.delivery import Delivery
 from crawler.extensions.intake import Intake
 from crawler.extensions.queues import HostQueues
 from crawler.extensions.recorder import Recorder
-from crawler.items import FailedUrl, FetchedUrl, Outcome, SkippedUrl
+from crawler.items import FailedUrl, FetchedUrl, Outcome, Rows, SkippedUrl
 from crawler.ledger.database import Entry
 from crawler.ledger.notes import Topic
 
@@ -166,6 +166,8 @@ class Outcomes(Component):
                     continue
                 elif isinstance(value, Request):
                     self._follow(visit, value, result)
+                elif type(value) is Rows:
+                    self._delivery.deliver(result, value)
                 elif self._delivery.is_new(result, value):
                     yield value
         except Exception as error:

@@ -92,6 +92,10 @@ class Recorder:
             journal.append(line)
         self.tallies.items += 1
 
+    def add_lines(self, lines: list[bytes]) -> None:
+        self.run.append(folder.ITEMS, b"".join(lines))
+        self.tallies.items += len(lines)
+
     def earlier_items(self) -> Iterator[Any]:
         """Yield the items of earlier attempts, with their types if those were kept."""
         offset = 0

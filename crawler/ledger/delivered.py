@@ -29,8 +29,8 @@ class Delivered:
         self._earlier[timeless] -= 1
         return self._earlier[timeless] >= 0
 
-    def add(self, line: bytes) -> None:
-        self._unsaved.append(line)
+    def add(self, *lines: bytes) -> None:
+        self._unsaved += lines
 
     def save(self) -> None:
         for line in self._unsaved:

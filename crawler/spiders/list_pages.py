@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
+from scrapy.signals import engine_started
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
@@ -16,9 +17,11 @@ from crawler.common.urls import host_of
 from crawler.core import meta, signals
 from crawler.core.failures import PageError, Skip, Unsent
 from crawler.core.lifecycle import give_way
+from crawler.extensions.direct import is_anyone_watching_items
 from crawler.extensions.recorder import Recorder
 from crawler.extraction.extractor import Listing, Row
 from crawler.extraction.matches import Matches
+from crawler.items import Rows
 from crawler.ledger.notes import Tallies
 from crawler.ledger.plan import RunPlan
 from crawler.listing.ending import NO_ROWS, End, Step
@@ -36,7 +39,7 @@ from crawler.spiders.requests import RequestMaker
 from crawler.spiders.rows import plain_fields, row_item, text_page, with_details
 from crawler.spiders.start import Beginning, Start, portable_settings
 
-Output = Request | dict[str, Any]
+Output = Request | dict[str, Any] | Rows
 
 
 class ListPagesSpider(Spider):
@@ -54,7 +57,9 @@ class ListPagesSpider(Spider):
         self._reader, self._lists = PageReader(self._extractor, crawler.settings), Lists(crawler)
         self._pager, self._matches = Pager(self._arguments, self.requests, self._lists), Matches()
         self._recorder: Recorder | None = None  # `scrapy parse` has none.
+        self._may_batch = False
         crawler.signals.connect(self._run_opened, signals.run_opened)
+        crawler.signals.connect(self._engine_started, engine_started)
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -94,6 +99,9 @@ class ListPagesSpider(Spider):
             self._pager.most_ahead = 1
         if not (recorder.run.keeps_ledger or self.settings.getdict("FEEDS")):
             self.logger.warning("With LEDGER_ENABLED=False and no -O FILE, no item is saved.")
+
+    def _engine_started(self) -> None:
+        self._may_batch = bool(self._recorder) and not is_anyone_watching_items(self.crawler)
 
     async def start(self) -> AsyncIterator[Request]:
         if greeting := self._source.greeting:
@@ -148,8 +156,9 @@ class ListPagesSpider(Spider):
             step, onward, rows = Step(takes_rows=True), [], await self._read_alone(response)
         for request in onward:
             yield request
-        for row in rows if step.takes_rows else ():
-            yield self._output_for(row, response, place)
+        outputs = [self._output_for(row, response, place) for row in rows if step.takes_rows]
+        for output in self._batched(outputs):
+            yield output
         if step.failure:
             raise PageError(step.failure, step.reason)
         if not step.takes_rows:
@@ -285,6 +294,12 @@ class ListPagesSpider(Spider):
                 "next matched nothing on the first page, so only that page was read. "
                 + (listing.next_miss or "If the list has more, give a selector for its next link.")
             )
+
+    def _batched(self, outputs: list[Any]) -> list[Output]:
+        if not self._may_batch:
+            return outputs
+        rows = Rows(output for output in outputs if type(output) is dict)
+        return [*(output for output in outputs if type(output) is not dict), rows]
 
     def _output_for(self, row: Row, response: Response, place: Place) -> Output:
         """Return a row's item, or the request for the detail page that will complete it."""

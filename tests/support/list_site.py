@@ -6,11 +6,15 @@ from pathlib import Path
 
 from tests.support.processes import nginx
 
-ROW = (
-    '<li class="row"><a href="/item/{0}">Item {0}</a> <span class="price">{0}.99</span>'
-    "<p>Some words about it, as on any list page.</p></li>\n"
-)
-ROWS_IN_18_KB = 137
+ROW = """<li class="row">
+  <a href="/item/{0}"><img src="/img/{0}.jpg" alt=""></a>
+  <h2><a href="/item/{0}">Item number {0}</a></h2> <span class="price">{0}.99</span>
+  <p>Some words about it, as on any list page: what it is made of, where it comes from, how large it
+  is, what other people have said about it, and how soon it can be sent. <em>In stock.</em></p>
+</li>
+"""
+MENU = "".join(f'<li><a class="menu" href="/shelf/{n}">Shelf {n}</a></li>\n' for n in range(60))
+ROWS_IN_18_KB = 40
 ZONES = """
     limit_req_zone $server_port zone=hidden:1m rate=20r/s;
     limit_req_zone $server_port zone=queue:1m rate=100r/s;
@@ -30,7 +34,9 @@ def list_site(*, rows=ROWS_IN_18_KB, limit=None, keep_alive=True):
     with tempfile.TemporaryDirectory(prefix="polite-nginx-") as name:
         folder = Path(name)
         listing = "".join(map(ROW.format, range(rows)))
-        (folder / "page.html").write_text(f"<!doctype html><title>A list</title><ul>{listing}</ul>")
+        menu = f"<nav><ul>{MENU}</ul></nav>" if rows > 1 else ""
+        page = f"<!doctype html><title>A list</title>{menu}<ul>{listing}</ul>"
+        (folder / "page.html").write_text(page)
         server = f"""
             keepalive_timeout {75 * keep_alive};
             location = /robots.txt {{ return 200 'User-agent: *\\nDisallow: /private\\n'; }}

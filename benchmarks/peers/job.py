@@ -1,0 +1,21 @@
+"""The job that every crawler does: the same selectors, and the same items."""
+
+from urllib.parse import urljoin
+
+ITEMS = ".row"
+FIELDS = {"name": "h2 a::text", "price": ".price::text", "link": "h2 a::attr(href)"}
+
+
+def items_by_parsel(url, page):
+    for row in page.css(ITEMS):
+        item = {"url": url, **{name: row.css(selector).get() for name, selector in FIELDS.items()}}
+        yield item | {"link": urljoin(url, item["link"])}
+
+
+def items_by_selectolax(url, text):
+    from selectolax.lexbor import LexborHTMLParser
+
+    for row in LexborHTMLParser(text).css(ITEMS):
+        link, price = row.css_first("h2 a"), row.css_first(".price")
+        address = urljoin(url, link.attributes["href"])
+        yield {"url": url, "name": link.text(), "price": price.text(), "link": address}
