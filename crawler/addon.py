@@ -40,7 +40,7 @@ _PACING: _Components = {
         "crawler.middlewares.backoff.BackoffMiddleware": 610,
         "crawler.middlewares.connections.ConnectionsMiddleware": LAST - 1,
         "crawler.middlewares.throttle.ThrottleMiddleware": LAST,  # After the HTTP cache.
-        "crawler.middlewares.bodies.BodyMiddleware": LAST + 1,
+        "crawler.middlewares.bodies.BodyMiddleware": LAST + 2,
     },
 }
 # For our own spiders only.
@@ -49,7 +49,9 @@ _BROWSING: _Components = {
         "crawler.middlewares.browser.RefreshMiddleware": (
             "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware"
         ),
-        "crawler.middlewares.browser.BrowserMiddleware": LAST + 2,
+        "crawler.middlewares.browser.BrowserMiddleware": LAST + 3,
+        "crawler.middlewares.credentials.CredentialsMiddleware": LAST + 1,
+        "crawler.middlewares.unauthorized.UnauthorizedMiddleware": 605,
     },
 }
 _OUTCOMES: _Components = {
@@ -78,7 +80,7 @@ _RESUMING: _Components = {
     },
 }
 _KEEPING: _Components = {
-    "DOWNLOADER_MIDDLEWARES": {"crawler.middlewares.conditional.ConditionalMiddleware": LAST + 1},
+    "DOWNLOADER_MIDDLEWARES": {"crawler.middlewares.conditional.ConditionalMiddleware": LAST + 2},
 }
 _KEYED: _Components = {"ITEM_PIPELINES": {"crawler.pipelines.unique.UniqueRowsPipeline": LAST + 1}}
 _STOCK_RETRY = "scrapy.downloadermiddlewares.retry.RetryMiddleware"

@@ -37,6 +37,7 @@ from crawler.middlewares.robots import RobotsMiddleware
 from crawler.middlewares.slots import NamedSlots
 from crawler.middlewares.start import StartMiddleware
 from crawler.middlewares.throttle import ThrottleMiddleware
+from crawler.middlewares.unauthorized import UnauthorizedMiddleware
 from crawler.pipelines.failed import FailedUrlPipeline
 from crawler.pipelines.items import LastPipeline
 from crawler.pipelines.unique import UniqueRowsPipeline
@@ -83,6 +84,9 @@ class Parts:
             RobotsMiddleware: lambda kind: kind(crawler, pacer, judge, retries),
             BackoffMiddleware: lambda kind: kind(
                 judge, retries, has_our_scheduler=self._has_our_scheduler
+            ),
+            UnauthorizedMiddleware: lambda kind: kind(
+                crawler, lifecycle, has_our_scheduler=self._has_our_scheduler
             ),
             ThrottleMiddleware: lambda kind: kind(pacer, judge, retries, experiments, slots),
         }

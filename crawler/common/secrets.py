@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
-from crawler.common.urls import without_password
+from crawler.common.urls import PLACEHOLDER, without_password
 
 HIDDEN = "***"
 SHORTEST = 6  # A shorter value is hidden only beside its name: it would match innocent text.
@@ -19,12 +19,17 @@ _SECRET_NAME = re.compile(
 )
 _PAGING_NAME = re.compile(r"page|next|cursor|continuation")
 _SWITCHES = ("", "none", "[]", "{}", "true", "false", "0", "1")
+_COLUMN_ARGUMENTS = ("field.", "detail.", "type.")  # Named after a column; they hold a selector.
+# Such as `Bearer ${TOKEN}` or `a=${A}; b=${B}`: it says where the secret is, and holds none.
+_PLACEHOLDERS = re.compile(rf"(?:[A-Za-z-]+ )?(?:(?:[\w.-]+=)?{PLACEHOLDER}[:;, ]*)+")
 _PAIR = re.compile(r"(?<![^?&;\s'\"])([\w.%\[\]-]{1,100})=(?!\w+://)([^&#\s'\"]+)")
 _OPTION = re.compile(r"(--set=|-[sa])?([^=]+)=(.*)", re.DOTALL)
 
 
 def is_secret(name: object, value: object) -> bool:
     """Judge a setting, argument, header or field by its name."""
+    if str(name).startswith(_COLUMN_ARGUMENTS) or _PLACEHOLDERS.fullmatch(str(value)):
+        return False
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s.-]", "_", unquote(str(name))).lower()
     is_named = _SECRET_NAME.search(words) or str(name).endswith("_KEY")
     return bool(is_named) and not _PAGING_NAME.search(words) and str(value).lower() not in _SWITCHES

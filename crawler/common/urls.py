@@ -4,9 +4,11 @@ import re
 from functools import lru_cache
 from urllib.parse import urlsplit
 
+PLACEHOLDER = r"\$(?:\{|%7B)\w+(?:\}|%7D)"  # `${VAR}`, which stands for a secret.
+
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _ORIGIN = re.compile(r"[^:/?#]*://[^/?#]*")
-_PASSWORD = re.compile(r"(://[^:/?#@\s]*):[^/?#\s]*@")
+_PASSWORD = re.compile(rf"(://[^:/?#@\s]*):(?!{PLACEHOLDER}@)[^/?#\s]*@")
 _BAD_IN_HOST = re.compile(r"[\s<>\"{}|\\^`%,;]")
 
 

@@ -1,10 +1,24 @@
 """What we change in the download handlers, where they have no setting."""
 
+from collections.abc import Awaitable, Callable
 from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
+from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
+from scrapy.http import Response
+
+Send = Callable[[Request], Awaitable[Response]]
+
+
+def wrap_downloads(
+    engine: ExecutionEngine, download: Callable[[Request, Send], Awaitable[Response]]
+) -> None:
+    """A middleware cannot send one request while the engine goes on with another."""
+    handlers: Any = engine.downloader.handlers
+    send = handlers.download_request_async
+    handlers.download_request_async = lambda request: download(request, send)
 
 
 def stop_silent_resends(engine: ExecutionEngine) -> None:

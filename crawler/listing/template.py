@@ -12,8 +12,8 @@ PAGE, CURSOR = "page", "cursor"
 ENVIRONMENT = re.compile(r"\$\{([A-Za-z_]\w*)\}")  # Left in the request until it is sent.
 
 _MENTION = re.compile(r"(?<!\$)\{([^\W\d][\w .-]*)(?::0?\d{0,2}d?)?\}")
-_JSON_STRING = re.compile(r'("(?:\\.|[^"\\])*")')
-_JSON_LITERAL = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?|true|false")
+JSON_STRING = re.compile(r'("(?:\\.|[^"\\])*")')
+JSON_LITERAL = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?|true|false")
 _URL_PARTS = re.compile(r"([^/?]*//[^/?]*)?([^?]*)(?:\?(.*))?", re.DOTALL)
 _HOST_PART = re.compile(r"[\w.:-]*")
 _HEADER_VALUE = re.compile(r"[\t -~]*")
@@ -119,7 +119,7 @@ class Template:
         )
 
     def _json(self, text: str, values: Values) -> str:
-        parts = _JSON_STRING.split(text)
+        parts = JSON_STRING.split(text)
         parts[::2] = (self._variable.sub(lambda m: _literal(values, m), p) for p in parts[::2])
         parts[1::2] = (self._json_string(part, values) for part in parts[1::2])
         return "".join(parts)
@@ -149,7 +149,7 @@ def _literal(values: Values, match: re.Match[str]) -> str:
     value = values.get(match[1])
     if not isinstance(value, str):
         return json.dumps(value)
-    is_literal = match[1] != CURSOR and _JSON_LITERAL.fullmatch(value)
+    is_literal = match[1] != CURSOR and JSON_LITERAL.fullmatch(value)
     return value if is_literal else f'"{_in_json(value)}"'
 
 

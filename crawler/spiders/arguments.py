@@ -69,7 +69,8 @@ class Arguments:
         self.carry = each_values("carry", self.values["carry"]) if "carry" in values else []
         self.template = read_template(self.values, [*self.each, *self.carry])
         # The names of the environment variables that hold secrets.
-        self.environment = set(ENVIRONMENT.findall(" ".join(self.template.texts)))
+        texts = [*self.template.texts, self.values.get("sitemap", "")]
+        self.environment = set(ENVIRONMENT.findall(" ".join(texts)))
         self._check_combination()
         get = self.values.get
         self.url: str = get("url", "")

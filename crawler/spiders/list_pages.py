@@ -28,6 +28,7 @@ from crawler.listing.ending import NO_ROWS, End, Step
 from crawler.middlewares.past_end import PastEndMiddleware
 from crawler.sources import SourceError, sitemaps
 from crawler.spiders.arguments import Arguments
+from crawler.spiders.credentials import read_credentials
 from crawler.spiders.encoding import with_encoding
 from crawler.spiders.fingerprints import SearchFingerprinter
 from crawler.spiders.known import KnownPages
@@ -53,6 +54,7 @@ class ListPagesSpider(Spider):
         self._source, self._arguments = source, source.arguments
         self._extractor, self._values = source.arguments.extractor, source.arguments.values
         self.run_plan: RunPlan = source.plan
+        self.credentials = read_credentials(source)
         self.requests = RequestMaker(self, source)
         self._reader, self._lists = PageReader(self._extractor, crawler.settings), Lists(crawler)
         self._pager, self._matches = Pager(self._arguments, self.requests, self._lists), Matches()

@@ -9,6 +9,7 @@ from crawler.common.text import printable
 from crawler.common.urls import host_of, url_problem
 from crawler.core import meta
 from crawler.extensions.recorder import Recorder
+from crawler.listing.environment import keeping_placeholders
 from crawler.listing.searches import name_of
 from crawler.listing.template import CURSOR, PAGE, Call, Unfit
 from crawler.sources import sitemaps
@@ -63,7 +64,8 @@ class RequestMaker:
         """Raises Unfit."""
         if not (name := self._arguments.values.get("cursor")):
             return self._later(self._fill(place, {CURSOR: cursor}), place)
-        return self.repeated(asked, add_or_replace_parameter(asked.url, name, str(cursor)), place)
+        url = add_or_replace_parameter(asked.url, name, str(cursor))
+        return self.repeated(asked, keeping_placeholders(asked.url, url), place)
 
     def repeated(self, asked: Request, url: str, place: Place) -> Request | None:
         """Return a request like the last one, with its body if it had one, to another URL."""

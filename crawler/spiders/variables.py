@@ -12,6 +12,7 @@ from crawler.common.urls import url_problem, without_password
 from crawler.listing.template import CURSOR, ENVIRONMENT, PAGE, Template, Unfit
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_SECRET_HOST = re.compile(r"\$\{|\w+://(?:[^/?#]*@)?+[^/?#]*\$\{")
 _NOT_FOR_USERS = {
     "user-agent": "we do not disguise ourselves; -s CONTACT=… adds your address to it",
     **dict.fromkeys(("host", "content-length", "transfer-encoding"), "it is set for you"),
@@ -72,7 +73,9 @@ def check_template(template: Template, each: dict[str, list[str]]) -> None:
                 template.fill(usual | {name: value})
     except Unfit as error:
         raise UsageError(f"{error}.") from None
-    is_whole_variable = template.url.startswith(("{", "${")) and call.url != template.url
+    if _SECRET_HOST.match(template.url):
+        raise UsageError("url: the host cannot be a ${VAR}; write it out.")
+    is_whole_variable = template.url.startswith("{") and call.url != template.url
     if template.url and not is_whole_variable and (problem := url_problem(call.url)):
         raise UsageError(f"url: {without_password(template.url)!r} {problem}.")
     if template.json is not None:

@@ -1,0 +1,164 @@
+"""Headers, `${VAR}` secrets and refused credentials, judged by servers and by what is on disk."""
+
+import gzip
+import html
+import json
+from base64 import b64encode
+from urllib.parse import parse_qsl, quote, unquote
+
+import pytest
+
+from tests.support.site import Reply, redirect, status
+
+MARK = "Zq81xKw7"  # The part of the secret that every spelling keeps.
+SECRET = f'{MARK}+/&"=<9'
+BEARER = {"header__Authorization": "Bearer ${TOKEN}"}
+LOUD = {"LOG_LEVEL": "DEBUG", "COOKIES_DEBUG": True, "DOWNLOAD_WARNSIZE": 1, "RETRY_TIMES": 0}
+
+
+@pytest.fixture(autouse=True)
+def token(work):
+    work.environment["TOKEN"] = SECRET
+
+
+def assert_nowhere(work, text=MARK):
+    """Search the folder, and the home with its logs and throttle store."""
+    for path in (p for place in (work.folder, work.home) for p in place.rglob("*") if p.is_file()):
+        data = path.read_bytes()
+        assert text.encode() not in (gzip.decompress(data) if path.suffix == ".gz" else data), path
+
+
+def test_echoed_secrets_are_followed_and_written_nowhere(work, serve):
+    work.environment["OTHER"] = "not-named-1234"
+    other = serve()
+
+    def respond(hit):
+        key = quote(SECRET, safe="")
+        if hit.path == "/start":
+            return redirect(f"/list?page=1&key={key}", Set_Cookie=f"echo={key}")
+        if hit.path == "/away":
+            return redirect(f"{other.url}/landed?key={key}")
+        if hit.path == "/reset":
+            return Reply(fault="reset")
+        if hit.path != "/list":
+            return f"<h1>{html.escape(SECRET)}</h1><script>{json.dumps(SECRET)}</script>"
+        links = [f"/item{hit.page}?x=${{OTHER}}", "/away", f"/reset?key={key}"][: hit.page]
+        body = "".join(f"<li><a href='{link}'>row</a></li>" for link in links)
+        onward = (
+            {"Link": f"</list?page={hit.page + 1}&key={key}>; rel=next"} if hit.page < 3 else {}
+        )
+        return Reply(gzip.compress(body.encode()), headers={"Content-Encoding": "gzip", **onward})
+
+    site = serve(respond)
+    work.crawl(
+        url=site.url + "/start?key=${TOKEN}",
+        items="li",
+        follow="a",
+        detail__password="h1",
+        next="auto",
+        **{"header__Accept": "text/x-mine", "header__Cookie": "mine=1", **BEARER, **LOUD},
+        HTTPCACHE_ENABLED=True,
+        MAX_FAILED=10,
+    )
+    assert [hit.page for hit in site.pages if hit.path == "/list"] == [1, 2, 3]
+    for hit in site.pages:
+        assert hit.headers["Authorization"] == f"Bearer {SECRET}"
+        assert hit.headers.get_all("Accept") == ["text/x-mine"]
+        assert hit.query.get("key", SECRET) == SECRET
+        assert hit.query.get("x", "${OTHER}") == "${OTHER}"
+    assert unquote(site.pages[-1].headers["Cookie"]) == f"mine=1; echo={SECRET}"
+    assert other.pages
+    for hit in other.hits:
+        assert MARK not in f"{hit.target} {hit.headers}"
+        assert "mine" not in str(hit.headers)
+    assert {item["password"] for item in work.lines("items")} == {"${TOKEN}", None}
+    assert_nowhere(work)
+
+
+def test_a_secret_is_escaped_for_its_place(work, serve):
+    site = serve()
+    url = site.url.replace("//", "//me:${TOKEN}@") + "/${TOKEN}/{q}?q={q}"
+    body = '{"key": "${TOKEN}", "bare": ${TOKEN}, "q": "{q}"}'
+    work.crawl(url=url, json=body, each__q="${TOKEN}", **{"header__Content-Type": "a/b+json"})
+    work.another("form").crawl(url=site.url, form__key="${TOKEN}")
+    first, second = site.pages
+    assert [*map(unquote, first.path.split("/"))] == ["", SECRET, "${TOKEN}"]
+    assert first.query == {"q": "${TOKEN}"}
+    assert json.loads(first.body) == {"key": SECRET, "bare": SECRET, "q": "${TOKEN}"}
+    assert first.headers["Content-Type"] == "a/b+json"
+    assert first.headers["Authorization"] == "Basic " + b64encode(f"me:{SECRET}".encode()).decode()
+    assert parse_qsl(second.body.decode()) == [("key", SECRET)]
+    assert_nowhere(work)
+
+
+def test_a_cursor_parameter_keeps_the_secret(work, serve):
+    def respond(hit):
+        page = {"rows": [{"n": hit.target[-1]}], "next": None if "after" in hit.query else "b"}
+        return Reply(json.dumps(page), headers={"Content-Type": "application/json"})
+
+    site = serve(respond)
+    work.crawl(url=site.url + "/?key=${TOKEN}", items="rows", next="next", cursor="after")
+    assert [hit.query for hit in site.pages] == [{"key": SECRET}, {"key": SECRET, "after": "b"}]
+
+
+def test_a_failure_replays_on_its_own_and_needs_the_variable(work, serve):
+    site = serve(lambda hit: status(410) if hit.nth == 1 else None)
+    url = site.url.replace("//", "//me:${TOKEN}@") + "/?api_key=${TOKEN}"
+    arguments = {"url": url, "form__password": "${TOKEN}", "field__token": "title", **BEARER}
+    work.crawl(**arguments, code=4)
+    [record] = work.lines("failed")
+    assert "withheld" not in record
+    assert "Bearer ${TOKEN}" in json.dumps(work.summary())
+    assert "***" not in json.dumps([record, work.summary()])
+    elsewhere = work.another("elsewhere")
+    elsewhere.write("failed.jsonl", [json.dumps(record)])
+    before = work.snapshot(), elsewhere.snapshot()
+    work.environment["TOKEN"] = ""
+    assert "TOKEN is empty" in work.crawl(**arguments, code=2)
+    del work.environment["TOKEN"]
+    assert "TOKEN is not set" in elsewhere.crawl("retry", code=2)
+    assert (work.snapshot(), elsewhere.snapshot()) == before
+    work.environment["TOKEN"] = SECRET
+    elsewhere.crawl("retry")
+    first, second = site.pages
+    assert (second.target, second.body) == (first.target, first.body)
+    assert second.headers["Authorization"] == f"Bearer {SECRET}"
+    assert elsewhere.lines("items")[0]["token"] == "Page"
+
+
+def test_a_literal_secret_stays_out_of_the_summary_the_report_and_the_log(work, serve):
+    site = serve(lambda hit: status(410) if hit.page == 2 else None)
+    header = {"header__Authorization": f"Token {MARK}"}
+    log = work.crawl(url=site.template, pages="1-2", **header, **LOUD, MAX_FAILED=5)
+    assert site.pages[0].headers["Authorization"] == f"Token {MARK}"
+    names = ("summary.json", "report.html", "failed.jsonl")
+    assert MARK not in log + "".join((work.folder / name).read_text() for name in names)
+
+
+@pytest.mark.parametrize("good_for", [0, 10])
+@pytest.mark.parametrize("paging", [{"pages": "1-60"}, {"next": "a"}], ids=["range", "links"])
+def test_refused_credentials_stop_the_run_and_lose_nothing(work, serve, good_for, paging):
+    def respond(hit):
+        if hit.headers["Authorization"] != "Bearer mended-12345" and len(site.pages) > good_for:
+            return status(401)
+        return f"<li>{hit.page}</li>" + f"<a href='?page={hit.page + 1}'>on</a>" * (hit.page < 60)
+
+    site = serve(respond)
+    url = site.template if "pages" in paging else site.template.format(page=1)
+    arguments = {"url": url, "items": "li", "field__n": "::text", **paging, **BEARER}
+    log = work.crawl(**arguments, CONCURRENT_REQUESTS=4, code=3)
+    assert "credentials were refused" in log
+    assert len(site.pages) <= good_for + 12
+    work.environment["TOKEN"] = "mended-12345"
+    work.crawl(**arguments)
+    assert sorted(int(item["n"]) for item in work.lines("items")) == [*range(1, 61)]
+    assert work.lines("failed") == []
+
+
+def test_a_few_401s_are_ordinary_failures(work, serve):
+    closed = {1, *range(20, 27)}
+    site = serve(lambda hit: status(401) if hit.page in closed else None)
+    log = work.crawl(url=site.template, pages="1-40", **BEARER, MAX_FAILED=10)
+    assert "credentials" not in log.replace("test_credentials", "")
+    assert work.reasons("failed") == {f"/list?page={page}": "http_error" for page in closed}
+    assert len(work.lines("ok")) == 32
