@@ -1,31 +1,54 @@
 """Finds the lists of a page, as selectors."""
 
-from dataclasses import dataclass
+from itertools import islice
 
+from crawler.detection.elements import read_elements
+from crawler.detection.html_tables import html_tables
+from crawler.detection.json_tables import json_tables
+from crawler.detection.script_tables import script_tables
+from crawler.detection.table import Table
 from crawler.extraction.documents import JsonDocument
 from crawler.extraction.extractor import Page
+from crawler.extraction.misses import SHELL_TEXT
 
+__all__ = ["Table", "find_tables", "why_no_table"]
 
-@dataclass(frozen=True)
-class Table:
-    items: str
-    fields: dict[str, str]  # A selector for each column.
-    row_count: int
+_MOST = 4  # Of a page's elements, or of a JSON answer.
+_CLEAR_SCORE = 15.0  # A list that is shown, and scores this, comes before any in a script.
 
 
 def find_tables(page: Page) -> list[Table]:
-    """Return the page's lists, the main one first."""
+    """Return the page's lists, the main one first.
+
+    Raises ExtractionError for a page that is declared as JSON and is not.
+    """
     document = page.parse()
     if isinstance(document, JsonDocument):
-        return []
-    rows = document.root.css("tbody > tr")
-    if len(rows) < 2:
-        return []
-    width = len(rows[0].css("td"))
-    fields = {f"column_{n}": f"td:nth-child({n})" for n in range(1, width + 1)}
-    return [Table("tbody > tr", fields, len(rows))]
+        return [table for _, table in json_tables(document.root, is_answer=True)[:_MOST]]
+    shown = list(islice(html_tables(read_elements(document)), _MOST))
+    held = list(script_tables(document))
+    if held and not (shown and shown[0][0] >= min(_CLEAR_SCORE, held[0][0])):
+        shown, held = held, shown
+    return [table for _, table in shown + held]
 
 
 def why_no_table(page: Page) -> str:
-    """Say in a sentence why `find_tables` found nothing."""
-    return "Nothing on the page repeats like the rows of a list."
+    """Say in a sentence or two why `find_tables` found nothing."""
+    document = page.parse()
+    signs = document.warning_signs()
+    if isinstance(document, JsonDocument):
+        return f"The JSON holds {'an error, and ' if signs else ''}no list of records."
+    if signs:
+        return f"The page has no list, and looks like {signs[0]}."
+    root = read_elements(document)
+    if frame := document.root.css_first("body iframe[src]:not(noscript *), frame[src]"):
+        source = (frame.attributes["src"] or "")[:200]
+        return f"The page has no list, but a frame, which is a page of its own: {source!r}."
+    if root.size < SHELL_TEXT and document.root.css_first("script"):
+        return (
+            "The page looks like an empty shell that JavaScript fills. Look in a browser's network "
+            "tab for the request that brings the data, and use its URL."
+        )
+    if not root.size:
+        return "The page is empty."
+    return "Apart from menus and running text, nothing on the page repeats like the rows of a list."

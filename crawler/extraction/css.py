@@ -5,7 +5,7 @@ The results are those of the selector's XPath, which runs everything that is not
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -25,7 +25,7 @@ _PLAIN = re.compile(
 class Part(NamedTuple):
     """A match that is no element, such as an attribute, and the element that holds it."""
 
-    value: str | float
+    value: Any  # A text or a number, or any JSON from a script.
     element: LexborNode
 
 

@@ -1,9 +1,11 @@
 """An HTML page and a JSON response, behind the same few questions."""
 
 import json
+from functools import cached_property
 from typing import Any
 
 from crawler.extraction import ExtractionError
+from crawler.extraction.css import Part
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.links import LinkBase
@@ -61,8 +63,34 @@ class JsonDocument:
         return ["an error"] if has_error else []
 
 
+class ScriptRowsDocument(HtmlDocument):
+    """An HTML page whose rows are JSON in a script. Within a row, selectors are JMESPath."""
+
+    @cached_property
+    def _json(self) -> JsonDocument:
+        document = JsonDocument(self._url, None)
+        document.remarks = self.remarks
+        return document
+
+    def whole(self, row: Any) -> dict[str, Any]:
+        return self._json.whole(row.value)
+
+    def value(self, field: Field, row: Any) -> Any:
+        is_json = isinstance(row, Part)
+        return self._json.value(field, row.value) if is_json else super().value(field, row)
+
+    def links(self, selector: Selector, row: Any) -> list[str]:
+        is_json = isinstance(row, Part)
+        return self._json.links(selector, row.value) if is_json else super().links(selector, row)
+
+    def explain_miss(self, selector: Selector, rows: list[Any] | None = None) -> str:
+        if rows:
+            return explain_json_miss(selector, [row.value for row in rows])
+        return super().explain_miss(selector)
+
+
 def parse_document(
-    url: str, text: str, declared_json: bool, encoding: str = "utf-8"
+    url: str, text: str, declared_json: bool, encoding: str = "utf-8", items: Selector | None = None
 ) -> HtmlDocument | JsonDocument:
     if declared_json or text[:100].lstrip().startswith(("{", "[")):
         try:
@@ -70,4 +98,5 @@ def parse_document(
         except (ValueError, RecursionError) as error:
             if declared_json:
                 raise ExtractionError(f"The response is not valid JSON: {error}.") from None
-    return HtmlDocument(url, text, encoding)
+    kind = ScriptRowsDocument if items and items.into_json else HtmlDocument
+    return kind(url, text, encoding)

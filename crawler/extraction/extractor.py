@@ -24,8 +24,8 @@ class Page(NamedTuple):
     encoding: str = "utf-8"
     fetched_at: datetime | None = None  # What "yesterday" counts from; None is now.
 
-    def parse(self) -> HtmlDocument | JsonDocument:
-        return parse_document(self.url, self.text, self.declared_json, self.encoding)
+    def parse(self, items: Selector | None = None) -> HtmlDocument | JsonDocument:
+        return parse_document(self.url, self.text, self.declared_json, self.encoding, items)
 
 
 class Row(NamedTuple):
@@ -66,7 +66,12 @@ class Extractor:
     key_types: tuple[tuple[str, Type], ...] = ()  # For rows that are taken whole.
 
     def __post_init__(self) -> None:
-        on_list = [self.items, self.follow, self.next, *(field.selector for field in self.fields)]
+        in_row = [self.follow, *(field.selector for field in self.fields)]
+        if self.items and self.items.into_json:
+            if wrong := [s.text for s in in_row if s and not s.is_jmespath]:
+                raise ExtractionError(f"The rows are JSON, but {wrong[0]!r} is not JMESPath")
+            in_row = []
+        on_list = [self.items, self.next, *in_row]
         on_list += [field.selector for field in (self.more, self.total, self.empty) if field]
         for group in (on_list, [field.selector for field in self.details]):
             only_html = [s.text for s in group if s and not s.is_jmespath]
@@ -91,7 +96,7 @@ class Extractor:
         return kinds
 
     def listing(self, page: Page, paging: bool) -> Listing:
-        document = page.parse()
+        document = page.parse(self.items)
         nodes = document.rows(self.items) if self.items else [document.root]
         rows = [row for node in nodes or () for row in self._rows(document, node, paging)]
         listing = Listing(rows, remarks=_remarks(document, page, self.items, self.fields, rows))
@@ -223,7 +228,7 @@ def _remarks(
 
 
 def _explain_miss(page: Page, items: Selector | None, field: Field) -> str:
-    document = page.parse()
+    document = page.parse(items)
     rows = document.rows(items) if items else None
     bare = Field.parse(field.name, field.selector.text)
     for row in rows or [document.root]:

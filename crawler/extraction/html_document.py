@@ -10,9 +10,10 @@ from selectolax.lexbor import LexborNode
 from crawler.extraction.css import Match, Part, ancestry
 from crawler.extraction.fields import Field
 from crawler.extraction.links import LinkBase
-from crawler.extraction.misses import explain_html_miss
+from crawler.extraction.misses import explain_html_miss, explain_json_miss
 from crawler.extraction.number_markup import number_text
 from crawler.extraction.remarks import Remarks
+from crawler.extraction.script_json import json_in_script
 from crawler.extraction.selectors import Selector
 from crawler.extraction.text import text_of
 from crawler.extraction.titles import title_of
@@ -116,6 +117,12 @@ class HtmlDocument:
 
     def explain_miss(self, selector: Selector, rows: list[Any] | None = None) -> str:
         """Say what comes nearest to a selector that matches nothing in the page, or in its rows."""
+        if selector.into_json:
+            scripts, path = selector.into_json
+            _, (found,) = self._select(scripts, [self.root])
+            if values := [value for m in found if (value := json_in_script(text_of(m, set())))]:
+                return explain_json_miss(path, values)
+            return f"{scripts.text!r} matches nothing that holds JSON."
         scopes = [row for row in rows or () if isinstance(row, LexborNode)] or [self.root]
 
         def count(other: Selector, within: list[LexborNode] = scopes) -> int:
@@ -209,7 +216,7 @@ class HtmlDocument:
         self, selector: Selector, rows: list[LexborNode], filled: int = 0
     ) -> tuple[Tree, list[list[Match]]] | None:
         """Return the matches in the source's tree, if more than `filled` rows have one there."""
-        if rows[0].parser is not self.tree.parser:
+        if selector.into_json or rows[0].parser is not self.tree.parser:
             return None
         is_whole_page = rows[0].mem_id == self.root.mem_id
         items = None if is_whole_page else self._items

@@ -16,6 +16,7 @@ from crawler.extraction.css import PlainCss
 _LINK_ATTRIBUTE = re.compile(r"@(?:href|src|action|poster|data-(?:src|href|url|original))\s*\)?$")
 _ATTRIBUTE = re.compile(r"@[\w:-]+$")
 BRACKETED = re.compile(r"""\[[^\]]*\]|\([^)]*\)|"[^"]*"|'[^']*'""")
+_INTO_JSON = re.compile(r"(.+?)::json\((.*)\)", re.DOTALL)
 _XPATH_STARTS = ("/", "./", "xpath:")
 _NAMESPACES = {"re": "http://exslt.org/regular-expressions"}
 
@@ -27,10 +28,17 @@ class Selector:
     text: str
     xpath: str | None
     is_jmespath: bool
+    # Of `script::json(path)`: the selector of the scripts, and the JMESPath within each.
+    into_json: tuple["Selector", "Selector"] | None = None
 
     @classmethod
     def parse(cls, name: str, text: str) -> "Selector":
         text = text.strip()
+        if parts := _INTO_JSON.fullmatch(text):
+            scripts, path = cls.parse(name, parts[1]), cls.parse(name, parts[2].strip() or "@")
+            if not (scripts.xpath and path.is_jmespath):
+                raise ExtractionError(f"{name}: {text!r} is not of the form CSS::json(JMESPath)")
+            return cls(text, scripts.xpath, False, (scripts, path))
         is_xpath = text.startswith(_XPATH_STARTS)
         try:
             xpath: str | None = text.removeprefix("xpath:").strip() if is_xpath else css2xpath(text)
@@ -56,6 +64,8 @@ class Selector:
     @cached_property
     def alternatives(self) -> list["Selector"]:
         """Return the parts of `a, b` or `//a | //b`; nothing if there is only one."""
+        if self.into_json:
+            return []
         prefix = "xpath:" if self.is_xpath else ""
         outline = BRACKETED.sub(lambda match: "_" * len(match[0]), self.text)
         parts = (self.text[slice(*part.span())] for part in re.finditer("[^,|]+", outline))

@@ -14,6 +14,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.extraction import ExtractionError
 from crawler.extraction.css import Match, Part, ancestry, bare_value
+from crawler.extraction.script_json import json_parts
 from crawler.extraction.selectors import Selector
 from crawler.extraction.styles import Styles
 
@@ -64,6 +65,9 @@ class Tree:
 
     def select(self, selector: Selector, rows: list[LexborNode]) -> list[list[Match]]:
         """Return the matches of each row, hidden or not."""
+        if selector.into_json:
+            scripts, path = selector.into_json
+            return [list(json_parts(found, path)) for found in self.select(scripts, rows)]
         if selector.css:
             return selector.css.select(self.root, rows)
         return [self.lxml.select(selector, row) for row in rows]

@@ -1,0 +1,138 @@
+"""A page's elements and texts, with the measures that finding its list asks for again and again."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+
+from selectolax.lexbor import LexborNode
+
+from crawler.detection.markup_names import frailty, lasting_classes
+from crawler.extraction.html_document import HtmlDocument
+
+TEXT = "#text"
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+EMPHASIS = frozenset({"b", "strong", "i", "em", "u", "mark", "font", "sub", "sup", "code", "wbr"})
+INLINE = EMPHASIS | {TEXT, "a", "span", "small", "abbr", "time", "cite", "img", "ins", "del", "s"}
+_WITHOUT_DATA = frozenset(
+    {"head", "script", "style", "template", "noscript", "svg", "select", "textarea", "iframe"}
+)
+_MAX_DEPTH = 120  # Unclosed tags nest without limit.
+_NOTHING: Any = ()
+_Item = TypeVar("_Item")
+
+
+class Element:
+    """An element, or with the tag `TEXT`, a text that is more than white space."""
+
+    attributes: dict[str, str | None] = {}  # noqa: RUF012  Shared by texts, and never changed.
+    classes: tuple[str, ...] = ()
+    children: list["Element"] = _NOTHING  # Elements only.
+    parts: list["Element"] = _NOTHING  # Elements and texts.
+    position = 0  # As `:nth-child` counts.
+    size = 0  # Characters of text that are shown in it.
+    linked_size = 0  # Those of them that lie in links.
+    links = 0
+    images = 0
+    link = ""
+    is_hidden = False  # Itself, whatever lies around it.
+    source_text = ""
+
+    def __init__(self, tag: str, node: LexborNode, parent: "Element | None") -> None:
+        self.tag, self.node, self.parent = tag, node, parent
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self.size or self.links or self.images) and not self.is_hidden
+
+    @cached_property
+    def text(self) -> str:
+        if self.tag == TEXT:
+            return " ".join(self.source_text.split())
+        return " ".join([part.text for part in self.parts if part.size and not part.is_hidden])
+
+    @cached_property
+    def kind(self) -> str:
+        """Its tag and its most telling class."""
+        telling = self.classes and frailty(self.classes[0]) < 2
+        return f"{self.tag}.{self.classes[0]}" if telling else self.tag
+
+    @cached_property
+    def shape(self) -> frozenset[str]:
+        """The kinds of all that has content in it. Rows of one list have much the same shape."""
+        inner = [child for child in self.children if child.has_content]
+        kinds = ("a" if c.link else c.kind for c in inner if c.tag not in EMPHASIS)
+        return frozenset(kinds).union(*(child.shape for child in inner))
+
+    def ancestors(self) -> Iterator["Element"]:
+        outer = self.parent
+        while outer:
+            yield outer
+            outer = outer.parent
+
+    def walk(self, *, hidden_too: bool = False) -> Iterator["Element"]:
+        """Yield this element and those in it, in the order of the page."""
+        waiting = [self]
+        while waiting:
+            yield (element := waiting.pop())
+            waiting += [c for c in reversed(element.children) if hidden_too or not c.is_hidden]
+
+
+def read_elements(document: HtmlDocument) -> Element:
+    root = Element("html", document.root, None)
+    _fill(root, document.tree.styles.hidden, 0)
+    return root
+
+
+def likeness(one: frozenset[str], other: frozenset[str]) -> float:
+    return len(one & other) / len(one | other) if one or other else 1.0
+
+
+def spread(items: list[_Item], count: int) -> list[_Item]:
+    """Return at most `count` items, from the first to the last."""
+    if len(items) <= count:
+        return items
+    return [items[n * (len(items) - 1) // (count - 1)] for n in range(count)]
+
+
+def _fill(element: Element, hidden: set[int], depth: int) -> None:
+    element.children, element.parts = children, parts = [], []
+    for node in element.node.iter(include_text=True):
+        if (text := node.text_content) is not None:
+            if not text.strip(" \t\r\n"):  # As in XPath, a no-break space is a text.
+                continue
+            part = Element(TEXT, node, element)
+            part.source_text, part.size = text, len(" ".join(text.split()))
+            element.size += part.size
+        elif node.is_element_node:
+            part = _read(node, element, hidden, depth + 1)
+            children.append(part)
+            part.position = len(children)
+        else:
+            continue
+        parts.append(part)
+
+
+def _read(node: LexborNode, parent: Element, hidden: set[int], depth: int) -> Element:
+    element = Element(tag := node.tag or "", node, parent)
+    element.attributes = attributes = node.attributes
+    if names := attributes.get("class"):
+        element.classes = lasting_classes(names)
+    if tag not in _WITHOUT_DATA and depth < _MAX_DEPTH:
+        _fill(element, hidden, depth)
+    if tag == "img":
+        element.images = 1
+    elif tag == "a":
+        element.linked_size = element.size
+        href = (attributes.get("href") or "").strip()
+        # A script that opens a file is the only link that some rows have.
+        if href and href[0] != "#" and (not href.lower().startswith("javascript:") or "/" in href):
+            element.link = href
+            element.links += 1
+    if hidden and node.mem_id in hidden and tag != "body":
+        element.is_hidden = True
+    else:
+        parent.size += element.size
+        parent.linked_size += element.linked_size
+        parent.links += element.links
+        parent.images += element.images
+    return element

@@ -1,0 +1,142 @@
+"""The lists in a JSON value, as JMESPath."""
+
+import json
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from crawler.detection.column_names import unique
+from crawler.detection.elements import spread
+from crawler.detection.markup_names import words_in
+from crawler.detection.table import Table
+
+_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_MAX_DEPTH = 12
+_MAX_COLUMNS = 200
+_LIST_WORDS = {"results", "items", "data", "rows", "records", "hits", "entries", "edges", "list"}
+_OTHER_WORDS = {
+    *("menu", "menus", "nav", "navigation", "footer", "header", "breadcrumb", "breadcrumbs"),
+    *("facet", "facets", "filters", "aggregations", "links", "pagination", "errors", "columns"),
+    *("locales", "languages", "translations", "routes", "fields", "included", "config", "meta"),
+}
+_BOOKKEEPING = {"@type", "@context", "__typename"}
+_NOT_RECORDS = {"BreadcrumbList", "SiteNavigationElement", "ImageObject", "ContactPoint"}
+_WRAPPERS = {"node", "item", "attributes", "fields", "_source", "properties", "data"}
+
+Path = tuple[str, ...]
+
+
+def json_tables(root: Any, *, is_answer: bool) -> list[tuple[float, Table]]:
+    """Return each list with its score. An answer is all data; a page's JSON is mostly not."""
+    found = []
+    for path, rows, holder in _lists([root], "", 0):
+        fields = _fields(rows, holder, is_answer)
+        if fields and (score := _score(path, rows, fields, is_answer)):
+            found.append((score, Table(path or "@", fields, len(rows))))
+    return sorted(found, key=lambda one: -one[0])
+
+
+def _lists(values: list[Any], path: str, depth: int) -> Iterator[tuple[str, list[Any], Any]]:
+    """Yield the path, the rows and the holder of each list under `values`, which `path` selects."""
+    members: dict[str, list[Any]] = defaultdict(list)
+    for value in values:
+        if isinstance(value, dict) and str(value.get("@type")) not in _NOT_RECORDS:
+            for key, inner in value.items():
+                if inner and isinstance(inner, dict | list):
+                    members[key].append(inner)
+    if depth == 0 and isinstance(values[0], list):
+        yield "", values[0], None
+        yield from _lists(values[0], "[]", 1)
+    if len(values) == 1 and "[]" not in path and _is_keyed_by_id(values[0]):
+        yield f"{path}.*".lstrip("."), list(values[0].values()), None
+        return
+    for key, inner in members.items() if depth < _MAX_DEPTH else ():
+        below = f"{path}.{_quoted(key)}".lstrip(".")
+        if rows := [row for value in inner if isinstance(value, list) for row in value]:
+            yield below + ("[]" if "[]" in path else ""), rows, values[0]
+            yield from _lists(rows, f"{below}[]", depth + 1)
+        else:
+            yield from _lists(inner, below, depth + 1)
+
+
+def _is_keyed_by_id(value: Any) -> bool:
+    if not isinstance(value, dict) or len(value) < 3:
+        return False
+    if not all(isinstance(row, dict) for row in value.values()):
+        return False
+    first, *others = (row.keys() for row in spread(list(value.values()), 10))
+    return len(first) > 1 and all(len(first & keys) > 0.7 * len(first | keys) for keys in others)
+
+
+def _fields(rows: list[Any], holder: Any, is_answer: bool) -> dict[str, str]:
+    if all(isinstance(row, list) for row in rows):
+        width = max(map(len, rows))
+        names = _column_names(holder, width) or [f"column_{n + 1}" for n in range(width)]
+        is_table = is_answer and width <= _MAX_COLUMNS
+        return {name: f"[{n}]" for n, name in enumerate(unique(names))} if is_table else {}
+    if not any(isinstance(row, dict | list) for row in rows):
+        return {"value": "@"} if is_answer and rows else {}
+    columns: dict[Path, list[Any]] = defaultdict(list)
+    for row in rows:
+        for path, value in _leaves(row, ()) if isinstance(row, dict) else ():
+            columns[path].append(value)
+    # An object that is null in some rows has its columns already.
+    outer = {path[:n] for path in columns for n in range(1, len(path))}
+    paths = [
+        path
+        for path, values in columns.items()
+        if (path not in outer or any(values))
+        and (is_answer or any(value not in (None, "", [], {}) for value in values))
+    ][:_MAX_COLUMNS]
+    names = ["_".join(p[1:] if p[1:] and p[0] in _WRAPPERS else p).replace("@", "") for p in paths]
+    return {
+        name: ".".join(map(_quoted, path))
+        for name, path in zip(unique(name or "value" for name in names), paths, strict=True)
+    }
+
+
+def _leaves(row: dict[str, Any], path: Path) -> Iterator[tuple[Path, Any]]:
+    for key, value in row.items():
+        if isinstance(value, dict) and 0 < len(value) <= 60 and len(path) < 2:
+            yield from _leaves(value, (*path, key))
+        elif key not in _BOOKKEEPING and key:
+            yield (*path, key), value
+
+
+def _column_names(holder: Any, width: int) -> list[str]:
+    """Rows that are arrays often have their names beside them."""
+    for key in ("columns", "fields", "headers", "header", "cols"):
+        found = holder.get(key) if isinstance(holder, dict) else None
+        if isinstance(found, list) and len(found) == width:
+            names = [n.get("name") or n.get("id") if isinstance(n, dict) else n for n in found]
+            if all(name and isinstance(name, str) for name in names):
+                return list(map(str, names))
+    return []
+
+
+def _score(path: str, rows: list[Any], fields: dict[str, str], is_answer: bool) -> float:
+    sample = spread(rows, 10)
+    keys = Counter(key for row in sample if isinstance(row, dict) for key in row)
+    kinds = {str(row.get("@type")) for row in sample if isinstance(row, dict)}
+    words = set(words_in(path))
+    is_named_list = not path or not _LIST_WORDS.isdisjoint(words_in(path.rpartition(".")[2]))
+    if not is_answer and (len(rows) < 2 or len(fields) < 2 or kinds & _NOT_RECORDS):
+        return 0.0
+    if not is_answer and (
+        words & _OTHER_WORDS or (len(kinds) > 1 and len(kinds) * 2 > len(sample))
+    ):
+        return 0.0
+    if not is_named_list and (list(fields.values()) == ["@"] and ("." in path or len(rows) < 5)):
+        return 0.0
+    regularity = sum(keys.values()) / len(keys) / len(sample) if keys else 1.0
+    size = sum(math.sqrt(min(len(json.dumps(row)) / 2, 400)) for row in sample) / len(sample)
+    score = size * math.pow(len(rows), 0.85) * regularity * min(len(fields), 4) / 4
+    # The tags of each record may outnumber the records.
+    score *= 0.15 ** path.removesuffix("[]").count("[]")
+    return score * (3 if is_named_list else 1) * (0.05 if words & _OTHER_WORDS else 1)
+
+
+def _quoted(key: str) -> str:
+    return key if _IDENTIFIER.fullmatch(key) else json.dumps(key, ensure_ascii=False)

@@ -1,0 +1,67 @@
+"""The parts of a page: its content, and the menus, footers and sidebars around that."""
+
+from crawler.detection.elements import Element
+from crawler.detection.markup_names import words_in
+
+_MENU, _ASIDE = 0.05, 0.35
+_BY_TAG = {"nav": _MENU, "footer": _MENU, "header": 0.2, "aside": _ASIDE}
+_BY_ROLE = {
+    **dict.fromkeys(("navigation", "menu", "menubar", "contentinfo", "banner", "tablist"), _MENU),
+    **dict.fromkeys(("complementary", "dialog"), _ASIDE),
+}
+_BY_WORD = {
+    **dict.fromkeys(("nav", "navbar", "navi", "navigation", "subnav", "topnav", "gnav"), 0.1),
+    **dict.fromkeys(("menu", "submenu", "megamenu", "mainmenu", "dropdown", "toc"), 0.15),
+    **dict.fromkeys(("footer", "foot", "breadcrumb", "breadcrumbs", "cookie", "cookies"), 0.1),
+    **dict.fromkeys(("pagination", "pager", "paging", "pagenav", "share", "social"), 0.1),
+    **dict.fromkeys(("sidebar", "side", "aside", "widget", "related", "popular"), _ASIDE),
+    **dict.fromkeys(("header", "modal", "popup", "facet", "facets", "filter", "filters"), _ASIDE),
+    **dict.fromkeys(("carousel", "slider", "swiper", "slick", "recommend", "tags"), 0.5),
+    **dict.fromkeys(("recommended", "trending", "ranking", "calendar", "references"), 0.5),
+}
+_HIDDEN = 0.2
+
+
+class Regions:
+    def __init__(self, root: Element) -> None:
+        self._size = root.size
+        self._unlinked_size = root.size - root.linked_size
+        self._weights: dict[Element, float] = {root: 1.0}
+        self._has_main = any(_is_main(e) and e.size * 5 > root.size for e in _large(root))
+
+    def weight(self, row: Element) -> float:
+        """Return 1 for a row in the content, and less the further it is from that."""
+        is_outside = self._has_main and not any(map(_is_main, row.ancestors()))
+        return self._weight(row.parent or row) * (0.5 if is_outside else 1.0)
+
+    def _weight(self, element: Element) -> float:
+        if element not in self._weights:
+            around = self._weight(element.parent) if element.parent else 1.0
+            self._weights[element] = min(around, self._own_weight(element))
+        return self._weights[element]
+
+    def _own_weight(self, element: Element) -> float:
+        if element.is_hidden:
+            return _HIDDEN
+        # `has-sidebar`, or a `nav` that is never closed, lies around the content as well.
+        holds_content = element.size - element.linked_size > 0.6 * self._unlinked_size
+        if element.tag == "body" or (holds_content and element.linked_size < 0.7 * element.size):
+            return 1.0
+        role = element.attributes.get("role") or ""
+        if weight := _BY_TAG.get(element.tag) or _BY_ROLE.get(role):
+            return weight
+        if element.size > 0.8 * self._size and holds_content:
+            return 1.0
+        names = (*element.classes, element.attributes.get("id") or "")
+        return min((_BY_WORD.get(word, 1.0) for n in names for word in words_in(n)), default=1.0)
+
+
+def _is_main(element: Element) -> bool:
+    return element.tag == "main" or element.attributes.get("role") == "main"
+
+
+def _large(root: Element) -> list[Element]:
+    found = [root]
+    for element in found:
+        found += [child for child in element.children if child.size * 5 > root.size]
+    return found

@@ -1,0 +1,174 @@
+"""Writes a short CSS selector for a group's rows: a scope, the row, and conditions if need be."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from crawler.detection.elements import Element, spread
+from crawler.detection.markup_names import frailty
+
+_TAG = re.compile(r"[a-z][a-z0-9-]*")
+_VALUE = re.compile(r"[\w %#/:.-]{1,40}")
+_NAMING_ATTRIBUTES = ("itemprop", "itemtype", "role", "data-testid", "data-test", "data-qa")
+_LAYOUT_ATTRIBUTES = ("summary", "width", "border", "cellpadding", "align", "valign", "bgcolor")
+_LANDMARKS = ("main", "article", "section", "table", "ul", "ol", "dl")
+_MAX_TRIES = 60
+
+
+def tag_selector(element: Element) -> str:
+    return element.tag if _TAG.fullmatch(element.tag) else "*"
+
+
+def attribute_tests(element: Element, names: Iterable[str] = _NAMING_ATTRIBUTES) -> list[str]:
+    found = ((name, element.attributes.get(name) or "") for name in names)
+    return [f'[{name}="{value}"]' for name, value in found if _VALUE.fullmatch(value)]
+
+
+class RowSelectors:
+    def __init__(self, root: Element) -> None:
+        self._root = root
+
+    def write(self, rows: list[Element]) -> tuple[str, list[Element]]:
+        """Return the selector and what it matches: all the rows, and others only if it must."""
+        search = _Search(self._root.node, rows)
+        selector, others = search.run()
+        if not others:
+            return selector, rows
+        matched = {node.mem_id for node in self._root.node.css(selector)}
+        return selector, [e for e in self._root.walk(hidden_too=True) if e.node.mem_id in matched]
+
+
+class _Search:
+    def __init__(self, root: LexborNode, rows: list[Element]) -> None:
+        self._root, self._rows, self._sample = root, rows, spread(rows, 6)
+        self._wanted = {row.node.mem_id for row in rows}
+
+    def run(self) -> tuple[str, int]:
+        tag = tag_selector(self._rows[0])
+        names = [name for name in self._names(self._rows[0]) if self._others(name) is not None]
+        row = min(names[:4], key=lambda name: self._others(name) or 0, default=tag)
+        is_telling = row != tag and frailty(row.partition(".")[2] or "attribute") == 0
+        if is_telling and not self._others(row):
+            return row, 0
+        # A bare `li` gets a scope even if it needs none here, because other pages may have more.
+        scope, count = self._best((f"{scope}{row}", scope) for scope in self._scopes())
+        found = self._narrowed(scope, row, count) if scope else self._narrowed("", row, 1)
+        for fallback in (self._two_scopes(scope, row), self._path()):
+            if found[1] and fallback and (count_now := self._others(fallback + row)) is not None:
+                found = min(found, self._narrowed(fallback, row, count_now), key=lambda f: f[1])
+        return found
+
+    def _narrowed(self, scope: str, row: str, count: int) -> tuple[str, int]:
+        selector = scope + row
+        count = count and (self._others(selector) or 0)
+        for _ in range(3):
+            if not count:
+                break
+            tests = self._conditions(selector)
+            narrower, fewer = self._best((selector + test, selector + test) for test in tests)
+            if not narrower or fewer >= count:
+                break
+            selector, count = narrower, fewer
+        return selector, count
+
+    def _best(self, tries: Iterable[tuple[str, str]]) -> tuple[str, int]:
+        """Return the name of the first selector that matches all rows and the fewest others."""
+        best, fewest = "", 0
+        for selector, name in islice(tries, _MAX_TRIES):
+            if (count := self._others(selector)) is not None and (not best or count < fewest):
+                best, fewest = name, count
+                if not count:
+                    break
+        return best, fewest
+
+    def _others(self, selector: str) -> int | None:
+        """Count the matches that are no rows. None if a row is not matched."""
+        found = {node.mem_id for node in self._root.css(selector)}
+        return len(found) - len(self._wanted) if self._wanted <= found else None
+
+    def _names(self, element: Element) -> list[str]:
+        tag = tag_selector(element)
+        by_class = [f"{tag}.{name}" for name in element.classes if frailty(name) == 0]
+        by_attribute = [tag + test for test in attribute_tests(element)]
+        by_look = [f"{tag}.{name}" for name in element.classes if frailty(name) == 1]
+        return (by_class + by_attribute) or by_look
+
+    def _scopes(self) -> Iterator[str]:
+        """Yield what all rows lie in: near before far, names before looks."""
+        first = self._rows[0]
+        ancestors = [outer for outer in first.ancestors() if outer.tag not in ("html", "body")]
+        named = [(name, outer) for outer in ancestors for name in self._scope_names(outer)]
+        # Extraction reads `tbody` as one that the source has, so `*` stands for it.
+        for name, outer in named:
+            yield f"{name} "
+            if outer is first.parent:
+                yield f"{name} > "
+            elif first.parent and outer is first.parent.parent:
+                yield f"{name} > {_step(first.parent)} > "
+        yield from (f"{outer.tag} " for outer in ancestors if outer.tag in _LANDMARKS)
+        for outer in ancestors[:3]:
+            looks = [f".{name}" for name in outer.classes if frailty(name) == 1]
+            for test in (*looks, *attribute_tests(outer, _LAYOUT_ATTRIBUTES)):
+                yield f"{tag_selector(outer)}{test} {'> ' if outer is first.parent else ''}"
+        if first.parent:
+            yield f"{_step(first.parent)} > "
+
+    def _scope_names(self, element: Element) -> list[str]:
+        name = element.attributes.get("id") or ""
+        by_id = [f"#{name}"] if frailty(name) == 0 and not re.search(r"\d", name) else []
+        classes = [name for name in element.classes[:3] if frailty(name) == 0]
+        tag = element.tag if element.tag in _LANDMARKS else ""
+        return by_id + [f"{tag}.{name}" for name in classes] + attribute_tests(element)
+
+    def _two_scopes(self, inner: str, row: str) -> str:
+        names = (n for outer in self._rows[0].ancestors() for n in self._scope_names(outer))
+        return self._best((f"{name} {inner}{row}", f"{name} {inner}") for name in names)[0]
+
+    def _path(self) -> str:
+        """Return the steps down from the nearest named element, with positions where all agree."""
+        steps = []
+        for level in zip(*(row.ancestors() for row in self._sample), strict=False):
+            outer, is_shared = level[0], len(set(level)) == 1
+            names = self._scope_names(outer) if is_shared else []
+            name = next((n for n in names if len(self._root.css(n)) == 1), None)
+            if name or outer.tag == "body":
+                steps.append(name or "body")
+                break
+            twins = [c for c in outer.parent.children if c.tag == outer.tag] if outer.parent else []
+            place = f":nth-of-type({twins.index(outer) + 1})" if is_shared and twins[1:] else ""
+            steps.append(tag_selector(outer) + place if place else _step(outer))
+        return "".join(f"{step} > " for step in reversed(steps))
+
+    def _conditions(self, selector: str) -> Iterator[str]:
+        """Yield tests that may tell rows from the other matches, those likeliest to last first."""
+        first = self._rows[0]
+        nodes = [node for node in self._root.css(selector) if node.mem_id not in self._wanted]
+        others = spread(nodes, 4)
+        if first.tag == "tr":
+            yield ":has(td)"
+        own = {name for row in self._sample for name in row.classes}
+        classes = (name for node in others for name in (node.attrs.get("class") or "").split())
+        yield from (
+            f":not(.{n})" for n in dict.fromkeys(classes) if n not in own and frailty(n) < 2
+        )
+        yield from (f".{name}" for name in first.classes if frailty(name) < 2)
+        if first.tag == "tr":
+            width = min(len(row.children) for row in self._rows)
+            yield from (f":has(td:nth-child({n}))" for n in (2, width) if 1 < n <= width)
+            yield from (":not(:has(th))", ":not(:has(td[colspan]))", ":not(:has(table))")
+        shared = frozenset.intersection(*(row.shape for row in self._sample))
+        kinds = sorted(kind for kind in shared if _TAG.fullmatch(kind.partition(".")[0]))
+        yield from (f":has({kind})" for kind in kinds[:12])
+        yield from (f"[{n}]" for n in first.attributes if _TAG.fullmatch(n) and n != "style")
+        inner = (n.tag or "" for other in others for n in islice(other.traverse(), 1, 12))
+        yield from (f":not(:has({tag}))" for tag in dict.fromkeys(inner) if _TAG.fullmatch(tag))
+        yield from (":not(:first-child)", ":not(:last-child)", ":not(:nth-child(2))")
+        if all(row.position % 2 == first.position % 2 for row in self._rows):
+            yield ":nth-child(odd)" if first.position % 2 else ":nth-child(even)"
+        yield from (f".{name}" for name in first.classes)
+
+
+def _step(element: Element) -> str:
+    return "*" if element.tag == "tbody" else tag_selector(element)

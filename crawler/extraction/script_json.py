@@ -1,0 +1,64 @@
+"""The JSON in a `<script>`, for selectors that end in `::json()`. No script is run."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from crawler.extraction.css import Match, Part
+from crawler.extraction.selectors import Selector
+
+_ASSIGNMENT = re.compile(
+    r"""(?:(?<![\w$])([A-Za-z_$][\w$]*)|\[["']([\w$]+)["']\])\s*=\s*"""
+    r"""(?:(?=\{\s*"|\[\s*[{\[])|JSON\.parse\(\s*(?=["']))"""
+)
+_SINGLE_QUOTED = re.compile(r"'((?:[^'\\]|\\.)*+)'")
+_NOT_JSON = re.compile(r'\\x(\w\w)|\\(\')|(")|\\.')
+_STRING_OR_UNDEFINED = re.compile(r'("(?:[^"\\]|\\.)*+")|\bundefined\b')
+_DECODER = json.JSONDecoder(strict=False)
+_MAX_FAILURES = 20  # Each may cost a pass over the script.
+
+
+def json_parts(scripts: list[Match], path: Selector) -> Iterator[Part]:
+    """Yield what the JMESPath finds in each script, or in each attribute. A list gives many."""
+    for script in scripts:
+        text, element = script if isinstance(script, Part) else (script.text(), script)
+        if value := json_in_script(str(text)):
+            found = path.in_json(value)
+            values = found if isinstance(found, list) else [found]
+            yield from (Part(one, element) for one in values if one is not None)
+
+
+def json_in_script(text: str) -> Any:
+    """Return the JSON that a script is, or else an object of the JSON that it assigns to names.
+
+    `window.state = {"a": 1};` gives `{"state": {"a": 1}}`.
+    """
+    try:
+        return _DECODER.decode(text.strip().removeprefix("<!--").removesuffix("-->").rstrip("; "))
+    except (ValueError, RecursionError):
+        pass
+    if "undefined" in text:
+        text = _STRING_OR_UNDEFINED.sub(lambda match: match[1] or "null", text)
+    assigned, position, failures = {}, 0, 0
+    while failures < _MAX_FAILURES and (match := _ASSIGNMENT.search(text, position)):
+        try:
+            assigned[match[1] or match[2]], position = _value_at(text, match.end())
+        except (ValueError, RecursionError):
+            position, failures = match.end(), failures + 1
+    return assigned
+
+
+def _value_at(text: str, start: int) -> tuple[Any, int]:
+    """Return a value and where it ends. A string is the argument of `JSON.parse`."""
+    if quoted := _SINGLE_QUOTED.match(text, start):
+        value, end = _DECODER.decode(f'"{_NOT_JSON.sub(_as_json, quoted[1])}"'), quoted.end()
+    else:
+        value, end = _DECODER.raw_decode(text, start)
+    return _DECODER.decode(value) if isinstance(value, str) else value, end
+
+
+def _as_json(escape: re.Match[str]) -> str:
+    if escape[1]:
+        return rf"\u00{escape[1]}"
+    return escape[2] or (r"\"" if escape[3] else escape[0])
