@@ -115,6 +115,9 @@ class HtmlDocument:
             links = [self._base.resolve(link) for link in map(_link_of, found) if link]
         return next((link for link in links if not link.startswith("javascript:")), None)
 
+    def resolve(self, link: str) -> str:
+        return self._base.resolve(link)
+
     def explain_miss(self, selector: Selector, rows: list[Any] | None = None) -> str:
         """Say what comes nearest to a selector that matches nothing in the page, or in its rows."""
         if selector.into_json:

@@ -1,0 +1,98 @@
+"""What a link's URL says: whether it is this list, further on."""
+
+import re
+from enum import Enum, auto
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+_PAGE_WORD = r"(?:pages?|paged|pg|p|pagina|seite|strona|sayfa|start|offset|index|default|list)"
+_PAGE_IN_PATH = re.compile(
+    rf"(?:[/_,.-]+{_PAGE_WORD}[/_=:,-]?|/+(?=\d{{1,3}}/?$))(\d{{1,7}})(?!\w)"
+)
+_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[sx]?html?|php|aspx?|jsp)$")
+_PAGE_KEY = re.compile(
+    r"pag(?!.*(?:size|id$))|offset|start(?!.*date)|skip|seite|strona|sayfa"
+    r"|^(?:p|pg|pn|pno|cp|st|from|first|index|begin)$"
+)
+_SIZE_KEY = re.compile(r"per.?page|size")
+_CURSOR_KEY = re.compile(r"cursor|after|next|token|continu|max.?id|updated.max|before|until|marker")
+_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d[/-]?(?:0[1-9]|1[0-2])(?:[/-]?[0-3]\d)?/?$")
+_NAMED_PAGE = re.compile(r"(?:pag[a-z_]*|seite|offset|start)(?:_\d)?[/=:_-]?\d", re.IGNORECASE)
+_SLUG = re.compile(r"(?:[^\W\d_]+-){2}[^/]*$")
+_DIGITS = re.compile(r"(\d{1,18})")
+
+
+class Move(Enum):
+    ONE_ON = auto()  # The page's number, plus one.
+    ON = auto()  # A greater number or offset, or a cursor.
+    NUMBERED = auto()  # It has a page's number, but is not much like this URL.
+    BACK = auto()
+    NOWHERE = auto()
+
+
+def names_a_page(link: str) -> bool:
+    """Unlike `?p=7` and `/7/`, which may be an article."""
+    return bool(_NAMED_PAGE.search(link))
+
+
+class Address:
+    """A URL, taken apart into the list that it names and the place in that list."""
+
+    def __init__(self, url: str) -> None:
+        parts = urlsplit(url)
+        self.host = (parts.hostname or "").removeprefix("www.")
+        path = _ENDING.sub("", unquote(parts.path).lower()).rstrip("/")
+        query = dict(parse_qsl(parts.query))
+        self._whole = path + "?" + "&".join(f"{k}={v}" for k, v in sorted(query.items()))
+        self._places = {"/": int(found[1]) for found in _PAGE_IN_PATH.finditer(path)}
+        self._list = _PAGE_IN_PATH.sub("", path)
+        self._cursors = {v for key, v in query.items() if _CURSOR_KEY.search(key.lower())}
+        for key, value in query.items():
+            is_place = _PAGE_KEY.search(key.lower()) and not _SIZE_KEY.search(key.lower())
+            if is_place and value.isdecimal() and len(value) < 8:
+                self._places[key] = int(value)
+
+    @property
+    def has_slug(self) -> bool:
+        """Say whether it ends in a headline, as an article's does."""
+        return self._whole.endswith("?") and bool(_SLUG.search(self._whole[-200:]))
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(_DATE.search(self._whole.rstrip("?")))
+
+    def precedes(self, other: "Address") -> bool:
+        """Say whether the two differ only in one number, and this has the smaller."""
+        changes = self._changed_numbers(other)
+        return len(changes) == 1 and changes[0][0] < changes[0][1]
+
+    def move_to(self, other: "Address") -> Move | None:
+        if (self._whole, self.host) == (other._whole, other.host):
+            return Move.NOWHERE
+        changes = [
+            (self._places.get(key), number)
+            for key, number in other._places.items()
+            if number != self._places.get(key)
+        ]
+        if self._list != other._list:
+            return self._move_in_one_number(other) or (Move.NUMBERED if changes else None)
+        if any(new == (1 if old is None else old) + 1 for old, new in changes):
+            return Move.ONE_ON
+        if other._cursors - self._cursors or any(new > (old or 0) for old, new in changes):
+            return Move.ON
+        if changes or self._places.keys() - other._places.keys():
+            return Move.BACK
+        return self._move_in_one_number(other)
+
+    def _move_in_one_number(self, other: "Address") -> Move | None:
+        """For numbers under names that we do not know. They may as well be the ids of articles."""
+        if self.precedes(other):
+            return Move.NUMBERED if self._changed_numbers(other)[0][1] < 1000 else None
+        added = other._whole.removeprefix(self._whole.removesuffix("?"))
+        return Move.NUMBERED if re.fullmatch(r"[\W_]*(?:\w+=)?2\??", added) else None
+
+    def _changed_numbers(self, other: "Address") -> list[tuple[int, int]]:
+        ours, theirs = _DIGITS.split(self._whole), _DIGITS.split(other._whole)
+        if ours[::2] != theirs[::2]:
+            return []
+        pairs = zip(ours[1::2], theirs[1::2], strict=True)
+        return [(int(old), int(new)) for old, new in pairs if old != new]
