@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 FIRST, LAST = -9999, 9999
 SCHEDULER = "crawler.scheduler.LedgerScheduler"
 # These commands look at a page or two: they are paced, but keep no ledger and write no files.
-_TOOLS = ("shell", "fetch", "view", "parse", "check", "probe", "bench")
+_TOOLS = ("shell", "fetch", "view", "parse", "check", "probe", "inspect", "bench")
 
 # Setting -> our component -> its priority, or the stock component whose place it takes.
 _Components = dict[str, dict[str, int | str]]

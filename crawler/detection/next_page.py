@@ -161,7 +161,7 @@ class _Pager:
             is_elsewhere = self._here.move_to(Address(url)) is not Move.NOWHERE
         except ValueError:
             return None
-        return url if is_elsewhere and url.startswith(("http:", "https:")) else None
+        return url if is_elsewhere and url.startswith(("http:", "https:", "file:")) else None
 
     def _points(self, url: str, control: Control) -> float:
         there = Address(url)
@@ -177,7 +177,11 @@ class _Pager:
             return points
         doubts = [control.is_in_slides, control.is_between_articles, control.has_headline]
         if move not in (Move.ONE_ON, Move.ON):
-            doubts += [there.is_dated, there.host != self._here.host, not move and there.has_slug]
+            doubts += [
+                there.is_dated,
+                self._here.host not in (there.host, ""),
+                not move and there.has_slug,
+            ]
         return points - _AGAINST * sum(doubts)
 
     def _is_by_numbers(self, control: Control) -> bool:
@@ -191,6 +195,8 @@ class _Pager:
 
     def _is_scripted_next(self, control: Control) -> bool:
         if control.href or not _leads_on(control) or control.is_in_slides:
+            return False
+        if any(node.attributes.get("aria-hidden") == "true" for node in control.wrappers):
             return False
         if control.label is Says.MORE:
             return control.is_in_pager or control.loads_more

@@ -54,7 +54,8 @@ class Control:
     @cached_property
     def wrappers(self) -> list[LexborNode]:
         """The elements that hold nothing but this one."""
-        found, node = [], self.node
+        found: list[LexborNode] = []
+        node = self.node
         while len(found) < 2 and (parent := node.parent) and parent.tag != "body":
             if len(list(islice(parent.iter(), 2))) > 1:
                 break

@@ -17,7 +17,7 @@ _SIZE_KEY = re.compile(r"per.?page|size")
 _CURSOR_KEY = re.compile(r"cursor|after|next|token|continu|max.?id|updated.max|before|until|marker")
 _DATE = re.compile(r"(?<!\d)(?:19|20)\d\d[/-]?(?:0[1-9]|1[0-2])(?:[/-]?[0-3]\d)?/?$")
 _NAMED_PAGE = re.compile(r"(?:pag[a-z_]*|seite|offset|start)(?:_\d)?[/=:_-]?\d", re.IGNORECASE)
-_SLUG = re.compile(r"(?:[^\W\d_]+-){2}[^/]*$")
+_SLUG = re.compile(r"(?:[^\W\d_]+-){2}[^/]*$|\d{7}\?$")
 _DIGITS = re.compile(r"(\d{1,18})")
 
 
@@ -43,7 +43,7 @@ class Address:
         path = _ENDING.sub("", unquote(parts.path).lower()).rstrip("/")
         query = dict(parse_qsl(parts.query))
         self._whole = path + "?" + "&".join(f"{k}={v}" for k, v in sorted(query.items()))
-        self._places = {"/": int(found[1]) for found in _PAGE_IN_PATH.finditer(path)}
+        self._places = {"/": int(found[-1])} if (found := _PAGE_IN_PATH.findall(path)) else {}
         self._list = _PAGE_IN_PATH.sub("", path)
         self._cursors = {v for key, v in query.items() if _CURSOR_KEY.search(key.lower())}
         for key, value in query.items():
@@ -53,7 +53,7 @@ class Address:
 
     @property
     def has_slug(self) -> bool:
-        """Say whether it ends in a headline, as an article's does."""
+        """Say whether it ends in a headline or a long id, as an article's does."""
         return self._whole.endswith("?") and bool(_SLUG.search(self._whole[-200:]))
 
     @property

@@ -117,6 +117,7 @@ class Summary(Component):
             **asdict(totals),
             items=self._recorder.tallies.items,
             column_types=ledger.notes.column_types,
+            chosen=ledger.notes.chosen,
             duplicates=self._recorder.tallies.duplicates,
             finish_reason="write_error" if reason == "finished" and not is_finished else reason,
             exit_code=exit_code,
@@ -150,7 +151,9 @@ class Summary(Component):
         if not self._run.keeps_ledger:
             return Table(), None
         place, previous = self._plan.folder, self._run.previous if is_finished else None
-        is_fixed = any(name.startswith("field.") for name in self._plan.arguments)
+        is_fixed = any(
+            name.startswith("field.") for name in self._plan.arguments | self._plan.chosen
+        )
         table, changes = review_columns(place, previous, has_fixed_columns=is_fixed), None
         table.sample = self._plan.secrets.hide_in(table.sample)
         try:

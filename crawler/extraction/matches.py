@@ -18,6 +18,7 @@ class Matches:
         self._doubts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self._hidden_rows = 0
+        self._obstacle = ""
 
     def note_listing(self, listing: Listing) -> None:
         self.note("", {"next": listing.next})
@@ -34,6 +35,10 @@ class Matches:
                 self._matched[prefix + name] = value not in (None, [])
         if isinstance(values, Details):
             self._note_remarks(prefix, values.remarks)
+
+    def note_obstacle(self, why: str) -> None:
+        """`why` says what kept `next=auto` from going on, if anything did."""
+        self._obstacle = self._obstacle or why
 
     def never_matched(self, arguments: Mapping[str, Any]) -> list[str]:
         # `next=auto` also reads a header, which is not seen here.
@@ -56,6 +61,8 @@ class Matches:
                 f"{name}: {count:,} {'cell' if count == 1 else 'cells'} could not be read for "
                 f"certain and got no value, such as {example[:80]!r}. {advice}"
             )
+        if self._obstacle:
+            yield f"A list may go on past the last page that was read. {self._obstacle}"
         if count := self._hidden_rows:
             yield (
                 f"Left out {count:,} {'row' if count == 1 else 'rows'} that a browser does not "

@@ -79,6 +79,10 @@ class Ledger:
         row = self._run("SELECT seq, state, attempt FROM requests WHERE id = ?", (id,)).fetchone()
         return Known(row[0], State(row[1]), row[2]) if row else None
 
+    def pending_before(self, seq: int) -> int:
+        query = "SELECT count(*) FROM requests WHERE state <= 1 AND seq < ?"
+        return int(self._run(query, (seq,)).fetchone()[0])
+
     def is_settled(self, id: str) -> bool:
         """Say whether a request has no more business in failed.jsonl."""
         known = self.find(id)

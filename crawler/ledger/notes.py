@@ -85,6 +85,8 @@ class Notes:
     row_key = Note[list[Any]]([])
     is_compared = Note(False)  # changes.jsonl is up to date.
     has_dropped_rows = Note(False)  # They lay past the end of their list.
+    chosen = Note[dict[str, Any]]({})  # What items=auto stands for: `items` and each `field.NAME`.
+    chosen_for = Note("")  # A digest of the source.
     list_look = Note[list[Any]]([])  # Of the first list page that had rows.
     warnings = Note[list[str]]([])
     cookies = Note[list[Any]]([])

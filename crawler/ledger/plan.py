@@ -37,6 +37,7 @@ class RunPlan:
     resumable: bool = True
     practice: bool = False
     column_types: dict[str, str] = field(default_factory=dict)  # "number" or "date", for exports.
+    chosen: dict[str, Any] = field(default_factory=dict)  # By items=auto, once it has a list.
     # For a project's own spiders: if another run has the folder, take one beside it.
     may_move: bool = False
     # For `retry`: it continues the folder's run. `rewrites` is the failed.jsonl it was given.

@@ -53,6 +53,7 @@ class FailedUrlPipeline(Component):
             "id": failure["id"],
             "version": 1,
             "spider": self._plan.spider,
+            **({"chosen": self._plan.chosen} if self._plan.chosen else {}),
         }
         try:
             whole = self._replay_fields(failure)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from rich.filesize import decimal
 
@@ -63,6 +64,7 @@ class RunSummary:
     pending: int
     items: int
     column_types: dict[str, str] = field(default_factory=dict)
+    chosen: dict[str, Any] = field(default_factory=dict)
     duplicates: int
     finish_reason: str
     exit_code: int

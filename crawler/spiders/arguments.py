@@ -78,7 +78,10 @@ class Arguments:
             self.pages = Pages.parse(self.values["pages"]) if "pages" in values else None
             self.shard = Shard.parse(get("shard", "1/1"))
             items = self._selector("items")
-            takes_whole = items is not None and not table(self.values, "field")
+            # Until items=auto has chosen, a type may be for any column.
+            takes_whole = bool(items) and (
+                get("items") == "auto" or not table(self.values, "field")
+            )
             self._types = declared_types(self.values, items if takes_whole else None)
             self.extractor = Extractor(
                 items=items,

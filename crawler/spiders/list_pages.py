@@ -28,6 +28,7 @@ from crawler.listing.ending import NO_ROWS, End, Step
 from crawler.middlewares.past_end import PastEndMiddleware
 from crawler.sources import SourceError, sitemaps
 from crawler.spiders.arguments import Arguments
+from crawler.spiders.auto import AutoItems
 from crawler.spiders.credentials import read_credentials
 from crawler.spiders.encoding import with_encoding
 from crawler.spiders.fingerprints import SearchFingerprinter
@@ -56,7 +57,8 @@ class ListPagesSpider(Spider):
         self.run_plan: RunPlan = source.plan
         self.credentials = read_credentials(source)
         self.requests = RequestMaker(self, source)
-        self._reader, self._lists = PageReader(self._extractor, crawler.settings), Lists(crawler)
+        self._reader, self._lists = PageReader(self._arguments, crawler.settings), Lists(crawler)
+        self._auto = AutoItems(crawler, source, self._reader)
         self._pager, self._matches = Pager(self._arguments, self.requests, self._lists), Matches()
         self._recorder: Recorder | None = None  # `scrapy parse` has none.
         self._may_batch = False
@@ -87,7 +89,8 @@ class ListPagesSpider(Spider):
     @classmethod
     def _build(cls, crawler: Crawler, source: Start) -> Self:
         arguments, settings = source.arguments, crawler.settings
-        if arguments.numbered.first is not None or arguments.has_many_lists:
+        is_auto = arguments.values.get("items") == "auto"
+        if arguments.numbered.first is not None or arguments.has_many_lists or is_auto:
             # Pages wait in the spider for others, which must not keep those from being sent.
             settings.set("SCRAPER_SLOT_MAX_ACTIVE_SIZE", 1 << 40, "spider")
         if arguments.has_many_lists or arguments.carry or arguments.template.headers:
@@ -129,6 +132,9 @@ class ListPagesSpider(Spider):
         if (page := text_page(response)) is None:
             return None
         try:
+            if request.callback == self.parse and self._auto.is_open:
+                # A list proves nothing yet, since a refusal may have one too.
+                return None if (await self._reader.choice(response, page))[0] else False
             if request.callback == self.parse and self._extractor.wants_rows:
                 is_paging = self._is_paging(Place.of(request.cb_kwargs))
                 listing = await self._reader.listing(response, page, is_paging)
@@ -152,6 +158,7 @@ class ListPagesSpider(Spider):
     async def parse(self, response: Response, **state: Any) -> AsyncIterator[Output]:
         """Read a list page. `state` is its Place."""
         place = self._settled(Place.of(state), response)
+        await self._auto.settle(response)
         if self._is_paging(place):
             step, onward, rows = await self._read_in_turn(response, place)
         else:
@@ -208,6 +215,8 @@ class ListPagesSpider(Spider):
         """The failure is on record already; what is left is what it means for the list."""
         request, error = failure.request, failure.value  # type: ignore[attr-defined]
         place = self._settled(Place.of(request.cb_kwargs), request)
+        if request.callback == self.parse:
+            await self._auto.settle_failed(request)
         if request.callback != self.parse or not self._is_paging(place):
             return
         if await self._pager.is_past_end(place):
@@ -224,10 +233,11 @@ class ListPagesSpider(Spider):
     def closed(self, reason: str) -> None:
         # A retry or a resumed run may have seen only the odd page.
         if not (self.run_plan.is_retry or (self._recorder and self._recorder.run.resumed)):
-            for name in self._matches.never_matched(self._values):
+            for name in self._matches.never_matched(self._auto.values):
                 self._warn(f"{name} matched nothing on any page. {self._matches.hint(name)}")
         for warning in self._matches.warnings():
             self._warn(warning)
+        self._auto.closed()
         self._reader.close()
 
     def _warn(self, text: str) -> None:
@@ -296,6 +306,8 @@ class ListPagesSpider(Spider):
                 "next matched nothing on the first page, so only that page was read. "
                 + (listing.next_miss or "If the list has more, give a selector for its next link.")
             )
+        elif step.end is End.NO_NEXT and self._values.get("next") == "auto":
+            self._matches.note_obstacle(listing.next_miss)
 
     def _batched(self, outputs: list[Any]) -> list[Output]:
         if not self._may_batch:

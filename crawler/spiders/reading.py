@@ -1,6 +1,7 @@
 """Runs the selectors over a response, once: for the verdict on it, and for its callback."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -10,25 +11,46 @@ from scrapy.settings import BaseSettings
 
 from crawler.core.failures import PageError
 from crawler.extraction import ExtractionError
-from crawler.extraction.extractor import Extractor, Listing, Page
+from crawler.extraction.extractor import Listing, Page
 from crawler.extraction.workers import Workers
+from crawler.spiders.arguments import Arguments
 
 T = TypeVar("T")
 
 
 class PageReader:
-    def __init__(self, extractor: Extractor, settings: BaseSettings) -> None:
-        self._extractor, self._settings = extractor, settings
+    def __init__(self, arguments: Arguments, settings: BaseSettings) -> None:
+        self.extractor, self._settings = arguments.extractor, settings
+        self._finds_next = arguments.values.get("next") == "auto"
+        self._choices: WeakKeyDictionary[Response, tuple[dict[str, Any], str]] = WeakKeyDictionary()
         self._results: WeakKeyDictionary[Response, Any] = WeakKeyDictionary()
 
     async def listing(self, response: Response, page: Page, is_paging: bool) -> Listing:
-        return await self._once(response, partial(self._extractor.listing, page, is_paging))
+        if self.extractor.items and self.extractor.items.text == "auto":  # No page had a list.
+            listing = await self._once(response, partial(self.extractor.listing, page, is_paging))
+            return replace(listing, rows=[], miss=(await self.choice(response, page))[1])
+        if self._finds_next:
+            from crawler.detection.choice import listing_with_next  # Slow to load.
+
+            return await self._once(response, partial(listing_with_next, self.extractor, page))
+        return await self._once(response, partial(self.extractor.listing, page, is_paging))
+
+    async def choice(self, response: Response, page: Page) -> tuple[dict[str, Any], str]:
+        """Return the selectors that `items=auto` would take from this page, or why it has none."""
+        from crawler.detection.choice import choose
+
+        if response not in self._choices:
+            try:
+                self._choices[response] = choose(page)
+            except ExtractionError as error:
+                self._choices[response] = {}, str(error)
+        return self._choices[response]
 
     async def detail(self, response: Response, page: Page) -> dict[str, Any]:
-        return await self._once(response, partial(self._extractor.detail, page))
+        return await self._once(response, partial(self.extractor.detail, page))
 
     async def categories(self, response: Response, page: Page) -> dict[str, str]:
-        return await self._once(response, partial(self._extractor.categories, page))
+        return await self._once(response, partial(self.extractor.categories, page))
 
     def close(self) -> None:
         if workers := vars(self).get("_workers"):

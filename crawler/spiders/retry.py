@@ -34,6 +34,7 @@ from crawler.ledger.schema import peek_at_note
 from crawler.sources import files
 from crawler.spiders import list_pages
 from crawler.spiders.arguments import FILE_OPTIONS, as_usage_error
+from crawler.spiders.auto import is_choice
 from crawler.spiders.start import Beginning, open_url_file
 
 logger = logging.getLogger(__name__)
@@ -105,6 +106,9 @@ class _Records(_Replay):
         arguments = self._arguments(first, given)
         self.spider = self._build_spider(first, dict(arguments))
         self.plan = vars(self.spider).get("run_plan") or RunPlan(first["spider"], arguments)
+        if arguments.get("items") == "auto":
+            same = (r for r in itertools.chain([first], usable) if _origin(r) == self._origin)
+            self.plan.chosen = next(filter(is_choice, (r.get("chosen") for r in same)), {})
 
     async def start(self) -> AsyncIterator[Request]:
         problems = 0

@@ -1,0 +1,128 @@
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from scrapy.commands import ScrapyCommand
+from scrapy.exceptions import UsageError
+from scrapy.http import Response
+
+from crawler.commands import one_line_errors, run_to_end
+from crawler.common import exit_codes
+from crawler.common.text import json_line, printable
+from crawler.common.urls import url_problem, without_password
+from crawler.sources.pages import fill
+
+if TYPE_CHECKING:
+    from crawler.inspection.findings import Findings
+
+
+class Command(ScrapyCommand):
+    default_settings: ClassVar[dict[str, Any]] = {"LOG_LEVEL": "WARNING"}
+
+    def syntax(self) -> str:
+        return "SOURCE ... [--json] [--recipe FILE] [--list N] [--url URL]"
+
+    def short_desc(self) -> str:
+        return "Find the table in a URL, a saved page or a WARC file, and how to crawl it"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--json", action="store_true", help="print a JSON line for each page")
+        parser.add_argument("--recipe", metavar="FILE", type=Path, help="write it as a recipe")
+        parser.add_argument("--list", metavar="N", type=int, help="take the page's Nth list")
+        parser.add_argument("--url", help="the address that a saved page came from")
+
+    @one_line_errors
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from rich.console import Console
+
+        from crawler.inspection.display import show
+        from crawler.inspection.findings import inspect_page
+
+        if not args:
+            raise UsageError("Name a URL, a saved page or a WARC file.")
+        if opts.list is not None and opts.list < 1:
+            raise UsageError("--list counts from 1.")
+        console, first_with_list = Console(), None
+        for count, (response, given_url) in enumerate(self._pages(args, opts.url)):
+            findings = inspect_page(response, given_url, opts.list)
+            first_with_list = first_with_list or (findings if findings.table else None)
+            try:
+                if opts.json:
+                    sys.stdout.buffer.write(json_line(findings.as_json()))
+                    sys.stdout.flush()
+                else:
+                    console.line(min(count, 1))
+                    show(findings, console)
+            except BrokenPipeError:
+                console.on_broken_pipe()
+        if opts.recipe:
+            self._write_recipe(opts.recipe.expanduser(), first_with_list)
+
+    def _pages(
+        self, sources: list[str], saved_from: str | None
+    ) -> Iterator[tuple[Response, str | None]]:
+        """Yield each page in the order given, with its URL if the user wrote that."""
+        from crawler.inspection.saved import saved_pages
+        from crawler.sources.files import locate
+        from crawler.spiders.arguments import as_usage_error
+        from crawler.spiders.encoding import with_encoding
+
+        urls = [source for source in sources if "://" in source]
+        for url in filter(None, [*urls, saved_from]):
+            if problem := url_problem(fill(url, 1)):
+                raise UsageError(f"{url!r} {problem}.")
+        paths = {}
+        for name in (source for source in sources if source not in urls):
+            with as_usage_error(name):
+                paths[name] = locate(name)[0]
+        answers = self._fetch(urls) if urls else {}
+        for source in sources:
+            if source in paths:
+                with as_usage_error(source):
+                    is_empty = True
+                    for page in saved_pages(paths[source], saved_from, self._most_bytes()):
+                        is_empty = False
+                        yield with_encoding(page, None), None
+                if is_empty:
+                    self._complain(f"{source} holds no page.")
+            elif isinstance(answer := answers.get(source, "it was not fetched."), str):
+                self._complain(f"{without_password(source)}: {answer}")
+            else:
+                yield answer, source
+
+    def _most_bytes(self) -> int:
+        from crawler.core import config
+
+        assert self.settings is not None
+        self.settings.set("DOWNLOAD_MAXSIZE", config.DEFAULTS["DOWNLOAD_MAXSIZE"], "addon")
+        return config.read(self.settings, "DOWNLOAD_MAXSIZE", int) or 1 << 30
+
+    def _fetch(self, urls: list[str]) -> dict[str, Response | str]:
+        from crawler.inspection.fetching import InspectSpider
+
+        assert self.crawler_process
+        crawler = self.crawler_process.create_crawler(InspectSpider)
+        if not run_to_end(self.crawler_process, crawler, {"urls": list(dict.fromkeys(urls))}):
+            sys.exit(exit_codes.CRASH)
+        assert isinstance(crawler.spider, InspectSpider)
+        return crawler.spider.answers
+
+    def _write_recipe(self, path: Path, findings: "Findings | None") -> None:
+        from crawler.spiders.arguments import as_usage_error
+
+        if findings is None:
+            self._complain(f"With no list, {path} was not written.")
+            return
+        recipe = findings.recipe().encode(errors="replace")
+        with as_usage_error(path):
+            if path.is_file() and path.read_bytes() not in (recipe, b""):
+                raise UsageError(f"{path} exists, and is left as it is. Name another file.")
+            path.write_bytes(recipe)
+        print(f"Wrote {printable(str(path))}; crawl it with -a recipe=FILE.", file=sys.stderr)
+
+    def _complain(self, text: str) -> None:
+        print(printable(without_password(text), 2000), file=sys.stderr)
+        self.exitcode = exit_codes.BAD_END

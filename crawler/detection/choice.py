@@ -1,0 +1,43 @@
+"""What `items=auto` and `next=auto` make of a page."""
+
+from typing import Any
+
+from crawler.detection.next_page import find_next_page
+from crawler.detection.tables import Table, find_tables, why_no_table
+from crawler.extraction.extractor import Extractor, Listing, Page
+from crawler.pacing.wording import words_of
+
+# A wall or an error page may list a few hints. Many real lists have a login form beside them.
+_MOST_HINTS, _LONGEST_NOTICE = 8, 1500
+
+
+def selectors_of(table: Table) -> dict[str, Any]:
+    """Return a table as arguments of `list_pages`."""
+    return {"items": table.items, **{f"field.{name}": s for name, s in table.fields.items()}}
+
+
+def choose(page: Page) -> tuple[dict[str, Any], str]:
+    """Return the selectors of a page's main list, or none and a sentence on why."""
+    if not (tables := find_tables(page)):
+        return {}, why_no_table(page)
+    if doubt := why_no_list_page(page, tables[0]):
+        return {}, doubt
+    return selectors_of(tables[0]), ""
+
+
+def why_no_list_page(page: Page, table: Table) -> str:
+    if table.row_count <= _MOST_HINTS and (signs := page.parse().warning_signs()):
+        is_notice = len(words_of(page.text)) <= _LONGEST_NOTICE
+        return f"It looks like {signs[-1]}." if is_notice else ""
+    return ""
+
+
+def listing_with_next(extractor: Extractor, page: Page) -> Listing:
+    """Read a page of a list whose `next` is auto.
+
+    Without a pager, `rel=next` is still followed: some users walk from chapter to chapter.
+    """
+    listing, found = extractor.listing(page, True), find_next_page(page, with_selector=False)
+    listing.next = found.url or listing.next
+    listing.next_miss = "" if listing.next else found.obstacle
+    return listing

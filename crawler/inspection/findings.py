@@ -1,0 +1,111 @@
+"""What is on a page: its lists, the rows of one, and its next page."""
+
+import json
+import shlex
+from dataclasses import dataclass, field
+from typing import Any
+
+from scrapy.http import Response
+
+from crawler.common.urls import without_password
+from crawler.detection.choice import selectors_of, why_no_list_page
+from crawler.detection.next_page import NextPage, find_next_page
+from crawler.detection.tables import Table, find_tables, why_no_table
+from crawler.extraction import ExtractionError
+from crawler.extraction.extractor import Extractor, Page
+from crawler.extraction.fields import Field
+from crawler.extraction.selectors import Selector
+from crawler.listing.links import next_in_link_header
+from crawler.sources.pages import is_template
+from crawler.spiders.arguments import RECIPE_VERSION
+from crawler.spiders.rows import text_page
+
+
+@dataclass
+class Findings:
+    url: str
+    start_url: str  # For `url=`. Empty for a saved page whose address is unknown.
+    tables: list[Table] = field(default_factory=list)
+    table: Table | None = None
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    why_no_list: str = ""
+    next_page: NextPage = field(default_factory=NextPage)
+
+    @property
+    def next_selector(self) -> str | None:
+        return (self.next_page.selector or "auto") if self.next_page.url else None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "url": self.url,
+            "items": self.table.items if self.table else None,
+            "fields": self.table.fields if self.table else {},
+            "next": self.next_selector,
+            "next_url": self.next_page.url and without_password(self.next_page.url),
+            "rows": self.rows,
+            "notes": [note for note in (self.why_no_list, self.next_page.obstacle) if note],
+        }
+
+    def arguments(self) -> dict[str, str]:
+        assert self.table
+        paging = {"next": self.next_selector} if self.next_selector else {}
+        if is_template(self.start_url):
+            paging = {"pages": "1-"}
+        return {"url": self.start_url or "URL", **paging, **selectors_of(self.table)}
+
+    def command(self) -> str:
+        options = (word for name, v in self.arguments().items() for word in ("-a", f"{name}={v}"))
+        return shlex.join(["scrapy", "crawl", "list_pages", *options])
+
+    def recipe(self) -> str:
+        assert self.table
+        lines = [f"version = {RECIPE_VERSION}"]
+        for name, value in self.arguments().items():
+            if "." not in name and (name != "url" or self.start_url):
+                lines.append(f"{name} = {_toml_text(value)}")
+        lines += ["", "[field]"]
+        for name, selector in self.table.fields.items():
+            key = name if name.isascii() and name.isidentifier() else _toml_text(name)
+            lines.append(f"{key} = {_toml_text(selector)}")
+        return "\n".join(lines) + "\n"
+
+
+def inspect_page(response: Response, given_url: str | None, number: int | None) -> Findings:
+    """`number` picks one of the page's lists, from 1. `given_url` is as the user wrote it."""
+    url = without_password(response.url)
+    # In an address that is not the user's own, braces must not become variables.
+    literal = url.replace("{", "%7B").replace("}", "%7D") if url.startswith("http") else ""
+    findings = Findings(url, without_password(given_url) if given_url else literal)
+    if (page := text_page(response)) is None:
+        findings.why_no_list = "It is not text."
+        return findings
+    page = page._replace(url=url)
+    try:
+        in_header = next_in_link_header(url, response.headers.getlist("Link"))
+        findings.next_page = NextPage(in_header) if in_header else find_next_page(page)
+        findings.tables = tables = find_tables(page)
+        if not tables:
+            findings.why_no_list = why_no_table(page)
+        elif number is None:
+            findings.why_no_list = why_no_list_page(page, tables[0])
+        elif number > len(tables):
+            findings.why_no_list = f"There is no list {number}."
+        if not findings.why_no_list:
+            table = tables[(number or 1) - 1]
+            findings.table, findings.rows = table, _rows_of(table, page)
+    except ExtractionError as error:
+        findings.why_no_list = str(error)
+    return findings
+
+
+def _rows_of(table: Table, page: Page) -> list[dict[str, Any]]:
+    fields = tuple(Field.parse(f"field.{name}", spec) for name, spec in table.fields.items())
+    extractor = Extractor(Selector.parse("items", table.items), fields)
+    return [row.values for row in extractor.listing(page, paging=False).rows]
+
+
+def _toml_text(text: str) -> str:
+    """A literal string where that will do, since selectors often hold double quotes."""
+    if text.isprintable() and "'" not in text:
+        return f"'{text}'"
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")

@@ -1,0 +1,61 @@
+"""Pages from a file: one that a browser saved, or a WARC file."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from io import BufferedIOBase
+from pathlib import Path
+
+from scrapy.http import Response, TextResponse
+
+from crawler.sources import SourceError
+
+_PAGE_TYPES = re.compile(r"html|json|^(?!image/).*xml|^$")
+
+
+def saved_pages(path: Path, url: str | None, most_bytes: int) -> Iterator[Response]:
+    """`url` is where a single page came from. Raises SourceError or OSError."""
+    with path.open("rb") as file:
+        is_packed = file.read(2) == b"\x1f\x8b"
+    try:
+        with gzip.open(path) if is_packed else path.open("rb") as file:
+            is_warc = file.read(5) == b"WARC/"
+            file.seek(0)
+            if is_warc:
+                yield from _archived(file, most_bytes)
+            else:
+                body = _within(most_bytes, file.read(most_bytes + 1))
+                yield TextResponse(url or path.resolve().as_uri(), body=body)
+    except (EOFError, zlib.error) as error:
+        raise SourceError(f"it is damaged ({error})") from None
+
+
+def _archived(file: BufferedIOBase, most_bytes: int) -> Iterator[Response]:
+    """Yield the pages, but no errors, redirects, styles or pictures."""
+    from warcio.archiveiterator import ArchiveIterator
+    from warcio.exceptions import ArchiveLoadFailed
+
+    try:
+        for record in ArchiveIterator(file):
+            head = record.http_headers
+            if record.rec_type != "response" or not head or head.get_statuscode()[:1] != "2":
+                continue
+            if _PAGE_TYPES.search(head.get_header("Content-Type", "").lower()):
+                body = _within(most_bytes, record.content_stream().read(most_bytes + 1))
+                if record.raw_stream.read(1) == b"" and record.raw_stream.limit:
+                    raise SourceError("it is cut short")  # warcio has no error for that.
+                headers: dict[str, list[str]] = {}
+                for name, value in head.headers:
+                    headers.setdefault(name.lower(), []).append(value)
+                url = record.rec_headers["WARC-Target-URI"]
+                yield TextResponse(url, headers=headers, body=body)
+    except ArchiveLoadFailed as error:
+        raise SourceError(f"a record is damaged ({str(error).strip()})") from None
+    file.read(1)  # warcio swallows the error of a gzip file that is cut short.
+
+
+def _within(most_bytes: int, body: bytes) -> bytes:
+    if len(body) > most_bytes:
+        raise SourceError(f"a page is larger than DOWNLOAD_MAXSIZE, {most_bytes:,} bytes")
+    return body
