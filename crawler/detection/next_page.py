@@ -44,6 +44,7 @@ _FOR_MOVE: dict[Move | None, float] = {
 _FOR_REL, _FOR_PAGER, _FOR_NUMBER = 3, 2, 3
 _AGAINST = 2.5
 _MOST_SELECTORS_TRIED = 30
+_CELLS = ("li", "td", "span", "b", "font", "label")
 
 
 @dataclass(frozen=True)
@@ -201,7 +202,7 @@ class _Pager:
         if control.label is Says.MORE:
             return control.is_in_pager or control.loads_more
         is_in_pager = control.is_in_pager or self._is_by_numbers(control)
-        holder = (control.wrappers or [control.node])[-1].parent
+        holder = next((n for n in ancestry(control.node.parent) if n.tag not in _CELLS), None)
         # Among links that work, one that leads nowhere is only switched off.
         is_alone = not (holder and any(Control(link).href for link in holder.css("a[href]")))
         return is_alone and (is_in_pager or control.label is Says.NEXT_PAGE)

@@ -45,7 +45,7 @@ def show(findings: Findings, console: Console) -> None:
 def _first_rows(rows: list[dict[str, Any]], names: list[str], room: int) -> Table:
     """Return a table of as many columns as fit."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    columns = []
+    columns: list[list[Text]] = []
     for name in names:
         cells = [_cell(name), *(_cell(row.get(name)) for row in rows)]
         width = min(max(cell.cell_len for cell in cells), _WIDEST_COLUMN)
