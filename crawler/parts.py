@@ -86,7 +86,7 @@ class Parts:
                 judge, retries, has_our_scheduler=self._has_our_scheduler
             ),
             UnauthorizedMiddleware: lambda kind: kind(
-                crawler, lifecycle, has_our_scheduler=self._has_our_scheduler
+                pacer, lifecycle, has_our_scheduler=self._has_our_scheduler
             ),
             ThrottleMiddleware: lambda kind: kind(pacer, judge, retries, experiments, slots),
         }

@@ -22,7 +22,7 @@ _SWITCHES = ("", "none", "[]", "{}", "true", "false", "0", "1")
 _COLUMN_ARGUMENTS = ("field.", "detail.", "type.")  # Named after a column; they hold a selector.
 # Such as `Bearer ${TOKEN}` or `a=${A}; b=${B}`: it says where the secret is, and holds none.
 _PLACEHOLDERS = re.compile(rf"(?:[A-Za-z-]+ )?(?:(?:[\w.-]+=)?{PLACEHOLDER}[:;, ]*)+")
-_PAIR = re.compile(r"(?<![^?&;\s'\"])([\w.%\[\]-]{1,100})=(?!\w+://)([^&#\s'\"]+)")
+_PAIR = re.compile(r"(?<![^?&;\s'\"])([\w.%\[\]-]{1,100})=(?!\w+://|[\w-]+ \$\{)([^&#\s'\"]+)")
 _OPTION = re.compile(r"(--set=|-[sa])?([^=]+)=(.*)", re.DOTALL)
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from html.entities import html5
-from urllib.parse import quote
+from urllib.parse import quote, unquote_to_bytes
 
 from crawler.listing.template import JSON_LITERAL, JSON_STRING
 
@@ -106,7 +106,8 @@ def _placeholder(name: str, value: bytes, echo: re.Match[bytes]) -> bytes:
     lead, spelling = echo.groups()
     times = 0
     if spelling != value and b"%" in spelling:
-        times = 2 if spelling.count(b"%25") > value.count(b"%") else 1
+        once = unquote_to_bytes(spelling)
+        times = 2 if b"%" in once and len(once) > len(value) else 1
     return lead + f"${name.join(_BRACES[times])}".encode()
 
 

@@ -1,6 +1,7 @@
 """Sends the user's headers and secrets. The rest of the crawl sees only `${VAR}`."""
 
 import logging
+from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -37,7 +38,7 @@ class CredentialsMiddleware:
         for name, values in list(response.headers.items()):
             response.headers[name] = [hide(value) for value in values]
         body = hide(response.body)
-        return response if body == response.body else response.replace(body=body)
+        return response if body == response.body else _replaced(response, body=body)
 
     def _opened(self) -> None:
         downloader.wrap_downloads(self._crawler.engine, self._download)
@@ -62,7 +63,7 @@ class CredentialsMiddleware:
             raise
         if "download_latency" in filled.meta:
             request.meta["download_latency"] = filled.meta["download_latency"]
-        return response.replace(url=request.url, request=None)
+        return _replaced(response, url=request.url, request=None)
 
     def _hide_in_log(self, record: logging.LogRecord) -> bool:
         """The download handlers name the URL that they were given, as do their errors' causes."""
@@ -72,3 +73,9 @@ class CredentialsMiddleware:
         if record.exc_info:
             record.exc_text = hide(logging.Formatter().formatException(record.exc_info))
         return True
+
+
+def _replaced(response: Response, **changes: Any) -> Response:
+    """`Response.replace` would guess an encoding, and state it as if the site had."""
+    fields = {name: getattr(response, name) for name in Response.attributes}
+    return type(response)(**fields | changes)

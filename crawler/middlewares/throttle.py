@@ -106,7 +106,8 @@ class ThrottleMiddleware(Component):
         self, host: HostState, request: Request, answer: Answer, is_last: bool
     ) -> Answer | Response:
         host.suspicion.note(answer.form, request.url)
-        if not self._retries.may_test(request):
+        is_about_credentials = answer.status == 401 and meta.HOME in request.meta
+        if is_about_credentials or not self._retries.may_test(request):
             return answer
         if not answer.form:
             if answer.status == 200:

@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import DeferredLock
@@ -12,6 +11,7 @@ from crawler.core import meta
 from crawler.core.component import Component
 from crawler.core.failures import Stopped
 from crawler.core.lifecycle import Lifecycle
+from crawler.extensions.pacer import Pacer
 from crawler.middlewares.credentials import credentials_of
 
 MOST_REFUSED = 5  # Pages, while none has been served.
@@ -24,9 +24,12 @@ _MESSAGE = (
 class UnauthorizedMiddleware(Component):
     """A 401 is the page's own failure only if a page that was served before is served still."""
 
-    def __init__(self, crawler: Crawler, lifecycle: Lifecycle, *, has_our_scheduler: bool) -> None:
-        self._crawler, self._lifecycle = crawler, lifecycle
-        self._credentials, self._has_our_scheduler = credentials_of(crawler), has_our_scheduler
+    def __init__(self, pacer: Pacer, lifecycle: Lifecycle, *, has_our_scheduler: bool) -> None:
+        self._pacer, self._lifecycle = pacer, lifecycle
+        self._credentials, self._has_our_scheduler = (
+            credentials_of(pacer.crawler),
+            has_our_scheduler,
+        )
         self._served: Request | None = None
         self._refused: set[bytes] = set()
         self._one_check = DeferredLock()
@@ -43,7 +46,7 @@ class UnauthorizedMiddleware(Component):
         if self._served:
             await self._check_credentials(self._served)
             return response
-        page = self._crawler.request_fingerprinter.fingerprint(request)
+        page = self._pacer.crawler.request_fingerprinter.fingerprint(request)
         if page in self._refused or len(self._refused) + 1 >= MOST_REFUSED:
             self._stop()
         self._refused.add(page)
@@ -71,9 +74,9 @@ class UnauthorizedMiddleware(Component):
 
     async def _status_of(self, served: Request) -> int | None:
         kept = {key: value for key, value in served.meta.items() if key not in meta.UNDER_WAY}
-        trial = served.replace(meta=kept | {meta.ASIDE: meta.TRIAL, "dont_cache": True})
+        trial = served.replace(meta=kept | {"dont_cache": True})
         with suppress(Exception):  # Then nothing speaks against the credentials.
-            return (await self._crawler.engine.download_async(trial)).status
+            return (await self._pacer.fetch_aside(trial, meta.TRIAL)).status
         return None
 
     def _stop(self) -> None:

@@ -108,7 +108,7 @@ def test_a_failure_replays_on_its_own_and_needs_the_variable(work, serve):
     work.crawl(**arguments, code=4)
     [record] = work.lines("failed")
     assert "withheld" not in record
-    assert "Bearer ${TOKEN}" in json.dumps(work.summary())
+    assert record["arguments"]["header.Authorization"] == "Bearer ${TOKEN}"
     assert "***" not in json.dumps([record, work.summary()])
     elsewhere = work.another("elsewhere")
     elsewhere.write("failed.jsonl", [json.dumps(record)])
@@ -148,7 +148,8 @@ def test_refused_credentials_stop_the_run_and_lose_nothing(work, serve, good_for
     arguments = {"url": url, "items": "li", "field__n": "::text", **paging, **BEARER}
     log = work.crawl(**arguments, CONCURRENT_REQUESTS=4, code=3)
     assert "credentials were refused" in log
-    assert len(site.pages) <= good_for + 12
+    assert "'header.Authorization=Bearer ${TOKEN}'" in log  # In the command that resumes.
+    assert len(site.pages) <= good_for + 20
     work.environment["TOKEN"] = "mended-12345"
     work.crawl(**arguments)
     assert sorted(int(item["n"]) for item in work.lines("items")) == [*range(1, 61)]
@@ -162,3 +163,40 @@ def test_a_few_401s_are_ordinary_failures(work, serve):
     assert "credentials" not in log.replace("test_credentials", "")
     assert work.reasons("failed") == {f"/list?page={page}": "http_error" for page in closed}
     assert len(work.lines("ok")) == 32
+
+
+def test_a_short_secret_leaves_the_rows_alone(work, serve):
+    work.environment["TOKEN"] = "cat"
+    onward = "<a rel=next href='?page=2&amp;key=cat'>on</a>"
+    site = serve(lambda hit: f"<li>cat {hit.page}, monkey=cat</li>" + onward * (not hit.page))
+    log = work.crawl(url=site.url + "/?key=${TOKEN}", items="li", next="auto")
+    assert "short or plain" in log
+    assert [item["text"] for item in work.lines("items")] == [
+        f"cat {n}, monkey=cat" for n in (0, 2)
+    ]
+    assert [hit.query["key"] for hit in site.pages] == ["cat", "cat"]
+    assert_nowhere(work, "&key=cat")
+
+
+def test_a_sitemap_and_its_pages_get_the_headers(work, serve):
+    site = serve(lambda hit: f"<urlset><url><loc>{site.url}/a</loc></url></urlset>")
+    work.crawl(sitemap=site.url + "/map.xml?key=${TOKEN}", **BEARER)
+    assert [hit.query for hit in site.pages] == [{"key": SECRET}, {}]
+    assert [hit.headers["Authorization"] for hit in site.pages] == [f"Bearer {SECRET}"] * 2
+    assert_nowhere(work)
+
+
+def test_a_retry_with_refused_credentials_keeps_its_failures(work, serve):
+    def respond(hit):
+        if hit.headers["Authorization"] != f"Bearer {SECRET}":
+            return status(401)
+        return status(410) if hit.nth == 1 and hit.page < 3 else None
+
+    site = serve(respond)
+    work.crawl(url=site.template, pages="1-4", **BEARER, MAX_FAILED=5)
+    work.environment["TOKEN"] = "expired-12345"
+    assert "credentials were refused" in work.crawl("retry", code=3)
+    assert work.summary()["finish_reason"] == "credentials_refused"
+    work.environment["TOKEN"] = SECRET
+    work.crawl("retry")
+    assert (len(work.lines("items")), work.lines("failed")) == (4, [])

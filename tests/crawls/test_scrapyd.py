@@ -36,12 +36,13 @@ def start_node(work, tmp_path):
     )
     assert b"No module named 'crawler'" in check.stderr
 
-    def start(name, *more_options):
+    def start(name, *more_options, **variables):
         folder, port = tmp_path / name, free_port()
         folder.mkdir()
         options = f"http_port = {port}\npoll_interval = 0.2\nusername = me\npassword = s3cret\n"
         (folder / "scrapyd.conf").write_text(f"[scrapyd]\n{options}" + "\n".join(more_options))
-        daemons.enter_context(running([python, "-m", "scrapyd"], port, cwd=folder, env=environment))
+        command = [python, "-m", "scrapyd"]
+        daemons.enter_context(running(command, port, cwd=folder, env=environment | variables))
         return folder, f'{{url = "http://127.0.0.1:{port}", username = "me", password = "s3cret"}}'
 
     with ExitStack() as daemons:
@@ -200,3 +201,19 @@ def test_a_bad_schedule_is_explained(tmp_path, line, message):
     path.write_text(f"nodes = ['http://127.0.0.1:1']\n[jobs.a]\n{line}")
     with pytest.raises(UsageError, match=message):
         read_schedule(path)
+
+
+def test_a_secret_is_read_on_the_node_and_is_in_none_of_its_files(work, serve, start_node):
+    site = serve(lambda hit: f"<title>{hit.query['key']}</title>")
+    folder, entry = start_node("one", TOKEN="Zq81xKw7-on-the-node")
+    schedule = [
+        f"nodes = [{entry}]",
+        f"[jobs.api]\narguments = {{url = '{site.url}/?key=${{TOKEN}}', field.t = 'title'}}",
+        "settings = {LOG_LEVEL = 'DEBUG'}",
+    ]
+    work.run("deploy", work.write("schedule.toml", schedule))
+    work.run("schedule", "schedule.toml", "--once", "api")
+    assert site.targets == ["/?key=Zq81xKw7-on-the-node"]
+    files = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    assert any(path.suffix == ".log" and b"TOKEN" in data for path, data in files.items())
+    assert [path for path, data in files.items() if b"Zq81xKw7" in data] == []
