@@ -19,12 +19,15 @@ from crawler.extensions.cookies import Cookies
 from crawler.extensions.delivery import Delivery
 from crawler.extensions.feeds import Feeds, FileFeedStorage
 from crawler.extensions.intake import Intake
+from crawler.extensions.notifier import Notifier
 from crawler.extensions.outcomes import Outcomes
 from crawler.extensions.pacer import Pacer, ScrapyLoop
 from crawler.extensions.progress import Progress
 from crawler.extensions.queues import HostQueues
 from crawler.extensions.recorder import Recorder
+from crawler.extensions.scheduled import ScheduledRun
 from crawler.extensions.summary import Summary
+from crawler.fleet.job_id import JobId
 from crawler.ledger.backlog import Backlog
 from crawler.ledger.failures_only import FailuresOnlyRun
 from crawler.ledger.plan import RunPlan
@@ -103,6 +106,9 @@ class Parts:
         delivery = Delivery(crawler, recorder)
         outcomes = Outcomes(crawler, lifecycle, recorder, intake, delivery, queues)
         self._archive = Archive(crawler, run) if plan.keeps_pages else None
+        self._notifier = Notifier(crawler, run) if plan.notify_urls else None
+        job = JobId.parse(plan.scrapyd_job or "")
+        self._scheduled = ScheduledRun(crawler, run, job) if job else None
         feeds = Feeds(crawler, recorder)
         progress = Progress(crawler, pacer.gate, recorder)
         summary = Summary(crawler, pacer.gate, recorder, progress, feeds, is_ours=bool(queues))

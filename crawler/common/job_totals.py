@@ -19,14 +19,22 @@ TOTALS_FILE = "{spider}.totals/{job}"
 def log_totals(log_level: str | int, **totals: object) -> None:
     """Write the totals to the log, whatever its level, and to a file that outlasts the log."""
     level = logging.getLevelNamesMapping().get(str(log_level), logging.INFO)
-    line = TOTALS_MARK + json.dumps({**totals, "finished_at": iso_time()})
-    logger.log(max(level, logging.INFO), "%s", line)
+    logger.log(max(level, logging.INFO), "%s", _line(totals))
+    write_totals(None, **totals)
+
+
+def write_totals(name: str | None, **totals: object) -> None:
+    """Write the file only, under the job's id or another name."""
     log = Path(getattr(get_scrapy_root_handler(), "baseFilename", ""))
     project = log.parent.parent
     if project.name == os.environ.get("SCRAPY_PROJECT"):  # The log is where scrapyd puts them.
-        path = project / TOTALS_FILE.format(spider=log.parent.name, job=log.stem)
+        path = project / TOTALS_FILE.format(spider=log.parent.name, job=name or log.stem)
         try:
             path.parent.mkdir(exist_ok=True)
-            path.write_text(f"{line}\n")
+            path.write_text(f"{_line(totals)}\n")
         except OSError as error:
             logger.warning("Cannot write %s: %s.", path, error.strerror)
+
+
+def _line(totals: dict[str, object]) -> str:
+    return TOTALS_MARK + json.dumps({**totals, "finished_at": iso_time()})

@@ -30,6 +30,8 @@ def is_secret(name: object, value: object) -> bool:
     """Judge a setting, argument, header or field by its name."""
     if str(name).startswith(_COLUMN_ARGUMENTS) or _PLACEHOLDERS.fullmatch(str(value)):
         return False
+    if name == "NOTIFY":
+        return "://" in str(value)
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s.-]", "_", unquote(str(name))).lower()
     is_named = _SECRET_NAME.search(words) or str(name).endswith("_KEY")
     return bool(is_named) and not _PAGING_NAME.search(words) and str(value).lower() not in _SWITCHES

@@ -33,6 +33,7 @@ DEFAULTS: dict[str, Any] = {
     "RESUME": True,
     "KEEP_PAGES": False,
     "PREVIOUS_DIR": None,
+    "NOTIFY": None,
     "MAX_FAILED": None,
     "PARSE_PROCESSES": 0,
     "CONTACT": None,

@@ -61,8 +61,8 @@ class Lifecycle:
                 woken.callback(None)
 
 
-async def give_way() -> None:
+async def give_way(seconds: float = 0) -> None:
     """Let the event loop turn once. Scrapy has its own `sleep` only from 2.19."""
     turned: Deferred[None] = Deferred()
-    call_later(0, lambda: None if turned.called else turned.callback(None))
+    call_later(seconds, lambda: None if turned.called else turned.callback(None))
     await maybe_deferred_to_future(turned)

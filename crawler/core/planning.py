@@ -13,6 +13,8 @@ from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
 
 from crawler.common.secrets import Secrets
+from crawler.core import notifying, series
+from crawler.fleet.job_id import JobId
 from crawler.ledger import folder
 from crawler.ledger.plan import POSITIONAL, SCRAPYD_ARGUMENTS, RunPlan
 
@@ -33,11 +35,18 @@ def plan_run(
         names = (os.environ.get("SCRAPY_PROJECT", "default"), spider.name, plan.scrapyd_job)
         plan.default_folder = Path("output", *map(_file_name, names))
     plan.folder = Path(settings["OUTPUT_DIR"] or plan.default_folder).expanduser()
-    if settings["JOBDIR"] and settings.getbool("LEDGER_ENABLED"):
+    scheduled = JobId.parse(plan.scrapyd_job or "")
+    # scrapyd's `jobs_dir` would put the ledger where neither a retry nor the next run looks.
+    is_scrapyds = scheduled and Path(settings["JOBDIR"] or "").name == plan.scrapyd_job
+    if settings["JOBDIR"] and settings.getbool("LEDGER_ENABLED") and not is_scrapyds:
         plan.job_folder = Path(settings["JOBDIR"])
     plan.keeps_pages = settings.getbool("KEEP_PAGES") and settings.getbool("LEDGER_ENABLED")
     if settings["PREVIOUS_DIR"]:
         plan.previous_folder = Path(settings["PREVIOUS_DIR"]).expanduser()
+    elif scheduled and not settings["OUTPUT_DIR"]:
+        plan.previous_folder = series.previous_run(plan.folder, scheduled)
+    is_ours = type(spider).__module__.startswith("crawler.")
+    plan.notify_urls = notifying.read_urls(settings, plan, is_our_spider=is_ours)
     plan.resumable &= settings.getbool("RESUME")
     plan.retry_spider = settings.get("POLITE_RETRY_SPIDER", "retry")
     plan.command = _command(

@@ -5,13 +5,14 @@ is, and its totals say how it ended. So a scheduler that restarts goes on where 
 """
 
 import logging
-import re
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, NoReturn
 
 from crawler.common import exit_codes
 from crawler.common.text import iso_time, printable
+from crawler.fleet.job_id import JobId
 from crawler.fleet.node import Node, NodeError, Totals
 from crawler.fleet.schedule_file import Job
 
@@ -39,7 +40,13 @@ class Dispatcher:
 
     def __init__(self, nodes: list[Node], job: Job) -> None:
         self.job, self._nodes = job, nodes
-        self._pattern = re.compile(rf"{job.name}-(\d{{8}}T\d{{9}})-(\d+)of\d+(?:-retry(\d+))?")
+        notify = job.settings.get("NOTIFY", "")
+        if "://" in notify and "${" not in notify:
+            logger.warning(
+                "%s: scrapyd logs the settings of a job, and NOTIFY is a secret. Write "
+                'NOTIFY = "${NOTIFY}", and set that variable for the daemon.',
+                job.name,
+            )
         self._totals: dict[tuple[Node, str], Totals] = {}
         self._load: dict[Node, int] = {}  # Of the nodes that answered.
         self.down: set[Node] = set()
@@ -61,11 +68,11 @@ class Dispatcher:
                 self._load[node] = sum(state != "finished" for state, _ in jobs)
 
     def start(self) -> str | None:
-        """Start a run, spread over the least busy nodes. Return its name, unless none started."""
+        """Start a run, and return its name, unless no shard started."""
         job, run = self.job, datetime.now(UTC).strftime("%Y%m%dT%H%M%S%f")[:-3]
         for shard in range(1, job.shards + 1):
             share = {"shard": f"{shard}/{job.shards}"} if job.shards > 1 else {}
-            for node in sorted(self._load, key=self._load.__getitem__):
+            for node in self._nodes_for(JobId(job.name, run, shard, job.shards)):
                 if self._send(
                     Attempt(run, shard, 0, node, None), job.spider, job.arguments | share
                 ):
@@ -100,12 +107,21 @@ class Dispatcher:
             expected |= waited.total_seconds() < delays[0] or self._send(retry, "retry", arguments)
         return expected
 
+    def _nodes_for(self, job_id: JobId) -> list[Node]:
+        """The node with the shard's latest finished run comes first, then the least busy."""
+        finished_at: dict[Node, float] = {}
+        for node in self._load if len(self._load) > 1 else ():
+            with suppress(NodeError):
+                if (totals := node.totals(self.job.spider, job_id.series)) and totals.finished_at:
+                    finished_at[node] = totals.finished_at.timestamp()
+        return sorted(self._load, key=lambda node: (-finished_at.get(node, 0), self._load[node]))
+
     def _send(self, attempt: Attempt, spider: str, arguments: dict[str, str]) -> bool:
         """Schedule an attempt on its node, and return whether the node took it."""
-        job_id = f"{self.job.name}-{attempt.run}-{attempt.shard}of{self.job.shards}"
-        job_id += f"-retry{attempt.number}" if attempt.number else ""
+        job = self.job
+        job_id = str(JobId(job.name, attempt.run, attempt.shard, job.shards, attempt.number))
         try:
-            attempt.node.start(job_id, spider, arguments, self.job.settings)
+            attempt.node.start(job_id, spider, arguments, job.settings)
         except NodeError as error:
             logger.warning("%s was not started. %s", job_id, error)
             return False
@@ -121,17 +137,18 @@ class Dispatcher:
         earlier: dict[tuple[Node, str], Totals],
     ) -> list[Attempt]:
         """Return a node's unfinished attempts, and the finished ones of its newest run."""
-        ours = [(m, state, job) for state, job in jobs if (m := self._pattern.fullmatch(job["id"]))]
-        newest = max((match[1] for match, _, _ in ours), default="")
+        parsed = ((JobId.parse(job["id"]), state, job) for state, job in jobs)
+        ours = [(id, state, job) for id, state, job in parsed if id and id.name == self.job.name]
+        newest = max((id.run for id, _, _ in ours), default="")
         attempts = []
-        for match, state, job in ours:
+        for id, state, job in ours:
             key, totals = (node, job["id"]), None
             if state == "finished":
-                if match[1] != newest:
+                if id.run != newest:
                     continue
                 totals = earlier.get(key) or node.totals(job["spider"], job["id"]) or _CRASHED
                 self._totals[key] = totals
-            attempts.append(Attempt(match[1], int(match[2]), int(match[3] or 0), node, totals))
+            attempts.append(Attempt(id.run, id.shard, id.retry, node, totals))
         return attempts
 
 

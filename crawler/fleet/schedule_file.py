@@ -47,18 +47,24 @@ class Job(Struct):
     settings: dict[str, Any] = {}
     shards: Annotated[int, Meta(ge=1, le=MOST_SHARDS)] = 1
     retry_after: tuple[Any, ...] = ()
+    keep_pages: Annotated[int, Meta(ge=1)] | None = None  # Of so many runs.
 
     def __post_init__(self) -> None:
         self.arguments = _as_text(flatten_fields(self.arguments))
         self.settings = _as_text(self.settings)
+        if self.keep_pages:
+            self.settings["POLITE_RUNS_WITH_PAGES"] = str(self.keep_pages)
         self.retry_after = tuple(map(_delay, self.retry_after))
         if not re.fullmatch(r"[\w-]{1,60}", self.name, re.ASCII):
             raise ValueError("a name takes letters, digits, - and _")
         for key in self.arguments.keys() & _SCRAPYD_OWN:
             raise ValueError(f"scrapyd keeps the argument name {key!r} for itself")
-        per_shard = "shard" in self.arguments or {"OUTPUT_DIR", "JOBDIR"} & self.settings.keys()
+        folders = {"OUTPUT_DIR", "JOBDIR", "PREVIOUS_DIR"}
+        per_shard = "shard" in self.arguments or folders & self.settings.keys()
         if self.shards > 1 and per_shard:
-            raise ValueError("each shard gets its own shard, OUTPUT_DIR and JOBDIR; set none")
+            raise ValueError(
+                "each shard gets its own shard, OUTPUT_DIR, JOBDIR and PREVIOUS_DIR; set none"
+            )
         try:
             now = datetime.now(ZoneInfo(self.timezone))
             if self.cron and not self.next_start(now):

@@ -16,6 +16,7 @@ class Topic(StrEnum):
     LIST = "list"  # A list's name -> how far it has come, and why it ended.
     KEPT = "kept"  # Digest of a URL -> where pages.warc.gz has it, if it can be revalidated.
     ROW_KEY = "key"  # A written row's identity -> a digest of its values.
+    TOLD = "told"  # Digest of a change or an emptied column -> 1, once NOTIFY has had it.
     SHARED_OBJECT = "shared"  # Label -> its latest value.
     ITEM_TYPES = "item"  # Place in items.jsonl -> the item with its types.
     WITHHELD = "withheld"  # Request id -> what failed.jsonl leaves out.
@@ -70,6 +71,8 @@ class Notes:
     started_at = Note("")
     folder = Note[str | None](None)  # Only if the ledger is elsewhere, so that a folder can move.
     previous = Note("")  # The previous finished run's folder, from this one's.
+    series = Note("")  # Of a scheduled run: its job and shard.
+    notifying_recipe = Note("")  # The path of the recipe, if that sets NOTIFY.
     # Of the crawl, or of the latest retry.
     identity = Note("")
     command = Note("")

@@ -52,6 +52,8 @@ class RunPlan:
     folder: Path = Path()
     job_folder: Path | None = None  # JOBDIR.
     previous_folder: Path | None = None  # PREVIOUS_DIR.
+    notify_urls: list[str] = field(default_factory=list, repr=False)
+    notifying_recipe: Path | None = None  # The recipe, if it sets NOTIFY.
     keeps_pages: bool = False
     row_key: RowKey | None = None
     command: list[str] = field(default_factory=list)

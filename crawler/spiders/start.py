@@ -131,6 +131,7 @@ class Start:
         arguments, plan = self.arguments, self.plan
         values, template = arguments.values, arguments.template
         plan.inputs = [arguments.recipe] if arguments.recipe else []
+        plan.notifying_recipe = arguments.recipe if arguments.settings.get("NOTIFY") else None
         if name := values.get("file"):
             self._file, is_own_file = open_url_file(name, values)
             self._note_input("file", self._file, is_own_file)

@@ -1,5 +1,6 @@
 """The egg, on real scrapyd daemons that cannot import the checkout."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -18,6 +19,7 @@ from scrapy.exceptions import UsageError
 from crawler.fleet.egg import build_egg
 from crawler.fleet.node import Node, NodeError
 from crawler.fleet.schedule_file import read_schedule
+from tests.crawls.test_changes import Shop
 from tests.support.processes import ROOT, finish, free_port, running, wait_until
 from tests.support.site import Reply, busiest, status
 
@@ -41,8 +43,9 @@ def start_node(work, tmp_path):
         folder.mkdir()
         options = f"http_port = {port}\npoll_interval = 0.2\nusername = me\npassword = s3cret\n"
         (folder / "scrapyd.conf").write_text(f"[scrapyd]\n{options}" + "\n".join(more_options))
-        command = [python, "-m", "scrapyd"]
-        daemons.enter_context(running(command, port, cwd=folder, env=environment | variables))
+        log = daemons.enter_context((folder / "daemon.log").open("w"))
+        command, env = [python, "-m", "scrapyd"], environment | variables
+        daemons.enter_context(running(command, port, cwd=folder, env=env, stdout=log))
         return folder, f'{{url = "http://127.0.0.1:{port}", username = "me", password = "s3cret"}}'
 
     with ExitStack() as daemons:
@@ -80,6 +83,32 @@ def test_a_sharded_job_and_its_retry_on_two_nodes(work, serve, start_node, redis
         "s3cret" in path.read_text() for f in folders for path in f.glob("logs/**/*.log")
     )
     assert "did you mean 'url'" in work.run("schedule", "schedule.toml", "--once", "typo", code=2)
+
+
+def test_a_job_is_compared_with_its_previous_run(work, serve, start_node):
+    site, webhook = serve(shop := Shop(5)), serve()
+    options = ("jobs_dir = jobs", "finished_to_keep = 1")
+    hook = f"json://{webhook.host}/t0ps3cret"
+    folders, nodes = zip(*(start_node(name, *options, HOOK=hook) for name in "ab"), strict=True)
+    job = [
+        "[jobs.shop]\nkeep_pages = 1\nretry_after = [0]",
+        "settings = {THROTTLE_RATE = 0, NOTIFY = ['${HOOK}']}",
+        f"[jobs.shop.arguments]\nurl = '{site.template}'\npages = '1-2'",
+        "items = 'li'\nfield = {id = 'b', price = 'i'}\nkey = 'id'",
+    ]
+    work.run("deploy", work.write("schedule.toml", [f"nodes = [{', '.join(nodes)}]", *job]))
+    work.run("schedule", "schedule.toml", "--once", "shop")
+    # The new row is on a page that only the retry gets, and the other node is now the first.
+    shop.prices["teapot"] = "7"
+    site.respond = lambda hit: status(400) if (hit.page, hit.nth) == (1, 2) else shop(hit)
+    work.write("schedule.toml", [f"nodes = [{', '.join(nodes[::-1])}]", *job])
+    assert "-retry1" in work.run("schedule", "schedule.toml", "--once", "shop")
+    [message] = [json.loads(hit.body)["message"] for hit in webhook.hits]
+    assert message.startswith("Rows: 1 new.\nNew: teapot; price: 7\n")
+    runs = sorted(folders[0].glob("output/*/list_pages/*"))
+    assert [(run / "pages.warc.gz").exists() for run in runs] == [False, True]
+    files = [path for path in folders[0].rglob("*") if path.is_file()]
+    assert not any(b"t0ps3cret" in path.read_bytes() for path in files)
 
 
 def test_a_running_job_is_not_started_again_by_a_restarted_scheduler(work, serve, start_node):
@@ -187,6 +216,7 @@ def test_delays(tmp_path):
         ("shard = 2", "did you mean 'shards'"),
         ("shards = '2'", "whole number"),
         ("shards = 65", "jobs.a: shards must be a whole number <= 64"),
+        ("keep_pages = 0", "keep_pages must be a whole number >= 1"),
         ("name = 'b'", "unknown key 'name'"),
         ("arguments = 'x'", "arguments must be a table, not text"),
         ("arguments.jobid = 'x'", "keeps the argument name 'jobid'"),

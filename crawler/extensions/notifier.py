@@ -1,0 +1,73 @@
+"""Tells NOTIFY of a bad end, an emptied column or changed rows."""
+
+import logging
+from collections.abc import Iterator
+
+from scrapy.crawler import Crawler
+
+from crawler.common import exit_codes
+from crawler.common.text import counted
+from crawler.core import notifying
+from crawler.core.signals import run_summarised
+from crawler.ledger import folder
+from crawler.ledger.notes import Topic
+from crawler.ledger.plan import digest_of
+from crawler.ledger.rows import Row, read_rows
+from crawler.ledger.run import WRITE_ERRORS, Run
+from crawler.reporting.message import about_changes, inert
+from crawler.reporting.summary import RunSummary
+
+logger = logging.getLogger(__name__)
+
+HOSTS_NAMED = 2
+
+
+class Notifier:
+    """What has been told is noted in the ledger, so that a retry tells only what it adds."""
+
+    def __init__(self, crawler: Crawler, run: Run) -> None:
+        self._run, self._plan, self._notes = run, run.plan, run.ledger.notes
+        if recipe := self._plan.notifying_recipe:
+            self._notes.notifying_recipe = str(recipe.resolve())
+        crawler.signals.connect(self._tell, run_summarised)
+
+    async def _tell(self, summary: RunSummary) -> None:
+        emptied = [name for name in summary.table.emptied if self._is_news(name)]
+        is_bad = bool(emptied or summary.exit_code != exit_codes.DONE)
+        lines = about_changes(self._changes(summary), self._run.row_key)
+        if not (is_bad or lines):
+            return
+        if is_bad or summary.failed:
+            totals = f"{summary.ok:,} ok, {summary.failed:,} failed"
+            lines.insert(0, f"{summary.verdict}: {totals}; {counted(summary.items, 'item')}.")
+        lines.append(f"In {self._plan.folder.resolve()}")
+        hosts = ", ".join(list(summary.hosts)[:HOSTS_NAMED])
+        title = f"{self._plan.scrapyd_job or summary.spider}: {hosts}".removesuffix(": ")
+        try:
+            taken = await notifying.send(
+                self._plan.notify_urls,
+                title=inert(title),
+                body="\n".join(inert(self._plan.secrets.hide(line)) for line in lines),
+                notify_type="failure" if is_bad else "info",
+            )
+            for number in (number for number, is_taken in enumerate(taken, 1) if not is_taken):
+                logger.warning("NOTIFY: URL %d did not take the message.", number)
+            if any(taken):
+                self._note_as_told(summary)
+        except WRITE_ERRORS as error:
+            logger.warning("NOTIFY failed: %s.", error)
+
+    def _changes(self, summary: RunSummary) -> Iterator[Row]:
+        """A first run has only rows that are new, and no news."""
+        if summary.changes and self._run.previous:
+            changes = read_rows(self._plan.folder / folder.CHANGES)
+            yield from filter(self._is_news, changes)
+
+    def _is_news(self, what: object) -> bool:
+        return not self._notes.get(Topic.TOLD, digest_of(what)[:24])
+
+    def _note_as_told(self, summary: RunSummary) -> None:
+        for told in (summary.table.emptied, self._changes(summary)):
+            for what in told:
+                self._notes.set(Topic.TOLD, digest_of(what)[:24], 1)
+        self._run.ledger.commit()

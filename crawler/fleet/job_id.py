@@ -1,0 +1,29 @@
+"""The id of a scheduled job on scrapyd. On the node it also names the run's folder."""
+
+import re
+from typing import NamedTuple, Self
+
+_PATTERN = re.compile(r"([\w-]+)-(\d{8}T\d{9})-(\d+)of(\d+)(?:-retry(\d+))?")
+
+
+class JobId(NamedTuple):
+    name: str
+    run: str  # When it began.
+    shard: int
+    shards: int
+    retry: int = 0
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        if not (match := _PATTERN.fullmatch(text)):
+            return None
+        return cls(match[1], match[2], int(match[3]), int(match[4]), int(match[5] or 0))
+
+    @property
+    def series(self) -> str:
+        """What the runs that are compared with one another have in common."""
+        return f"{self.name}-{self.shard}of{self.shards}"
+
+    def __str__(self) -> str:
+        crawl = f"{self.name}-{self.run}-{self.shard}of{self.shards}"
+        return f"{crawl}-retry{self.retry}" if self.retry else crawl

@@ -1,0 +1,126 @@
+"""NOTIFY, judged by what a webhook on loopback received."""
+
+import asyncio
+import json
+import sys
+
+import pytest
+from scrapy.exceptions import UsageError
+from scrapy.settings import Settings
+
+from crawler.core import notifying
+from crawler.ledger.plan import RunPlan
+from crawler.ledger.rows import RowKey
+from crawler.reporting.message import about_changes, inert
+from tests.crawls.test_changes import ROWS, Shop
+from tests.support.site import Reply, status
+
+TOKEN = "t0ps3cret"
+
+
+def messages(webhook):
+    """Return those that came since the last call."""
+    texts = [json.loads(hit.body)["message"].rpartition("\nIn ")[0] for hit in webhook.hits]
+    webhook.forget()
+    return texts
+
+
+def holds_token(work):
+    logs = [path.read_bytes() for path in work.home.glob("log-*")]
+    files = [data for path, data in work.snapshot().items() if path.suffix != ".toml"]
+    return any(TOKEN.encode() in data for data in logs + files)
+
+
+def test_a_recipe_tells_each_change_once(work, serve):
+    site, webhook = serve(shop := Shop(8)), serve()
+    work.write("shop.toml", ["[settings]", f"NOTIFY = 'json://{webhook.host}/{TOKEN}'"])
+    command = {"recipe": "shop.toml", "url": site.template, "pages": "1-3", **ROWS}
+    work.crawl(**command)
+    assert messages(webhook) == []
+    shop.prices |= {"7": "2", "3": "9"}
+    del shop.prices["0"]
+    shop.failing = {2}
+    work.crawl(**command)
+    assert messages(webhook) == [
+        "Finished: 2 ok, 1 failed; 4 items.\nRows: 1 changed.\nChanged: 7; price: 1 → 2"
+    ]
+    work.crawl("retry")
+    assert messages(webhook) == []
+    shop.failing = set()
+    work.crawl("retry")
+    assert messages(webhook) == [
+        "Rows: 1 changed, 1 gone.\nChanged: 3; price: 1 → 9\nGone: 0; price: 1"
+    ]
+    shop.tags = "bu"
+    work.crawl(**command)
+    assert messages(webhook) == [
+        "Finished, but a column is now empty (price): 3 ok, 0 failed; 7 items."
+    ]
+    assert not holds_token(work)
+
+
+@pytest.mark.parametrize("ledger", [True, False])
+def test_a_bad_end_of_any_spider_and_a_service_that_fails(work, serve, ledger):
+    site, webhook, broken = serve(lambda hit: status(404)), serve(), serve(lambda hit: status(500))
+    spider = ["import scrapy", "class Own(scrapy.Spider):", " name = 'own'"]
+    work.write("own.py", [*spider, f" start_urls = ['{site.url}']"])
+    work.environment["PYTHONPATH"] += f":{work.folder}"
+    urls = f"json://{broken.host}/{TOKEN}, json://{webhook.host}/{TOKEN}"
+    settings = {"SPIDER_MODULES": "own", "LOG_LEVEL": "DEBUG", "LEDGER_ENABLED": ledger}
+    log = work.crawl("own", code=4, NOTIFY=urls, **settings)
+    assert messages(webhook) == ["Finished without a single success: 0 ok, 1 failed; 0 items."]
+    assert "URL 1 did not take the message" in log
+    assert not holds_token(work)
+
+
+def test_a_service_that_hangs_is_left(serve, monkeypatch):
+    slow = serve(lambda hit: Reply(delay=100))
+    monkeypatch.setattr(notifying, "PATIENCE", 1)
+    monkeypatch.setattr(notifying, "give_way", asyncio.sleep)
+    sending = notifying.send([f"json://{slow.host}/?rto=500"], body="x")
+    assert asyncio.run(sending) == [False]
+
+
+def urls_of(value, is_our_spider=True):
+    settings = Settings({"NOTIFY": value})
+    return notifying.read_urls(settings, RunPlan("a", {}), is_our_spider=is_our_spider)
+
+
+def test_ways_to_write_urls(monkeypatch):
+    monkeypatch.setenv("HOOK", "json://127.0.0.1/b")
+    urls = ["json://127.0.0.1/a?+to=x,y", "json://127.0.0.1/b"]
+    for value in (urls, json.dumps(urls), ",".join(urls), f" {urls[0]} , ${{HOOK}}\n"):
+        assert urls_of(value) == urls
+    assert urls_of("") == urls_of(True, is_our_spider=False) == []
+
+
+@pytest.mark.parametrize(
+    ("value", "problem"),
+    [
+        (f"json://127.0.0.1 nosuch://{TOKEN}", "URL 2 of 2"),
+        (f"http://127.0.0.1/{TOKEN}", "jsons://HOST/PATH"),
+        (f"tgram://{TOKEN}", "URL 1 of 1"),
+        (TOKEN, "URL 1 of 1"),
+        ("json://127.0.0.1/${NO_SUCH}", "NO_SUCH is not set"),
+    ],
+)
+def test_a_bad_url_is_refused_and_not_shown(value, problem, caplog):
+    caplog.set_level(1)
+    with pytest.raises(UsageError, match=problem) as error:
+        urls_of(value)
+    assert TOKEN not in f"{error.value} {caplog.text}"
+
+
+def test_without_apprise(monkeypatch):
+    monkeypatch.setitem(sys.modules, "apprise", None)
+    with pytest.raises(UsageError, match=r"polite-crawler\[notify\]"):
+        urls_of("json://127.0.0.1")
+
+
+def test_a_message_is_short_and_a_sites_text_stays_text():
+    text = "@here <!all> [a](b) *c* _d_ e_f\r\nBcc: \ud800"
+    changes = [{"change": "new", "item": {"id": text, "n": "x" * 10**5}, "was": {}}] * 1000
+    changes.append({"change": "gone", "item": {"id": 0}, "was": {}})
+    lines = [inert(line) for line in about_changes(changes, RowKey(["id"]))]
+    new = f"New: ＠here ＜!all＞ ［a］(b) ＊c＊ ＿d＿ e_f Bcc: \\ud800; n: {'x' * 50}…"
+    assert lines == ["Rows: 1,000 new, 1 gone.", *[new] * 4, "Gone: 0", "And 996 more rows."]
