@@ -2,8 +2,8 @@ import argparse
 import json
 import signal
 import sys
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Collection, Iterator
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
@@ -14,52 +14,88 @@ from crawler.commands import one_line_errors
 from crawler.common import exit_codes
 from crawler.common.text import counted
 from crawler.ledger import folder
-from crawler.reporting.export import WRITERS, ExportError, write_xlsx
+from crawler.reporting.export import WRITERS, ExportError, Items, write_xlsx
+
+SUFFIXES = (*WRITERS, ".sqlite", ".parquet")
 
 
 class Command(ScrapyCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
-        return "[options] <file>"
+        return "[options] <file> [<folder> ...]"
 
     def short_desc(self) -> str:
-        return "Write the run's items as .csv, .xlsx, .json or .jsonl"
+        return f"Write the run's items as {', '.join(SUFFIXES)}"
 
     def long_desc(self) -> str:
-        return f"{self.short_desc()}. The run is the one in this folder, or in -s OUTPUT_DIR=…"
+        return (
+            f"{self.short_desc()}. The run is the one in this folder, or in -s OUTPUT_DIR=… "
+            "The runs of several folders become one table."
+        )
 
     @one_line_errors
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings
-        if len(args) != 1 or not (write := WRITERS.get(Path(args[0]).suffix.lower())):
-            raise UsageError(f"Name one file to write, ending in {', '.join(WRITERS)}.")
-        place, target = Path(self.settings["OUTPUT_DIR"] or ".").expanduser(), Path(args[0])
-        source = place / folder.ITEMS
-        if not source.is_file():
-            raise UsageError(f"There is no {source.resolve()}; crawl first, or set OUTPUT_DIR.")
-        if target.resolve() in {(place / name).resolve() for name in folder.ALL_FILES}:
+        if not args or (target := Path(args[0])).suffix.lower() not in SUFFIXES:
+            raise UsageError(f"Name one file to write, ending in {', '.join(SUFFIXES)}.")
+        named = args[1:] or [self.settings["OUTPUT_DIR"] or "."]
+        places = dict.fromkeys(Path(name).expanduser().resolve() for name in named)
+        # A crawl may still be adding to its file.
+        sizes = {place / folder.ITEMS: _size_of_items(place) for place in places}
+        if _is_a_runs_file(target.resolve(), places):
             raise UsageError(f"{target} is one of the run's own files; choose another name.")
-        size = source.stat().st_size  # A crawl may still be adding to it.
-        if not size and target.exists():
+        if not any(sizes.values()) and target.exists():
             raise UsageError(f"The run has no items, so {target} is left as it is.")
-        summary = _summary(place)
-        if write is write_xlsx:
-            types = summary.get("column_types", {})
-            write = partial(write_xlsx, dates={name for name in types if types[name] == "date"})
+        summaries = {place: _summary(place) for place in places}
+
+        def items() -> Iterator[dict[str, Any]]:
+            return chain.from_iterable(starmap(_items, sizes.items()))
+
         for name in {"SIGINT", "SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
             if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:  # As under nohup.
                 signal.signal(signal.Signals[name], _stop)
+        types = {k: v for s in summaries.values() for k, v in s.get("column_types", {}).items()}
         try:
-            with folder.replacing(target) as file:
-                write(lambda: _items(source, size), file)
+            _write(target, items, types)
         except (ExportError, OSError) as error:
             raise UsageError(
                 f"Cannot write {target}: {getattr(error, 'strerror', error)}"
             ) from None
-        print(f"Wrote {counted(sum(1 for _ in _items(source, size)), 'item')} to {target}")
-        if summary.get("exit_code") not in (exit_codes.DONE, exit_codes.BAD_END):
-            print("The run is unfinished, so there may be more items to come.")
+        print(f"Wrote {counted(sum(1 for _ in items()), 'item')} to {target}")
+        for place, summary in summaries.items():
+            if summary.get("exit_code") not in (exit_codes.DONE, exit_codes.BAD_END):
+                run = f"The run in {place}" if len(places) > 1 else "The run"
+                print(f"{run} is unfinished, so there may be more items to come.")
+
+
+def _write(target: Path, items: Items, types: dict[str, str]) -> None:
+    from crawler.reporting import databases
+
+    with folder.replacing(target) as file:
+        match target.suffix.lower():
+            case ".sqlite":
+                databases.check_replaceable(target)
+                databases.write_sqlite(items, file, types)
+            case ".parquet":
+                databases.write_parquet(items, file, types)
+            case ".xlsx":
+                write_xlsx(items, file, {name for name in types if types[name] == "date"})
+            case suffix:
+                WRITERS[suffix](items, file)
+
+
+def _size_of_items(place: Path) -> int:
+    if not (source := place / folder.ITEMS).is_file():
+        raise UsageError(f"There is no {source}; crawl first, or name the run's folder.")
+    return source.stat().st_size
+
+
+def _is_a_runs_file(path: Path, places: Collection[Path]) -> bool:
+    is_in_a_run = path.parent in places or path.with_name(folder.LEDGER).exists()
+    is_optional = path.name in folder.OPTIONAL_FILES and folder.looks_like_ours(path)
+    is_linked = any((p / name).resolve() == path for p in places for name in folder.ALL_FILES)
+    return is_linked or (is_in_a_run and (path.name in folder.ALL_FILES or is_optional))
 
 
 def _stop(number: int, frame: object) -> None:
