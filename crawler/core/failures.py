@@ -113,6 +113,10 @@ def download_outcome(request: Request, error: BaseException) -> FailedUrl | Skip
     return network_failure(error)
 
 
+def is_skip(request: Request, error: BaseException) -> bool:
+    return isinstance(download_outcome(request, error), SkippedUrl)
+
+
 def network_failure(error: BaseException) -> FailedUrl:
     reason = network_reason(error)
     detail = _OBJECT_ADDRESS.sub("", str(error)) or type(error).__name__

@@ -12,6 +12,7 @@ HOME = "polite_home"  # The one of those hosts where its list began.
 IS_QUERY = "polite_is_query"  # A POST that changes nothing, and so may be repeated.
 IS_AHEAD = "polite_is_ahead"  # It was asked for before the page before it was read.
 IS_SCROLL = "polite_is_scroll"  # Each time that it is sent, it brings other rows.
+FILE_TICKET = "polite_file_ticket"  # It fetches a file. This tells it from others for that file.
 
 # Set while a request is under way. A new request never inherits them.
 SENT = "polite_sent"

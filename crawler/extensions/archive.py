@@ -34,7 +34,9 @@ class Archive:
     def _keep(self, entry: Entry, request: Request, response: Response, outcome: Outcome) -> None:
         is_ok = isinstance(outcome, FetchedUrl)
         is_mendable = isinstance(outcome, FailedUrl) and outcome.reason in _MENDABLE
-        if not (is_ok or (is_mendable and response.status < 300)):
+        if meta.FILE_TICKET in request.meta or not (
+            is_ok or (is_mendable and response.status < 300)
+        ):
             return
         headers = [
             (name, value)

@@ -15,6 +15,9 @@ from typing import IO
 from filelock import FileLock, Timeout
 from scrapy.exceptions import UsageError
 
+from crawler.ledger.files import FileStore
+from crawler.ledger.schema import peek_at_note
+
 OK, FAILED, SKIPPED, ITEMS = "ok.jsonl", "failed.jsonl", "skipped.jsonl", "items.jsonl"
 SUMMARY, REPORT, LEDGER = "summary.json", "report.html", "ledger.sqlite3"
 PAGES, CHANGES = "pages.warc.gz", "changes.jsonl"
@@ -100,6 +103,8 @@ def move_to_history(folder: Path, ledger: Path | None, started_at: str) -> Path:
         if (folder / file).exists():
             (folder / file).replace(target / file)
     if ledger:
+        if peek_at_note(ledger, "has_files"):
+            FileStore(folder).move_to(target)
         shutil.move(ledger, target / LEDGER)
     return target
 

@@ -68,6 +68,7 @@ class Notes:
     spider = Note("")
     practice = Note(False)
     column_types = Note[dict[str, str]]({})
+    has_files = Note(False)  # Whether it downloads into `files/`.
     started_at = Note("")
     folder = Note[str | None](None)  # Only if the ledger is elsewhere, so that a folder can move.
     previous = Note("")  # The previous finished run's folder, from this one's.

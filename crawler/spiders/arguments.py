@@ -30,7 +30,7 @@ NAMES = (
     *SOURCES,
     *FILE_OPTIONS,
     *("pages", "next", "cursor", "items", "follow", "keep", "encoding", "shard", "recipe"),
-    *("inputs", "carry", "json", "more", "total", "empty", "lists", "key", "stop"),
+    *("inputs", "carry", "json", "more", "total", "empty", "lists", "key", "stop", "download"),
 )
 # An argument, or a table of them, and those of which it needs one.
 _NEEDS = {
@@ -94,6 +94,7 @@ class Arguments:
                 cursor=self._marker("next") if self._takes_cursor else None,
                 lists=self._selector("lists"),
             )
+        self.downloads = self._downloads()
         self._settle_paging()
 
     @property
@@ -189,6 +190,21 @@ class Arguments:
             except LookupError:
                 raise UsageError(f"{name}: there is no encoding {values[name]!r}.") from None
 
+    def _downloads(self) -> list[str]:
+        extractor = self.extractor
+        known = [*self.carry, *(field.name for field in (*extractor.fields, *extractor.details))]
+        given = self.values.get("download", ())
+        names = [name.removeprefix("field.").removeprefix("detail.") for name in given]
+        for name in names:
+            if name not in known and (extractor.fields or not extractor.items):
+                hint = did_you_mean(name, known) if known else f"give field.{name}=SELECTOR too."
+                raise UsageError(f"download: there is no field {name!r}; {hint}")
+            if f"{name}_file" in known:
+                raise UsageError(
+                    f"download={name} fills {name}_file; give that field another name."
+                )
+        return names
+
     def _selector(self, name: str) -> Selector | None:
         return Selector.parse(name, self.values[name]) if name in self.values else None
 
@@ -220,7 +236,7 @@ def _normal(name: str, value: Any) -> Any:
         return json.dumps(value, default=str)
     if name.startswith(("form.", "header.")):
         return as_text(name, value)
-    if name.startswith("each.") or name in ("carry", "key"):
+    if name.startswith("each.") or name in ("carry", "key", "download"):
         return each_values(name, value)
     if "." in name:
         if isinstance(value, str) and value.startswith('{"'):  # A table, sent through scrapyd.

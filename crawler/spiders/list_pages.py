@@ -8,14 +8,13 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from scrapy.http import Response
-from scrapy.settings import BaseSettings
 from scrapy.signals import engine_started
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
 from crawler.common.urls import host_of
 from crawler.core import meta, signals
-from crawler.core.failures import PageError, Skip, Unsent
+from crawler.core.failures import PageError, Skip, Unsent, is_skip
 from crawler.core.lifecycle import give_way
 from crawler.extensions.direct import is_anyone_watching_items
 from crawler.extensions.recorder import Recorder
@@ -26,10 +25,13 @@ from crawler.ledger.notes import Tallies
 from crawler.ledger.plan import RunPlan
 from crawler.listing.ending import NO_ROWS, End, Step
 from crawler.middlewares.past_end import PastEndMiddleware
+from crawler.middlewares.same_file import SameFileMiddleware
 from crawler.sources import SourceError, sitemaps
+from crawler.spiders import file_kinds
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.auto import AutoItems
 from crawler.spiders.credentials import read_credentials
+from crawler.spiders.downloads import Downloads
 from crawler.spiders.encoding import with_encoding
 from crawler.spiders.fingerprints import SearchFingerprinter
 from crawler.spiders.known import KnownPages
@@ -38,7 +40,7 @@ from crawler.spiders.paging import Pager
 from crawler.spiders.place import Place
 from crawler.spiders.reading import PageReader
 from crawler.spiders.requests import RequestMaker
-from crawler.spiders.rows import plain_fields, row_item, text_page, with_details
+from crawler.spiders.rows import plain_fields, row_item, text_page, with_details, without_details
 from crawler.spiders.start import Beginning, Start, portable_settings
 
 Output = Request | dict[str, Any] | Rows
@@ -59,18 +61,12 @@ class ListPagesSpider(Spider):
         self.requests = RequestMaker(self, source)
         self._reader, self._lists = PageReader(self._arguments, crawler.settings), Lists(crawler)
         self._auto = AutoItems(crawler, source, self._reader)
+        self.downloads = Downloads(crawler, source.arguments.downloads, self.requests, source.plan)
         self._pager, self._matches = Pager(self._arguments, self.requests, self._lists), Matches()
         self._recorder: Recorder | None = None  # `scrapy parse` has none.
         self._may_batch = False
         crawler.signals.connect(self._run_opened, signals.run_opened)
         crawler.signals.connect(self._engine_started, engine_started)
-
-    @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        settings.setdefault_in_component_priority_dict(
-            "DOWNLOADER_MIDDLEWARES", PastEndMiddleware, 60
-        )
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
@@ -89,6 +85,8 @@ class ListPagesSpider(Spider):
     @classmethod
     def _build(cls, crawler: Crawler, source: Start) -> Self:
         arguments, settings = source.arguments, crawler.settings
+        for ours in [PastEndMiddleware, *[SameFileMiddleware] * bool(arguments.downloads)]:
+            settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", ours, 60)
         is_auto = arguments.values.get("items") == "auto"
         if arguments.numbered.first is not None or arguments.has_many_lists or is_auto:
             # Pages wait in the spider for others, which must not keep those from being sent.
@@ -129,6 +127,8 @@ class ListPagesSpider(Spider):
         return with_encoding(response, self._values.get("encoding"))
 
     async def finds_content(self, request: Request, response: Response) -> bool | None:
+        if request.callback == self.parse_file:
+            return not file_kinds.why_no_file(request.cb_kwargs["link"], response) or None
         if (page := text_page(response)) is None:
             return None
         try:
@@ -173,7 +173,7 @@ class ListPagesSpider(Spider):
         if not step.takes_rows:
             raise Skip("past_end")
 
-    async def parse_detail(self, response: Response, item: dict[str, Any]) -> dict[str, Any]:
+    async def parse_detail(self, response: Response, item: dict[str, Any]) -> Output:
         details = self._extractor.details
         if not details:
             values = plain_fields(response) | item
@@ -182,7 +182,14 @@ class ListPagesSpider(Spider):
             self._matches.note("detail.", values)
         else:
             values = dict.fromkeys(field.name for field in details)
-        return with_details(item, response, values, keep="keep" in self._values)
+        item = with_details(item, response, values, keep="keep" in self._values)
+        return self.downloads.begin(item, response)
+
+    def parse_file(self, response: Response, **state: Any) -> Output:
+        return self.downloads.received(response, **state)
+
+    def file_failed(self, failure: Any) -> Output | None:
+        return self.downloads.not_received(failure.request, failure.value)
 
     async def parse_lists(self, response: Response, **state: Any) -> AsyncIterator[Request]:
         """Read a start page, whose links lead to lists."""
@@ -211,9 +218,14 @@ class ListPagesSpider(Spider):
             reason = "too_large" if isinstance(error, sitemaps.TooLarge) else "parse_error"
             raise PageError(str(error), reason) from None
 
-    async def page_failed(self, failure: Failure) -> AsyncIterator[Request]:
+    async def page_failed(self, failure: Failure) -> AsyncIterator[Output]:
         """The failure is on record already; what is left is what it means for the list."""
         request, error = failure.request, failure.value  # type: ignore[attr-defined]
+        if request.callback == self.parse_detail and error and is_skip(request, error):
+            item = without_details(
+                request.cb_kwargs["item"], meta.first_url(request), self._extractor.details
+            )
+            yield self.downloads.complete(item, request)
         place = self._settled(Place.of(request.cb_kwargs), request)
         if request.callback == self.parse:
             await self._auto.settle_failed(request)
@@ -235,7 +247,7 @@ class ListPagesSpider(Spider):
         if not (self.run_plan.is_retry or (self._recorder and self._recorder.run.resumed)):
             for name in self._matches.never_matched(self._auto.values):
                 self._warn(f"{name} matched nothing on any page. {self._matches.hint(name)}")
-        for warning in self._matches.warnings():
+        for warning in (*self._matches.warnings(), *self.downloads.warnings()):
             self._warn(warning)
         self._auto.closed()
         self._reader.close()
@@ -321,11 +333,11 @@ class ListPagesSpider(Spider):
             response, row.values, place.columns, keep="keep" in self._values and not row.link
         )
         if not self._extractor.follow:
-            return item
-        if request := self.requests.detail(row.link, item, place):
-            return request
-        blanks = {field.name: None for field in self._extractor.details if field.name not in item}
-        return {**item, "detail_url": row.link, **blanks}
+            return self.downloads.begin(item, response)
+        item = self.downloads.with_absolute_links(item, response.url)
+        return self.requests.detail(row.link, item, place) or self.downloads.begin(
+            without_details(item, row.link, self._extractor.details), response
+        )
 
 
 def _any_value(values: dict[str, Any]) -> bool:

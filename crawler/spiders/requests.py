@@ -1,6 +1,8 @@
 """Makes the requests of `list_pages`. Text that cannot be one is recorded, never dropped."""
 
+from collections.abc import Sequence
 from typing import Any
+from uuid import uuid4
 
 from scrapy import Request
 from w3lib.url import add_or_replace_parameter
@@ -17,6 +19,7 @@ from crawler.spiders.place import Place
 from crawler.spiders.start import Beginning, Start
 
 FOLLOW_UP_PRIORITY = 1  # Before further start URLs, so that rows are completed early.
+_FOR_HEADERS = (meta.HEADERS, meta.HOME)
 
 
 class RequestMaker:
@@ -87,6 +90,21 @@ class RequestMaker:
             request.cb_kwargs["item"] = item
             # Two rows may share a detail page, and each must become an item.
             request.dont_filter, request.priority = True, FOLLOW_UP_PRIORITY
+        return request
+
+    def file(
+        self, link: str, item: dict[str, Any], skipped: Sequence[str], asked: Request
+    ) -> Request | None:
+        """A file may lie on any host. `asked` is the request that last had the item."""
+        if request := self._request(Call(link, None, "", {}), Place()):
+            request.callback, request.errback = self._spider.parse_file, self._spider.file_failed
+            request.cb_kwargs.update(item=dict(item), link=link, skipped=list(skipped))
+            request.meta.update({k: asked.meta[k] for k in _FOR_HEADERS if k in asked.meta})
+            request.meta[meta.FILE_TICKET] = uuid4().hex
+            # As in a browser: another host is not told the search, or a key in its URL.
+            request.meta["referrer_policy"] = "strict-origin-when-cross-origin"
+            # Before other rows' details, so that few items wait.
+            request.dont_filter, request.priority = True, FOLLOW_UP_PRIORITY + 1
         return request
 
     def sitemap(self, url: str) -> Request | None:

@@ -1,5 +1,6 @@
 """The items that `list_pages` makes of responses."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -9,6 +10,7 @@ from crawler.common.urls import without_password
 from crawler.core import meta
 from crawler.extraction.documents import title_of
 from crawler.extraction.extractor import Page
+from crawler.extraction.fields import Field
 
 
 def text_page(response: Response, fetched_at: datetime | None = None) -> Page | None:
@@ -37,6 +39,14 @@ def row_item(
     if keep:
         item["text"] = response.text if isinstance(response, TextResponse) else None
     return item
+
+
+def without_details(
+    item: dict[str, Any], link: str | None, details: Sequence[Field]
+) -> dict[str, Any]:
+    """For a row whose link is missing, or may not be followed."""
+    blanks = {field.name: None for field in details if field.name not in item}
+    return {**item, "detail_url": link, **blanks}
 
 
 def with_details(
