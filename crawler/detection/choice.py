@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from crawler.detection.featured import with_featured
 from crawler.detection.next_page import find_next_page
 from crawler.detection.tables import Table, find_tables, why_no_table
 from crawler.extraction.extractor import Extractor, Listing, Page
@@ -11,6 +12,11 @@ from crawler.pacing.wording import words_of
 _MOST_HINTS, _LONGEST_NOTICE = 8, 1500
 
 
+def lists_on(page: Page) -> list[Table]:
+    tables = find_tables(page)
+    return [with_featured(page, tables[0]), *tables[1:]] if tables else []
+
+
 def selectors_of(table: Table) -> dict[str, Any]:
     """Return a table as arguments of `list_pages`."""
     return {"items": table.items, **{f"field.{name}": s for name, s in table.fields.items()}}
@@ -18,7 +24,7 @@ def selectors_of(table: Table) -> dict[str, Any]:
 
 def choose(page: Page) -> tuple[dict[str, Any], str]:
     """Return the selectors of a page's main list, or none and a sentence on why."""
-    if not (tables := find_tables(page)):
+    if not (tables := lists_on(page)):
         return {}, why_no_table(page)
     if doubt := why_no_list_page(page, tables[0]):
         return {}, doubt
@@ -26,6 +32,7 @@ def choose(page: Page) -> tuple[dict[str, Any], str]:
 
 
 def why_no_list_page(page: Page, table: Table) -> str:
+    """Return a sentence if the list is only part of a notice, or else nothing."""
     if table.row_count <= _MOST_HINTS and (signs := page.parse().warning_signs()):
         is_notice = len(words_of(page.text)) <= _LONGEST_NOTICE
         return f"It looks like {signs[-1]}." if is_notice else ""

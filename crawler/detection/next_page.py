@@ -26,6 +26,7 @@ NEEDS_SCRIPT = (
     "The pager needs JavaScript, so it cannot be followed. If a browser's address bar or its "
     "network tab shows a URL with the page's number, crawl that with {page} and pages=1-."
 )
+_ONWARD = (Move.ONE_ON, Move.ON)
 _ENOUGH = 5
 _FOR_LABEL: dict[Says | None, float] = {
     Says.NEXT_PAGE: 5,
@@ -44,7 +45,6 @@ _FOR_MOVE: dict[Move | None, float] = {
 _FOR_REL, _FOR_PAGER, _FOR_NUMBER = 3, 2, 3
 _AGAINST = 2.5
 _MOST_SELECTORS_TRIED = 30
-_CELLS = ("li", "td", "span", "b", "font", "label")
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,8 @@ class _Pager:
         """The URL of each number that follows this page's, and the element of this page's."""
         found: dict[str, LexborNode] = {}
         for row in self._rows:
-            for number, link in row.steps():
+            steps = list(row.steps())
+            for number, link in steps:
                 if not (url := self._url_of(link)):
                     continue
                 move = self._here.move_to(Address(url))
@@ -148,9 +149,11 @@ class _Pager:
                     number.control and number.control.href and not self._url_of(number.control)
                 )
                 if is_here or row.is_current(number):
-                    is_next = move in (Move.ONE_ON, Move.ON, Move.NUMBERED) or link.is_in_pager
+                    is_alike = move in _ONWARD or (move is Move.NUMBERED and len(steps) > 1)
+                    is_next = is_alike or link.is_in_pager
                 else:
-                    is_next = move is Move.ONE_ON and not any(map(row.is_current, row.numbers))
+                    is_paged = move is Move.ONE_ON and (names_a_page(url) or link.is_in_pager)
+                    is_next = is_paged and not any(map(row.is_current, row.numbers))
                 if is_next:
                     found.setdefault(url, number.node)
         return found
@@ -168,16 +171,17 @@ class _Pager:
         there = Address(url)
         move = self._here.move_to(there)
         label, named = control.label, control.named
-        if label is Says.MORE and move not in (Move.ONE_ON, Move.ON) and not control.is_rel_next:
+        if label is Says.MORE and move not in _ONWARD and not control.is_rel_next:
             return 0
         # Blogs call the link to their older posts `previous`.
         is_in_pager = control.is_in_pager or self._is_by_numbers(control) or named is Says.ELSEWHERE
+        is_in_pager = is_in_pager or control.is_by_page_count
         points = _FOR_LABEL.get(label, 0) + _FOR_NAME.get(named, 0) + _FOR_MOVE.get(move, 0)
         points += _FOR_REL * control.is_rel_next + _FOR_PAGER * is_in_pager
-        if move in (Move.ONE_ON, Move.ON) and names_a_page(url):
+        if move in _ONWARD and names_a_page(url):
             return points
         doubts = [control.is_in_slides, control.is_between_articles, control.has_headline]
-        if move not in (Move.ONE_ON, Move.ON):
+        if move not in _ONWARD:
             doubts += [
                 there.is_dated,
                 self._here.host not in (there.host, ""),
@@ -202,7 +206,7 @@ class _Pager:
         if control.label is Says.MORE:
             return control.is_in_pager or control.loads_more
         is_in_pager = control.is_in_pager or self._is_by_numbers(control)
-        holder = next((n for n in ancestry(control.node.parent) if n.tag not in _CELLS), None)
+        holder = control.holder
         # Among links that work, one that leads nowhere is only switched off.
         is_alone = not (holder and any(Control(link).href for link in holder.css("a[href]")))
         return is_alone and (is_in_pager or control.label is Says.NEXT_PAGE)

@@ -24,6 +24,8 @@ _ARTICLES = re.compile(
     r"|\bnext (?:post|article|entry|story|product|chapter|thread|topic|month|day|week|year)\b"
 )
 _LOADS_MORE = re.compile(r"load ?more|more (?:results|products|posts|items)|infinite")
+_CELLS = ("li", "td", "span", "b", "font", "label")
+_PAGE_COUNT = re.compile(r"(?<![\d/])\d+ ?(?:/|of|von|sur|de|di|van|av|z|из) ?\d+(?![\d/])")
 _DISABLED = re.compile(r"(?:^|[-_])(?:disabled?|inactive|unavailable)$", re.IGNORECASE)
 _CURRENT = re.compile(r"\b(?:current\w*|active|selected|cur|curr|on|now|this|here|act|sel)\b")
 
@@ -61,6 +63,19 @@ class Control:
                 break
             found.append(node := parent)
         return found
+
+    @cached_property
+    def holder(self) -> LexborNode | None:
+        """The block that it lies in, with the rest of its pager."""
+        return next((n for n in ancestry(self.node.parent) if n.tag not in _CELLS), None)
+
+    @property
+    def is_by_page_count(self) -> bool:
+        """Say whether "Page 2 of 9", or the like, stands beside it."""
+        if self.holder is None or len(list(islice(self.holder.traverse(), 40))) == 40:
+            return False
+        text = text_of(self.holder, set())
+        return len(text) < 80 and bool(_PAGE_COUNT.search(text))
 
     @cached_property
     def label(self) -> Says | None:

@@ -63,6 +63,9 @@ def number_rows(controls: list[Control]) -> list[NumberRow]:
 
 def _row_in(holder: LexborNode, links: dict[int, Control]) -> NumberRow | None:
     """Return the numbers in an element, or None if it holds too much else to be a pager."""
+    grid = holder.parent if holder.tag == "tr" else holder
+    if grid and grid.tag == "tbody" and len(list(islice(grid.iter(), 3))) > 2:
+        return None  # A table of figures.
     numbers: list[Number] = []
     letters = 0
     for count, node in enumerate(holder.traverse(include_text=True)):

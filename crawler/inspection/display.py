@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -13,7 +14,7 @@ from crawler.common.urls import without_password
 from crawler.inspection.findings import Findings
 
 ROWS_SHOWN = 5
-_WIDEST_COLUMN, _GAP = 32, 3
+_NARROWEST, _GAP = 14, 3
 
 
 def show(findings: Findings, console: Console) -> None:
@@ -38,32 +39,35 @@ def show(findings: Findings, console: Console) -> None:
     if others := list(_other_lists(findings)):
         say("", "Other lists on the page. To see one, add its option:", *others)
     if findings.table:
-        lead = "To crawl it:" if findings.start_url else "To crawl it, put its address for URL:"
+        lead = "To crawl it:" if findings.start_url else "To crawl it (--url fills in URL):"
         say("", lead, f"  {findings.command()}")
 
 
 def _first_rows(rows: list[dict[str, Any]], names: list[str], room: int) -> Table:
-    """Return a table of as many columns as fit."""
+    """Return a table of as many columns as fit, with the widest ones cut to make room."""
+    columns = [[printable(name), *(_text(row.get(name)) for row in rows)] for name in names]
+    widths = [max(map(cell_len, column)) for column in columns]
+
+    def needed(limit: int, count: int) -> int:
+        return sum(min(width, limit) + _GAP for width in widths[:count]) - _GAP
+
+    count = max((n for n in range(len(names) + 1) if needed(_NARROWEST, n) <= room), default=0)
+    limit = max((n for n in range(1, room + 1) if needed(n, count) <= room), default=1)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    columns: list[list[Text]] = []
-    for name in names:
-        cells = [_cell(name), *(_cell(row.get(name)) for row in rows)]
-        width = min(max(cell.cell_len for cell in cells), _WIDEST_COLUMN)
-        if width > room and columns:
-            break
-        room -= width + _GAP
-        table.add_column(cells[0], width=width, no_wrap=True)
-        columns.append(cells[1:])
-    for row in zip(*columns, strict=True):
-        table.add_row(*row)
+    for (name, *_), width in zip(columns[:count], widths, strict=False):
+        table.add_column(Text(name), width=min(width, limit), no_wrap=True)
+    for row in zip(*(column[1:] for column in columns[:count]), strict=True):
+        table.add_row(*(_cell(text, limit) for text in row))
     return table
 
 
-def _cell(value: Any) -> Text:
-    text = printable("" if value is None else str(value))
-    if text.startswith(("http://", "https://", "file://")) and len(text) > _WIDEST_COLUMN:
-        text = "…" + text[1 - _WIDEST_COLUMN :]  # Links differ at their ends.
-    return Text(text)
+def _text(value: Any) -> str:
+    return printable("" if value is None else str(value))
+
+
+def _cell(text: str, width: int) -> Text:
+    is_long_link = text.startswith(("http://", "https://", "file://")) and len(text) > width
+    return Text("…" + text[1 - width :] if is_long_link else text)  # Links differ at their ends.
 
 
 def _other_lists(findings: Findings) -> Iterator[str]:

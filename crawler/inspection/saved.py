@@ -11,6 +11,7 @@ from scrapy.http import Response, TextResponse
 
 from crawler.sources import SourceError
 
+_END_OF_RECORD = b"\r\n\r\n"
 _PAGE_TYPES = re.compile(r"html|json|^(?!image/).*xml|^$")
 
 
@@ -24,6 +25,10 @@ def saved_pages(path: Path, url: str | None, most_bytes: int) -> Iterator[Respon
             file.seek(0)
             if is_warc:
                 yield from _archived(file, most_bytes)
+                # warcio swallows the error of a file that ends amid a record's headers.
+                file.seek(max(file.tell() - len(_END_OF_RECORD), 0))
+                if file.read() != _END_OF_RECORD:
+                    raise SourceError("it is cut short")
             else:
                 body = _within(most_bytes, file.read(most_bytes + 1))
                 yield TextResponse(url or path.resolve().as_uri(), body=body)
@@ -52,7 +57,6 @@ def _archived(file: BufferedIOBase, most_bytes: int) -> Iterator[Response]:
                 yield TextResponse(url, headers=headers, body=body)
     except ArchiveLoadFailed as error:
         raise SourceError(f"a record is damaged ({str(error).strip()})") from None
-    file.read(1)  # warcio swallows the error of a gzip file that is cut short.
 
 
 def _within(most_bytes: int, body: bytes) -> bytes:

@@ -116,6 +116,10 @@ def test_ways_to_name_a_page(path, link):
     check(f'<a href="{link}">Next</a>', path, link)
 
 
+def test_an_arrow_beside_a_count_of_pages():
+    check('<p>Page 1 / 5 <a href="/all/2/">⟩</a> <a href="/all/5/">⟫</a>', "/", "/all/2/")
+
+
 def test_links_are_resolved_against_the_base():
     check('<base href="/shop/"><a href="all?page=3">Next page</a>', expected="/shop/all?page=3")
 
@@ -126,6 +130,9 @@ def test_links_are_resolved_against_the_base():
         "",
         f"<p class=pager>{numbers(1, 2, 2)}</p>",
         '<a href="?page=90">Last »</a>',
+        "<table>"
+        + "".join(f'<tr><td>{n}<td><a href="/list/{n + 1}">{n + 1}</a>' for n in range(5)),
+        '<p>Replies <b>3</b>, views <a href="/thread/4">4</a></p>',
         '<a href="?page=90" title="Last page">»</a>',
         '<a href="?page=2">Next</a>',
         '<a href="?page=1" class="next">Newer posts →</a>',

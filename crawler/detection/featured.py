@@ -1,0 +1,59 @@
+"""A blog's newest post, which many themes set apart above the list of the others."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
+
+from selectolax.lexbor import LexborNode
+
+from crawler.detection.tables import Table
+from crawler.extraction.css import ancestry
+from crawler.extraction.documents import HtmlDocument
+from crawler.extraction.extractor import Page
+from crawler.extraction.fields import Field
+from crawler.extraction.selectors import Selector
+
+_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*")
+_LEAST_COLUMNS, _LEAST_SHARE = 3, 0.6
+
+
+def with_featured(page: Page, table: Table) -> Table:
+    """Add an `article` that comes just before a list of them, and has their columns."""
+    items = Selector.parse("items", table.items)
+    if items.is_xpath or not items.xpath or "<article" not in page.text:
+        return table
+    if not isinstance(document := page.parse(), HtmlDocument):
+        return table
+    rows = [row for row in document.rows(items) or () if isinstance(row, LexborNode)]
+    if not rows or not (lead := _article_before(rows[0], document)):
+        return table
+    fields = [Field.parse(f"field.{name}", spec) for name, spec in table.fields.items()]
+    filled = {field: value for field in fields if (value := document.value(field, lead))}
+    is_new = any(
+        field.selector.selects_links and all(document.value(field, row) != link for row in rows)
+        for field, link in filled.items()
+    )
+    if is_new and len(filled) >= max(_LEAST_COLUMNS, _LEAST_SHARE * len(fields)):
+        for selector in _selectors(lead):
+            if len(document.root.css(selector)) == 1:
+                return replace(table, items=f"{selector}, {table.items}", row_count=len(rows) + 1)
+    return table
+
+
+def _article_before(row: LexborNode, document: HtmlDocument) -> LexborNode | None:
+    if (first := row.css_first("article")) is None:
+        return None
+    around = {node.mem_id for node in ancestry(first)}
+    before = takewhile(lambda node: node.mem_id != first.mem_id, document.root.css("article"))
+    others = [node for node in before if node.mem_id not in around]
+    return others[0] if len(others) == 1 else None
+
+
+def _selectors(lead: LexborNode) -> Iterator[str]:
+    for node in takewhile(lambda node: node.tag != "body", ancestry(lead)):
+        attributes = node.attributes
+        classes = (attributes.get("class") or "").split()
+        for name in (f"#{attributes.get('id') or ''}", *(f".{name}" for name in classes)):
+            if _NAME.fullmatch(name[1:]):
+                yield f"article{name}" if node.mem_id == lead.mem_id else f"{name} article"
