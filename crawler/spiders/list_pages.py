@@ -28,6 +28,7 @@ from crawler.middlewares.past_end import PastEndMiddleware
 from crawler.middlewares.same_file import SameFileMiddleware
 from crawler.sources import SourceError, sitemaps
 from crawler.spiders import file_kinds
+from crawler.spiders.accept import accept_json
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.auto import AutoItems
 from crawler.spiders.credentials import read_credentials
@@ -87,6 +88,7 @@ class ListPagesSpider(Spider):
         arguments, settings = source.arguments, crawler.settings
         for ours in [PastEndMiddleware, *[SameFileMiddleware] * bool(arguments.downloads)]:
             settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", ours, 60)
+        accept_json(arguments.extractor, settings)
         is_auto = arguments.values.get("items") == "auto"
         if arguments.numbered.first is not None or arguments.has_many_lists or is_auto:
             # Pages wait in the spider for others, which must not keep those from being sent.

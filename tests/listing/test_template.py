@@ -111,3 +111,17 @@ def test_a_name_that_is_no_variable_is_a_warning_but_not_in_graphql():
 )
 def test_a_stated_total(text, total):
     assert total_in(text) == total
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '45 results for "Class of 20"',
+        "45 dealers near 20095",
+        "1-20 of 45 results for 2024 (in 120 ms)",
+        "„Audi 100“: 45 Treffer",
+        "1-20 in this city, of 45",
+    ],
+)
+def test_the_numbers_of_the_search_are_no_total(text):
+    assert total_in(text) == 45
