@@ -1,5 +1,6 @@
 """What start-up, parsing, Redis, a kill and sheer size each cost."""
 
+import math
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ from statistics import quantiles
 
 from benchmarks.compare import STOCK, launch
 from benchmarks.growth import hosts, listed, urls
-from benchmarks.harness import alternating, medians, run_cases, scratch
+from benchmarks.harness import alternating, medians, peak_memory, run_cases, scratch
 from crawler.budget.exchange import Exchange, HostUpdate
 from crawler.budget.stores import open_store
 from crawler.budget.stores.base import StoreBusy
@@ -18,9 +19,11 @@ from crawler.pacing.answers import Answer, Kind, Ticket
 from crawler.pacing.bucket import NEVER
 from crawler.pacing.host import Why
 from crawler.pacing.sharing import Ceiling
+from tests.support import shop
 from tests.support.kills import killed_five_times
 from tests.support.list_site import list_site
 from tests.support.processes import finish, free_port, nginx_hits, redis_server, wait_until
+from tests.support.site import Site
 
 
 def start_up():
@@ -49,6 +52,23 @@ def start_up():
     for (kind, pages), runs in alternating(run, [("import scrapy.cmdline", 0), *sources]).items():
         figures = (f"{seconds:.2f} s" for seconds in medians(runs))
         print(f"  {kind:21} {pages:13,}", *figures, sep="  ")
+
+
+def searches():
+    """Ten searches against a million: seconds to the first request, and MiB after 2,000 pages."""
+
+    def run(*counts):
+        each = {f"each__v{n}": ",".join(map(str, range(count))) for n, count in enumerate(counts)}
+        with Site(lambda hit: shop.list_page(hit.page)) as site, scratch() as work:
+            url = site.template + "".join(f"&v{n}={{v{n}}}" for n in range(len(counts)))
+            launched = time.time()
+            crawl = work.start_crawl(url=url, pages="1-", **shop.ROWS, **each)
+            wait_until(lambda: len(site.hits) > 2000)
+            return site.hits[0].at - launched, peak_memory(crawl)
+
+    for counts, runs in alternating(run, [(10,), (100, 100, 100)]).items():
+        seconds, memory = medians(runs)
+        print(f"  {math.prod(counts):9,} searches  {seconds:.2f} s  {memory:.0f} MiB")
 
 
 def parse_processes():
@@ -109,4 +129,4 @@ def redis_admissions():
 
 
 if __name__ == "__main__":
-    run_cases([start_up, parse_processes, redis_admissions, hosts, urls, kills])
+    run_cases([start_up, searches, parse_processes, redis_admissions, hosts, urls, kills])
