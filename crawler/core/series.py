@@ -5,8 +5,7 @@ from pathlib import Path
 
 from crawler.fleet.job_id import JobId
 from crawler.ledger import folder
-from crawler.ledger.previous import history_of, is_finished
-from crawler.ledger.schema import peek_at_note
+from crawler.ledger.previous import history_of, is_finished, note_of
 
 
 def previous_run(place: Path, job: JobId) -> Path | None:
@@ -17,7 +16,7 @@ def prune_pages(place: Path, job: JobId, keep: int, spared: Path | None) -> None
     """Leave the pages of the last `keep` finished runs, of which the one in `place` is one."""
     for run in [*_beside(place, job), *history_of(place)]:
         pages = run / folder.PAGES
-        if not pages.exists() or peek_at_note(run / folder.LEDGER, "series") != job.series:
+        if not pages.exists() or note_of(run, "series") != job.series:
             continue
         if keep > 1:
             keep -= is_finished(run)

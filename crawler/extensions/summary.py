@@ -158,7 +158,8 @@ class Summary(Component):
         table.sample = self._plan.secrets.hide_in(table.sample)
         try:
             if is_finished:
-                changes = review_changes(place, self._run.ledger.notes, previous, table)
+                notes, failed = self._run.ledger.notes, self._count(State.FAILED)
+                changes = review_changes(place, notes, previous, table, failed)
                 self._run.commit()
         except WRITE_ERRORS as error:
             logger.error("%s is not up to date. %s", folder.CHANGES, self._run.explain(error))

@@ -88,6 +88,9 @@ class Notes:
     feed_tails = Note[dict[str, Any]]({})  # Path -> Tail.
     row_key = Note[list[Any]]([])
     is_compared = Note(False)  # changes.jsonl is up to date.
+    compared_rows = Note(0)
+    full_page = Note(0)  # How many rows a page had, when a list last had several pages.
+    has_lost_paging = Note(False)
     has_dropped_rows = Note(False)  # They lay past the end of their list.
     chosen = Note[dict[str, Any]]({})  # What items=auto stands for: `items` and each `field.NAME`.
     chosen_for = Note("")  # A digest of the source.

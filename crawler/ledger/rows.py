@@ -17,6 +17,7 @@ class RowKey(NamedTuple):
     # Columns that say where a row was found, and so may differ without the row changing.
     ignored: Sequence[str] = ()
     stops_at_known: bool = False
+    shares_list: bool = False  # Other shards have other pages of it, to which rows may move.
 
     def of(self, row: Row) -> bytes | None:
         """Return the row's identity, or None if its key fields are all empty."""

@@ -39,6 +39,7 @@ class Progress:
 
     pages: int = 0
     rows: int = 0
+    most_rows: int = 0  # On one page.
     is_whole: bool = False  # The counts go back to its first page.
     total: int | None = None
     empty_in_a_row: int = 0

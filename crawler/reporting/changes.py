@@ -5,7 +5,7 @@ stays known as it was.
 """
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -27,17 +27,17 @@ class Changes:
 class KnownRows:
     """The rows known after a run, on disk so that memory does not grow with them."""
 
-    def __init__(self, run: Path | None, key: RowKey) -> None:
+    def __init__(self, rows: Iterable[Row], key: RowKey) -> None:
         self.without_key = 0
         self._db = sqlite3.connect("")
-        self._db.execute("CREATE TABLE rows (key UNIQUE, line, page, is_seen DEFAULT 0)")
-        for name in (folder.UNCONFIRMED, folder.ITEMS) if run else ():
-            assert run
-            insert = "INSERT OR IGNORE INTO rows (key, line, page) VALUES (?, ?, ?)"
-            self._db.executemany(insert, self._keyed(run / name, key))
+        self._db.execute("CREATE TABLE rows (key UNIQUE, line, is_seen DEFAULT 0)")
+        self._db.execute("CREATE TABLE keyless (content UNIQUE)")
+        insert = "INSERT OR IGNORE INTO rows (key, line) VALUES (?, ?)"
+        self._db.executemany(insert, self._keyed(rows, key))
 
-    def __contains__(self, identity: bytes | None) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM rows WHERE key = ?", (identity,)).fetchone())
+    def get(self, identity: bytes | None) -> bytes | None:
+        found = self._db.execute("SELECT line FROM rows WHERE key = ?", (identity,)).fetchone()
+        return found[0] if found else None
 
     def see(self, identity: bytes) -> bytes | None:
         """Return a row's line, and note that it is still there."""
@@ -51,21 +51,22 @@ class KnownRows:
     def unseen(self) -> Iterator[bytes]:
         return (line for (line,) in self._db.execute("SELECT line FROM rows WHERE NOT is_seen"))
 
-    def page_sizes(self) -> tuple[int, int]:
-        """Return how many pages the rows came from, and the most that one had."""
-        query = "SELECT count(*), max(n) FROM (SELECT count(*) AS n FROM rows GROUP BY page)"
-        pages, most = self._db.execute(query).fetchone()
-        return pages, most or 0
+    def see_keyless(self, content: bytes) -> None:
+        self._db.execute("INSERT OR IGNORE INTO keyless VALUES (?)", (content,))
+
+    def has_seen_keyless(self, content: bytes) -> bool:
+        query = "SELECT 1 FROM keyless WHERE content = ?"
+        return bool(self._db.execute(query, (content,)).fetchone())
 
     def close(self) -> None:
         self._db.close()
 
-    def _keyed(self, path: Path, key: RowKey) -> Iterator[tuple[bytes, bytes, str]]:
-        for row in read_rows(path):
+    def _keyed(self, rows: Iterable[Row], key: RowKey) -> Iterator[tuple[bytes, bytes]]:
+        for row in rows:
             if (identity := key.of(row)) is None:
                 self.without_key += 1
             else:
-                yield identity, json_line(row), ascii(row.get("page_url", row.get("url")))
+                yield identity, json_line(row)
 
 
 def write_changes(
@@ -84,6 +85,7 @@ def write_changes(
         for row in read_rows(place / folder.ITEMS):
             if (identity := key.of(row)) is None:
                 counts.without_key += 1
+                known.see_keyless(_without_key(key, row))
             elif (line := known.see(identity)) is not None:
                 old = parse_row(line)
                 if kept := {name: old[name] for name in emptied if name in old}:
@@ -94,12 +96,18 @@ def write_changes(
                 counts.new += _write(changes, "new", row, {})
         is_key_broken = counts.without_key > known.without_key or set(emptied) & set(key.fields)
         for line in known.unseen():
-            if is_key_broken or may_be_unread(old := parse_row(line)):
+            old = parse_row(line)
+            has_lost_key = counts.without_key and known.has_seen_keyless(_without_key(key, old))
+            if is_key_broken or has_lost_key or may_be_unread(old):
                 unconfirmed.write(line)
                 counts.unconfirmed += 1
             else:
                 counts.gone += _write(changes, "gone", old, {})
     return counts
+
+
+def _without_key(key: RowKey, row: Row) -> bytes:
+    return key.digest(row | dict.fromkeys(key.fields))
 
 
 def _differences(key: RowKey, old: Row, new: Row) -> Row:

@@ -1,94 +1,88 @@
 """Looks over a run's table when it ends: how full its columns are, and what has changed."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from crawler.ledger import failed_file, folder
-from crawler.ledger.notes import Notes, Topic
-from crawler.ledger.rows import Row, RowKey, read_rows
-from crawler.ledger.schema import peek_at_note
-from crawler.listing.ending import End
+from crawler.ledger import folder
+from crawler.ledger.notes import Notes
+from crawler.ledger.previous import earlier_runs, has_failures, note_of
+from crawler.ledger.rows import Row, RowKey, is_filled, parse_row, read_rows
 from crawler.reporting.changes import Changes, KnownRows, write_changes
 from crawler.reporting.columns import Table, survey_table
-
-_UNREAD = ("robots", "depth", "ignored")  # Reasons to skip a page that may have rows.
-_OPEN_ENDS = ("", End.FAILURE, End.KNOWN, End.OFFSITE, End.EMPTY_RUN)
+from crawler.reporting.unread import review_paging, unread_rows
 
 
 def review_columns(place: Path, previous: Path | None, *, has_fixed_columns: bool) -> Table:
-    before = Table()
-    if previous:
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            summary = json.loads((previous / folder.SUMMARY).read_bytes())
-            before = msgspec.convert(summary["table"], Table)
+    """Compare with the latest run that had rows."""
+    before = next((t for t in map(_table_of, earlier_runs(previous)) if t.fill), Table())
     rows = read_rows(place / folder.ITEMS)
     return survey_table(rows, before, has_fixed_columns=has_fixed_columns)
 
 
 def review_changes(
-    place: Path, notes: Notes, previous: Path | None, table: Table
+    place: Path, notes: Notes, previous: Path | None, table: Table, failed: int = 0
 ) -> Changes | None:
-    """Write changes.jsonl for a finished run, if it has a key."""
+    """Write changes.jsonl for a finished run, if it has a key. `failed` is the ledger's count."""
+    review_paging(notes, next(_compared_runs(previous), None))
     if not notes.row_key:
         return None
     key = RowKey(*notes.row_key)
     with closing(known_rows(previous, key)) as known:
-        if key.stops_at_known or notes.has_dropped_rows or _has_open_list(notes, known):
-            changes = write_changes(place, key, known, table.emptied, lambda row: True)
-        else:
-            changes = write_changes(place, key, known, table.emptied, _on_unread_page(place, key))
+        if table.emptied:
+            table.emptied = _emptied_in_known_rows(place, key, known, table.emptied)
+        may_be_unread = unread_rows(place, notes, key, failed)
+        changes = write_changes(place, key, known, table.emptied, may_be_unread)
     notes.is_compared = True
+    notes.compared_rows = sum(1 for _ in read_rows(place / folder.ITEMS))
     return changes
 
 
 def known_rows(previous: Path | None, key: RowKey) -> KnownRows:
+    return KnownRows(_rows_known_after(previous), key)
+
+
+def has_all_rows(previous: Path) -> bool:
+    """Say whether the known rows have no gaps, so that a page of them vouches for the rest."""
+    run = next(_compared_runs(previous), None)
+    return bool(run and not has_failures(run) and not note_of(run, "has_lost_paging"))
+
+
+def _compared_runs(previous: Path | None) -> Iterator[Path]:
     """A run that died before it had compared its rows is passed over."""
-    while previous and _note(previous, "row_key") and not _note(previous, "is_compared"):
-        if not (earlier := _note(previous, "previous")):
-            return KnownRows(None, key)
-        beside = previous.with_name(Path(earlier).name)  # If both are in history/ by now.
-        previous = beside if beside.is_dir() else previous / earlier
-    return KnownRows(previous, key)
+    for run in earlier_runs(previous):
+        if note_of(run, "is_compared") or not note_of(run, "row_key"):
+            yield run
 
 
-def _note(run: Path, name: str) -> Any:
-    return peek_at_note(run / folder.LEDGER, name)
+def _rows_known_after(previous: Path | None) -> Iterator[Row]:
+    """Of two with one key, the first counts."""
+    for run in _compared_runs(previous):
+        yield from read_rows(run / folder.UNCONFIRMED)
+        # A retry that was cut short has added rows that nobody has heard of.
+        yield from islice(read_rows(run / folder.ITEMS), note_of(run, "compared_rows"))
+        if note_of(run, "row_key") or not (has_failures(run) or note_of(run, "has_lost_paging")):
+            return  # Only a run without a key keeps no account of the rows that it missed.
 
 
-def _has_open_list(notes: Notes, known: KnownRows) -> bool:
-    """Say whether some list may have pages that were not read."""
-    has_lone_pages_only, most_rows = True, 0
-    for _, progress in notes.all(Topic.LIST):
-        if progress["end"] in _OPEN_ENDS:
-            return True
-        is_lone = progress["end"] in (End.NO_NEXT, End.NO_MORE) and progress["pages"] == 1
-        has_lone_pages_only &= is_lone or not progress["rows"]
-        most_rows = max(most_rows, progress["rows"])
-    if not (has_lone_pages_only and most_rows):
-        return False
-    # A first page as full as ever, and no next one where there were more: `next` may be broken.
-    pages, fullest = known.page_sizes()
-    return pages > sum(1 for _ in notes.all(Topic.LIST)) and most_rows >= fullest
+def _table_of(run: Path) -> Table:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return msgspec.convert(json.loads((run / folder.SUMMARY).read_bytes())["table"], Table)
+    return survey_table(read_rows(run / folder.ITEMS), Table(), has_fixed_columns=True)
 
 
-def _on_unread_page(place: Path, key: RowKey) -> Callable[[Row], bool]:
-    """A detail page that failed can hold only its own row. Any other can hold any."""
-    urls = {line["url"] for line in read_rows(place / folder.SKIPPED) if line["reason"] in _UNREAD}
-    keys = set()
-    for line in failed_file.read_lines(place / folder.FAILED):
-        state = (line.record or {}).get("cb_kwargs")
-        if not (line.record and isinstance(state, dict) and isinstance(state.get("item"), dict)):
-            return lambda row: True
-        urls.add(line.record["url"])
-        keys.add(key.of(state["item"]))
-
-    def is_unread(row: Row) -> bool:
-        pages = (row.get(name) for name in ("url", "page_url", "detail_url"))
-        return key.of(row) in keys or any(isinstance(url, str) and url in urls for url in pages)
-
-    return is_unread
+def _emptied_in_known_rows(
+    place: Path, key: RowKey, known: KnownRows, emptied: dict[str, float]
+) -> dict[str, float]:
+    """A run may have read only rows that never had the column."""
+    had: set[str] = set()
+    has_known_row = False
+    for row in read_rows(place / folder.ITEMS):
+        if line := known.get(key.of(row)):
+            has_known_row, old = True, parse_row(line)
+            had.update(name for name in emptied if is_filled(old.get(name)))
+    return {name: share for name, share in emptied.items() if name in had or not has_known_row}

@@ -8,13 +8,17 @@ from scrapy.exceptions import UsageError
 
 from crawler.common.text import did_you_mean
 from crawler.extraction.extractor import Listing
-from crawler.ledger import folder
 from crawler.ledger.rows import RowKey
 from crawler.reporting.changes import KnownRows
-from crawler.reporting.review import known_rows
+from crawler.reporting.review import has_all_rows, known_rows
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.place import Place
 from crawler.spiders.variables import each_values, table
+
+SHARED_LIST = (
+    "Each shard compares only its own pages, so no row is reported as gone, and one that moves "
+    "to another shard's page is new there. To watch a list, leave out shard."
+)
 
 
 def read_key(arguments: Arguments, variables: Iterable[str]) -> RowKey | None:
@@ -38,7 +42,12 @@ def read_key(arguments: Arguments, variables: Iterable[str]) -> RowKey | None:
             raise UsageError(f"key: {name!r} is no field; {did_you_mean(name, known)}")
         if "stop" in values and name in on_detail - on_list - {"detail_url"}:
             raise UsageError(f"With stop=known the key must be on the list page; {name} is not.")
-    return RowKey(fields, [name for name in places if name not in fields], "stop" in values)
+    # With `items`, the source that `keep` adds is the whole list page's.
+    has_page_text = {"keep", "items"} <= values.keys() and "follow" not in values
+    ignored = [name for name in [*places, *["text"] * has_page_text] if name not in fields]
+    is_by_page = arguments.shard.of > 1 and "pages" in values and not arguments.has_searches
+    shares_list = is_by_page and bool({"items", "follow"} & values.keys())
+    return RowKey(fields, ignored, "stop" in values, shares_list)
 
 
 class KnownPages:
@@ -49,15 +58,13 @@ class KnownPages:
 
     @classmethod
     def if_trusted(cls, key: RowKey | None, previous: Path | None) -> "KnownPages | None":
-        """After a run with failures, known rows do not show that the rest is known too."""
-        if not (key and key.stops_at_known and previous):
-            return None
-        failed = previous / folder.FAILED
-        return None if failed.exists() and failed.stat().st_size else cls(key, previous)
+        if key and key.stops_at_known and previous and has_all_rows(previous):
+            return cls(key, previous)
+        return None
 
     def has_all(self, listing: Listing, place: Place) -> bool:
         rows = ({**place.columns, "detail_url": row.link, **row.values} for row in listing.rows)
-        return bool(listing.rows) and all(self._key.of(row) in self._rows for row in rows)
+        return bool(listing.rows) and all(self._rows.get(self._key.of(row)) for row in rows)
 
     @cached_property
     def _rows(self) -> KnownRows:

@@ -176,6 +176,7 @@ class Pager:
         if step.takes_rows:
             progress.pages += 1
             progress.rows += page.rows or 0
+            progress.most_rows = max(progress.most_rows, page.rows or 0)
             progress.total = progress.total if page.total is None else page.total
             progress.empty_in_a_row = progress.empty_in_a_row + 1 if page.rows == 0 else 0
             progress.failures_in_a_row = 0

@@ -18,7 +18,7 @@ from crawler.practice import site
 from crawler.sources import files
 from crawler.sources.inputs import InputTable
 from crawler.spiders.arguments import SOURCES, Arguments, as_usage_error
-from crawler.spiders.known import read_key
+from crawler.spiders.known import SHARED_LIST, read_key
 from crawler.spiders.variables import doubtful_names
 
 # A recipe's settings that failed.jsonl carries to `retry`. None names code, a path or a secret.
@@ -144,6 +144,8 @@ class Start:
             count = rows * searches.count(arguments.each) * self._beginnings_per_search
             plan.expected = None if plan.open_ended or count == 1 else count
         self.warnings += doubtful_names(template)
+        if plan.row_key and plan.row_key.shares_list:
+            self.warnings.append(SHARED_LIST)
         if plan.expected:
             plan.expected //= arguments.shard.of
 
