@@ -8,7 +8,7 @@ from crawler.core import signals
 from crawler.core.component import Component
 from crawler.extensions.intake import Intake
 from crawler.extensions.outcomes import Outcomes
-from crawler.extensions.queues import HostQueues
+from crawler.extensions.queues import FEW_QUEUED, HostQueues
 
 
 # Not a BaseScheduler: to that one's metaclass, every scheduler is an instance of every other.
@@ -41,7 +41,8 @@ class LedgerScheduler(Component):
 
     def next_request(self) -> Request | None:
         entry = self._queues.next_entry()
-        self._crawler.signals.send_catch_log(signals.request_wanted)
+        if len(self) < FEW_QUEUED or self._queues.is_starved:
+            self._crawler.signals.send_catch_log(signals.request_wanted)
         if entry is None:
             return None
         self._crawler.stats.inc_value("scheduler/dequeued")

@@ -30,6 +30,7 @@ from crawler.pacing.sharing import LEASE, Ceiling
 HEARTBEAT = 1.0
 # Turns that took this long to come back from the store are stale, and could leave in a burst.
 STALE = 0.5
+SATURATED, LOAD_SMOOTHING = 0.9, 0.05
 _SHORT_OF_CONCURRENCY = (Why.CONCURRENCY, Why.DISTRESS, Why.QUOTA)
 
 
@@ -69,7 +70,8 @@ class Gate:
             set()
         )  # With waiters, requests in flight or answers to hand in.
         self._serials = itertools.count()
-        self._alarm = Alarm(loop.call_later, clock, self._pump)
+        self._alarm = Alarm(loop.call_later, clock, self._pump, self._may_batch)
+        self._load = 0.0  # The share of recent requests' time in flight that we spent computing.
         self._exchanging = False
         self._outage: Outage | None = None
 
@@ -108,6 +110,8 @@ class Gate:
         self.in_flight -= 1
         busy = time.process_time() - permit.cpu_time
         answer = answer._replace(latency=answer.latency or now - permit.granted_at, busy=busy)
+        if answer.latency:
+            self._load += LOAD_SMOOTHING * (busy / answer.latency - self._load)
         host.answered(now, permit, answer, random.random())
         host.give_up_if_closed(now, answer, self.limits.max_wait)
         # The freed place may be what another host was waiting for.
@@ -163,6 +167,12 @@ class Gate:
         awaits_the_store = self._outage is not None and self._alarm.is_set
         if not (self._exchanging or awaits_the_store):
             self._alarm.ring_by(when)
+
+    def _may_batch(self) -> bool:
+        """Only where the CPU sets the speed: elsewhere a wait loses tokens or idles the network."""
+        if self._load < SATURATED or self.limits.rate < math.inf:
+            return False
+        return all(host.rate == math.inf for host in self._busy)
 
     def _pump(self) -> None:
         now = self.clock()

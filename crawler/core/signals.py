@@ -8,7 +8,7 @@ answer_received = object()
 refusal_found = object()
 # url, seconds: its host named a time to some earlier run.
 pause_recalled = object()
-# The scheduler has been asked for a request, so there may be room for more.
+# The scheduler is running short of requests that it can hand out.
 request_wanted = object()
 # request, outcome: a spider middleware has dropped it.
 request_turned_away = object()

@@ -32,6 +32,7 @@ class _Page:
     result: Result  # Held, so that no other object takes its identity.
     delivered: Delivered
     in_pipelines: list[tuple[Any, bytes]] = field(default_factory=list)  # Items and their lines.
+    rows: Rows = field(default_factory=Rows)
     failure: FailedUrl | None = None
 
 
@@ -61,17 +62,17 @@ class Delivery:
         return True
 
     def deliver(self, result: Result, rows: Rows) -> None:
-        """Record a page's items at once, but for those that an earlier attempt has delivered."""
-        delivered = self._pages[id(result)].delivered
-        lines = [line for line in map(json_line, rows) if not delivered.is_repeat(line)]
-        self._recorder.add_lines(lines)
-        self._stats.inc_value("item_scraped_count", len(lines))
-        delivered.add(*lines)
-        self._unsaved.add(delivered)
+        """Take a page's items in one piece. They are recorded together with its outcome."""
+        self._pages[id(result)].rows += rows
 
     def close(self, result: Result) -> FailedUrl | None:
         """Return the failure of a result's items, if they had one."""
-        return self._pages.pop(id(result)).failure
+        page = self._pages.pop(id(result))
+        if lines := page.delivered.new_among(map(json_line, page.rows)):
+            self._recorder.add_lines(lines)
+            self._stats.inc_value("item_scraped_count", len(lines))
+            self._unsaved.add(page.delivered)
+        return page.failure
 
     def settled(self, entry: Entry, outcome: Outcome) -> None:
         delivered = self._unsettled.pop(entry.seq, None)

@@ -19,6 +19,7 @@ from crawler.ledger.database import Entry, State
 
 # A request is handed out this long before its turn, to get through the middlewares in time.
 LEAD = 0.04
+FEW_QUEUED = 400  # Below this, more start requests are read.
 
 
 @dataclass(eq=False, slots=True)

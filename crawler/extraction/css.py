@@ -30,6 +30,8 @@ class Part(NamedTuple):
 
 
 Match = LexborNode | Part
+# The elements that each path has found in a page. A link's text and its address share one.
+Known = dict[object, list[tuple[LexborNode, LexborNode]]]
 
 
 class PlainCss(NamedTuple):
@@ -50,9 +52,11 @@ class PlainCss(NamedTuple):
         names = re.findall(r"[.#]([\w-]+)", re.sub(r"[(\[].*[)\]]", " ", plain["path"]))
         return cls(first, further, bool(plain["text"]), plain["attribute"], tuple(names))
 
-    def select(self, root: LexborNode, rows: list[LexborNode]) -> list[list[Match]]:
+    def select(self, root: LexborNode, rows: list[LexborNode], known: Known) -> list[list[Match]]:
         """Return the matches of each row. Every step of a match lies in the row, or is the row."""
-        matches = self._matches(self._paths(root))
+        if (paths := known.get((self.first, self.further))) is None:
+            paths = known[self.first, self.further] = self._paths(root)
+        matches = self._matches(paths)
         if len(rows) == 1 and rows[0].mem_id == root.mem_id:
             return [[match for match, _ in matches]]
         found: dict[int, list[Match]] = {row.mem_id: [] for row in rows}
@@ -70,10 +74,12 @@ class PlainCss(NamedTuple):
     def _paths(self, root: LexborNode) -> list[tuple[LexborNode, LexborNode]]:
         """Return each element that matches, with the nearest match of the first step."""
         paths = [(node, node) for node in root.css(self.first)]
+        path = self.first
         for is_child, compound in self.further:
+            path += f" > {compound}" if is_child else f" {compound}"
             starts = {node.mem_id: start for node, start in paths}
             paths = []
-            for node in root.css(compound) if starts else ():
+            for node in root.css(path) if starts else ():
                 outer = node.parent
                 while outer is not None and not is_child and outer.mem_id not in starts:
                     outer = outer.parent
@@ -96,8 +102,12 @@ class PlainCss(NamedTuple):
 def _own_texts(paths: list[tuple[LexborNode, LexborNode]]) -> Iterator[tuple[Part, LexborNode]]:
     """Yield the elements' texts in the order of the page, also where the elements nest."""
     starts = {node.mem_id: start for node, start in paths}
-    seen = set()
-    for element, _ in paths:
+    seen: set[int] = set()
+    for element, start in paths:
+        only = None if seen else element.first_child  # The usual case: nothing but a text inside.
+        if only and only.next is None and (text := only.text_content):
+            yield Part(text, element), start
+            continue
         for node in () if element.mem_id in seen else element.traverse(include_text=True):
             seen.add(node.mem_id)
             if (text := node.text_content) and (parent := node.parent) and parent.mem_id in starts:

@@ -37,6 +37,9 @@ class JsonDocument:
         matches = found if field.options.all and isinstance(found, list) else [found]
         return field.value(matches, self.remarks.doubts[field.name])
 
+    def column(self, field: Field, rows: list[Any]) -> list[Any]:
+        return [self.value(field, row) for row in rows]
+
     def links(self, selector: Selector, row: Any) -> list[str]:
         found = selector.in_json(row)
         values = found if isinstance(found, list) else [found]

@@ -98,7 +98,7 @@ class Extractor:
     def listing(self, page: Page, paging: bool) -> Listing:
         document = page.parse(self.items)
         nodes = document.rows(self.items) if self.items else [document.root]
-        rows = [row for node in nodes or () for row in self._rows(document, node, paging)]
+        rows = self._rows(document, nodes or [], paging)
         listing = Listing(rows, remarks=_remarks(document, page, self.items, self.fields, rows))
         if self.items and not rows:
             listing.miss = document.explain_miss(self.items)
@@ -131,15 +131,24 @@ class Extractor:
             raise ExtractionError(f"lists matches no link. {document.explain_miss(self.lists)}")
         return found
 
-    def _rows(self, document: HtmlDocument | JsonDocument, node: Any, paging: bool) -> list[Row]:
-        values = {field.name: document.value(field, node) for field in self.fields}
-        links = document.links(self.follow, node) if self.follow else []
-        if self.items:
-            return [Row(values if self.fields else document.whole(node), next(iter(links), None))]
-        if self.follow:
-            return [Row(values, link) for link in dict.fromkeys(links)]
-        is_blank = paging and all(value in (None, []) for value in values.values())
-        return [] if is_blank else [Row(values)]
+    def _rows(
+        self, document: HtmlDocument | JsonDocument, nodes: list[Any], paging: bool
+    ) -> list[Row]:
+        names = [field.name for field in self.fields]
+        columns = [document.column(field, nodes) for field in self.fields]
+        records = [dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]
+        if not self.items:
+            values = records[0] if records else {}
+            if self.follow:
+                links = document.links(self.follow, nodes[0])
+                return [Row(values, link) for link in dict.fromkeys(links)]
+            is_blank = paging and all(value in (None, []) for value in values.values())
+            return [] if is_blank else [Row(values)]
+        records = records or [document.whole(node) for node in nodes]
+        if not (follow := self.follow):
+            return list(map(Row, records))
+        firsts = (next(iter(document.links(follow, node)), None) for node in nodes)
+        return list(map(Row, records, firsts))
 
     def _read_markers(self, listing: Listing, document: HtmlDocument | JsonDocument) -> None:
         more, total, empty, listing.cursor = (

@@ -79,6 +79,12 @@ class HtmlDocument:
             self._columns[id(field)] = field, self._values(field, self._rows)
         return self._columns[id(field)][1][number]
 
+    def column(self, field: Field, rows: list[Any]) -> list[Any]:
+        """Return a field's value in each row."""
+        if rows and len(rows) == len(self._rows) and rows[0] is self._rows[0]:
+            return self._values(field, self._rows)
+        return [self.value(field, row) for row in rows]
+
     def links(self, selector: Selector, row: Any) -> list[str]:
         if isinstance(row, Part):
             return []
@@ -168,12 +174,12 @@ class HtmlDocument:
         passed_over = styles.hidden
         if options.number and not options.all:
             passed_over = passed_over | styles.struck_out
-        values = []
+        values, hidden, selects_links = [], styles.hidden, selector.selects_links
         for row, matches in zip(rows, found, strict=True):
             if passed_over and not keeps_hidden:
                 matches = _shown(matches, tree, selector, row, passed_over)
-            texts = [text_of(match, styles.hidden) for match in matches]
-            if selector.selects_links:
+            texts = [text_of(match, hidden) for match in matches]
+            if selects_links:
                 texts = [self._base.readable(str(link)) for link in texts]
             elif options.number:
                 texts = [
@@ -263,7 +269,10 @@ def _element_of(match: Match) -> LexborNode:
 
 def _has_content(matches: list[Match]) -> bool:
     """XPath's `string()` and `count()` answer a miss with "" and 0."""
-    return any(not isinstance(match, Part) or match.value for match in matches)
+    for match in matches:  # noqa: SIM110  It runs for every cell.
+        if type(match) is not Part or match.value:
+            return True
+    return False
 
 
 def _are_emptied(rows: list[Match]) -> bool:

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,13 +13,16 @@ MOST_KEYS = 30
 
 _TAG = re.compile(r"<[a-z!?]", re.IGNORECASE)
 _CONTENT_TAG = re.compile(r"<(?!/|!|(?:html|head|body|meta|title|script|link)\b)", re.IGNORECASE)
-_TROUBLE = re.compile(
-    r"\b(?:errors?|exception|traceback|fatal|failed|failure|unavailable|maintenance|timed? ?out"
-    r"|went wrong|try again (?:later|in|soon|shortly)|bad gateway|overloaded|too busy|is busy"
-    r"|temporar\w+|technical (?:difficult|problem|issue)\w+|be (?:right )?back|denied|forbidden"
-    r"|could ?n[o']t (?:be )?(?:load|connect|process)\w*|unable to|session (?:has )?expired"
-    r"|fehler|wartung\w*|erreur|indisponible|errore|erro|fout|błąd|ошибка)\b"
-    r"|错误|錯誤|出错|繁忙|维护|エラー|メンテナンス|오류"
+_TROUBLE = (
+    *("error", "errors", "exception", "traceback", "fatal", "failed", "failure", "unavailable"),
+    *("maintenance", "timeout", "time out", "timed out", "went wrong", "bad gateway", "overloaded"),
+    *("try again later", "try again in", "try again soon", "try again shortly", "too busy"),
+    *("is busy", "temporary", "temporarily", "technical difficulties", "technical problem"),
+    *("technical issue", "be back", "be right back", "denied", "forbidden", "could not load"),
+    *("could not be loaded", "could not connect", "couldn't load"),
+    *("unable to", "session expired", "session has expired"),
+    *("fehler", "wartung", "erreur", "indisponible", "errore", "erro", "fout", "błąd", "ошибка"),
+    *("错误", "錯誤", "出错", "繁忙", "维护", "エラー", "メンテナンス", "오류"),
 )
 _HONEST_ERROR = re.compile(r"404\W+error|error\W+(?=404|page not found|no \w+ (?:were )?found)")
 _NOTHING_FOUND = re.compile(
@@ -99,10 +101,16 @@ def loose_digest(rows: Sequence[str], wholes: Sequence[str]) -> str:
 
 
 def _trouble_in(text: str, excepted: str = "") -> list[str]:
-    found = Counter(_TROUBLE.findall(_HONEST_ERROR.sub("", text.lower())))
-    if found:
-        found -= Counter(_TROUBLE.findall(excepted.lower()))
-    return [f"an error ({word!r})" for word in found]
+    text, excepted = text.lower(), excepted.lower()
+    if not (present := [words for words in _TROUBLE if words in text]):
+        return []
+    text = _HONEST_ERROR.sub("", text)
+    found = (words for words in present if _count(words, text) > _count(words, excepted))
+    return [f"an error ({words!r})" for words in found]
+
+
+def _count(words: str, text: str) -> int:
+    return len(re.findall(rf"{words}(?![a-z])(?<![a-z]{words})", text))
 
 
 def _letters(text: str) -> int:

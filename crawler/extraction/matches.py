@@ -22,9 +22,11 @@ class Matches:
 
     def note_listing(self, listing: Listing) -> None:
         self.note("", {"next": listing.next})
-        for row in listing.rows:
-            self.note("", {"follow": row.link})
-            self.note("field.", row.values)
+        if rows := listing.rows:
+            self.note("", {"follow": next(filter(None, (row.link for row in rows)), None)})
+            unmatched = [name for name in rows[0].values if not self._matched.get(f"field.{name}")]
+            for row in rows if unmatched else ():
+                self.note("field.", row.values)
         if listing.remarks:
             self._note_remarks("field.", listing.remarks)
             self.note("type.", listing.remarks.typed_keys)

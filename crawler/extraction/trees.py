@@ -13,7 +13,7 @@ from lxml.html.defs import tags as html_tags
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.extraction import ExtractionError
-from crawler.extraction.css import Match, Part, ancestry, bare_value
+from crawler.extraction.css import Known, Match, Part, ancestry, bare_value
 from crawler.extraction.script_json import json_parts
 from crawler.extraction.selectors import Selector
 from crawler.extraction.styles import Styles
@@ -54,6 +54,7 @@ class Tree:
         self.parser = LexborHTMLParser(b"<!DOCTYPE html>" + text.encode(errors="replace"))
         assert self.parser.root
         self.root: LexborNode = self.parser.root
+        self._known: Known = {}
 
     @cached_property
     def styles(self) -> Styles:
@@ -69,7 +70,7 @@ class Tree:
             scripts, path = selector.into_json
             return [list(json_parts(found, path)) for found in self.select(scripts, rows)]
         if selector.css:
-            return selector.css.select(self.root, rows)
+            return selector.css.select(self.root, rows, self._known)
         return [self.lxml.select(selector, row) for row in rows]
 
     def separate_unclosed(self, rows: list[LexborNode], source: str) -> None:
@@ -93,6 +94,7 @@ class Tree:
         for row in reversed(inner):
             unclosed[-1].insert_after(row, move=True)
         vars(self).pop("lxml", None)
+        self._known.clear()
 
 
 class LxmlCopy:

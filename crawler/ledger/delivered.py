@@ -4,6 +4,7 @@ import hashlib
 import re
 import time
 from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
 from crawler.ledger.database import Ledger
@@ -29,8 +30,14 @@ class Delivered:
         self._earlier[timeless] -= 1
         return self._earlier[timeless] >= 0
 
-    def add(self, *lines: bytes) -> None:
-        self._unsaved += lines
+    def add(self, line: bytes) -> None:
+        self._unsaved.append(line)
+
+    def new_among(self, lines: Iterable[bytes]) -> list[bytes]:
+        """Add the lines that are no repeats, and return them."""
+        new = [line for line in lines if not self.is_repeat(line)] if self._earlier else list(lines)
+        self._unsaved += new
+        return new
 
     def save(self) -> None:
         for line in self._unsaved:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -53,9 +53,9 @@ class Template:
     def uses(self, name: str) -> bool:
         return any(m[1] == name for text in self.texts for m in self._variable.finditer(text))
 
-    def knowing(self, names: Iterable[str]) -> "Template":
+    def knowing(self, names: Collection[str]) -> "Template":
         """Return the template with more variables."""
-        return replace(self, names=[*self.names, *names])
+        return replace(self, names=[*self.names, *names]) if names else self
 
     def fill(self, values: Values) -> Call:
         """A parameter or header that is only a missing cursor is left out. Raises Unfit."""

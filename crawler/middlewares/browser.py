@@ -40,8 +40,10 @@ class RefreshMiddleware(MetaRefreshMiddleware):
     async def process_response(  # type: ignore[override]
         self, request: Request, response: Response
     ) -> Request | Response:
+        if not isinstance(response, TextResponse) or "refresh" not in response.text[:4096].lower():
+            return response  # As far as Scrapy would look, and much sooner.
         onward = super().process_response(request, response)
-        if not (isinstance(onward, Request) and isinstance(response, TextResponse)):
+        if not isinstance(onward, Request):
             return onward
         is_long = (get_meta_refresh(response)[0] or 0) > LONGEST_NOTICE
         is_reload = urldefrag(onward.url).url == urldefrag(request.url).url

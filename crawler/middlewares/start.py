@@ -14,7 +14,7 @@ from crawler.core import signals
 from crawler.core.component import Component
 from crawler.core.lifecycle import Lifecycle, give_way
 from crawler.extensions.intake import Intake
-from crawler.extensions.queues import HostQueues
+from crawler.extensions.queues import FEW_QUEUED, HostQueues
 from crawler.extensions.recorder import Recorder
 
 AHEAD = 500
@@ -87,7 +87,7 @@ class StartMiddleware(Component):
         return queues.backlog.pending < (FAR_AHEAD if is_searching else ahead)
 
     def _wake(self) -> None:
-        if self._asleep and self._queues and self._wants_more(self._queues, AHEAD - 100):
+        if self._asleep and self._queues and self._wants_more(self._queues, FEW_QUEUED):
             asleep, self._asleep = self._asleep, None
             if not asleep.called:
                 asleep.callback(None)

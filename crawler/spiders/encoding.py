@@ -22,4 +22,4 @@ def with_encoding(response: Response, encoding: str | None) -> Response:
         encoding, _ = html_to_unicode(
             content_type, body, auto_detect_fun=lambda page: guess_encoding([page])
         )
-    return response.replace(encoding=encoding)
+    return response if response.encoding == encoding else response.replace(encoding=encoding)

@@ -221,7 +221,7 @@ def test_both_engines_find_the_same():
             text = steps[0] + "".join(pick([" ", " > "]) + step for step in steps[1:])
             selector = Selector.parse("x", text + pick(["", "", "::text", "::attr(x)"]))
             rows = tree.root.css(pick(["html", *tags]))
-            for row, matches in zip(rows, selector.css.select(tree.root, rows), strict=True):
+            for row, matches in zip(rows, selector.css.select(tree.root, rows, {}), strict=True):
                 assert identities(matches) == identities(tree.lxml.select(selector, row)), text
                 found += len(matches)
     assert found > 1000
