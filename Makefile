@@ -7,6 +7,9 @@ OLDEST = .venv-oldest
 demo: .venv/has-project
 	$(BIN)/scrapy crawl list_pages
 	$(BIN)/scrapy crawl retry -a file=failed.jsonl
+	$(BIN)/scrapy export items.csv
+	@head -n 6 items.csv
+	@echo "Open report.html in a browser to see how the run went."
 
 # The tests spend much of their time waiting for real servers, so four workers suit even two cores.
 test: .venv/has-test

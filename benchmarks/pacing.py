@@ -4,11 +4,13 @@ import heapq
 import signal
 import time
 from collections import Counter
+from itertools import product
 from statistics import mean
 from types import SimpleNamespace
 
 from benchmarks.growth import spread_over
 from benchmarks.harness import alternating, cpu_seconds, run_cases, scratch
+from tests.support import shop
 from tests.support.list_site import list_site
 from tests.support.processes import finish, free_port, nginx_hits, redis_server, wait_until
 from tests.support.site import Reply, Site, average_rate, busiest, redirect, status
@@ -38,6 +40,26 @@ def rate():
             held_up = "stall" in label or "slow" in label
             after = site.hits[30:] if held_up else site.pages
             print(f"  {label:28} {average_rate(after):.2f}/s, busiest second {busiest(site.hits)}")
+
+
+def open_range():
+    """pages=1- over 200 pages that take 0.3 s each, at THROTTLE_RATE=10, and over three pages."""
+    for length, ending in product((200, 3), ("404", "no rows")):
+
+        def respond(hit, length=length, ending=ending):
+            is_past = hit.page > length
+            page = shop.list_page(hit.page, rows=0 if is_past else 3)
+            return Reply(page, 404 if is_past and ending == "404" else 200, delay=0.3)
+
+        with Site(respond) as site, scratch() as work:
+            work.crawl(url=site.template, pages="1-", THROTTLE_RATE=10, **shop.ROWS)
+            assert len(work.lines("items")) == 3 * length
+        past = sum(hit.page > length for hit in site.pages)
+        rate = average_rate(site.pages[:length])
+        whole = length / (site.pages[-1].at - site.pages[0].at)
+        print(
+            f"  {length:3} pages, {ending:8} {rate:.2f}/s ({whole:.2f} with its end), {past} past it"
+        )
 
 
 def high_rate():
@@ -163,4 +185,4 @@ def three_jobs():
 
 
 if __name__ == "__main__":
-    run_cases([rate, high_rate, idle, other_hosts, quota, distress, ban, three_jobs])
+    run_cases([rate, open_range, high_rate, idle, other_hosts, quota, distress, ban, three_jobs])

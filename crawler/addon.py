@@ -54,6 +54,11 @@ _BROWSING: _Components = {
         "crawler.middlewares.unauthorized.UnauthorizedMiddleware": 605,
     },
 }
+# They keep to the named hosts by themselves and copy no meta, and each of these costs every page.
+_UNNEEDED = {
+    "DOWNLOADER_MIDDLEWARES": "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware",
+    "SPIDER_MIDDLEWARES": "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware",
+}
 _OUTCOMES: _Components = {
     "EXTENSIONS": {
         "crawler.extensions.outcomes.Outcomes": 1,
@@ -117,6 +122,9 @@ class Addon:
         self._add_pacing(settings)
         if isinstance(spider, Reader):
             _add(settings, _BROWSING)
+            for name, unneeded in _UNNEEDED.items():
+                if unneeded in settings[f"{name}_BASE"] and unneeded not in settings[name]:
+                    _put(settings, name, unneeded, None)
         if spider is not None and settings["POLITE_COMMAND"] not in _TOOLS:
             self._plan = planning.plan_run(spider, settings, *launch.spider_arguments())
             planning.claim_feeds(self._plan, settings)

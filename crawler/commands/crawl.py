@@ -1,10 +1,11 @@
 import argparse
 import gc
 import logging
+import sys
 from typing import Any, ClassVar
 
 from scrapy import signals
-from scrapy.commands import BaseRunSpiderCommand
+from scrapy.commands import BaseRunSpiderCommand, ScrapyHelpFormatter
 from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES
 
@@ -12,6 +13,11 @@ from crawler.commands import one_line_errors, run_to_end
 from crawler.common import exit_codes
 from crawler.common.text import did_you_mean
 from crawler.core.interrupts import ignore_signal_echo
+from crawler.spiders import usage
+
+
+class _AsWritten(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
+    """Keeps the lines of the description."""
 
 
 class Command(BaseRunSpiderCommand):
@@ -25,6 +31,17 @@ class Command(BaseRunSpiderCommand):
 
     def short_desc(self) -> str:
         return "Run a spider"
+
+    def long_desc(self) -> str:
+        """`scrapy crawl list_pages --help` lists that spider's arguments."""
+        for name, arguments in (("list_pages", usage.LIST_PAGES), ("retry", usage.RETRY)):
+            if name in sys.argv:
+                return f"Run {name}.\n{usage.describe(arguments)}"
+        return "Run a spider. Add list_pages or retry to see its arguments."
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.formatter_class = _AsWritten
 
     @one_line_errors
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:

@@ -14,13 +14,14 @@ PAGES = 50
 RATE, BURST = 5, 3
 DOWN_AT_FIRST = (7, 19, 23)
 ROBOTS = "User-agent: *\nDisallow: /list?page=13$\nDisallow: /list?page=31$\n"
+_LISTS = {"/list": PAGES, "/shop": 12}
 _GOODS = ("Teapot", "Lantern", "Compass", "Notebook", "Umbrella")
 
 
 class PracticeSite(ThreadingHTTPServer):
     def __init__(self, port: int, *, healed: bool) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
-        self.healed = healed
+        self.healed, self.has_failed = healed, False
         self._last_token = NEVER
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -52,17 +53,20 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         url = urlsplit(self.path)
-        number = parse_qs(url.query).get("page", [""])[0]
+        number = parse_qs(url.query).get("page", ["1"])[0]
+        last = _LISTS.get(url.path, 0)
         if url.path == "/robots.txt":
+            self.server.healed |= self.server.has_failed  # A new run begins with this file.
             self._answer(200, ROBOTS, "text/plain")
         elif not self.server.admits():
             self._answer(429, "Too many requests")
-        elif url.path != "/list" or not number.isdecimal() or not 1 <= int(number) <= PAGES:
+        elif not number.isdecimal() or not 1 <= int(number) <= last:
             self._answer(404, "Not found")
         elif int(number) in DOWN_AT_FIRST and not self.server.healed:
+            self.server.has_failed = True
             self._answer(500, "Down for now")
         else:
-            self._answer(200, _page(int(number)))
+            self._answer(200, _page(int(number), has_next=int(number) < last))
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
@@ -77,9 +81,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(text.encode())
 
 
-def _page(number: int) -> str:
+def _page(number: int, *, has_next: bool) -> str:
     rows = "".join(
-        f'<li class="product"><h2>{name} no. {number}</h2><p class="price">{number + i}.50</p></li>'
+        f'<li class="product"><h2 class="name">{name} no. {number}</h2>'
+        f'<p class="price">{number + i}.50</p></li>'
         for i, name in enumerate(_GOODS)
     )
-    return f"<!doctype html><title>Practice shop, page {number}</title><ul>{rows}</ul>"
+    pager = f'<a class="next" href="?page={number + 1}">Next</a>' if has_next else ""
+    return f"<!doctype html><title>Practice shop, page {number}</title><ul>{rows}</ul>{pager}"

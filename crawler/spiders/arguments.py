@@ -21,17 +21,13 @@ from crawler.listing.template import CURSOR, ENVIRONMENT, PAGE
 from crawler.sources import SourceError
 from crawler.sources.pages import Pages, Shard, is_template
 from crawler.sources.tomlfile import FIELD_TABLES, flatten_fields, read_toml
+from crawler.spiders.usage import LIST_PAGES, names_in
 from crawler.spiders.variables import as_text, check_template, each_values, read_template, table
 
 RECIPE_VERSION = 1
 SOURCES = ("url", "file", "sitemap")
 FILE_OPTIONS = ("column", "sheet", "file_encoding")
-NAMES = (
-    *SOURCES,
-    *FILE_OPTIONS,
-    *("pages", "next", "cursor", "items", "follow", "keep", "encoding", "shard", "recipe"),
-    *("inputs", "carry", "json", "more", "total", "empty", "lists", "key", "stop", "download"),
-)
+NAMES = [name for name in names_in(LIST_PAGES) if "." not in name]
 # An argument, or a table of them, and those of which it needs one.
 _NEEDS = {
     **dict.fromkeys(("pages", "inputs", "each"), ("url",)),

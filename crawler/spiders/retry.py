@@ -33,13 +33,14 @@ from crawler.ledger.plan import POSITIONAL, SCRAPYD_ARGUMENTS, RunPlan
 from crawler.ledger.schema import peek_at_note
 from crawler.sources import files
 from crawler.spiders import list_pages
-from crawler.spiders.arguments import FILE_OPTIONS, as_usage_error
+from crawler.spiders.arguments import as_usage_error
 from crawler.spiders.auto import is_choice
 from crawler.spiders.start import Beginning, open_url_file
+from crawler.spiders.usage import RETRY, names_in
 
 logger = logging.getLogger(__name__)
 
-NAMES = ("file", "only", "skip", *FILE_OPTIONS)
+NAMES = names_in(RETRY)
 LINES_REPORTED = 20
 
 

@@ -29,11 +29,11 @@ _PORTABLE_SETTINGS = {
     *("DOWNLOAD_TIMEOUT", "DOWNLOAD_MAXSIZE", "RETRY_TIMES", "URLLENGTH_LIMIT", "DEPTH_LIMIT"),
     "KEEP_PAGES",
 }
-_PRACTICE_ARGUMENTS = {"items": ".product", "field.name": "h2", "field.price": ".price"}
+_PRACTICE_ARGUMENTS = {"items": "auto"}
 _PRACTICE_SETTINGS = {"THROTTLE_RATE": 8, "HTTPPROXY_ENABLED": False}
 _GREETING = (
     "No source was given, so this crawls a practice site on this machine. For a real one: "
-    "scrapy crawl list_pages -a url='https://example.com/list?page={page}' -a pages=1-200"
+    "scrapy crawl list_pages -a url=https://example.com/shop -a items=auto -a next=auto"
 )
 
 
