@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from statistics import fmean
 
 from crawler.detection.columns import Column
-from crawler.detection.elements import HEADINGS, TEXT, Element
+from crawler.detection.elements import HEADINGS, Element
 from crawler.detection.labels import is_prefix, lead_of
 from crawler.detection.markup_names import frailty, words_in
 from crawler.detection.slots import Slot
@@ -19,12 +19,13 @@ _NOT_IN_NAME = re.compile(
 _FILLER = re.compile(
     r"views|field|content|items?|inner|wrap(per)?|container|box|block|cell|col(umn)?|value|elem"
     r"|card|entry|list|(perma)?link|url|holder|area|main|left|right|top|bottom|color|align|center"
-    r"|text|txt|row|data|inline|small|mini|big|primary|secondary|muted|ellipsis|grid|meta|..?"
+    r"|text|txt|row|data|inline|small|mini|big|primary|secondary|muted|ellipsis|grid|meta|im(?:g|age)|..?"
 )
 _USUAL_WORDS = re.compile(
     r"title|name|price|date|time|author|description|summary|excerpt|category|rating|brand|number"
+    r"|tag|user"
 )
-_SAME_AS = {"headline": "title", "heading": "title", "img": "image", "desc": "description"}
+_SAME_AS = {"headline": "title", "heading": "title", "tit": "title", "desc": "description"}
 
 
 def as_name(text: str) -> str:
@@ -44,14 +45,22 @@ def unique(names: Iterable[str]) -> list[str]:
 def name_columns(columns: list[Column], row: Element) -> None:
     texts = [column for column in columns if column.is_text]
     # An element that holds one column names it. One that holds several does not.
-    held = Counter(slot for column in texts for slot in _outwards(column.slot))
+    held = Counter(slot for column in texts for slot in column.slot.outwards())
     row_words = {word for name in row.classes for word in words_in(name)} - {"title", "price"}
+    own = {column: [s for s in column.slot.outwards() if held[s] == 1] for column in texts}
+    given = {column: _given_name(column, own[column], texts) for column in texts}
     for column in texts:
-        own = [slot for slot in _outwards(column.slot) if held[slot] == 1]
-        column.name = _given_name(column, own, texts) or _class_name(own, row_words)
+        column.name = given[column] or _class_name(own[column], row_words)
     title = _title(texts)
     for column in texts:
+        if not (given[column] or _USUAL_WORDS.search(column.name)):
+            is_plain_title = column is title and (_is_heading(column) or _is_linked(column))
+            column.name = "" if is_plain_title else column.name
         column.name = column.name or _content_name(column, title)
+    for name, count in Counter(column.name for column in texts).items():
+        for column in [c for c in texts if c.name == name and count > 1][1:]:
+            outer = _class_name(list(column.slot.outwards())[1:], row_words | set(name.split("_")))
+            column.name = f"{outer}_{name}" if outer and name != "info" else outer or name
     _name_links([column for column in columns if column.is_link], texts, title)
     for column in columns:
         column.name = column.name or "image"
@@ -59,12 +68,6 @@ def name_columns(columns: list[Column], row: Element) -> None:
     ordered = sorted(columns, key=lambda c: (not c.slot.label, -len(c.values)))
     for column, name in zip(ordered, unique(column.name for column in ordered), strict=True):
         column.name = name
-
-
-def _outwards(slot: Slot | None) -> Iterator[Slot]:
-    while slot:
-        yield slot
-        slot = slot.parent
 
 
 def _given_name(column: Column, own: list[Slot], texts: list[Column]) -> str:
@@ -79,13 +82,15 @@ def _given_name(column: Column, own: list[Slot], texts: list[Column]) -> str:
     leads = {lead_of(member) for member in column.slot.members.values()}
     if len(leads) == 1 and is_prefix(lead := leads.pop()):
         return as_name(lead)
-    cell = list(_outwards(column.slot))[-1]
-    is_first = next(c for c in texts if cell in _outwards(c.slot)) is column
+    cell = column.slot.outermost
+    is_first = next(c for c in texts if c.slot.outermost is cell) is column
     return as_name(cell.label) if is_first else ""
 
 
-def _class_name(own: list[Slot], row_words: set[str]) -> str:
-    for slot in own:
+def _class_name(slots: list[Slot], row_words: set[str]) -> str:
+    """Return the nearest class that is a usual name for a column, or else the nearest of any."""
+    found = []
+    for slot in slots:
         if slot.xpath == ".":
             break
         members = list(slot.members.values())
@@ -95,8 +100,17 @@ def _class_name(own: list[Slot], row_words: set[str]) -> str:
             words = words_in(name.split("--")[0].rpartition("__")[2]) if frailty(name) == 0 else ()
             telling = [w for w in words if not _FILLER.fullmatch(w) and w not in row_words]
             if telling:
-                return "_".join(_SAME_AS.get(word, word) for word in telling[-2:])
-    return ""
+                found.append("_".join(_SAME_AS.get(word, word) for word in telling[-2:]))
+    return next((name for name in found if _USUAL_WORDS.search(name)), found[0] if found else "")
+
+
+def _is_heading(column: Column) -> bool:
+    return any(slot.first.tag in (*HEADINGS, "dt") for slot in column.slot.outwards())
+
+
+def _is_linked(column: Column) -> bool:
+    first = column.slot.first
+    return first.linked_size * 2 > first.size or any(s.first.link for s in column.slot.outwards())
 
 
 def _title(texts: list[Column]) -> Column | None:
@@ -104,9 +118,7 @@ def _title(texts: list[Column]) -> Column | None:
     most = max((len(column.values) for column in texts), default=0)
 
     def fitness(column: Column) -> tuple[bool, bool, bool, float]:
-        tags = {slot.first.tag for slot in _outwards(column.slot)}
-        is_heading = not tags.isdisjoint({*HEADINGS, "dt"})
-        is_linked = "a" in tags or column.slot.first.linked_size * 2 > column.slot.first.size
+        is_heading, is_linked = _is_heading(column), _is_linked(column)
         length = fmean(map(len, column.values.values()))
         is_first = -texts.index(column)
         return "title" in column.name, is_heading, is_linked, length if is_linked else is_first
@@ -115,6 +127,7 @@ def _title(texts: list[Column]) -> Column | None:
         column
         for column in texts
         if len(column.values) > 0.6 * most
+        and (not _USUAL_WORDS.search(column.name) or re.search("title|name", column.name))
         and not kind_of(values := list(column.values.values()))
         and any(char.isalpha() for char in values[0] + values[-1])
     ]
@@ -123,16 +136,18 @@ def _title(texts: list[Column]) -> Column | None:
 
 def _content_name(column: Column, title: Column | None) -> str:
     values = list(column.values.values())
-    if column is title:
+    if column is title and "://" not in "".join(values[:1]):
         return "title"
+    if all(value.startswith(("http://", "https://")) for value in values):
+        return "link"
     if column.slot.first.tag == "time":
         return "date"
     if kind := kind_of(values):
-        is_struck = any(slot.first.tag in ("del", "s") for slot in _outwards(column.slot))
+        is_struck = any(slot.first.tag in ("del", "s") for slot in column.slot.outwards())
         return f"old_{kind}" if is_struck else kind
     if all(value.replace(",", "").replace(".", "").isdecimal() for value in values):
         return "number"
-    is_long = fmean(map(len, values)) > 60 and column.slot.first.tag != TEXT
+    is_long = fmean(map(len, values)) > (25 if column.slot.first.tag == "p" else 60)
     return "description" if is_long or column.slot.first.tag == "dd" else "info"
 
 
@@ -149,12 +164,12 @@ def _name_links(links: list[Column], texts: list[Column], title: Column | None) 
     )
     for link, text in beside.items():
         labels = Counter(member.text for member in link.slot.members.values())
-        about = next((slot.label for slot in _outwards(link.slot) if slot.label), "")
-        about = about or (link.slot.first.text if len(labels) == 1 else "")
+        about = next((slot.label for slot in link.slot.outwards() if slot.label), "")
+        about = about or (link.slot.first.text if len(labels) == 1 < labels.total() else "")
         about = text.name if text else as_name(about[:24])
         link.name = "link" if link is main else f"{about or 'other'}_link"
 
 
 def _text_beside(link: Column, texts: list[Column]) -> Column | None:
-    around = list(_outwards(link.slot))
-    return next((t for t in texts if t.slot in around or link.slot in _outwards(t.slot)), None)
+    around = list(link.slot.outwards())
+    return next((t for t in texts if t.slot in around or link.slot in t.slot.outwards()), None)

@@ -1,22 +1,21 @@
-"""Which slots of a list become columns: texts, links and images, without the clutter."""
+"""The values in the slots of a list: its texts, links and images."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from statistics import fmean
 
-from crawler.detection.elements import EMPHASIS, HEADINGS, INLINE, TEXT, Element
-from crawler.detection.markup_names import frailty
+from crawler.detection.elements import EMPHASIS, HEADINGS, INLINE, LINK_ATTRIBUTES, TEXT, Element
+from crawler.detection.labels import label_of, repeated_leads
+from crawler.detection.markup_names import words_in
 from crawler.detection.slots import Slot
-from crawler.detection.values import kind_of
 
 _IMAGE_SOURCES = ("data-src", "data-original", "src")
 _CUT_SHORT = re.compile(r"\s*(?:\.\.\.|…)$")
 _SHORT = 150  # Characters. A longer text is a passage, and no value.
-_MAX_LINKS = 6
-_MAX_COLUMNS = 40
+_CONTROLS = {"share", "sharing", "social", "tooltip", "pager", "pagination", "jump"}
 
 
 @dataclass(eq=False)
@@ -27,7 +26,7 @@ class Column:
 
     @property
     def is_link(self) -> bool:
-        return self.attribute == "href"
+        return self.attribute in LINK_ATTRIBUTES.values()
 
     @property
     def is_image(self) -> bool:
@@ -46,37 +45,42 @@ class Column:
         return {number: value.strip() for number, value in found if value}
 
 
-def find_columns(slots: list[Slot], row_count: int) -> list[Column]:
-    found = _merged([column for slot in slots for column in _columns_in(slot, row_count)])
-    kept: list[Column] = []
-    # Of two columns that say the same, the fuller stays. Of two links, the one with a text.
-    for column in sorted(
-        found, key=lambda c: (-len(c.values), c.is_link and not c.slot.first.size)
-    ):
-        if _is_named_cell(column) or (
-            _is_informative(column, row_count) and not any(_repeats(column, c) for c in kept)
-        ):
-            kept.append(column)
-    kept = [c for n, c in enumerate(kept) if n < _MAX_COLUMNS or c.slot.is_cell]
-    return [column for column in found if column in kept]
-
-
-def _columns_in(slot: Slot, row_count: int) -> Iterator[Column]:
-    tag, members = slot.first.tag, slot.members.values()
+def columns_in(slot: Slot, row_count: int) -> list[Column]:
+    tag = slot.first.tag
     if tag == "img":
-        yield _image(slot)
-    elif tag == "meta":
-        yield Column(slot, "content")
-    elif tag == TEXT or _is_one_value(slot):
-        yield _text(slot)
-        if any(member.size > _SHORT for member in members):
-            yield from _short_lines(slot)
-        yield from _links_and_images(slot, row_count)
-    else:
-        for child in slot.children:
-            yield from _columns_in(child, row_count)
-        if any(member.link for member in members):
-            yield Column(slot, "href")
+        return [_image(slot)]
+    if tag in LINK_ATTRIBUTES and tag != "a":
+        return [Column(slot, LINK_ATTRIBUTES[tag])]
+    if tag == "meta":
+        return [Column(slot, "content")]
+    if slot.parent and slot.first.size < _SHORT and _is_control(slot.first):
+        return []
+    if tag != TEXT and not _is_one_value(slot):
+        parts = [column for child in slot.children for column in columns_in(child, row_count)]
+        if not _are_fragments(parts, slot):
+            return [*parts, Column(slot, "href")] if tag == "a" else parts
+    is_long = any(member.size > _SHORT for member in slot.members.values())
+    lines = _short_lines(slot) if is_long and not (slot.is_named and slot.parent) else ()
+    return [_text(slot), *lines, *_links_and_images(slot, row_count)]
+
+
+def _is_control(element: Element) -> bool:
+    """Buttons to share or to buy, and a thread's own pager, say nothing about the row."""
+    words = (word for name in element.classes for word in words_in(name))
+    return not _CONTROLS.isdisjoint(words) and element.tag not in HEADINGS
+
+
+def _are_fragments(parts: list[Column], slot: Slot) -> bool:
+    """Say whether taking the members apart gave only scraps of a text that each writes its way."""
+    texts = [part for part in parts if part.is_text and part.values]
+    scraps = [part for part in texts if len(part.values) < 0.7 * len(slot.members)]
+    fields = [
+        part
+        for part in texts
+        for inner in [list(takewhile(lambda around: around is not slot, part.slot.outwards()))]
+        if any(s.is_named or s.label or s.first.tag in (*HEADINGS, "time") for s in inner)
+    ]
+    return len(scraps) > 2 and not fields and slot.xpath != "."
 
 
 def _is_one_value(slot: Slot) -> bool:
@@ -89,6 +93,8 @@ def _is_one_value(slot: Slot) -> bool:
     if all(_is_phrase(member) for member in members):
         return True
     children = [child for child in slot.children if any(m.size for m in child.members.values())]
+    if slot.xpath != "." and _is_enumeration(members):
+        return True
     if any(child.label for child in children):
         return False
     loose = [c for c in children if c.is_positional or c.first.tag in EMPHASIS | {TEXT}]
@@ -96,17 +102,19 @@ def _is_one_value(slot: Slot) -> bool:
     is_row = slot.xpath == "."
     if is_row and any(c not in loose and len(c.members) >= 0.7 * len(members) for c in children):
         return False
-    if len(rare) > 2 or (
-        rare and all(c.first.tag in INLINE and not _is_named(c) for c in children)
-    ):
-        return True
-    # Paragraphs, or tags: as many as each row happens to have.
-    return (
-        bool(rare)
-        and len(loose) == len(children)
-        and len({c.first.kind for c in loose}) == 1
-        and (loose[0].first.tag in ("p", "a", "li"))
-    )
+    is_unmarked = all(child.first.tag in INLINE and not child.is_named for child in children)
+    return len(rare) > 2 or (bool(rare) and is_unmarked)
+
+
+def _is_enumeration(members: list[Element]) -> bool:
+    """Tags, authors or paragraphs: alike, and as many as each row happens to have."""
+    found = [[c for c in m.children if c.size and not label_of(c)] for m in members]
+    kinds = {child.kind for children in found for child in children}
+    counts = set(map(len, found))
+    if len(kinds) != 1 or len(counts) < 2 or max(counts) < 2:
+        return False
+    leads = repeated_leads([children for children in found if children])
+    return kinds.pop().partition(".")[0] in ("p", "a", "li") and not leads
 
 
 def _is_plain_cell(slot: Slot) -> bool:
@@ -114,6 +122,8 @@ def _is_plain_cell(slot: Slot) -> bool:
     members = [member for member in slot.members.values() if member.size]
     if not members:
         return True
+    if all(member.text.startswith(f"{slot.label} ") for member in members):
+        return False  # It repeats its header, for narrow screens.
     blocks = fmean(
         sum(
             any(part.tag == TEXT and part.size for part in inner.parts)
@@ -136,11 +146,6 @@ def _is_phrase(element: Element) -> bool:
         return True
     is_title = element.tag == "a" or element.tag in HEADINGS
     return is_title and all(part.tag == TEXT or part.kind in EMPHASIS for part in shown)
-
-
-def _is_named(slot: Slot) -> bool:
-    first = slot.first
-    return "itemprop" in first.attributes or any(frailty(name) == 0 for name in first.classes)
 
 
 def _text(slot: Slot) -> Column:
@@ -178,7 +183,8 @@ def _links_and_images(slot: Slot, row_count: int) -> Iterator[Column]:
         return
     is_passage = fmean(member.size for member in slot.members.values()) > _SHORT
     inside = {number: list(member.walk())[1:] for number, member in slot.members.items()}
-    for tag, most in (("a", _MAX_LINKS), ("img", 1)):
+    most_links = 6 if slot.is_cell or not slot.parent else 2 if is_passage else 3
+    for tag, most in (("a", most_links), ("img", 1)):
         found = {n: [e for e in inner if e.tag == tag] for n, inner in inside.items()}
         if tag == "a":
             found = {n: [a for a in links if "href" in a.attributes] for n, links in found.items()}
@@ -189,70 +195,3 @@ def _links_and_images(slot: Slot, row_count: int) -> Iterator[Column]:
             step = f"descendant::{'a[@href]' if tag == 'a' else tag}[{place + 1}]"
             inner = Slot(f"{slot.xpath}/{step}", members, slot, is_positional=place > 0)
             yield Column(inner, "href") if tag == "a" else _image(inner)
-
-
-def _merged(columns: list[Column]) -> list[Column]:
-    """Join the columns of one thing that some rows wrap differently, as in a link."""
-    merged: list[Column] = []
-    for column in columns:
-        twin = next((other for other in merged if _are_one_thing(column, other)), None)
-        if twin is None:
-            merged.append(column)
-        else:
-            one, other = twin.slot, column.slot
-            xpath = (
-                f"xpath:({one.xpath.removeprefix('xpath:')} | {other.xpath.removeprefix('xpath:')})"
-            )
-            slot = Slot(xpath, one.members | other.members, one.parent, one.label)
-            merged[merged.index(twin)] = Column(slot, column.attribute)
-    return merged
-
-
-def _are_one_thing(one: Column, other: Column) -> bool:
-    first = one.slot.first
-    if one.attribute != other.attribute or first.kind != other.slot.first.kind:
-        return False
-    if one.slot.label != other.slot.label or _outermost(one.slot) is not _outermost(other.slot):
-        return False
-    is_known = _is_named(one.slot) or first.tag in HEADINGS or first.tag in ("img", "time")
-    return is_known and one.slot.members.keys().isdisjoint(other.slot.members)
-
-
-def _outermost(slot: Slot) -> Slot:
-    return _outermost(slot.parent) if slot.parent else slot
-
-
-def _is_named_cell(column: Column) -> bool:
-    """What has a header stays, even if blank or constant on this page, unless it is a button."""
-    if not (column.slot.is_cell and column.slot.label and column.is_text):
-        return False
-    cells = column.slot.members.values()
-    if len(set(column.values.values())) > 1 or (len(cells) == 1 and column.values):
-        return True
-    controls = ("a", "button", "input", "img")
-    return not any(inner.tag in controls for cell in cells for inner in cell.walk())
-
-
-def _is_informative(column: Column, row_count: int) -> bool:
-    values, slot = column.values, column.slot
-    if column.is_link and not any(member.link for member in slot.members.values()):
-        return False
-    counts = Counter(value for value in values.values() if not value.startswith("data:"))
-    if not any(char.isalnum() or char in "★✓✔" for value in counts for char in value):
-        return False
-    if len(counts) > 1:
-        is_stray = len(values) < 0.1 * row_count and not (_is_named(slot) or slot.label)
-        return column.is_link or not is_stray
-    if len(values) == 1 and column.is_link:
-        return not slot.is_positional or row_count < 12 or _outermost(slot).is_cell
-    if not column.is_text or slot.first.tag in ("button", "label"):
-        return False
-    is_badge = len(values) < 0.7 * row_count and _is_named(slot) and not slot.first.links
-    is_labelled = bool(slot.label) and not slot.first.links and not slot.is_cell
-    return is_badge or is_labelled or bool(kind_of(list(counts)))
-
-
-def _repeats(column: Column, kept: Column) -> bool:
-    if column.slot.label and column.slot.label != kept.slot.label:
-        return False
-    return column.values.items() <= kept.values.items()

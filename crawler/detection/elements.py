@@ -13,6 +13,7 @@ TEXT = "#text"
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 EMPHASIS = frozenset({"b", "strong", "i", "em", "u", "mark", "font", "sub", "sup", "code", "wbr"})
 INLINE = EMPHASIS | {TEXT, "a", "span", "small", "abbr", "time", "cite", "img", "ins", "del", "s"}
+LINK_ATTRIBUTES = {"a": "href", "link": "href", "enclosure": "url"}  # The last two are of feeds.
 _WITHOUT_DATA = frozenset(
     {"head", "script", "style", "template", "noscript", "svg", "select", "textarea", "iframe"}
 )
@@ -121,9 +122,9 @@ def _read(node: LexborNode, parent: Element, hidden: set[int], depth: int) -> El
         _fill(element, hidden, depth)
     if tag == "img":
         element.images = 1
-    elif tag == "a":
+    elif tag in LINK_ATTRIBUTES and attributes.get("rel") != "stylesheet":
         element.linked_size = element.size
-        href = (attributes.get("href") or "").strip()
+        href = (attributes.get(LINK_ATTRIBUTES[tag]) or "").strip()
         # A script that opens a file is the only link that some rows have.
         if href and href[0] != "#" and (not href.lower().startswith("javascript:") or "/" in href):
             element.link = href

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
-from crawler.detection.elements import EMPHASIS, INLINE, TEXT, Element, likeness, spread
+from crawler.detection.elements import HEADINGS, INLINE, TEXT, Element, likeness, spread
 from crawler.detection.grids import Grid
 from crawler.detection.markup_names import frailty
 
@@ -49,6 +49,19 @@ class Group:
         }
 
     @cached_property
+    def size(self) -> int:
+        return sum(row.size for row in self.rows)
+
+    def unwrapped(self) -> "Group":
+        """Return the cards in place of the grid cells around them, if only they have a name."""
+        if self.grids or self.tails or _shared_names(self.rows):
+            return self
+        inside = [[part for part in row.parts if part.has_content] for row in self.rows]
+        cards = [parts[0] for parts in inside if len(parts) == 1]
+        is_wrapped = len(cards) == len(inside) and len({card.tag for card in cards}) == 1
+        return Group(cards) if is_wrapped and _shared_names(cards) else self
+
+    @cached_property
     def has_header(self) -> bool:
         return bool(self.grids and self.grids[self.rows[0]].header)
 
@@ -71,13 +84,12 @@ def find_groups(root: Element) -> list[Group]:
             cousins[key].append(rows)
         inner = [child for child in reversed(parent.children) if child.children]
         waiting += [(child, f"{path}/{child.tag}") for child in inner]
-    found = {
-        tuple(rows): Group(rows)
-        for (_, _, name), families in cousins.items()
-        if any(len(family) > 1 for family in families)
-        for rows in _joined(families, name)
-        if len(rows) > 1
-    }
+    found: dict[tuple[Element, ...], Group] = {}
+    for (_, _, name), families in cousins.items():
+        starts = [] if name else _starts([row for family in families for row in family])
+        for rows in (*_joined(families, name), starts):
+            if len(rows) > 1:
+                found.setdefault(tuple(rows), Group(rows))
     return [*_table_groups(grids), *found.values()]
 
 
@@ -85,6 +97,11 @@ def usual_shape(rows: list[Element]) -> frozenset[str]:
     sample = spread(rows, 9)
     counts = Counter(kind for row in sample for kind in row.shape)
     return frozenset(kind for kind, count in counts.items() if count * 2 > len(sample))
+
+
+def _shared_names(rows: list[Element]) -> list[str]:
+    names = (name for name in rows[0].classes if frailty(name) == 0)
+    return [name for name in names if all(name in row.classes for row in rows)]
 
 
 def _joined(families: list[list[Element]], name: str) -> Iterator[list[Element]]:
@@ -104,6 +121,30 @@ def _joined(families: list[list[Element]], name: str) -> Iterator[list[Element]]
                 others.append(family)
         yield rows if name and frailty(name) == 0 else _without_strangers(rows, shape)
         families = others
+
+
+def _starts(siblings: list[Element]) -> list[Element]:
+    """Where unlike siblings take turns, as a number, a title and a summary do, return the first."""
+    if len(siblings) < 6 or len(siblings) < 4 * len({row.parent for row in siblings}):
+        return []
+    looks = [_look(row) for row in siblings]
+    counts = Counter(looks)
+    for look in dict.fromkeys(looks[:4]):
+        places = [place for place, other in enumerate(looks) if other == look]
+        gaps = Counter(after - before for before, after in pairwise(places))
+        if counts[look] < 3 or gaps[1] > len(places) / 10 or len(places) * 6 < len(siblings):
+            continue
+        following = Counter(looks[place + 1] for place in places[:-1])
+        if likeness(look, following.most_common(1)[0][0]) < 0.5:
+            return [siblings[place] for place in places]
+    return []
+
+
+def _look(row: Element) -> frozenset[str]:
+    """Return the tags in the upper two levels of a row, and how many cells it has."""
+    outer = [child for child in row.children if child.has_content]
+    tags = {inner.tag for child in outer for inner in (child, *child.children)} - {"br", "td"}
+    return frozenset(tags | {str(len(row.children))} if row.tag == "tr" else tags)
 
 
 def _lineage(row: Element) -> list[str]:
@@ -133,6 +174,8 @@ def _table_groups(grids: list[Grid]) -> Iterator[Group]:
         rows = {row: grid for grid in parts for row in grid.data_rows}
         if len(rows) > 1 or parts[0].header:
             yield Group(list(rows), rows)
+        if len(parts[0].header) != 1 and (starts := _starts(list(rows))):
+            yield Group(starts, rows)
         # Rows of several kinds, such as a title row and a row of details, differ in class.
         for kind, count in Counter(row.kind for row in rows).most_common(3):
             if kind != "tr" and 1 < count < len(rows):
@@ -143,12 +186,13 @@ def _table_groups(grids: list[Grid]) -> Iterator[Group]:
 
 
 def _own_part(row: Element, following: list[Element]) -> list[Element]:
-    """Cut what follows a row at a rule or, in running text, at an empty line."""
+    """Cut what follows a row at a rule, at a heading, or in running text at an empty line."""
+    ends = {"hr", *(tag for tag in HEADINGS if row.tag not in HEADINGS or tag <= row.tag)}
     tail: list[Element] = []
     breaks = 0
-    for part in takewhile(lambda part: part.tag != "hr", following):
+    for part in takewhile(lambda part: part.tag not in ends, following):
         breaks = breaks + 1 if part.tag == "br" else 0 if part.has_content else breaks
-        if breaks > 1 and (row.tag in INLINE or row.tag in EMPHASIS):
+        if breaks > 1 and row.tag in INLINE:
             break
         if part.has_content and (part.tag != TEXT or any(map(str.isalnum, part.text))):
             tail.append(part)

@@ -40,25 +40,47 @@ def json_tables(root: Any, *, is_answer: bool) -> list[tuple[float, Table]]:
 
 def _lists(values: list[Any], path: str, depth: int) -> Iterator[tuple[str, list[Any], Any]]:
     """Yield the path, the rows and the holder of each list under `values`, which `path` selects."""
-    members: dict[str, list[Any]] = defaultdict(list)
-    for value in values:
-        if isinstance(value, dict) and str(value.get("@type")) not in _NOT_RECORDS:
-            for key, inner in value.items():
-                if inner and isinstance(inner, dict | list):
-                    members[key].append(inner)
     if depth == 0 and isinstance(values[0], list):
-        yield "", values[0], None
-        yield from _lists(values[0], "[]", 1)
-    if len(values) == 1 and "[]" not in path and _is_keyed_by_id(values[0]):
+        yield from _list_and_inner(values[0], "", None, depth)
+        return
+    if len(values) == 1 and not _is_projection(path) and _is_keyed_by_id(values[0]):
         yield f"{path}.*".lstrip("."), list(values[0].values()), None
         return
+    members: dict[str, list[Any]] = defaultdict(list)
+    for value in values:
+        for key, inner in value.items() if isinstance(value, dict) else ():
+            is_record = str(value.get("@type")) not in _NOT_RECORDS
+            if is_record and inner and isinstance(inner, dict | list):
+                members[key].append(inner)
     for key, inner in members.items() if depth < _MAX_DEPTH else ():
         below = f"{path}.{_quoted(key)}".lstrip(".")
         if rows := [row for value in inner if isinstance(value, list) for row in value]:
-            yield below + ("[]" if "[]" in path else ""), rows, values[0]
-            yield from _lists(rows, f"{below}[]", depth + 1)
+            flat = below + ("[]" if _is_projection(path) else "")
+            yield from _list_and_inner(rows, flat, values[0], depth)
         else:
             yield from _lists(inner, below, depth + 1)
+
+
+def _list_and_inner(
+    rows: list[Any], path: str, holder: Any, depth: int
+) -> Iterator[tuple[str, list[Any], Any]]:
+    """JSON-LD mixes things of all types, such as products and breadcrumbs. Each type is a list."""
+    by_type: dict[str, list[Any]] = defaultdict(list)
+    for row in rows:
+        by_type[str(row.get("@type")) if isinstance(row, dict) else "None"].append(row)
+    is_mixed = len(by_type) > 1 and (not path or path.removesuffix("[]").endswith('"@graph"'))
+    if not is_mixed:
+        by_type = {next(iter(by_type), ""): rows}
+    for kind, alike in by_type.items():
+        if kind in _NOT_RECORDS or not alike or (is_mixed and not kind.isalnum()):
+            continue
+        typed = f"""{path}[?"@type" == '{kind}']""" if is_mixed else path
+        yield typed, alike, holder
+        yield from _lists(alike, typed if _is_projection(typed[-2:]) else f"{typed}[]", depth + 1)
+
+
+def _is_projection(path: str) -> bool:
+    return "[]" in path or "']" in path
 
 
 def _is_keyed_by_id(value: Any) -> bool:
@@ -119,14 +141,9 @@ def _column_names(holder: Any, width: int) -> list[str]:
 def _score(path: str, rows: list[Any], fields: dict[str, str], is_answer: bool) -> float:
     sample = spread(rows, 10)
     keys = Counter(key for row in sample if isinstance(row, dict) for key in row)
-    kinds = {str(row.get("@type")) for row in sample if isinstance(row, dict)}
     words = set(words_in(path))
     is_named_list = not path or not _LIST_WORDS.isdisjoint(words_in(path.rpartition(".")[2]))
-    if not is_answer and (len(rows) < 2 or len(fields) < 2 or kinds & _NOT_RECORDS):
-        return 0.0
-    if not is_answer and (
-        words & _OTHER_WORDS or (len(kinds) > 1 and len(kinds) * 2 > len(sample))
-    ):
+    if not is_answer and (len(rows) < 2 or len(fields) < 2 or words & _OTHER_WORDS):
         return 0.0
     if not is_named_list and (list(fields.values()) == ["@"] and ("." in path or len(rows) < 5)):
         return 0.0
@@ -134,7 +151,8 @@ def _score(path: str, rows: list[Any], fields: dict[str, str], is_answer: bool) 
     size = sum(math.sqrt(min(len(json.dumps(row)) / 2, 400)) for row in sample) / len(sample)
     score = size * math.pow(len(rows), 0.85) * regularity * min(len(fields), 4) / 4
     # The tags of each record may outnumber the records.
-    score *= 0.15 ** path.removesuffix("[]").count("[]")
+    if is_answer or "itemListElement" not in path:
+        score *= 0.15 ** path.removesuffix("[]").count("[]")
     return score * (3 if is_named_list else 1) * (0.05 if words & _OTHER_WORDS else 1)
 
 

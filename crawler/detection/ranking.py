@@ -3,12 +3,13 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from statistics import fmean, median
 from typing import NamedTuple
 
-from crawler.detection.elements import EMPHASIS, HEADINGS, INLINE, TEXT, Element, spread
-from crawler.detection.groups import Group
+from crawler.detection.elements import EMPHASIS, HEADINGS, INLINE, TEXT, Element, likeness, spread
+from crawler.detection.groups import Group, usual_shape
+from crawler.detection.prose import is_prose, share
 from crawler.detection.regions import Regions
 
 _SAMPLE = 10  # Rows that are read closely.
@@ -27,15 +28,18 @@ class Ranked(NamedTuple):
 
 def rank(groups: list[Group], regions: Regions) -> list[Ranked]:
     """Return the groups that may be lists, the best first, without those that overlap a better."""
-    bounds = [Ranked(_mass(g) * regions.weight(g.rows[len(g.rows) // 2]), g) for g in groups]
+    bounds = [Ranked(_mass(group) * _prominence(group, regions), group) for group in groups]
     bounds.sort(key=lambda bound: -bound.score)
-    scored = [Ranked(bound * _quality(group), group) for bound, group in bounds[:_MOST_GROUPS]]
-    scored = sorted((one for one in scored if one.score), key=lambda one: -one.score)
+    qualities = {g: _quality(g) for _, g in bounds[:_MOST_GROUPS] if not _is_layout(g, regions)}
+    scored = [Ranked(bound * qualities[g], g) for bound, g in bounds if qualities.get(g)]
+    scored.sort(key=lambda one: -one.score)
     chosen: list[Ranked] = []
     inside: set[Element] = set()
     around: set[Element] = set()
     for score, group in scored:
-        group = _outer_records(group, scored) or group
+        rivals = [g for s, g in scored if s > score / 3 and qualities[g] > 0.25]
+        group = next((outer for outer in rivals if _is_part_of(group, outer)), group)
+        group = next((g for _, g in scored if _is_divided_by(g, qualities[g], group)), group)
         sample = spread(group.rows, _SAMPLE)
         if not any(row in around or not inside.isdisjoint(row.ancestors()) for row in sample):
             chosen.append(Ranked(score, group))
@@ -44,25 +48,53 @@ def rank(groups: list[Group], regions: Regions) -> list[Ranked]:
     return chosen
 
 
-def _outer_records(group: Group, scored: list[Ranked]) -> Group | None:
-    """Return the records of which the group's rows are only a part, such as a post's details."""
-    sample = spread(group.rows, _SAMPLE)
-    above = {outer for row in sample for outer in row.ancestors()}
-    size = sum(row.size for row in group.rows)
-    own = next(score for score, other in scored if other is group)
-    for score, other in scored:
-        if score < own / 3:
-            break
-        holders = sum(row in above for row in other.rows)
-        if holders > 2 and size < 0.6 * sum(row.size for row in other.rows):
-            return other
-    return None
+def _is_part_of(group: Group, outer: Group) -> bool:
+    """Say whether the rows are only a part of larger records, as a post's details are."""
+    if len(outer.rows) < 3 or group.size >= 0.6 * outer.size or group.has_header:
+        return False
+    records = set(outer.rows)
+    return all(not records.isdisjoint(row.ancestors()) for row in spread(group.rows, _SAMPLE))
+
+
+def _is_divided_by(group: Group, quality: float, outer: Group) -> bool:
+    """Say whether the outer rows are only sections of the group's list, such as its years."""
+    size = outer.size + sum(part.size for tail in outer.tails.values() for part in tail)
+    if group is outer or not (0.3 if group.has_header else 0.65) * size <= group.size <= size:
+        return False
+    if not group.has_header and (outer.has_header or len(group.rows) < 1.5 * len(outer.rows)):
+        return False
+    sections = {part: row for row in outer.rows for part in (row, *outer.tails.get(row, ()))}
+    counts = Counter(
+        next((sections[e] for e in (row, *row.ancestors()) if e in sections), None)
+        for row in group.rows
+    )
+    if counts.pop(None, 0) > len(group.rows) / 4 or group.has_header:
+        return group.has_header and counts.total() == len(group.rows) and not outer.has_header
+    # The parts of a record are the same few in each.
+    is_open_ended = min(counts.values()) > 4 or max(counts.values()) > min(counts.values()) + 1
+    is_linked = share(row.links for row in group.rows) > 0.8
+    return is_open_ended and quality > (0.1 if is_linked else 0.5)
+
+
+def _is_layout(group: Group, regions: Regions) -> bool:
+    """A page's header, content and footer are siblings too, but unlike."""
+    if len(group.rows) > 6 or group.has_header:
+        return False
+    if len({regions.is_menu(row) for row in group.rows}) > 1:
+        return True
+    shape = usual_shape(group.rows)
+    return fmean(likeness(shape, row.shape) for row in group.rows) < 0.55
+
+
+def _prominence(group: Group, regions: Regions) -> float:
+    middle = group.rows[len(group.rows) // 2]
+    return regions.weight(middle) * (0.7 + regions.share_of_text(group.rows))
 
 
 def _mass(group: Group) -> float:
     """Many rows count for more than the same text in a few, so a row beats the section it is in."""
     sample = spread(group.rows, 50)
-    is_start = sample[0].tag in HEADINGS or sample[0].tag in ("dt", "tr", "a", "b", "strong")
+    is_start = sample[0].tag in (*HEADINGS, "dt", "tr", "p", "a", "b", "strong")
     tails = group.tails if is_start else {}
     sizes = [
         row.size + sum(part.size for part in tails.get(row, ())) + 15 * bool(row.images)
@@ -87,19 +119,23 @@ def _quality(group: Group) -> float:
     texts = [columns[path] for path in varying if not path.endswith((_LINK, _IMAGE))]
     has_link = any(path.endswith(_LINK) for path in varying)
     has_image = any(path.endswith(_IMAGE) for path in varying)
-    if _is_prose(group, records, texts, has_link):
+    unlinked = (columns[path] for path in varying if "/a" not in path and "@" not in path)
+    if is_prose(group, records, sum(median(map(len, column)) < 60 for column in unlinked)):
         return 0.0
     fields = len(texts) + has_image + (has_link and len(texts) > 1)
     quality = _BY_FIELDS[min(fields, 4)]
-    has_figures = any(_share(map(_FIGURES.search, column)) > 0.6 for column in texts)
+    is_tabular = bool(group.grids) or sample[0].tag == "dt"
+    has_figures = any(share(map(_FIGURES.search, column)) > 0.6 for column in texts)
     if fields == 1 and has_link:
-        quality *= 2 if has_figures else 1.5 if median(r.size for r in sample) > 30 else 0.7
-    quality *= (1.2 if has_figures else 0.8) * (1.0 if has_link or group.has_header else 0.5)
+        quality *= 2 if has_figures else 1.5 if median(r.size for r in sample) > 14 else 0.7
+    quality *= (1.2 if has_figures else 0.8) * (1.0 if has_link else 0.9 if is_tabular else 0.5)
     if group.has_header:
         quality = max(quality, 0.8) * 1.3 if texts else 0.0
     else:
         quality *= _regularity(values, usual) * _evenness(records) * _distinctness(sample)
-    if sample[0].tag == "td" or (sample[0].tag in INLINE and not sample[0].children):
+    if sample[0].tag == "td" or (
+        sample[0].tag in INLINE and not (sample[0].children or group.tails)
+    ):
         quality *= 0.5 if fields < 3 or sample[0].tag != "td" else 1.0
     return quality * (0.5 if len(group.rows) == 2 else 1.0)
 
@@ -154,42 +190,9 @@ def _distinctness(sample: list[Element]) -> float:
 
 def _start_with_labels(sample: list[Element]) -> bool:
     starts = [next((p.text for p in row.parts if p.size), "") for row in sample]
-    has_few_links = _share(row.links for row in sample) < 0.6
+    has_few_links = share(row.links for row in sample) < 0.6
     return has_few_links and 1 < len(set(starts)) <= 0.6 * len(starts)
 
 
 def _first_link(row: Element) -> str:
     return next(inner.link for inner in row.walk() if inner.link) if row.links else ""
-
-
-def _is_prose(
-    group: Group, records: list[list[Element]], texts: list[list[str]], has_link: bool
-) -> bool:
-    """An article's paragraphs, its sections, and the links and stressed words in its sentences."""
-    first = group.rows[0]
-    if group.grids or first.tag == "dt":
-        return False
-    if first.tag == "p" or first.tag in INLINE:
-        loose = [[p for p in (*r[0].parts, *r[1:]) if p.tag == TEXT] for r in records]
-        if first.tag in INLINE and _share(loose) > 0.5 and group.tails:
-            lines = sum(c.tag == "br" for p in {r.parent for r in group.rows} if p for c in p.parts)
-            return lines < len(group.rows) - 1 or not has_link
-        if first.tag == "p":
-            leads = [_first_part(r[0]).tag != TEXT or r[0].size < 120 for r in records]
-            has_lines = _share(any(c.tag == "br" for c in r[0].children) for r in records) > 0.7
-            is_linked = _share(any(part.links for part in r) for r in records) > 0.75
-            return not (is_linked and (has_lines or _share(leads) > 0.75)) and not (
-                has_lines and _share(_first_part(r[0]).tag != TEXT for r in records) > 0.75
-            )
-    short = [column for column in texts if median(map(len, column)) < 60]
-    is_section = first.tag in HEADINGS or _first_part(first).tag in HEADINGS
-    is_marked_up = first.tag not in HEADINGS and any("." in kind for kind in first.shape)
-    return is_section and not has_link and len(short) < 2 and not is_marked_up
-
-
-def _first_part(element: Element) -> Element:
-    return next((part for part in element.parts if part.size), element)
-
-
-def _share(found: Iterable[object]) -> float:
-    return fmean(map(bool, found))

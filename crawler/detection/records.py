@@ -118,6 +118,7 @@ def _tail_slots(group: Group, rows: list[Element], taken: set[Element]) -> Itera
     }
     twins = [part for tail in tails.values() for part in tail if part.tag == rows[0].tag]
     guard = _not_a_row(rows, twins) if twins else ""
+    classed = {part.tag for tail in tails.values() for part in tail if part.kind != part.tag}
     kinds: dict[tuple[str, int], dict[int, Element]] = defaultdict(dict)
     for number, tail in tails.items():
         row = rows[number]
@@ -131,6 +132,9 @@ def _tail_slots(group: Group, rows: list[Element], taken: set[Element]) -> Itera
             if part.tag != row.tag and part.kind != part.tag:
                 test += f'[contains(@class, "{part.classes[0]}")]'
                 alike = [other for other in alike if part.classes[0] in other.classes]
+            elif part.tag != row.tag and part.tag in classed and "class" not in part.attributes:
+                test += "[not(@class)]"
+                alike = [other for other in alike if "class" not in other.attributes]
             kinds[test, alike.index(part) + 1][number] = part
     for (test, count), members in kinds.items():
         first = next(iter(members.values()))
@@ -147,9 +151,15 @@ def _tail_slots(group: Group, rows: list[Element], taken: set[Element]) -> Itera
         ):
             step = f"/following-sibling::*[1]/self::{test}"
         else:
-            stop = f"self::{name_test(rows[0])} or self::{test}"
+            stop = f"self::{_row_test(rows)} or self::{test}"
             step = f"/following-sibling::*[{stop}][1]/self::{test}"
         yield Slot("." + step * count, members)
+
+
+def _row_test(rows: list[Element]) -> str:
+    first = rows[0]
+    is_classed = first.kind != first.tag and all(row.kind == first.kind for row in rows)
+    return name_test(first) + (f'[contains(@class, "{first.classes[0]}")]' if is_classed else "")
 
 
 def _is_next(row: Element, text: Element) -> bool:

@@ -1,5 +1,7 @@
 """The parts of a page: its content, and the menus, footers and sidebars around that."""
 
+from functools import cached_property
+
 from crawler.detection.elements import Element
 from crawler.detection.markup_names import words_in
 
@@ -18,13 +20,14 @@ _BY_WORD = {
     **dict.fromkeys(("header", "modal", "popup", "facet", "facets", "filter", "filters"), _ASIDE),
     **dict.fromkeys(("carousel", "slider", "swiper", "slick", "recommend", "tags"), 0.5),
     **dict.fromkeys(("recommended", "trending", "ranking", "calendar", "references"), 0.5),
+    **dict.fromkeys(("archives", "blogroll", "sidebars", "widgets", "rightcol"), 0.5),
 }
 _HIDDEN = 0.2
 
 
 class Regions:
     def __init__(self, root: Element) -> None:
-        self._size = root.size
+        self._root = root
         self._unlinked_size = root.size - root.linked_size
         self._weights: dict[Element, float] = {root: 1.0}
         self._has_main = any(_is_main(e) and e.size * 5 > root.size for e in _large(root))
@@ -33,6 +36,34 @@ class Regions:
         """Return 1 for a row in the content, and less the further it is from that."""
         is_outside = self._has_main and not any(map(_is_main, row.ancestors()))
         return self._weight(row.parent or row) * (0.5 if is_outside else 1.0)
+
+    def is_in_menu(self, row: Element) -> bool:
+        return self._weight(row.parent or row) < _HIDDEN
+
+    def is_menu(self, element: Element) -> bool:
+        return self._own_weight(element) < _HIDDEN
+
+    def is_aside(self, row: Element) -> bool:
+        return self._weight(row.parent or row) <= _ASIDE
+
+    def share_of_text(self, rows: list[Element]) -> float:
+        """Return how much of the page's text, not counting links, is in the rows."""
+        return sum(row.size - row.linked_size for row in rows) / (self._unlinked_size + 1)
+
+    def prose_beside(self, rows: list[Element]) -> int:
+        """Count the characters in the content's paragraphs, other than those in the rows."""
+        inside = set(rows)
+        return sum(p.size for p in self._paragraphs if inside.isdisjoint((p, *p.ancestors())))
+
+    @cached_property
+    def asks_for_password(self) -> bool:
+        boxes = (e for e in self._root.walk() if e.attributes.get("type") == "password")
+        return any(not self.is_aside(box) for box in boxes) and self._unlinked_size < 1500
+
+    @cached_property
+    def _paragraphs(self) -> list[Element]:
+        long = (e for e in self._root.walk() if e.tag == "p" and e.size - e.linked_size > 80)
+        return [paragraph for paragraph in long if not self.is_aside(paragraph)]
 
     def _weight(self, element: Element) -> float:
         if element not in self._weights:
@@ -50,7 +81,7 @@ class Regions:
         role = element.attributes.get("role") or ""
         if weight := _BY_TAG.get(element.tag) or _BY_ROLE.get(role):
             return weight
-        if element.size > 0.8 * self._size and holds_content:
+        if element.size > 0.8 * self._root.size and holds_content:
             return 1.0
         names = (*element.classes, element.attributes.get("id") or "")
         return min((_BY_WORD.get(word, 1.0) for n in names for word in words_in(n)), default=1.0)

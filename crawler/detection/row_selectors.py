@@ -26,24 +26,40 @@ def attribute_tests(element: Element, names: Iterable[str] = _NAMING_ATTRIBUTES)
     return [f'[{name}="{value}"]' for name, value in found if _VALUE.fullmatch(value)]
 
 
-class RowSelectors:
-    def __init__(self, root: Element) -> None:
-        self._root = root
+def select_rows(root: Element, rows: list[Element]) -> tuple[str, set[Element]]:
+    """Return a selector and what it extracts: the rows, and other elements only if it must."""
+    search = _Search(root.node, rows)
+    selector, others = search.run()
+    if others:
+        matched = {node.mem_id for node in root.node.css(selector)}
+        rows = [e for e in root.walk(hidden_too=True) if e.node.mem_id in matched]
+    # Extraction leaves out hidden rows, unless all are hidden or the selector names them.
+    layers = {row: sum(e.is_hidden for e in (row, *row.ancestors())) for row in rows}
+    fewest = min(layers.values())
+    shown = {row for row in rows if layers[row] == fewest}
+    folded = [row for row in rows if layers[row] == fewest + 1 and not row.is_hidden]
+    if folded and {row.text for row in shown}.isdisjoint(row.text for row in folded):
+        for alternative in _in_folded_section(selector, folded[0]):
+            if {n.mem_id for n in root.node.css(alternative)} == {r.node.mem_id for r in folded}:
+                return f"{selector}, {alternative}", shown.union(folded)
+    return selector, shown
 
-    def write(self, rows: list[Element]) -> tuple[str, list[Element]]:
-        """Return the selector and what it matches: all the rows, and others only if it must."""
-        search = _Search(self._root.node, rows)
-        selector, others = search.run()
-        if not others:
-            return selector, rows
-        matched = {node.mem_id for node in self._root.node.css(selector)}
-        return selector, [e for e in self._root.walk(hidden_too=True) if e.node.mem_id in matched]
+
+def _in_folded_section(selector: str, row: Element) -> Iterator[str]:
+    """Yield ways to name the rows in a closed tab or accordion."""
+    section = next(outer for outer in row.ancestors() if outer.is_hidden)
+    test = "[hidden]" if "hidden" in section.attributes else '[style*="none"]'
+    scope, _, rest = selector.partition(" ")
+    yield f"{test} {selector}"
+    if rest and scope.count('"') % 2 == 0:
+        yield from (f"{scope}{test} {rest}", f"{scope} {test} {rest.removeprefix('> ')}")
 
 
 class _Search:
     def __init__(self, root: LexborNode, rows: list[Element]) -> None:
         self._root, self._rows, self._sample = root, rows, spread(rows, 6)
         self._wanted = {row.node.mem_id for row in rows}
+        self._counts: dict[str, int | None] = {}
 
     def run(self) -> tuple[str, int]:
         tag = tag_selector(self._rows[0])
@@ -55,8 +71,11 @@ class _Search:
         # A bare `li` gets a scope even if it needs none here, because other pages may have more.
         scope, count = self._best((f"{scope}{row}", scope) for scope in self._scopes())
         found = self._narrowed(scope, row, count) if scope else self._narrowed("", row, 1)
-        for fallback in (self._two_scopes(scope, row), self._path()):
-            if found[1] and fallback and (count_now := self._others(fallback + row)) is not None:
+        for widen in (self._two_scopes, self._by_holder, self._path):
+            if not found[1]:
+                break
+            fallback = widen(scope, row)
+            if fallback and (count_now := self._others(fallback + row)) is not None:
                 found = min(found, self._narrowed(fallback, row, count_now), key=lambda f: f[1])
         return found
 
@@ -85,8 +104,10 @@ class _Search:
 
     def _others(self, selector: str) -> int | None:
         """Count the matches that are no rows. None if a row is not matched."""
-        found = {node.mem_id for node in self._root.css(selector)}
-        return len(found) - len(self._wanted) if self._wanted <= found else None
+        if selector not in self._counts:
+            found = {node.mem_id for node in self._root.css(selector)}
+            self._counts[selector] = len(found - self._wanted) if self._wanted <= found else None
+        return self._counts[selector]
 
     def _names(self, element: Element) -> list[str]:
         tag = tag_selector(element)
@@ -126,7 +147,22 @@ class _Search:
         names = (n for outer in self._rows[0].ancestors() for n in self._scope_names(outer))
         return self._best((f"{name} {inner}{row}", f"{name} {inner}") for name in names)[0]
 
-    def _path(self) -> str:
+    def _by_holder(self, scope: str, row: str) -> str:
+        """Add the lists or tables that hold the rows, told from others by what they are not."""
+        tries = []
+        scope = scope.partition("> ")[0]
+        for depth in (0, 1, 2):
+            holders = [next(islice(r.ancestors(), depth, None), r) for r in self._sample]
+            tag, joint = _step(holders[0]), " > " + "* > " * depth
+            names = (n.attrs.get("class") or "" for n in self._root.css(f"{scope}{tag}[class]"))
+            foreign = dict.fromkeys(n for found in names for n in found.split() if frailty(n) < 2)
+            tests = [*(f":not(.{name})" for name in islice(foreign, 6)), ":not([class])"]
+            if tag != "*":
+                tries += [f"{scope}{tag}{test}{joint}" for test in tests]
+                tries += [f"{scope}{before} + {tag}{joint}" for before in _tag_before(holders[0])]
+        return self._best((start + row, start) for start in tries)[0]
+
+    def _path(self, scope: str, row: str) -> str:
         """Return the steps down from the nearest named element, with positions where all agree."""
         steps = []
         for level in zip(*(row.ancestors() for row in self._sample), strict=False):
@@ -159,6 +195,7 @@ class _Search:
             yield from (f":has(td:nth-child({n}))" for n in (2, width) if 1 < n <= width)
             yield from (":not(:has(th))", ":not(:has(td[colspan]))", ":not(:has(table))")
         shared = frozenset.intersection(*(row.shape for row in self._sample))
+        shared |= {inner.tag for inner in islice(first.walk(), 1, 4)}
         kinds = sorted(kind for kind in shared if _TAG.fullmatch(kind.partition(".")[0]))
         yield from (f":has({kind})" for kind in kinds[:12])
         yield from (f"[{n}]" for n in first.attributes if _TAG.fullmatch(n) and n != "style")
@@ -168,6 +205,11 @@ class _Search:
         if all(row.position % 2 == first.position % 2 for row in self._rows):
             yield ":nth-child(odd)" if first.position % 2 else ":nth-child(even)"
         yield from (f".{name}" for name in first.classes)
+
+
+def _tag_before(element: Element) -> list[str]:
+    siblings = element.parent.children if element.parent else []
+    return [tag_selector(other) for other in siblings[: element.position - 1][-1:]]
 
 
 def _step(element: Element) -> str:

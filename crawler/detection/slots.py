@@ -29,6 +29,23 @@ class Slot:
     def first(self) -> Element:
         return next(iter(self.members.values()))
 
+    def outwards(self) -> Iterator["Slot"]:
+        """Yield this slot and those around it."""
+        slot: Slot | None = self
+        while slot:
+            yield slot
+            slot = slot.parent
+
+    @property
+    def outermost(self) -> "Slot":
+        return self.parent.outermost if self.parent else self
+
+    @cached_property
+    def is_named(self) -> bool:
+        """Say whether the markup says what the members are."""
+        first = self.first
+        return "itemprop" in first.attributes or any(frailty(name) == 0 for name in first.classes)
+
     @cached_property
     def children(self) -> list["Slot"]:
         """The slots of the members' parts, in the order of the page."""
@@ -110,11 +127,11 @@ def _telling_tests(siblings: Families, tests: dict[Element, list[Test]]) -> list
         if total[test] < len(tests)
         and (rows[test] > 1 or test.frailty == 0)
         # While every row has as many, their places are a better guide than their looks.
-        and (test.frailty == 0 or not is_even or total[test] == rows[test] == len(siblings))
+        and (not is_even or test.frailty < 1 + (total[test] == rows[test] == len(siblings)))
         and not (test.kind == "child" and (is_even or total[test] > rows[test]))
     ]
     return sorted(
-        telling, key=lambda t: (t.kind == "child", total[t] > rows[t], -rows[t], t.frailty)
+        telling, key=lambda t: (t.frailty, t.kind == "child", total[t] > rows[t], -rows[t])
     )
 
 
@@ -174,11 +191,14 @@ def _labelled_values(members: list[Element]) -> dict[Element, tuple[str, str, bo
     counts = Counter(label for label, _, _ in pairs)
     if not counts or max(counts.values()) < max(2, len(members) // 3):
         return {}
-    steps = {}
+    # A label whose value is missing is no value either.
+    names = (part for member in members for part in member.parts if label_of(part) in counts)
+    steps = dict.fromkeys(names, ("", "", False))
     for label, name, value in pairs:
         test = starts_with(label, set(counts))
-        step = f"{name_test(name)}{test}/following-sibling::{name_test(value)}[1]"
+        start = "text()" if name.tag == TEXT else name_test(name)
+        step = f"{start}{test}/following-sibling::{name_test(value)}[1]"
         if name.tag == TEXT and value.tag == TEXT:
             continue
-        steps[name], steps[value] = ("", "", False), (step, label, False)
+        steps[value] = step, label, False
     return steps

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from crawler.detection.elements import read_elements
-from crawler.detection.html_tables import html_tables
+from crawler.detection.html_tables import CLEAR_SCORE, html_tables
 from crawler.detection.json_tables import json_tables
 from crawler.detection.script_tables import script_tables
 from crawler.detection.table import Table
@@ -14,7 +14,6 @@ from crawler.extraction.misses import SHELL_TEXT
 __all__ = ["Table", "find_tables", "why_no_table"]
 
 _MOST = 4  # Of a page's elements, or of a JSON answer.
-_CLEAR_SCORE = 15.0  # A list that is shown, and scores this, comes before any in a script.
 
 
 def find_tables(page: Page) -> list[Table]:
@@ -27,7 +26,8 @@ def find_tables(page: Page) -> list[Table]:
         return [table for _, table in json_tables(document.root, is_answer=True)[:_MOST]]
     shown = list(islice(html_tables(read_elements(document)), _MOST))
     held = list(script_tables(document))
-    if held and not (shown and shown[0][0] >= min(_CLEAR_SCORE, held[0][0])):
+    # A clear list that is shown comes before any in a script.
+    if held and not (shown and shown[0][0] >= min(CLEAR_SCORE, held[0][0])):
         shown, held = held, shown
     return [table for _, table in shown + held]
 
