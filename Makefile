@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN = .venv/bin
 OLDEST = .venv-oldest
 
-.PHONY: demo test test-oldest lint bench bench-long scrapyd
+.PHONY: install demo test test-oldest lint bench bench-long scrapyd
+
+install: .venv/has-project
 
 demo: .venv/has-project
 	$(BIN)/scrapy crawl list_pages

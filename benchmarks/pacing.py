@@ -58,7 +58,7 @@ def open_range():
         rate = average_rate(site.pages[:length])
         whole = length / (site.pages[-1].at - site.pages[0].at)
         print(
-            f"  {length:3} pages, {ending:8} {rate:.2f}/s ({whole:.2f} with its end), {past} past it"
+            f"  {length:3} pages, {ending:8} {rate:.2f}/s ({whole:.2f} in all), {past} past it"
         )
 
 
