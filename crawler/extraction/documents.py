@@ -57,6 +57,8 @@ class JsonDocument:
         return None if found is None or found is False or found == "" else str(found)
 
     def explain_miss(self, selector: Selector, rows: list[Any] | None = None) -> str:
+        if not rows and self.warning_signs():
+            return f"The answer says: {self.root.get('errors') or self.root['error']!r:.300}"
         return explain_json_miss(selector, rows or [self.root])
 
     def warning_signs(self) -> list[str]:

@@ -181,7 +181,7 @@ class Extractor:
         if isinstance(document, JsonDocument):
             listing.look = looks.look_of_json(document.root, signs)
             key = re.split(r"[^\w-]", self.items.text.strip('"'))[0] if self.items else ""
-            listing.is_list_absent = nodes is None and key not in listing.look.keys
+            listing.is_list_absent = nodes is None and (key not in listing.look.keys or bool(signs))
         else:
             listing.look = looks.look_of_html(page.text, texts if self.wants_rows else None, signs)
             if len(texts) == 1 and looks.says_nothing_found(texts[0]):

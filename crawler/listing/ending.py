@@ -62,7 +62,7 @@ class Seen(NamedTuple):
     is_next_itself: bool = False
     is_repeat: bool = False
     is_known: bool = False  # With stop=known: the previous run had all its rows.
-    is_list_absent: bool = False  # A JSON answer has not even its key.
+    is_list_absent: bool = False  # A JSON answer has not even its key, or has null and an error.
     says_empty: bool = False
     more: bool | None = None
     total: int | None = None
@@ -137,7 +137,8 @@ def _without_rows(progress: Progress, page: Seen) -> Step:
     usual, is_json = page.usual, page.look.is_json
     if page.says_empty or (page.total == 0 and page.is_first):
         return Step(takes_rows=page.is_first, end=End.NOTHING_FOUND)
-    if page.is_list_absent and not (usual and set(page.look.keys) <= set(usual.keys)):
+    is_usual = usual and set(page.look.keys) <= set(usual.keys) and not page.look.signs
+    if page.is_list_absent and not is_usual:
         return Step(failure=NO_ROWS)
     is_linked = page.number is None and page.has_next and not page.is_next_itself
     if page.has_next and (page.more or (is_linked and is_json and page.more is None)):

@@ -31,8 +31,8 @@ class Downloads:
         self._under_way: dict[str, str] = {}  # For each link, the ticket of its request.
         self._failed: dict[str, FailedUrl] = {}
         self._unfetchable: dict[str, str] = {}  # An example for each field.
-        self._is_in_rows: dict[str, bool] = {}
-        self._held_back = 0
+        self._has_links: dict[str, bool] = {}
+        self._held_back, self._sees_all_rows = 0, True
         if fields:
             crawler.signals.connect(self._run_opened, signals.run_opened)
             crawler.signals.connect(self._settled, signals.request_settled)
@@ -116,9 +116,12 @@ class Downloads:
     def warnings(self) -> Iterator[str]:
         for name, example in self._unfetchable.items():
             yield f"download: {name} is not always an http(s) link, as in {example}."
-        for name, is_in_rows in self._is_in_rows.items():
-            if not is_in_rows:
-                yield f"download: no row has the key {name!r}."
+        for name, has_links in self._has_links.items():
+            if self._sees_all_rows and not has_links:
+                yield (
+                    f"download: {name} held no link in any row. In HTML, end its selector with "
+                    "::attr(href) or ::attr(src)."
+                )
         if self._held_back:
             yield (
                 f"Rows left out of the items because a file of theirs failed: {self._held_back:,}. "
@@ -128,7 +131,7 @@ class Downloads:
     def _links(self, item: Item) -> Iterator[str]:
         for name in self._fields:
             value = item.get(name)
-            self._is_in_rows[name] = name in item or self._is_in_rows.get(name, False)
+            self._has_links[name] = bool(value) or self._has_links.get(name, False)
             for link in value if isinstance(value, list) else [value]:
                 if _is_link(link) and not url_problem(link):
                     yield link.partition("#")[0]
@@ -137,6 +140,7 @@ class Downloads:
 
     def _run_opened(self, recorder: Recorder) -> None:
         recorder.ledger.notes.has_files = True
+        self._sees_all_rows = not (self._plan.is_retry or recorder.run.resumed)
 
     def _settled(self, request: Request, outcome: Outcome) -> None:
         if meta.FILE_TICKET not in request.meta:

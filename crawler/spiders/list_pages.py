@@ -249,8 +249,9 @@ class ListPagesSpider(Spider):
         if not (self.run_plan.is_retry or (self._recorder and self._recorder.run.resumed)):
             for name in self._matches.never_matched(self._auto.values):
                 self._warn(f"{name} matched nothing on any page. {self._matches.hint(name)}")
-        for warning in (*self._matches.warnings(), *self.downloads.warnings()):
-            self._warn(warning)
+        for part in (self._matches, self._pager.cautions, self.downloads):
+            for warning in part.warnings():
+                self._warn(warning)
         self._auto.closed()
         self._reader.close()
 

@@ -16,6 +16,7 @@ from crawler.listing.ending import End, Progress, Seen, Step
 from crawler.listing.links import next_in_link_header
 from crawler.listing.template import Unfit
 from crawler.spiders.arguments import Arguments
+from crawler.spiders.cautions import Cautions
 from crawler.spiders.known import KnownPages
 from crawler.spiders.lists import Lists
 from crawler.spiders.place import Place
@@ -32,6 +33,7 @@ class Pager:
     def __init__(self, arguments: Arguments, requests: RequestMaker, lists: Lists) -> None:
         self._arguments, self._requests, self._lists = arguments, requests, lists
         self._pages = arguments.numbered
+        self.cautions = Cautions(arguments)
         self.known: KnownPages | None = None
         # Searches run side by side, so need less of it.
         searches_at_once = (
@@ -75,9 +77,10 @@ class Pager:
         if step.failure == ending.NO_ROWS and place.is_first and self._arguments.has_many_lists:
             page = page._replace(usual=await self._lists.look_of_any_rows())
             step = ending.decide(progress, page)
-        if step.failure == ending.NO_ROWS:
+        if step.failure == ending.NO_ROWS or (step.failure and listing.look.is_json):
             step = step._replace(failure=f"{step.failure} {listing.miss}".strip())
         self._count(progress, page, step)
+        self.cautions.note(response, place, listing)
         if step.takes_rows and page.rows != 0:
             self._lists.claim(place, listing.digests, name)
             self._lists.note_rows(listing.look)

@@ -150,3 +150,9 @@ def test_files_go_to_history_with_their_run_and_the_users_stay(work, serve):
     assert [contents(place, item["doc_file"]) for place in (earlier, work.folder)] == ["1", "2"]
     assert (work.folder / "files/mine.txt").exists()
     assert "did you mean" in work.crawl(url=site.url, **LINKS | {"download": "docs"}, code=2)
+
+
+def test_a_field_that_never_holds_a_link_is_reported(work, serve):
+    site = serve(lambda hit: '<li><img src="/a.png">')
+    work.crawl(url=site.url, items="li", field__photo="img", download="photo")
+    assert "photo held no link in any row" in str(work.summary()["warnings"])

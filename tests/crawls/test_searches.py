@@ -4,7 +4,7 @@ import json
 from urllib.parse import parse_qs
 
 from tests.support import shop
-from tests.support.site import Reply, status
+from tests.support.site import Reply, redirect, status
 
 PAGES = {"nothing": 0, "R&D": 2, "茶": 8}
 
@@ -115,3 +115,21 @@ def test_shards_split_the_searches(work, serve):
         rows.append(found(work, "q", "name"))
     assert all(rows)
     assert sorted(rows[0] + rows[1]) == [(q, n) for q in "abcdef" for n in shop.names([1, 2])]
+
+
+def test_searches_that_may_share_a_session_are_reported(work, serve):
+    results = redirect("/results", Set_Cookie="session=1")
+    site = serve(lambda hit: results if hit.body else shop.list_page(1))
+    work.crawl(url=site.url, form__q="{q}", each__q="a,b", **shop.ROWS)
+    assert "keeps the search in a session" in str(work.summary()["warnings"])
+
+
+def test_the_errors_that_an_api_states_with_200_are_reported(work, serve):
+    def respond(hit):
+        data = {"nodes": [{"n": None}]} if hit.page == 1 else None
+        return as_json({"data": data, "errors": [{"message": f"No access to page {hit.page}"}]})
+
+    site = serve(respond)
+    work.crawl(url=site.template + "&q={q}", each__q="a", pages="1-2", items="data.nodes")
+    assert "states errors beside its rows" in str(work.summary()["warnings"])
+    assert ["No access to page 2" in line["error"] for line in work.lines("failed")] == [True]
