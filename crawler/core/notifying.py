@@ -92,7 +92,7 @@ def _checked(text: str) -> list[str]:
     try:
         from apprise import Apprise
     except ImportError:
-        raise UsageError("NOTIFY needs Apprise: pip install 'polite-crawler[notify]'") from None
+        raise UsageError("NOTIFY needs the extra `notify`: pip install apprise") from None
     # A comma may also stand inside a URL, as between the recipients of a mail.
     urls = re.split(r"[\s,]*[\s,](?=\w+://)", text.strip(", \t\r\n"))
     quiet = logging.getLogger("apprise")

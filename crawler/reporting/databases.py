@@ -77,7 +77,7 @@ def write_parquet(items: Items, file: IO[bytes], types: Mapping[str, str]) -> No
         import pyarrow as pa
         from pyarrow.parquet import ParquetWriter
     except ImportError:
-        raise ExportError("it needs pyarrow: pip install 'polite-crawler[parquet]'") from None
+        raise ExportError("it needs the extra `parquet`: pip install pyarrow") from None
     by_kind: dict[Kind, _Column] = {
         Kind.BOOLEAN: (pa.bool_(), bool),
         **dict.fromkeys((Kind.INTEGER, Kind.LONG), (pa.int64(), int)),

@@ -79,5 +79,5 @@ def test_names_that_clash_and_a_database_that_holds_more(work):
 
 def test_without_pyarrow(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(ExportError, match=r"polite-crawler\[parquet\]"):
+    with pytest.raises(ExportError, match="pip install pyarrow"):
         write_parquet(list, None, {})

@@ -73,6 +73,12 @@ def test_a_bad_end_of_any_spider_and_a_service_that_fails(work, serve, ledger):
     assert not holds_token(work)
 
 
+def test_a_bad_url_stops_the_run_before_it_begins(work, serve):
+    site = serve()
+    assert "Error: NOTIFY" in work.crawl(url=site.url, NOTIFY=f"nosuch://{TOKEN}", code=2)
+    assert not (site.hits or work.snapshot() or holds_token(work))
+
+
 def test_a_service_that_hangs_is_left(serve, monkeypatch):
     slow = serve(lambda hit: Reply(delay=100))
     monkeypatch.setattr(notifying, "PATIENCE", 1)
@@ -113,7 +119,7 @@ def test_a_bad_url_is_refused_and_not_shown(value, problem, caplog):
 
 def test_without_apprise(monkeypatch):
     monkeypatch.setitem(sys.modules, "apprise", None)
-    with pytest.raises(UsageError, match=r"polite-crawler\[notify\]"):
+    with pytest.raises(UsageError, match="pip install apprise"):
         urls_of("json://127.0.0.1")
 
 
