@@ -57,9 +57,7 @@ def open_range():
         past = sum(hit.page > length for hit in site.pages)
         rate = average_rate(site.pages[:length])
         whole = length / (site.pages[-1].at - site.pages[0].at)
-        print(
-            f"  {length:3} pages, {ending:8} {rate:.2f}/s ({whole:.2f} in all), {past} past it"
-        )
+        print(f"  {length:3} pages, {ending:8} {rate:.2f}/s ({whole:.2f} in all), {past} past it")
 
 
 def high_rate():

@@ -184,6 +184,8 @@ class Extractor:
             listing.is_list_absent = nodes is None and (key not in listing.look.keys or bool(signs))
         else:
             listing.look = looks.look_of_html(page.text, texts if self.wants_rows else None, signs)
+            if self.items and len(texts) == 1 and not document.shows(self.items):
+                listing.look = listing.look._replace(has_hidden_row_only=True)
             if len(texts) == 1 and looks.says_nothing_found(texts[0]):
                 listing.rows = []
             elif not self.wants_rows and len(page.text) < 100_000:

@@ -46,6 +46,7 @@ class Look(NamedTuple):
     is_closed: bool = False  # It has its </html>.
     has_frame: bool = False  # It has text outside its rows.
     is_blank: bool = False
+    has_hidden_row_only: bool = False
 
     @property
     def is_json(self) -> bool:

@@ -65,6 +65,9 @@ class Pager:
         """Decide on a page. Return that, and the requests that go on from it."""
         progress, url = self._lists.progress(place), meta.first_url(response)
         progress.is_whole |= place.is_first
+        usual = place.usual_look
+        if listing.look.has_hidden_row_only and usual and not usual.has_hidden_row_only:
+            listing.rows = []  # The blank from which a script makes rows.
         name = f"{url} {place.round}" if place.round else url
         owners = self._lists.pages_with(place, listing.digests)
         is_repeat = bool(owners) and name not in owners and not place.is_first

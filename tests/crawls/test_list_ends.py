@@ -179,3 +179,10 @@ def test_a_random_list_gives_exactly_its_rows_after_its_retries(work, serve, see
             break
         work.crawl("retry", RETRY_TIMES=0)
     assert (collected(work), work.lines("failed")) == (shop.names(range(1, listing.length + 1)), [])
+
+
+def test_a_hidden_blank_row_is_no_row_on_the_page_past_the_end(work, serve):
+    blank = '<li class="row" hidden><a>{{name}}</a></li>'
+    site = serve(lambda hit: shop.list_page(hit.page, 3 * (hit.page < 3)) + blank)
+    work.crawl(url=site.template, pages="1-", **shop.ROWS)
+    assert (collected(work), work.lines("failed")) == (shop.names([1, 2]), [])

@@ -1,7 +1,7 @@
-"""`python -m PROGRAM …`, forked from a process that has imported the libraries already.
+"""`python -m PROGRAM …`, forked from a process that has imported the code already.
 
-Importing them is most of what a short crawl costs. The command is still a process of its own, with
-its own arguments, environment, signals and exit code, and it imports our package itself.
+Importing it is most of what a short crawl costs. The command is still a process of its own, with
+its own arguments, environment, signals and exit code.
 """
 
 import multiprocessing
@@ -11,7 +11,13 @@ import subprocess
 import sys
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(["scrapy.cmdline", "twisted.web.client", "aiohttp", "tldextract"])
+_forks.set_forkserver_preload(
+    [
+        *("scrapy.cmdline", "twisted.web.client", "aiohttp", "tldextract", "uvloop", "chardet"),
+        "scrapy_poet.commands",  # Scrapy loads the commands of every installed plug-in.
+        *("crawler.addon", "crawler.parts", "crawler.spiders.retry"),
+    ]
+)
 
 
 class WarmProcess:
