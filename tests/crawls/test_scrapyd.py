@@ -247,3 +247,26 @@ def test_a_secret_is_read_on_the_node_and_is_in_none_of_its_files(work, serve, s
     files = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     assert any(path.suffix == ".log" and b"TOKEN" in data for path, data in files.items())
     assert [path for path, data in files.items() if b"Zq81xKw7" in data] == []
+
+
+def test_searches_with_a_body_a_secret_and_files(work, serve, start_node):
+    def respond(hit):
+        if hit.headers["X-Key"] != "k3y-0f-the-n0de":
+            return status(403)
+        if not hit.body:
+            return "%PDF-1.7"
+        return json.dumps({"rows": [{"heard": json.loads(hit.body)["q"], "doc": "/a.pdf"}]})
+
+    site, (folder, node) = serve(respond), start_node("one", KEY="k3y-0f-the-n0de")
+    schedule = [
+        f"nodes = [{node}]\n[jobs.api]\nsettings.THROTTLE_RATE = 0\n[jobs.api.arguments]",
+        f"url = '{site.url}'\nitems = 'rows'\ndownload = ['doc']\nheader.X-Key = '${{KEY}}'",
+        "json.q = '{q}'\neach.q = ['R&D, \"new\"', '茶']",
+    ]
+    work.run("deploy", work.write("schedule.toml", schedule))
+    work.run("schedule", "schedule.toml", "--once", "api")
+    [run] = folder.glob("output/*/list_pages/*")
+    items = [json.loads(line) for line in (run / "items.jsonl").read_bytes().splitlines()]
+    assert sorted(item["heard"] for item in items) == ['R&D, "new"', "茶"]
+    assert [(run / item["doc_file"]).read_text() for item in items] == ["%PDF-1.7"] * 2
+    assert not any(b"k3y-0f" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
