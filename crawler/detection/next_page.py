@@ -206,9 +206,8 @@ class _Pager:
         if control.label is Says.MORE:
             return control.is_in_pager or control.loads_more
         is_in_pager = control.is_in_pager or self._is_by_numbers(control)
-        holder = control.holder
         # Among links that work, one that leads nowhere is only switched off.
-        is_alone = not (holder and any(Control(link).href for link in holder.css("a[href]")))
+        is_alone = not any(Control(node).href for node in control.neighbours)
         return is_alone and (is_in_pager or control.label is Says.NEXT_PAGE)
 
     def _selectors(self, url: str) -> Iterator[str]:

@@ -24,6 +24,7 @@ _ARTICLES = re.compile(
     r"|\bnext (?:post|article|entry|story|product|chapter|thread|topic|month|day|week|year)\b"
 )
 _LOADS_MORE = re.compile(r"load ?more|more (?:results|products|posts|items)|infinite")
+_LARGEST_PAGER = 60
 _CELLS = ("li", "td", "span", "b", "font", "label")
 _PAGE_COUNT = re.compile(r"(?<![\d/])\d+ ?(?:/|of|von|sur|de|di|van|av|z|из) ?\d+(?![\d/])")
 _DISABLED = re.compile(r"(?:^|[-_])(?:disabled?|inactive|unavailable)$", re.IGNORECASE)
@@ -65,16 +66,17 @@ class Control:
         return found
 
     @cached_property
-    def holder(self) -> LexborNode | None:
-        """The block that it lies in, with the rest of its pager."""
-        return next((n for n in ancestry(self.node.parent) if n.tag not in _CELLS), None)
+    def neighbours(self) -> list[LexborNode]:
+        """The block that it lies in, and as many of that block's elements as a pager may have."""
+        block = next((n for n in ancestry(self.node.parent) if n.tag not in _CELLS), self.node)
+        return list(islice(block.traverse(), _LARGEST_PAGER))
 
     @property
     def is_by_page_count(self) -> bool:
         """Say whether "Page 2 of 9", or the like, stands beside it."""
-        if self.holder is None or len(list(islice(self.holder.traverse(), 40))) == 40:
+        if len(self.neighbours) == _LARGEST_PAGER:
             return False
-        text = text_of(self.holder, set())
+        text = text_of(self.neighbours[0], set())
         return len(text) < 80 and bool(_PAGE_COUNT.search(text))
 
     @cached_property

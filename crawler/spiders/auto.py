@@ -12,12 +12,13 @@ from scrapy.http import Response
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
-from crawler.common.text import did_you_mean, printable
+from crawler.common.text import counted, did_you_mean, printable
 from crawler.common.urls import without_password
 from crawler.core import signals
 from crawler.core.failures import PageError, Stopped
 from crawler.extensions.recorder import Recorder
 from crawler.ledger import folder
+from crawler.ledger.database import State
 from crawler.ledger.plan import digest_of
 from crawler.ledger.schema import peek_at_note
 from crawler.spiders.arguments import SOURCES, Arguments
@@ -65,7 +66,7 @@ class AutoItems:
         self._recorder: Recorder | None = None
         self._waiting: list[_Waiting] = []
         self._can_wait = self._is_closing = self._is_inherited = False
-        self._problem = ""
+        self._problem, self._passed_over = "", 0
         if self.is_open:
             crawler.signals.connect(self._run_opened, signals.run_opened)
             crawler.signals.connect(self._decide, signals.committing)
@@ -78,6 +79,7 @@ class AutoItems:
             selectors, _ = await self._reader.choice(response, page) if page else ({}, "")
             assert response.request
             await self._wait(response.request, selectors)
+            self._passed_over += self.is_open
         if self._problem:
             raise PageError(self._problem)
 
@@ -85,7 +87,9 @@ class AutoItems:
         await self._wait(request, {})
 
     def closed(self) -> None:
-        if self._is_inherited and self._recorder and not self._recorder.tallies.items:
+        if not (self._is_inherited and (recorder := self._recorder)):
+            return
+        if recorder.backlog.counts[State.FAILED] and not recorder.tallies.items:
             self._warn(
                 "items=auto kept the previous run's selectors, and they gave no rows. If the site "
                 "has changed, `scrapy inspect URL` finds new ones; so does a new OUTPUT_DIR."
@@ -126,6 +130,11 @@ class AutoItems:
 
     def _choose(self, selectors: dict[str, Any], url: str) -> None:
         self._use(selectors, f"found on {self._plan.secrets.hide(without_password(url))}")
+        if self._passed_over:
+            self._warn(
+                f"items=auto found no list on the first {counted(self._passed_over, 'page')}, so a "
+                "single row on one of them is missing. To be sure, crawl with the chosen selectors."
+            )
 
     def _use(self, chosen: dict[str, Any], origin: str) -> None:
         self.is_open, self._plan.chosen = False, chosen
