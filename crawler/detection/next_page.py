@@ -152,7 +152,10 @@ class _Pager:
                     is_alike = move in _ONWARD or (move is Move.NUMBERED and len(steps) > 1)
                     is_next = is_alike or link.is_in_pager
                 else:
-                    is_paged = move is Move.ONE_ON and (names_a_page(url) or link.is_in_pager)
+                    # Some sites' URLs count from 0, so the link that says 2 has `page=1`.
+                    is_second = number.first == 1 and move in _ONWARD
+                    is_on = move is Move.ONE_ON if self._here.has_place else is_second
+                    is_paged = is_on and (names_a_page(url) or link.is_in_pager)
                     is_next = is_paged and not any(map(row.is_current, row.numbers))
                 if is_next:
                     found.setdefault(url, number.node)

@@ -52,6 +52,11 @@ class Address:
                 self._places[key] = int(value)
 
     @property
+    def has_place(self) -> bool:
+        """Say whether it has a page's number or an offset, which a first page may lack."""
+        return bool(self._places)
+
+    @property
     def has_slug(self) -> bool:
         """Say whether it ends in a headline or a long id, as an article's does."""
         return self._whole.endswith("?") and bool(_SLUG.search(self._whole[-200:]))

@@ -116,6 +116,13 @@ def test_ways_to_name_a_page(path, link):
     check(f'<a href="{link}">Next</a>', path, link)
 
 
+@pytest.mark.parametrize("step", [1, 20])
+def test_numbers_whose_links_count_from_zero(step):
+    links = " ".join(f'<a href="?page={n * step}">{n + 1}</a>' for n in range(4))
+    check(f"<p>{links}</p>", "/list", f"/list?page={step}")
+    check(f"<p>{links}</p>", f"/list?page={step}", f"/list?page={2 * step}")
+
+
 def test_an_arrow_beside_a_count_of_pages():
     check('<p>Page 1 / 5 <a href="/all/2/">⟩</a> <a href="/all/5/">⟫</a>', "/", "/all/2/")
 
