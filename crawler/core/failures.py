@@ -9,7 +9,7 @@ from http import HTTPStatus
 from scrapy import Request
 from scrapy import exceptions as scrapy_errors
 from scrapy.exceptions import IgnoreRequest
-from scrapy.http import Response
+from scrapy.http import Response, TextResponse
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler.common.text import moment_after, printable
@@ -82,6 +82,7 @@ _KINDS: list[tuple[str, tuple[type[BaseException], ...]]] = [
     ("too_large", (scrapy_errors.DownloadCancelledError,)),
     ("invalid_url", (scrapy_errors.NotSupported, scrapy_errors.UnsupportedURLSchemeError)),
 ]
+_BAD_REQUEST = (400, 405, 415, 422)
 _TLS_MODULES = ("OpenSSL", "service_identity")
 _OBJECT_ADDRESS = re.compile(r" ?ssl:<[^>]*>| at 0x[0-9a-f]+")
 
@@ -148,7 +149,16 @@ def status_failure(response: Response) -> FailedUrl:
     if answer.kind is Kind.CHALLENGE:
         return FailedUrl("blocked", f"{said} with a challenge page.", status)
     reason = "throttled" if answer.kind is Kind.REFUSED else "http_error"
-    return FailedUrl(reason, f"{said}.", status, not_before=not_before)
+    return FailedUrl(reason, _sentence(said, _objection(response)), status, not_before=not_before)
+
+
+def _objection(response: Response) -> str:
+    """Return what an API says is wrong with the request."""
+    kind = response.headers.get("Content-Type") or b""
+    is_message = (b"json" in kind or b"text/plain" in kind) and len(response.body) < 10_000
+    if response.status in _BAD_REQUEST and is_message and isinstance(response, TextResponse):
+        return " ".join(response.text.split())
+    return ""
 
 
 def rejection(response: Response) -> FailedUrl:

@@ -126,6 +126,17 @@ def test_exit_codes_of_a_bad_end(work, serve):
     work.crawl(url=site.template, pages="1-20", MAX_FAILED=1, code=4)
 
 
+def test_a_failure_quotes_what_an_api_objects_to(work, serve):
+    as_json = {"Content-Type": "application/json"}
+    replies = {1: Reply('{"error":\n"no such sort"}', 400, as_json), 2: Reply("<p>Oops", 400)}
+    site = serve(lambda hit: replies[hit.page])
+    work.crawl(url=site.template, pages="1-2", code=4)
+    assert sorted(line["error"] for line in work.lines("failed")) == [
+        "The server answered 400 Bad Request.",
+        'The server answered 400 Bad Request: {"error": "no such sort"}.',
+    ]
+
+
 def test_redirects_to_a_known_page_and_to_the_same_one(work, serve):
     def respond(hit):
         if hit.path == "/gate" and "Cookie" not in hit.headers:
