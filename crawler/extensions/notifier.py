@@ -1,4 +1,4 @@
-"""Tells NOTIFY of a bad end, an emptied column or changed rows."""
+"""Tells NOTIFY of a bad end, a redesign or changed rows."""
 
 import logging
 from collections.abc import Iterator
@@ -32,8 +32,8 @@ class Notifier:
         crawler.signals.connect(self._tell, run_summarised)
 
     async def _tell(self, summary: RunSummary) -> None:
-        emptied = [name for name in summary.table.emptied if self._is_news(name)]
-        is_bad = bool(emptied or summary.exit_code != exit_codes.DONE)
+        is_bad = any(map(self._is_news, self._losses(summary)))
+        is_bad |= summary.exit_code != exit_codes.DONE
         lines = about_changes(self._changes(summary), self._run.row_key)
         if not (is_bad or lines):
             return
@@ -57,6 +57,10 @@ class Notifier:
         except WRITE_ERRORS as error:
             logger.warning("NOTIFY failed: %s.", error)
 
+    def _losses(self, summary: RunSummary) -> list[object]:
+        """Return what a redesign seems to have cost: columns, or the way to the next page."""
+        return [*summary.table.emptied, *[("paging",)] * self._notes.has_lost_paging]
+
     def _changes(self, summary: RunSummary) -> Iterator[Row]:
         """A first run has only rows that are new, and no news."""
         if summary.changes and self._run.previous:
@@ -67,7 +71,7 @@ class Notifier:
         return not self._notes.get(Topic.TOLD, digest_of(what)[:24])
 
     def _note_as_told(self, summary: RunSummary) -> None:
-        for told in (summary.table.emptied, self._changes(summary)):
+        for told in (self._losses(summary), self._changes(summary)):
             for what in told:
                 self._notes.set(Topic.TOLD, digest_of(what)[:24], 1)
         self._run.ledger.commit()

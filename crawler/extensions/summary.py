@@ -111,6 +111,8 @@ class Summary(Component):
         if table.emptied:
             names = ", ".join(table.emptied)
             verdict += f"{', and' if exit_code else ', but'} a column is now empty ({names})"
+        elif is_finished and ledger.notes.has_lost_paging:
+            verdict += f"{', and' if exit_code else ', but'} the list now ends after one page"
         return RunSummary(
             spider=ledger.notes.spider or self._plan.spider,
             practice=ledger.notes.practice,
@@ -207,7 +209,7 @@ class Summary(Component):
             stats.set_value(f"run/failed/{reason}", count)
         for reason, count in summary.skipped_by_reason.items():
             stats.set_value(f"run/skipped/{reason}", count)
-        level = logging.WARNING if summary.exit_code or summary.table.emptied else logging.INFO
+        level = logging.INFO if summary.verdict == "Finished" else logging.WARNING
         place = plan.folder if self._run.keeps_ledger else None
         hides_secret = plan.shown(command) != shlex.join(command)
         for line in closing_lines(summary, place, hides_secret=hides_secret):

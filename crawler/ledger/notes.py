@@ -66,6 +66,7 @@ class Notes:
     storage: Storage
 
     spider = Note("")
+    source = Note("")
     practice = Note(False)
     column_types = Note[dict[str, str]]({})
     has_files = Note(False)  # Whether it downloads into `files/`.

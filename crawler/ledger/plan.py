@@ -12,6 +12,7 @@ from crawler.ledger import folder
 from crawler.ledger.rows import RowKey
 
 SCRAPYD_ARGUMENTS = ("_job", "_version")
+SOURCES = ("url", "file", "sitemap")
 POSITIONAL = "*"  # The argument under which a script's positional arguments are recorded.
 
 
@@ -76,6 +77,11 @@ class RunPlan:
         """Two commands with the same identity are the same run."""
         parts = [self.is_retry, self.spider, self.arguments, self.input_digest]
         return digest_of(parts)
+
+    @property
+    def source(self) -> str:
+        """Runs with the same source crawl the same list, though perhaps with other selectors."""
+        return digest_of([self.arguments.get(name) for name in SOURCES])
 
     def retry_command(self) -> list[str]:
         """The same settings and feeds, for what failed."""

@@ -191,6 +191,7 @@ class Run:
         if not ledger.notes.started_at:
             ledger.notes.started_at = iso_time()
             ledger.notes.spider = plan.spider
+            ledger.notes.source = plan.source
             ledger.notes.practice = plan.practice
             ledger.notes.column_types = plan.column_types
             ledger.notes.folder = self._far_folder()

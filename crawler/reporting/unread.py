@@ -28,7 +28,9 @@ def review_paging(notes: Notes, previous: Path | None) -> None:
             full_page = max(full_page, progress.most_rows)
         elif progress.end not in (*_OPEN_ENDS, *_SURE_ENDS):
             lone_page = max(lone_page, progress.rows)
-    before = (previous and note_of(previous, "full_page")) or 0
+    before = 0
+    if previous and note_of(previous, "source") == notes.source:
+        before = note_of(previous, "full_page") or 0
     notes.has_lost_paging = not full_page and 0 < before <= lone_page
     notes.full_page = full_page or (before if notes.has_lost_paging or is_open else 0)
 

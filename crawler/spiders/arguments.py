@@ -16,7 +16,7 @@ from crawler.extraction.extractor import Extractor
 from crawler.extraction.fields import Field
 from crawler.extraction.selectors import Selector
 from crawler.extraction.types import declared_types
-from crawler.ledger.plan import SCRAPYD_ARGUMENTS
+from crawler.ledger.plan import SCRAPYD_ARGUMENTS, SOURCES
 from crawler.listing.template import CURSOR, ENVIRONMENT, PAGE
 from crawler.sources import SourceError
 from crawler.sources.pages import Pages, Shard, is_template
@@ -25,7 +25,6 @@ from crawler.spiders.usage import LIST_PAGES, names_in
 from crawler.spiders.variables import as_text, check_template, each_values, read_template, table
 
 RECIPE_VERSION = 1
-SOURCES = ("url", "file", "sitemap")
 FILE_OPTIONS = ("column", "sheet", "file_encoding")
 NAMES = [name for name in names_in(LIST_PAGES) if "." not in name]
 # An argument, or a table of them, and those of which it needs one.

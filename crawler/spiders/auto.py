@@ -19,9 +19,8 @@ from crawler.core.failures import PageError, Stopped
 from crawler.extensions.recorder import Recorder
 from crawler.ledger import folder
 from crawler.ledger.database import State
-from crawler.ledger.plan import digest_of
 from crawler.ledger.schema import peek_at_note
-from crawler.spiders.arguments import SOURCES, Arguments
+from crawler.spiders.arguments import Arguments
 from crawler.spiders.reading import PageReader
 from crawler.spiders.rows import text_page
 from crawler.spiders.start import Start
@@ -142,7 +141,7 @@ class AutoItems:
         logger.info("items=auto, %s: %s", printable(origin), printable(words, 10_000))
         if self._recorder:
             notes = self._recorder.ledger.notes
-            notes.chosen, notes.chosen_for = chosen, self._source_digest()
+            notes.chosen, notes.chosen_for = chosen, self._plan.source
         self.values = self._without_stray_types(with_choice(self._given, chosen))
         try:
             self._reader.extractor = Arguments(self.values).extractor
@@ -160,7 +159,7 @@ class AutoItems:
 
     def _run_opened(self, recorder: Recorder, has_our_scheduler: bool) -> None:
         self._recorder, self._can_wait = recorder, has_our_scheduler
-        notes, source = recorder.ledger.notes, self._source_digest()
+        notes, source = recorder.ledger.notes, self._plan.source
         if chosen := self._plan.chosen or (notes.chosen_for == source and notes.chosen):
             self._use(chosen, "as chosen earlier")
         elif (previous := recorder.run.previous) and not self._plan.is_retry:
@@ -168,10 +167,6 @@ class AutoItems:
             if peek_at_note(ledger, "chosen_for") == source:
                 self._is_inherited = True
                 self._use(peek_at_note(ledger, "chosen"), "as in the previous run")
-
-    def _source_digest(self) -> str:
-        """A crawl of another URL in the same folder chooses anew."""
-        return digest_of([self._plan.arguments.get(name) for name in SOURCES])
 
     def _closing(self) -> None:
         self._is_closing = True

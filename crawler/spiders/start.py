@@ -11,13 +11,13 @@ from scrapy.settings import BaseSettings
 
 from crawler.common.text import did_you_mean
 from crawler.common.urls import host_of
-from crawler.ledger.plan import RunPlan
+from crawler.ledger.plan import SOURCES, RunPlan
 from crawler.ledger.values import is_plain
 from crawler.listing import searches
 from crawler.practice import site
 from crawler.sources import files
 from crawler.sources.inputs import InputTable
-from crawler.spiders.arguments import SOURCES, Arguments, as_usage_error
+from crawler.spiders.arguments import Arguments, as_usage_error
 from crawler.spiders.known import SHARED_LIST, read_key
 from crawler.spiders.variables import doubtful_names
 

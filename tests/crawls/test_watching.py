@@ -92,8 +92,13 @@ def test_a_site_that_begins_to_ignore_the_page_number(work, serve):
     work.crawl(url=site.template, pages="1-", **ROWS)
     first = shop(site.pages[0])
     site.respond = lambda hit: first
-    work.crawl(url=site.template, pages="1-", **ROWS)
+    webhook = serve()
+    work.crawl(url=site.template, pages="1-", NOTIFY=f"json://{webhook.host}/", **ROWS)
     assert changes(work) == []
+    assert work.summary()["verdict"] == "Finished, but the list now ends after one page"
+    assert b"the list now ends after one page" in webhook.hits[0].body
+    work.crawl(url=site.url + "/other?page={page}", pages="1-", **ROWS)
+    assert work.summary()["verdict"] == "Finished"
 
 
 def test_a_key_that_stays_broken_in_some_rows(work, serve):
