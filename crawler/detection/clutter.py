@@ -86,9 +86,12 @@ def _is_informative(column: Column, row_count: int) -> bool:
         return False
     if row_count == 1:
         return True
+    is_substantial = column.is_text and (max(map(len, counts)) > 20 or slot.first.tag in HEADINGS)
     if len(counts) > 1:
         is_stray = len(values) < 0.1 * row_count and not (slot.is_named or slot.label)
-        return column.is_link or not is_stray
+        return column.is_link or is_substantial or not is_stray
+    if len(values) == 1 and is_substantial:
+        return True
     if len(values) == 1 and column.is_link:
         return not slot.is_positional or row_count < 12 or slot.outermost.is_cell
     if not column.is_text or any(s.first.tag in ("button", "label") for s in slot.outwards()):
@@ -96,11 +99,12 @@ def _is_informative(column: Column, row_count: int) -> bool:
     is_badge = len(values) < 0.7 * row_count and slot.is_named and not slot.first.links
     is_labelled = bool(slot.label) and not slot.is_cell and slot.first.size < 30
     names = (word for name in slot.first.classes for word in words_in(name))
-    is_field = "itemprop" in slot.first.attributes or not _FIELDS.isdisjoint(names)
+    is_microdata = "itemprop" in slot.first.attributes and slot.first.tag != "meta"
+    is_field = is_microdata or not _FIELDS.isdisjoint(names)
     return is_badge or is_labelled or is_field or bool(kind_of(list(counts)))
 
 
 def _repeats(column: Column, kept: Column) -> bool:
     if column.slot.label and column.slot.label != kept.slot.label:
         return False
-    return column.values.items() <= kept.values.items()
+    return column.is_text == kept.is_text and column.values.items() <= kept.values.items()

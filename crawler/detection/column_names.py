@@ -19,11 +19,11 @@ _NOT_IN_NAME = re.compile(
 _FILLER = re.compile(
     r"views|field|content|items?|inner|wrap(per)?|container|box|block|cell|col(umn)?|value|elem"
     r"|card|entry|list|(perma)?link|url|holder|area|main|left|right|top|bottom|color|align|center"
-    r"|text|txt|row|data|inline|small|mini|big|primary|secondary|muted|ellipsis|grid|meta|im(?:g|age)|..?"
+    r"|text|txt|row|data|inline|small|mini|big|primary|secondary|muted|ellipsis|button|with|icon|hidden|grid|meta|im(?:g|age)|..?"
 )
 _USUAL_WORDS = re.compile(
     r"title|name|price|date|time|author|description|summary|excerpt|category|rating|brand|number"
-    r"|tag|user"
+    r"|tag|user|company"
 )
 _SAME_AS = {"headline": "title", "heading": "title", "tit": "title", "desc": "description"}
 
@@ -44,30 +44,45 @@ def unique(names: Iterable[str]) -> list[str]:
 
 def name_columns(columns: list[Column], row: Element) -> None:
     texts = [column for column in columns if column.is_text]
+    row_words = {word for name in row.classes for word in words_in(name)} - {"title", "price"}
+    title = _name_texts(texts, row_words)
+    _tell_apart(texts, row_words)
+    _name_links([column for column in columns if column.is_link], texts, title)
+    # The plain name goes to the column that most rows have.
+    ordered = sorted(columns, key=lambda c: (not c.slot.label, -len(c.values)))
+    for column, name in zip(ordered, unique(c.name or "image" for c in ordered), strict=True):
+        column.name = name
+
+
+def _name_texts(texts: list[Column], row_words: set[str]) -> Column | None:
+    """Name each, and return the one that is the row's title."""
     # An element that holds one column names it. One that holds several does not.
     held = Counter(slot for column in texts for slot in column.slot.outwards())
-    row_words = {word for name in row.classes for word in words_in(name)} - {"title", "price"}
     own = {column: [s for s in column.slot.outwards() if held[s] == 1] for column in texts}
     given = {column: _given_name(column, own[column], texts) for column in texts}
     for column in texts:
         column.name = given[column] or _class_name(own[column], row_words)
     title = _title(texts)
+    is_prominent = title and (_is_heading(title) or _is_linked(title))
+    if title and is_prominent and not (given[title] or _USUAL_WORDS.search(title.name)):
+        title.name = ""
     for column in texts:
-        if not (given[column] or _USUAL_WORDS.search(column.name)):
-            is_plain_title = column is title and (_is_heading(column) or _is_linked(column))
-            column.name = "" if is_plain_title else column.name
         column.name = column.name or _content_name(column, title)
-    for name, count in Counter(column.name for column in texts).items():
-        for column in [c for c in texts if c.name == name and count > 1][1:]:
-            outer = _class_name(list(column.slot.outwards())[1:], row_words | set(name.split("_")))
-            column.name = f"{outer}_{name}" if outer and name != "info" else outer or name
-    _name_links([column for column in columns if column.is_link], texts, title)
-    for column in columns:
-        column.name = column.name or "image"
-    # The plain name goes to the column that most rows have.
-    ordered = sorted(columns, key=lambda c: (not c.slot.label, -len(c.values)))
-    for column, name in zip(ordered, unique(column.name for column in ordered), strict=True):
-        column.name = name
+    return title
+
+
+def _tell_apart(texts: list[Column], row_words: set[str]) -> None:
+    """Name a second `name`, or a column with no name, after what lies around it."""
+    taken: set[str] = set()
+    for column in texts:
+        around, name = list(column.slot.outwards())[1:], column.name
+        outer = _class_name(around, row_words | set(name.split("_")))
+        is_free = outer and all(other.name != outer for other in texts)
+        if name == "info" and is_free and _USUAL_WORDS.search(outer):
+            column.name = outer
+        elif name in taken and name != "info" and outer:
+            column.name = f"{outer}_{name}"
+        taken.add(name)
 
 
 def _given_name(column: Column, own: list[Slot], texts: list[Column]) -> str:

@@ -165,7 +165,7 @@ def _relies_on_label(slot: Slot) -> bool:
 def _is_first_text(slot: Slot) -> bool:
     """Say whether the members are the first texts of their parents, as `::text` finds them."""
     assert slot.parent
-    return all(
+    return slot.members.keys() <= slot.parent.members.keys() and all(
         next((part for part in outer.parts if part.tag == TEXT and part.size), None)
         is slot.members.get(number)
         for number, outer in slot.parent.members.items()

@@ -60,7 +60,7 @@ def columns_in(slot: Slot, row_count: int) -> list[Column]:
         if not _are_fragments(parts, slot):
             return [*parts, Column(slot, "href")] if tag == "a" else parts
     is_long = any(member.size > _SHORT for member in slot.members.values())
-    lines = _short_lines(slot) if is_long and not (slot.is_named and slot.parent) else ()
+    lines = _short_lines(slot) if is_long and _has_a_head(slot) else ()
     return [_text(slot), *lines, *_links_and_images(slot, row_count)]
 
 
@@ -86,14 +86,15 @@ def _are_fragments(parts: list[Column], slot: Slot) -> bool:
 def _is_one_value(slot: Slot) -> bool:
     """Say whether the members are read whole, because their parts are no fields of their own."""
     members = [member for member in slot.members.values() if member.has_content]
-    if not any(member.children for member in members):
+    inner = [child for member in members for child in member.children if not child.is_hidden]
+    if not any(child.size or child.tag in ("br", "meta", *LINK_ATTRIBUTES) for child in inner):
         return True
     if slot.is_cell and slot.label and _is_plain_cell(slot):
         return True
     if all(_is_phrase(member) for member in members):
         return True
     children = [child for child in slot.children if any(m.size for m in child.members.values())]
-    if slot.xpath != "." and _is_enumeration(members):
+    if _are_sentences(members) or (slot.xpath != "." and _is_enumeration(members)):
         return True
     if any(child.label for child in children):
         return False
@@ -102,8 +103,18 @@ def _is_one_value(slot: Slot) -> bool:
     is_row = slot.xpath == "."
     if is_row and any(c not in loose and len(c.members) >= 0.7 * len(members) for c in children):
         return False
-    is_unmarked = all(child.first.tag in INLINE and not child.is_named for child in children)
+    is_unmarked = all(
+        c.first.tag in EMPHASIS or (c.first.tag in INLINE and not c.is_named) for c in children
+    )
     return len(rare) > 2 or (bool(rare) and is_unmarked)
+
+
+def _are_sentences(members: list[Element]) -> bool:
+    """Words that are stressed here in one row and there in the next, as a search marks them."""
+    orders = {tuple(part.tag for part in m.parts if part.size or part.tag == "br") for m in members}
+    is_text = all(tag == TEXT or tag in EMPHASIS for order in orders for tag in order)
+    labels = (label_of(child) for member in members for child in member.children)
+    return is_text and len(orders) > 1 and not any(labels)
 
 
 def _is_enumeration(members: list[Element]) -> bool:
@@ -160,6 +171,13 @@ def _text(slot: Slot) -> Column:
     return Column(slot)
 
 
+def _has_a_head(slot: Slot) -> bool:
+    """A passage with a name of its own, such as a post's body, has no fields in its lines."""
+    starts = (next((p for p in m.parts if p.size), m) for m in slot.members.values())
+    is_linked = fmean(start.linked_size * 2 > start.size for start in starts) > 0.9
+    return is_linked or not any(outer.is_named and outer.parent for outer in slot.outwards())
+
+
 def _short_lines(slot: Slot) -> Iterator[Column]:
     """Yield the title or the number with which each row's passage starts."""
     for child in slot.children[:4]:
@@ -183,7 +201,7 @@ def _links_and_images(slot: Slot, row_count: int) -> Iterator[Column]:
         return
     is_passage = fmean(member.size for member in slot.members.values()) > _SHORT
     inside = {number: list(member.walk())[1:] for number, member in slot.members.items()}
-    most_links = 6 if slot.is_cell or not slot.parent else 2 if is_passage else 3
+    most_links = 6 if slot.is_cell or slot.xpath == "." else 2 if is_passage else 3
     for tag, most in (("a", most_links), ("img", 1)):
         found = {n: [e for e in inner if e.tag == tag] for n, inner in inside.items()}
         if tag == "a":

@@ -63,14 +63,14 @@ class Grid:
     @cached_property
     def data_rows(self) -> list[Element]:
         """The rows with which a record starts."""
-        headers = {row.text for row in self.header}
+        headers = {row.size: row.text for row in self.header}  # Long tables repeat theirs.
         rows = [
             row
             for row in self.rows
             if row.has_content
             and not (row.parent and row.parent.tag == "tfoot")
             and not self._is_marked_header(row)
-            and row.text not in headers
+            and not (row.size in headers and row.text == headers[row.size])
         ]
         full = [row for row in rows if self._fills_the_grid(row)]
         return _without_second_rows(full)

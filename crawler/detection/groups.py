@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 
 from crawler.detection.elements import HEADINGS, INLINE, TEXT, Element, likeness, spread
 from crawler.detection.grids import Grid
@@ -32,7 +32,7 @@ class Group:
                     tail = tails[part] = []
                 elif len(tail) < 3 * _MAX_TAIL or tail is before:
                     tail.append(part)
-        tails = {row: _own_part(row, tail) for row, tail in tails.items()}
+        tails = {row: tail and _own_part(row, tail) for row, tail in tails.items()}
         usual = Counter(kind for tail in tails.values() for kind in {part.kind for part in tail})
         least = 0.25 if self.grids else 0.6
         if not usual or max(usual.values()) < max(least * len(tails), 2):
@@ -50,16 +50,16 @@ class Group:
 
     @cached_property
     def size(self) -> int:
-        return sum(row.size for row in self.rows)
+        return sum(part.size for part in chain(self.rows, *self.tails.values()))
 
     def unwrapped(self) -> "Group":
         """Return the cards in place of the grid cells around them, if only they have a name."""
-        if self.grids or self.tails or _shared_names(self.rows):
+        if self.grids or self.tails or shared_names(self.rows):
             return self
         inside = [[part for part in row.parts if part.has_content] for row in self.rows]
         cards = [parts[0] for parts in inside if len(parts) == 1]
         is_wrapped = len(cards) == len(inside) and len({card.tag for card in cards}) == 1
-        return Group(cards) if is_wrapped and _shared_names(cards) else self
+        return Group(cards) if is_wrapped and shared_names(cards) else self
 
     @cached_property
     def has_header(self) -> bool:
@@ -77,7 +77,7 @@ def find_groups(root: Element) -> list[Group]:
             grids.append(Grid(parent))
         siblings = defaultdict(list)
         for child in parent.children:
-            if child.has_content and child.tag not in _NEVER_ROWS:
+            if child.tag not in _NEVER_ROWS and child.has_content and _may_be_row(child):
                 for name in ("", *child.classes[:4]):
                     siblings[path, child.tag, name].append(child)
         for key, rows in siblings.items():
@@ -86,6 +86,8 @@ def find_groups(root: Element) -> list[Group]:
         waiting += [(child, f"{path}/{child.tag}") for child in inner]
     found: dict[tuple[Element, ...], Group] = {}
     for (_, _, name), families in cousins.items():
+        if all(len(family) < 2 for family in families):
+            continue
         starts = [] if name else _starts([row for family in families for row in family])
         for rows in (*_joined(families, name), starts):
             if len(rows) > 1:
@@ -99,27 +101,38 @@ def usual_shape(rows: list[Element]) -> frozenset[str]:
     return frozenset(kind for kind, count in counts.items() if count * 2 > len(sample))
 
 
-def _shared_names(rows: list[Element]) -> list[str]:
+def _may_be_row(element: Element) -> bool:
+    """A cell is a row only where a table lays out cards."""
+    return element.tag != "td" or bool(element.links and element.children and element.size > 20)
+
+
+def shared_names(rows: list[Element]) -> list[str]:
+    """Return the classes with a meaning that all the rows have."""
     names = (name for name in rows[0].classes if frailty(name) == 0)
     return [name for name in names if all(name in row.classes for row in rows)]
 
 
 def _joined(families: list[list[Element]], name: str) -> Iterator[list[Element]]:
     """Join the sets of siblings that look alike. `name` is the class that they all have."""
+    is_named = bool(name) and frailty(name) == 0
     for _ in range(6):
         if len(largest := max(families, key=len, default=[])) < 2:
             return
+        if len(families) == 1 and is_named:
+            yield largest
+            return
         shape, rows, others = usual_shape(largest), [], []
-        is_telling = len(shape) > 2 or (bool(name) and frailty(name) == 0 and len(shape) > 1)
+        is_telling = len(shape) > 2 or (is_named and len(shape) > 1)
         for family in families:
             if family is largest or (
-                likeness(shape, usual_shape(family)) >= 0.6
+                likeness(shape, usual_shape(family))
+                >= (0.35 if is_named and len(shape) > 3 else 0.6)
                 and (is_telling or _lineage(family[0]) == _lineage(largest[0]))
             ):
                 rows += family
             else:
                 others.append(family)
-        yield rows if name and frailty(name) == 0 else _without_strangers(rows, shape)
+        yield rows if is_named else _without_strangers(rows, shape)
         families = others
 
 

@@ -32,10 +32,19 @@ def json_tables(root: Any, *, is_answer: bool) -> list[tuple[float, Table]]:
     """Return each list with its score. An answer is all data; a page's JSON is mostly not."""
     found = []
     for path, rows, holder in _lists([root], "", 0):
+        if _is_beside_the_point(path, root):
+            continue
         fields = _fields(rows, holder, is_answer)
         if fields and (score := _score(path, rows, fields, is_answer)):
             found.append((score, Table(path or "@", fields, len(rows))))
     return sorted(found, key=lambda one: -one[0])
+
+
+def _is_beside_the_point(path: str, root: Any) -> bool:
+    """Errors are no rows, and neither are the facets of an answer whose own list is empty."""
+    words = set(words_in(path))
+    is_empty = isinstance(root, dict) and any(root.get(key) == [] for key in _LIST_WORDS)
+    return bool(words & {"error", "errors"} or (is_empty and words & _OTHER_WORDS))
 
 
 def _lists(values: list[Any], path: str, depth: int) -> Iterator[tuple[str, list[Any], Any]]:

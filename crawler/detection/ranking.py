@@ -8,7 +8,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from crawler.detection.elements import EMPHASIS, HEADINGS, INLINE, TEXT, Element, likeness, spread
-from crawler.detection.groups import Group, usual_shape
+from crawler.detection.groups import Group, shared_names, usual_shape
 from crawler.detection.prose import is_prose, share
 from crawler.detection.regions import Regions
 
@@ -53,13 +53,16 @@ def _is_part_of(group: Group, outer: Group) -> bool:
     if len(outer.rows) < 3 or group.size >= 0.6 * outer.size or group.has_header:
         return False
     records = set(outer.rows)
-    return all(not records.isdisjoint(row.ancestors()) for row in spread(group.rows, _SAMPLE))
+    holders = [records.intersection(row.ancestors()) for row in spread(group.rows, _SAMPLE)]
+    # A list in just one of them is part of a post, unless they are the blocks of the layout.
+    is_post = outer.rows[0].tag == "article" or bool(shared_names(outer.rows))
+    return all(holders) and (is_post or len(set().union(*holders)) > 2)
 
 
 def _is_divided_by(group: Group, quality: float, outer: Group) -> bool:
     """Say whether the outer rows are only sections of the group's list, such as its years."""
-    size = outer.size + sum(part.size for tail in outer.tails.values() for part in tail)
-    if group is outer or not (0.3 if group.has_header else 0.65) * size <= group.size <= size:
+    least = 0.3 if group.has_header else 0.65
+    if group is outer or not least * outer.size <= group.size <= outer.size:
         return False
     if not group.has_header and (outer.has_header or len(group.rows) < 1.5 * len(outer.rows)):
         return False

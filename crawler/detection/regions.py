@@ -16,11 +16,11 @@ _BY_WORD = {
     **dict.fromkeys(("menu", "submenu", "megamenu", "mainmenu", "dropdown", "toc"), 0.15),
     **dict.fromkeys(("footer", "foot", "breadcrumb", "breadcrumbs", "cookie", "cookies"), 0.1),
     **dict.fromkeys(("pagination", "pager", "paging", "pagenav", "share", "social"), 0.1),
-    **dict.fromkeys(("sidebar", "side", "aside", "widget", "related", "popular"), _ASIDE),
+    **dict.fromkeys(("sidebar", "side", "aside", "related", "popular"), _ASIDE),
     **dict.fromkeys(("header", "modal", "popup", "facet", "facets", "filter", "filters"), _ASIDE),
     **dict.fromkeys(("carousel", "slider", "swiper", "slick", "recommend", "tags"), 0.5),
     **dict.fromkeys(("recommended", "trending", "ranking", "calendar", "references"), 0.5),
-    **dict.fromkeys(("archives", "blogroll", "sidebars", "widgets", "rightcol"), 0.5),
+    **dict.fromkeys(("archives", "blogroll", "sidebars", "widget", "widgets", "rightcol"), 0.5),
 }
 _HIDDEN = 0.2
 
@@ -84,7 +84,10 @@ class Regions:
         if element.size > 0.8 * self._root.size and holds_content:
             return 1.0
         names = (*element.classes, element.attributes.get("id") or "")
-        return min((_BY_WORD.get(word, 1.0) for n in names for word in words_in(n)), default=1.0)
+        words = {word for name in names for word in words_in(name)}
+        if element.linked_size * 3 < element.size:
+            words.discard("menu")  # Not of links, so it may be a restaurant's.
+        return min((_BY_WORD.get(word, 1.0) for word in words), default=1.0)
 
 
 def _is_main(element: Element) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from crawler.detection.elements import TEXT, Element
-from crawler.detection.labels import label_of, lead_of, repeated_leads, starts_with
+from crawler.detection.labels import is_prefix, label_of, lead_of, repeated_leads, starts_with
 from crawler.detection.markup_names import frailty
 from crawler.detection.xpath_tests import Test, name_test, tests_of, written
 
@@ -189,7 +189,9 @@ def _labelled_values(members: list[Element]) -> dict[Element, tuple[str, str, bo
             if (label := label_of(name)) and not label_of(value):
                 pairs.append((label, name, value))
     counts = Counter(label for label, _, _ in pairs)
-    if not counts or max(counts.values()) < max(2, len(members) // 3):
+    # Badges are often marked as labels, but then a row has one, and they differ.
+    is_plain = len(pairs) > len(members) or len(counts) == 1 or all(map(is_prefix, counts))
+    if not is_plain or max(counts.values(), default=0) < max(2, len(members) // 3):
         return {}
     # A label whose value is missing is no value either.
     names = (part for member in members for part in member.parts if label_of(part) in counts)

@@ -8,6 +8,7 @@ from crawler.detection.elements import TEXT, Element
 from crawler.detection.markup_names import frailty
 
 _NAME = re.compile(r"[a-z][a-z0-9-]*")
+_NOT_IN_NAME = re.compile(r"[^\w:.@-]")  # As in the tree that XPath runs on.
 _VALUE = re.compile(r"[\w -]{1,40}")
 NAMING_ATTRIBUTES = ("itemprop", "data-label", "data-field", "data-testid", "data-test")
 
@@ -21,7 +22,9 @@ class Test(NamedTuple):
 def name_test(part: Element) -> str:
     if part.tag == TEXT:
         return "text()[normalize-space()]"
-    return part.tag if _NAME.fullmatch(part.tag) else "*"
+    if _NAME.fullmatch(part.tag):
+        return part.tag
+    return f'*[name()="{_NOT_IN_NAME.sub("_", part.tag)}"]'
 
 
 def tests_of(part: Element) -> list[Test]:
