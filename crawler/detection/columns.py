@@ -91,6 +91,8 @@ def _is_one_value(slot: Slot) -> bool:
         return True
     if slot.is_cell and slot.label and _is_plain_cell(slot):
         return True
+    if _is_one_text(slot):
+        return True
     if all(_is_phrase(member) for member in members):
         return True
     children = [child for child in slot.children if any(m.size for m in child.members.values())]
@@ -107,6 +109,16 @@ def _is_one_value(slot: Slot) -> bool:
         c.first.tag in EMPHASIS or (c.first.tag in INLINE and not c.is_named) for c in children
     )
     return len(rare) > 2 or (bool(rare) and is_unmarked)
+
+
+def _is_one_text(slot: Slot) -> bool:
+    """A single text in each member, which the rows wrap in various ways or which fills a cell."""
+    for member in slot.members.values():
+        holders = [e for e in member.walk() for part in e.parts if part.tag == TEXT and part.size]
+        if len(holders) > 1 or any(e.kind != e.tag for e in holders if e is not member):
+            return False
+    wrappers = [child for child in slot.children if child.first.size]
+    return slot.xpath != "." and (slot.is_cell or len(wrappers) > 1)
 
 
 def _are_sentences(members: list[Element]) -> bool:

@@ -7,7 +7,7 @@ from crawler.detection.elements import Element
 from crawler.detection.markup_names import words_in
 
 _MAX_COLUMNS = 200
-_HEADER_WORDS = {"head", "header", "heading", "hdr", "thead", "tcat", "colhead"}
+_HEADER_WORDS = {"head", "header", "heading", "hdr", "thead", "tcat", "colhead", "columnheader"}
 
 
 def cells_of(row: Element) -> list[Element]:
@@ -37,6 +37,10 @@ class Grid:
                 count = self._cell_count(row)
                 weights[count] += count
         return max(weights, key=lambda count: (weights[count], count), default=0)
+
+    @cached_property
+    def place(self) -> list[str]:
+        return [self.table.kind, *(outer.tag for outer in self.table.ancestors())]
 
     @cached_property
     def header(self) -> list[Element]:
@@ -105,20 +109,51 @@ class Grid:
         return bool(row.size) and all(cell.tag == "th" for cell in row.children if cell.size)
 
     def _reads_as_header(self, row: Element) -> bool:
-        """Many a header is made of `td`: short words, set apart from the rows below."""
-        cells = [cell for cell in cells_of(row) if cell.size]
-        below = self.rows[self.rows.index(row) + 1 :][:8]
-        below = [other for other in below if self._cell_count(other) >= self.width and other.size]
-        if len(cells) < 2 or not below or any(c.size > 50 or _has_digit(c) for c in cells):
-            return False
-        if any(_HEADER_WORDS.intersection(words_in(n)) for n in row.classes + cells[0].classes):
-            return True
-        if all(map(_is_bold, cells)) and not all(map(_is_bold, cells_of(below[-1]))):
-            return True
-        return (not row.links and all(other.links for other in below)) or any(
-            cell.size and all(_has_digit(self.columns[other].get(column)) for other in below)
-            for column, cell in self.columns[row].items()
-        )
+        lower = self.rows[self.rows.index(row) + 1 :][:8]
+        below = [cells_of(r) for r in lower if self._cell_count(r) >= self.width and r.size]
+        return reads_as_header(row, cells_of(row), below)
+
+
+def reads_as_header(row: Element, cells: list[Element], below: list[list[Element]]) -> bool:
+    """Many a header has no `th`. It is short words, set apart from the cells below."""
+    filled = [cell for cell in cells if cell.size]
+    if len(filled) < 2 or not below or any(c.size > 50 or _has_digit(c) for c in filled):
+        return False
+    names = (*row.classes, *filled[0].classes, filled[0].attributes.get("role") or "")
+    usual = {name for cell in below[-1] for name in cell.classes}
+    if any(_HEADER_WORDS.intersection(words_in(name)) for name in names if name not in usual):
+        return True
+    if all(map(_is_bold, filled)) and not all(map(_is_bold, below[-1])):
+        return True
+    if not row.links and all(any(cell.links for cell in other) for other in below):
+        return True
+    numeric = sum(all(map(_has_digit, under)) for _, *under in zip(cells, *below, strict=False))
+    return numeric > 0 and not row.images and (row.tag == "tr" or not row.links)
+
+
+def joined_grids(grids: list[Grid]) -> list[list[Grid]]:
+    """Tables with much the same header, or the same place and width, hold parts of one list."""
+    lists: list[list[Grid]] = []
+    for before, grid in zip([None, *grids], grids, strict=False):
+        if before and not (before.data_rows or grid.header) and len(before.names) == grid.width:
+            grid.header, grid.names = before.header, before.names  # One that stays in view.
+        if grid.data_rows:
+            earlier = (parts for parts in reversed(lists[-20:]) if _continues(grid, parts[0]))
+            if parts := next(earlier, None):
+                parts.append(grid)
+            else:
+                lists.append([grid])
+    return lists
+
+
+def _continues(grid: Grid, first: Grid) -> bool:
+    if not grid.names:
+        return grid.width == first.width and grid.place == first.place
+    shared = grid.names.keys() & first.names.keys()
+    same = sum(grid.names[column].lower() == first.names[column].lower() for column in shared)
+    if grid.width == first.width:
+        return same > 0.6 * len(grid.names)
+    return same == len(shared) > 2
 
 
 def _without_second_rows(rows: list[Element]) -> list[Element]:
@@ -137,8 +172,8 @@ def _heading_text(cell: Element) -> str:
     return link.text if link and leads else cell.text
 
 
-def _has_digit(cell: Element | None) -> bool:
-    return bool(cell and any(map(str.isdigit, cell.text)))
+def _has_digit(cell: Element) -> bool:
+    return any(map(str.isdigit, cell.text))
 
 
 def _is_bold(cell: Element) -> bool:

@@ -30,7 +30,7 @@ def html_tables(root: Element) -> Iterator[tuple[float, Table]]:
     if all(_is_incidental(score, group, regions) for score, group in ranked):
         return
     for score, group in ranked:
-        if table := _table_of(group.unwrapped(), root):
+        if table := _table_of(group.without_header().unwrapped(), root):
             yield score, table
 
 

@@ -25,6 +25,12 @@ def label_of(part: Element) -> str:
     return text if is_marked or part.text.endswith((":", "：")) else ""
 
 
+def opening_label(element: Element) -> str:
+    """Return the label that an element is, or that its first cell is."""
+    is_pair = element.tag == "tr" and len(element.children) == 2
+    return label_of(element.children[0] if is_pair else element)
+
+
 def lead_of(part: Element) -> str:
     """Return the words with which a part starts, if they may be the label of the rest."""
     if not part.size:

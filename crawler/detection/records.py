@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from crawler.detection.elements import HEADINGS, INLINE, TEXT, Element, spread
 from crawler.detection.grids import Grid, cells_of, span_of
 from crawler.detection.groups import Group
+from crawler.detection.labels import label_of, starts_with
 from crawler.detection.slots import Slot
 from crawler.detection.xpath_tests import name_test, tests_of, written
 
@@ -17,15 +19,30 @@ _BY_COLUMN = (
 def record_slots(group: Group, rows: list[Element]) -> list[Slot]:
     """`rows` are those of the group's rows that are read, and give the members their numbers."""
     leads = _lead_slots(rows)
+    if group.leads:
+        members = {number: group.leads[row] for number, row in enumerate(rows)}
+        leads = [
+            Slot(f"./preceding-sibling::{name_test(members[0])}[normalize-space()][1]", members)
+        ]
     own = _cell_slots(group.grids, rows) if group.grids else [Slot(".", dict(enumerate(rows)))]
+    for slot in own[0].children if group.names else ():
+        slot.label, slot.is_cell = group.names.get(slot.first.position, ""), True
+    if label := _shared_label([own[0].members.get(n) for n in range(len(rows))]):
+        for slot in own[1:2]:
+            slot.label = slot.label or label
     taken = {text for slot in leads for text in slot.members.values()}
     return [*leads, *own, *_tail_slots(group, rows, taken)]
+
+
+def _shared_label(parts: list[Element | None]) -> str:
+    labels = {label_of(part) if part else "" for part in parts}
+    return labels.pop() if len(labels) == 1 else ""
 
 
 def section_slot(group: Group) -> Slot | None:
     """Return the headings under which the rows stand, if there are several."""
     rows = spread(group.rows, 12)
-    starts = set(group.rows).union(*group.tails.values())
+    starts = set(group.rows).union(group.leads.values(), *group.tails.values())
     level, path = rows, "."
     for _ in range(5):
         found = [_heading_before(element, starts) for element in level]
@@ -43,6 +60,7 @@ def _heading_before(element: Element, starts: set[Element]) -> Element | None:
     for other in reversed(siblings):
         is_heading = other.tag in HEADINGS or other.tag == "caption"
         is_heading |= other.tag == "tr" and len(other.children) == 1
+        is_heading |= other.tag in ("td", "th", "summary") and not other.links
         if is_heading and other not in starts and 0 < other.size < 150:
             return other
     return None
@@ -59,7 +77,9 @@ def _cell_slots(grids: dict[Element, Grid], rows: list[Element]) -> list[Slot]:
         for column, cell in sorted(grids[row].columns[row].items()):
             if cell is not previous:
                 members[column][number] = previous = cell
-    names = grids[rows[0]].names
+    names: dict[int, str] = {}
+    for grid in dict.fromkeys(grids.values()):
+        names = grid.names | names
     return [
         Slot(_cell_path(column, cells, rows), cells, label=names.get(column, ""), is_cell=True)
         for column, cells in sorted(members.items())
@@ -116,6 +136,9 @@ def _tail_slots(group: Group, rows: list[Element], taken: set[Element]) -> Itera
     tails = {
         n: [p for p in group.tails.get(row, ()) if p not in taken] for n, row in enumerate(rows)
     }
+    if label := _shared_label(list(rows)):
+        yield from _labelled_slots(rows, tails, label)
+        return
     twins = [part for tail in tails.values() for part in tail if part.tag == rows[0].tag]
     guard = _not_a_row(rows, twins) if twins else ""
     classed = {part.tag for tail in tails.values() for part in tail if part.kind != part.tag}
@@ -154,6 +177,23 @@ def _tail_slots(group: Group, rows: list[Element], taken: set[Element]) -> Itera
             stop = f"self::{_row_test(rows)} or self::{test}"
             step = f"/following-sibling::*[{stop}][1]/self::{test}"
         yield Slot("." + step * count, members)
+
+
+def _labelled_slots(
+    rows: list[Element], tails: dict[int, list[Element]], start: str
+) -> Iterator[Slot]:
+    """Yield the values of records that are a run of labels and values, led by the label `start`."""
+    values: dict[tuple[str, str], dict[int, Element]] = defaultdict(dict)
+    for number, tail in tails.items():
+        for name, value in pairwise([rows[number], *tail]):
+            if (label := label_of(name)) and not label_of(value):
+                values[label, name_test(value)].setdefault(number, value)
+    labels = {label for label, _ in values}
+    for (label, tag), members in values.items():
+        test, stop = starts_with(label, labels), starts_with(start, labels)
+        to_label = f"/following-sibling::*[self::*{stop} or self::*{test}][1]{test}"
+        path = f".{to_label * (label != start)}/following-sibling::{tag}[1]"
+        yield Slot(path, members, label=label)
 
 
 def _row_test(rows: list[Element]) -> str:

@@ -1,5 +1,6 @@
 """The parts of a page: its content, and the menus, footers and sidebars around that."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from crawler.detection.elements import Element
@@ -46,7 +47,7 @@ class Regions:
     def is_aside(self, row: Element) -> bool:
         return self._weight(row.parent or row) <= _ASIDE
 
-    def share_of_text(self, rows: list[Element]) -> float:
+    def share_of_text(self, rows: Iterable[Element]) -> float:
         """Return how much of the page's text, not counting links, is in the rows."""
         return sum(row.size - row.linked_size for row in rows) / (self._unlinked_size + 1)
 

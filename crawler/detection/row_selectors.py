@@ -7,6 +7,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from crawler.detection.elements import Element, spread
+from crawler.detection.labels import opening_label
 from crawler.detection.markup_names import frailty
 
 _TAG = re.compile(r"[a-z][a-z0-9-]*")
@@ -30,7 +31,9 @@ def select_rows(root: Element, rows: list[Element]) -> tuple[str, set[Element]]:
     """Return a selector and what it extracts: the rows, and other elements only if it must."""
     search = _Search(root.node, rows)
     selector, others = search.run()
-    if others:
+    if others and (labelled := _by_label(root, rows)):
+        selector, rows = labelled
+    elif others:
         matched = {node.mem_id for node in root.node.css(selector)}
         rows = [e for e in root.walk(hidden_too=True) if e.node.mem_id in matched]
     # Extraction leaves out hidden rows, unless all are hidden or the selector names them.
@@ -38,11 +41,27 @@ def select_rows(root: Element, rows: list[Element]) -> tuple[str, set[Element]]:
     fewest = min(layers.values())
     shown = {row for row in rows if layers[row] == fewest}
     folded = [row for row in rows if layers[row] == fewest + 1 and not row.is_hidden]
-    if folded and {row.text for row in shown}.isdisjoint(row.text for row in folded):
+    if (
+        folded
+        and selector[0] != "/"
+        and {row.text for row in shown}.isdisjoint(row.text for row in folded)
+    ):
         for alternative in _in_folded_section(selector, folded[0]):
             if {n.mem_id for n in root.node.css(alternative)} == {r.node.mem_id for r in folded}:
                 return f"{selector}, {alternative}", shown.union(folded)
     return selector, shown
+
+
+def _by_label(root: Element, rows: list[Element]) -> tuple[str, list[Element]] | None:
+    """CSS cannot ask for a text, so rows that are known by their label get XPath."""
+    label, tag = opening_label(rows[0]), rows[0].tag
+    if not (label and _TAG.fullmatch(tag)) or any(opening_label(row) != label for row in rows):
+        return None
+    found = (e for e in root.walk(hidden_too=True) if e.tag == tag and opening_label(e) == label)
+    first, name = ("*[1]", rows[0].children[0]) if tag == "tr" else (".", rows[0])
+    if name.node.text().strip(" \t\r\n") != label:
+        return None
+    return f'//{tag}[normalize-space({first}) = "{label}"]', list(found)
 
 
 def _in_folded_section(selector: str, row: Element) -> Iterator[str]:
@@ -70,6 +89,10 @@ class _Search:
             return row, 0
         # A bare `li` gets a scope even if it needs none here, because other pages may have more.
         scope, count = self._best((f"{scope}{row}", scope) for scope in self._scopes())
+        # Where the others lie says more than what this page's rows happen to hold.
+        for start in (self._in_body(scope), self._by_holder(scope, row)) if count else ():
+            if start and self._others(start + row) == 0:
+                return start + row, 0
         found = self._narrowed(scope, row, count) if scope else self._narrowed("", row, 1)
         for widen in (self._two_scopes, self._by_holder, self._path):
             if not found[1]:
@@ -146,6 +169,12 @@ class _Search:
     def _two_scopes(self, inner: str, row: str) -> str:
         names = (n for outer in self._rows[0].ancestors() for n in self._scope_names(outer))
         return self._best((f"{name} {inner}{row}", f"{name} {inner}") for name in names)[0]
+
+    def _in_body(self, scope: str) -> str:
+        """Extraction takes `tbody` for one in the source, which a table with a `thead` has."""
+        table = next(islice(self._rows[0].ancestors(), 1, None), self._rows[0])
+        has_parts = any(part.tag in ("thead", "tfoot") for part in table.children)
+        return f"{scope.partition('> ')[0]}tbody " if has_parts else ""
 
     def _by_holder(self, scope: str, row: str) -> str:
         """Add the lists or tables that hold the rows, told from others by what they are not."""
