@@ -19,6 +19,7 @@ class FetchedUrl:
     len: int
     attempts: int
     latency: float | None
+    fetched_at: datetime | None = None  # None is now.
 
 
 @dataclass(slots=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import signal
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -32,6 +33,20 @@ def one_line_errors(method: Callable[P, None]) -> Callable[P, None]:
             sys.exit(exit_codes.USAGE)
 
     return wrapper
+
+
+def exit_on_signals(message: str) -> None:
+    """Leave by an exception, so that half-written files are removed."""
+
+    def stop(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_IGN)
+        sys.unraisablehook = lambda _: None  # A writer that is left midway complains when freed.
+        print(message, file=sys.stderr)
+        sys.exit(exit_codes.UNFINISHED)
+
+    for name in {"SIGINT", "SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+        if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(signal.Signals[name], stop)
 
 
 def run_to_end(process: CrawlerProcessBase, crawler: Crawler, arguments: dict[str, Any]) -> bool:

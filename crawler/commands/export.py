@@ -1,7 +1,5 @@
 import argparse
 import json
-import signal
-import sys
 from collections.abc import Collection, Iterator
 from itertools import chain, starmap
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import Any
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.commands import one_line_errors
+from crawler.commands import exit_on_signals, one_line_errors
 from crawler.common import exit_codes
 from crawler.common.text import counted
 from crawler.ledger import folder
@@ -52,9 +50,7 @@ class Command(ScrapyCommand):
         def items() -> Iterator[dict[str, Any]]:
             return chain.from_iterable(starmap(_items, sizes.items()))
 
-        for name in {"SIGINT", "SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
-            if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:  # As under nohup.
-                signal.signal(signal.Signals[name], _stop)
+        exit_on_signals("The export was interrupted; run it again.")
         types = {k: v for s in summaries.values() for k, v in s.get("column_types", {}).items()}
         try:
             _write(target, items, types)
@@ -96,14 +92,6 @@ def _is_a_runs_file(path: Path, places: Collection[Path]) -> bool:
     is_optional = path.name in folder.OPTIONAL_FILES and folder.looks_like_ours(path)
     is_linked = any((p / name).resolve() == path for p in places for name in folder.ALL_FILES)
     return is_linked or (is_in_a_run and (path.name in folder.ALL_FILES or is_optional))
-
-
-def _stop(number: int, frame: object) -> None:
-    """Leave by an exception, so that the half-written file is removed."""
-    signal.signal(number, signal.SIG_IGN)
-    sys.unraisablehook = lambda _: None  # A writer that is left midway complains as it is freed.
-    print("The export was interrupted; run it again.", file=sys.stderr)
-    sys.exit(exit_codes.UNFINISHED)
 
 
 def _summary(place: Path) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from crawler.pacing.answers import Answer, Kind
 REASONS = (
     *("http_error", "timeout", "dns", "connection", "tls", "throttled", "blocked"),
     *("robots_unavailable", "too_large", "redirect_loop"),
-    *("parse_error", "item_error", "invalid_url", "incomplete"),
+    *("parse_error", "item_error", "invalid_url", "incomplete", "unfetched"),
 )
 
 

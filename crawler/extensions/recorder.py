@@ -61,7 +61,7 @@ class Recorder:
                 "len": outcome.len,
                 "attempts": outcome.attempts,
                 "latency": outcome.latency,
-                "fetched_at": iso_time(),
+                "fetched_at": iso_time(outcome.fetched_at),
                 "id": entry.id,
             }
             self.run.append(folder.OK, json_line(line))

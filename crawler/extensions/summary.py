@@ -23,6 +23,7 @@ from crawler.ledger import folder
 from crawler.ledger.database import State
 from crawler.ledger.notes import Topic
 from crawler.ledger.run import WRITE_ERRORS
+from crawler.reporting.advice import suspect_selectors
 from crawler.reporting.changes import Changes
 from crawler.reporting.columns import Table
 from crawler.reporting.report import render_report
@@ -76,7 +77,7 @@ class Summary(Component):
             await self._feeds.close()
             self._recorder.has_read_start &= self._is_ours or reason == "finished"
             is_finished = self._recorder.end()
-            command = self._next_command(is_finished)
+            command = (is_finished and self._mending_command()) or self._next_command(is_finished)
             summary = self._summarise(reason, is_finished, command)
             self._publish(summary, command)
             if self._run.keeps_ledger:
@@ -92,6 +93,15 @@ class Summary(Component):
         has_lines = failed.exists() and failed.stat().st_size > 0
         has_failures = has_lines if self._run.keeps_ledger else self._count(State.FAILED)
         return self._plan.retry_command() if has_failures else []
+
+    def _mending_command(self) -> list[str]:
+        ledger = self._run.ledger
+        if not (self._plan.keeps_pages and ledger.notes.arguments == self._plan.arguments):
+            return []
+        unreadable = sum(count for *_, why, count in ledger.breakdown() if why == "parse_error")
+        items, ok = self._recorder.tallies.items, self._count(State.OK)
+        names = suspect_selectors(self._plan, items=items, ok=ok, unreadable=unreadable)
+        return self._plan.extract_command(names) if names else []
 
     def _count(self, state: State) -> int:
         return self._recorder.backlog.counts[state]

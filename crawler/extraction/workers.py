@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
@@ -22,7 +22,7 @@ class Workers:
     """
 
     def __init__(self, count: int) -> None:
-        self._pools = {_start() for _ in range(count)}
+        self._pools = {start_pool(1) for _ in range(count)}
         self._idle: asyncio.Queue[ProcessPoolExecutor] = asyncio.Queue()
         for pool in self._pools:
             self._idle.put_nowait(pool)
@@ -49,15 +49,26 @@ class Workers:
     def _replace(self, broken: ProcessPoolExecutor) -> ProcessPoolExecutor:
         broken.shutdown(wait=False)
         self._pools.remove(broken)
-        self._pools.add(pool := _start())
+        self._pools.add(pool := start_pool(1))
         return pool
 
 
-def _start() -> ProcessPoolExecutor:
+def start_pool(count: int) -> ProcessPoolExecutor:
     # Not fork: a copy of the crawl would hold its folder lock and its databases.
-    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare)
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare)
     pool.submit(int)  # Starts the process now, while the first pages download.
     return pool
+
+
+def attempt_each(tasks: Iterable[Callable[[], T] | None]) -> list[T | None]:
+    """A task that raises gives None, so that whoever needs its result runs it again."""
+    results: list[T | None] = []
+    for task in tasks:
+        try:
+            results.append(task() if task else None)
+        except Exception:
+            results.append(None)
+    return results
 
 
 def _prepare() -> None:

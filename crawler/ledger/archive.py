@@ -1,18 +1,18 @@
 """pages.warc.gz: the kept pages, each a gzipped WARC record.
 
-warcio reads them. They are written here, since its writer would take as long as the whole crawl.
+warcio reads them too. They are handled here, since it would take as long as the whole crawl.
 """
 
 import base64
 import hashlib
 import json
+import os
 import uuid
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.client import responses
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from isal import isal_zlib
 
@@ -23,6 +23,7 @@ from crawler.version import VERSION as RELEASE
 VERSION = 1
 _OUR_HEADER = "Polite-Crawler-Request"
 _GZIP = 31
+_CHUNK = 1 << 14
 
 
 class ArchiveError(Exception):
@@ -36,8 +37,19 @@ class KeptPage:
     headers: list[tuple[bytes, bytes]]
     body: bytes  # Unpacked.
     fetched_at: str = field(default_factory=iso_time)
-    # How it was asked for: `id`, `url` and `ok`; from list_pages also what its callback needs.
+    # How it was asked for: `id`, `url`, `ok`, `method` and, if it is text, its `encoding`.
     request: dict[str, Any] = field(default_factory=dict)
+
+
+class PageNote(NamedTuple):
+    """What `scrapy extract` needs beside the record. It may hold secrets, so the ledger has it."""
+
+    offset: int
+    url: str  # After any redirect.
+    fetched_at: str  # With its time zone.
+    callback: str
+    request: str | None  # As first made. None for a detail page: its row makes it anew.
+    is_redirected: bool
 
 
 def first_record() -> bytes:
@@ -63,14 +75,17 @@ def page_record(page: KeptPage) -> bytes:
 def read_pages(path: Path) -> Iterator[tuple[int, KeptPage]]:
     """Yield each page, with the offset at which `read_page` finds it."""
     with path.open("rb") as file:
-        yield from _pages_from(file)
+        while file.peek(1):
+            offset = file.tell()
+            if page := _next_page(file):
+                yield offset, page
 
 
 def read_page(file: IO[bytes], offset: int) -> KeptPage:
     file.seek(offset)
-    for _, page in _pages_from(file):
+    if page := _next_page(file):
         return page
-    raise ArchiveError("it ends too early")
+    raise ArchiveError("a page is not where it was")
 
 
 def _record(kind: str, date: str, content_type: str, fields: dict[str, str], block: bytes) -> bytes:
@@ -86,23 +101,28 @@ def _record(kind: str, date: str, content_type: str, fields: dict[str, str], blo
     return isal_zlib.compress(b"%b%b\r\n\r\n" % ("\r\n".join(lines).encode(), block), 1, _GZIP)
 
 
-def _pages_from(file: IO[bytes]) -> Iterator[tuple[int, KeptPage]]:
-    from warcio.archiveiterator import ArchiveIterator
-    from warcio.exceptions import ArchiveLoadFailed
-
-    records = ArchiveIterator(file, no_record_parse=True)
+def _next_page(file: IO[bytes]) -> KeptPage | None:
+    """Read one record. None if it is no response."""
     try:
-        for record in records:
-            block, fields = record.raw_stream.read(), record.rec_headers
-            if len(block) != record.length:  # warcio reads a cut record short, with no error.
-                raise ArchiveError("a record is cut short")
-            if record.rec_type == "response":
-                head, _, body = block.partition(b"\r\n\r\n")
-                status, *lines = head.split(b"\r\n")
-                headers = [(line.partition(b": ")[::2]) for line in lines]
-                request = json.loads(fields.get(_OUR_HEADER, "{}"))
-                url, date = fields["WARC-Target-URI"], fields["WARC-Date"]
-                page = KeptPage(url, int(status.split()[1]), headers, body, date, request)
-                yield records.get_record_offset(), page
-    except (ArchiveLoadFailed, ValueError, IndexError, EOFError, zlib.error) as error:
+        lines, _, block = _unzip_one(file).partition(b"\r\n\r\n")
+        fields = dict(line.partition(": ")[::2] for line in lines.decode().split("\r\n"))
+        if fields["WARC-Type"] != "response":
+            return None
+        head, _, body = block[: int(fields["Content-Length"])].partition(b"\r\n\r\n")
+        status, *header_lines = head.split(b"\r\n")
+        headers = [line.partition(b": ")[::2] for line in header_lines]
+        request = json.loads(fields.get(_OUR_HEADER, "{}"))
+        url, date = fields["WARC-Target-URI"], fields["WARC-Date"]
+        return KeptPage(url, int(status.split()[1]), headers, body, date, request)
+    except (ValueError, LookupError, isal_zlib.error) as error:  # type: ignore[misc]
         raise ArchiveError(f"a record is damaged ({error})") from None
+
+
+def _unzip_one(file: IO[bytes]) -> bytes:
+    unzipper, parts = isal_zlib.decompressobj(_GZIP), []
+    while not unzipper.eof:
+        if not (data := file.read(_CHUNK)):
+            raise ArchiveError("a record is cut short")
+        parts.append(unzipper.decompress(data))
+    file.seek(-len(unzipper.unused_data), os.SEEK_CUR)
+    return b"".join(parts)

@@ -89,10 +89,10 @@ class Backlog:
         page = self.page_id(request)
         return None if self.ledger.find(page) else self.add(request, url, id=f"{page}-dropped")
 
-    def add_unsendable(self, url: str) -> Entry | None:
+    def add_unsendable(self, url: str, id: str = "") -> Entry | None:
         """Enter something that never became a request."""
         url = _storable(url)
-        id = hashlib.sha1(url.encode()).hexdigest()[:ID_LENGTH]
+        id = id or hashlib.sha1(url.encode()).hexdigest()[:ID_LENGTH]
         if entry := self.ledger.add(id, url, host_of(url), "", 0, None):
             self.counts[State.QUEUED] += 1
         return entry

@@ -13,6 +13,7 @@ from crawler.ledger.failed_file import may_be_edited_copy
 from crawler.ledger.journal import Mark
 from crawler.ledger.plan import RunPlan, digest_of
 from crawler.ledger.schema import peek_at_note
+from crawler.ledger.swap import complete_swap
 
 
 def claim_folder(plan: RunPlan, held: ExitStack) -> None:
@@ -27,6 +28,7 @@ def claim_folder(plan: RunPlan, held: ExitStack) -> None:
         held.callback(folder.FolderLock(plan.folder).release)
     if plan.job_folder and plan.job_folder.resolve() != plan.folder.resolve():
         held.callback(folder.FolderLock(plan.job_folder).release)
+    complete_swap(plan)
 
 
 def refuse_foreign_files(plan: RunPlan, ledger: Ledger | None) -> None:

@@ -83,6 +83,10 @@ class Ledger:
         query = "SELECT count(*) FROM requests WHERE state <= 1 AND seq < ?"
         return int(self._run(query, (seq,)).fetchone()[0])
 
+    def entry(self, seq: int) -> Entry:
+        query = "SELECT seq, id, url, queue, priority FROM requests WHERE seq = ?"
+        return Entry(*self._run(query, (seq,)).fetchone())
+
     def is_settled(self, id: str) -> bool:
         """Say whether a request has no more business in failed.jsonl."""
         known = self.find(id)

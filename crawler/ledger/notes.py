@@ -15,6 +15,7 @@ class Topic(StrEnum):
     ROWS = "rows"  # Digest of a page's rows -> the URL that showed them first.
     LIST = "list"  # A list's name -> how far it has come, and why it ended.
     KEPT = "kept"  # Digest of a URL -> where pages.warc.gz has it, if it can be revalidated.
+    PAGE = "page"  # Request id -> the PageNote of its latest record in pages.warc.gz.
     ROW_KEY = "key"  # A written row's identity -> a digest of its values.
     TOLD = "told"  # Digest of a change or an emptied column -> 1, once NOTIFY has had it.
     SHARED_OBJECT = "shared"  # Label -> its latest value.
@@ -70,6 +71,9 @@ class Notes:
     practice = Note(False)
     column_types = Note[dict[str, str]]({})
     has_files = Note(False)  # Whether it downloads into `files/`.
+    # For `scrapy extract`, so only of a crawl by `list_pages` that keeps its pages.
+    arguments = Note[dict[str, Any]]({})
+    settings = Note[dict[str, Any]]({})
     started_at = Note("")
     folder = Note[str | None](None)  # Only if the ledger is elsewhere, so that a folder can move.
     previous = Note("")  # The previous finished run's folder, from this one's.

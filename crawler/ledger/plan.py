@@ -39,6 +39,7 @@ class RunPlan:
     practice: bool = False
     column_types: dict[str, str] = field(default_factory=dict)  # "number" or "date", for exports.
     chosen: dict[str, Any] = field(default_factory=dict)  # By items=auto, once it has a list.
+    unmatched: list[str] = field(default_factory=list)  # Selectors that no page matched.
     # For a project's own spiders: if another run has the folder, take one beside it.
     may_move: bool = False
     # For `retry`: it continues the folder's run. `rewrites` is the failed.jsonl it was given.
@@ -91,6 +92,17 @@ class RunPlan:
             elsewhere = value.startswith("OUTPUT_DIR=") and not self.is_retry
             if option in ("-s", "--set", "-o", "-O") and not elsewhere:
                 words += [option, value]
+        return words
+
+    def extract_command(self, names: list[str]) -> list[str]:
+        """With these of the run's selectors, for the user to mend."""
+        words = [self.command[0], "extract"]
+        for name in names:
+            value = (self.chosen | self.arguments)[name]
+            words += ["-a", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
+        for name, place in (("OUTPUT_DIR", self.folder), ("JOBDIR", self.job_folder)):
+            if place and (name == "JOBDIR" or place != Path()):
+                words += ["-s", f"{name}={place}"]
         return words
 
     def shown(self, command: list[str]) -> str:

@@ -127,6 +127,11 @@ def closing_lines(summary: RunSummary, place: Path | None, *, hides_secret: bool
             )
     for host, forms in list(summary.refusals_found.items())[:HOSTS_NAMED]:
         lines.append(f"Found by experiment: on {host}, {' or '.join(forms)} means too fast.")
+    if (summary.next_command or "").partition(" ")[2].startswith("extract"):
+        if summary.failed_by_reason.keys() - {"parse_error"}:
+            lines.append("`scrapy crawl retry` fetches what failed for other reasons.")
+        lines.append(f"Mend the selector, and read the kept pages again: {summary.next_command}")
+        return lines
     if not summary.ok and set(summary.failed_by_reason) == {"parse_error"}:
         lines.append("No page could be parsed. If an argument is wrong, mend it and crawl again.")
     if command := summary.next_command:
@@ -146,6 +151,8 @@ def about_rows(summary: RunSummary) -> Iterator[str]:
     elif ends.lists:
         causes = "; ".join(f"{count:,} at {why}" for why, count in ends.by_cause.items())
         yield f"The lists ended: {causes}."
+    if count := summary.failed_by_reason.get("unfetched"):
+        yield f"The table lacks the rows of {counted(count, 'URL')} that `retry` has yet to fetch."
     if summary.repeated_rows:
         yield f"Left out {counted(summary.repeated_rows, 'row')} whose key came before."
     if changes := summary.changes:

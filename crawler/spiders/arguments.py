@@ -59,7 +59,7 @@ class Arguments:
         self.recipe = Path(values.pop("recipe")).expanduser() if "recipe" in values else None
         if self.recipe:
             values = self._with_recipe(self.recipe, values)
-        self.values = {name: _normal(name, value) for name, value in values.items()}
+        self.values = normalised(values)
         self.each = {n: each_values(f"each.{n}", v) for n, v in table(self.values, "each").items()}
         self.carry = each_values("carry", self.values["carry"]) if "carry" in values else []
         self.template = read_template(self.values, [*self.each, *self.carry])
@@ -212,6 +212,12 @@ class Arguments:
             for name, spec in self.values.items()
             if name.startswith(prefix)
         )
+
+
+def normalised(values: dict[str, Any]) -> dict[str, Any]:
+    """Return some arguments as a run would store them."""
+    _check_names(values, "argument")
+    return {name: _normal(name, value) for name, value in values.items()}
 
 
 def _check_names(values: dict[str, Any], kind: str) -> None:

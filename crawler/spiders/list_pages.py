@@ -51,6 +51,7 @@ class ListPagesSpider(Spider):
     """Callback names and their keyword arguments are stored in ledgers and in failed.jsonl."""
 
     name = "list_pages"
+    sends_requests = True
     custom_settings = {"WARN_ON_GENERATOR_RETURN_VALUE": False}  # noqa: RUF012
 
     def __init__(self, crawler: Crawler, source: Start) -> None:
@@ -58,7 +59,7 @@ class ListPagesSpider(Spider):
         self._source, self._arguments = source, source.arguments
         self._extractor, self._values = source.arguments.extractor, source.arguments.values
         self.run_plan: RunPlan = source.plan
-        self.credentials = read_credentials(source)
+        self.credentials = read_credentials(source) if self.sends_requests else None
         self.requests = RequestMaker(self, source)
         self._reader, self._lists = PageReader(self._arguments, crawler.settings), Lists(crawler)
         self._auto = AutoItems(crawler, source, self._reader)
@@ -249,6 +250,7 @@ class ListPagesSpider(Spider):
         if not (self.run_plan.is_retry or (self._recorder and self._recorder.run.resumed)):
             for name in self._matches.never_matched(self._auto.values):
                 self._warn(f"{name} matched nothing on any page. {self._matches.hint(name)}")
+                self.run_plan.unmatched.append(name)
         for part in (self._matches, self._pager.cautions, self.downloads):
             for warning in part.warnings():
                 self._warn(warning)

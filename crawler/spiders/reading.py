@@ -29,11 +29,15 @@ class PageReader:
         if self.extractor.items and self.extractor.items.text == "auto":  # No page had a list.
             listing = await self._once(response, partial(self.extractor.listing, page, is_paging))
             return replace(listing, rows=[], miss=(await self.choice(response, page))[1])
+        return await self._once(response, self.listing_task(page, is_paging))
+
+    def listing_task(self, page: Page, is_paging: bool) -> Callable[[], Listing]:
+        """Return the work of reading a list page, which another process can do."""
         if self._finds_next:
             from crawler.detection.choice import listing_with_next  # Slow to load.
 
-            return await self._once(response, partial(listing_with_next, self.extractor, page))
-        return await self._once(response, partial(self.extractor.listing, page, is_paging))
+            return partial(listing_with_next, self.extractor, page)
+        return partial(self.extractor.listing, page, is_paging)
 
     async def choice(self, response: Response, page: Page) -> tuple[dict[str, Any], str]:
         """Return the selectors that `items=auto` would take from this page, or why it has none."""
@@ -51,6 +55,10 @@ class PageReader:
 
     async def categories(self, response: Response, page: Page) -> dict[str, str]:
         return await self._once(response, partial(self.extractor.categories, page))
+
+    def note_result(self, response: Response, result: object) -> None:
+        """Take what the selectors gave, where they were run elsewhere."""
+        self._results[response] = result
 
     def close(self) -> None:
         if workers := vars(self).get("_workers"):

@@ -1,24 +1,23 @@
 """The items that `list_pages` makes of responses."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 from scrapy.http import Response, TextResponse
 
 from crawler.common.urls import without_password
 from crawler.core import meta
+from crawler.core.arrival import arrival_of
 from crawler.extraction.documents import title_of
 from crawler.extraction.extractor import Page
 from crawler.extraction.fields import Field
 
 
-def text_page(response: Response, fetched_at: datetime | None = None) -> Page | None:
-    """`fetched_at` is for a response that has not just arrived."""
+def text_page(response: Response) -> Page | None:
     if not isinstance(response, TextResponse):
         return None
     kind = (response.headers.get("Content-Type") or b"").partition(b";")[0].strip().lower()
-    fetched_at = fetched_at or datetime.now().astimezone()
+    fetched_at = arrival_of(response)
     return Page(response.url, response.text, kind.endswith(b"json"), response.encoding, fetched_at)
 
 

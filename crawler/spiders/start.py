@@ -121,10 +121,10 @@ class Start:
     def names(self, host: str, home: str) -> bool:
         """Say whether the user named this host. `www.` makes no difference."""
         host = host.removeprefix("www.")
-        return host == home.removeprefix("www.") or host in self._listed_hosts
+        return host == home.removeprefix("www.") or host in self.listed_hosts
 
     @cached_property
-    def _listed_hosts(self) -> set[str]:
+    def listed_hosts(self) -> set[str]:
         return {host_of(text).removeprefix("www.") for _, text, *_ in self._file or ()}
 
     def _plan_source(self) -> None:

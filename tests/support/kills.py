@@ -2,7 +2,12 @@
 
 import json
 import random
+import subprocess
+import sys
 import time
+from pathlib import Path
+
+from warcio.archiveiterator import ArchiveIterator
 
 from tests.support import shop
 from tests.support.processes import finish, wait_until
@@ -39,3 +44,31 @@ def killed_five_times(work, seed, pages=100, rows=20):
     assert len({line["id"] for line in work.lines("ok")}) == len(work.lines("ok")) == total
     assert work.lines("failed") == work.lines("skipped") == []
     return repeated
+
+
+def killed_and_extracted(work, seed, kills, pages, rows):
+    """Check that the archive is valid, has each ok page, and gives the same items.jsonl."""
+    dice, total = random.Random(seed), pages * (rows + 1)
+
+    def respond(hit):
+        return shop.list_page(hit.page, rows) if hit.page else shop.detail_page(hit)
+
+    with Site(respond) as site:
+        command = {"url": site.template, "pages": f"1-{pages}", **shop.DETAILS}
+        for moment in sorted(dice.sample(range(1, int(0.85 * total)), kills)):
+            before = len(site.hits)
+            crawl = work.start_crawl(**command)
+            wait_until(lambda: len(site.hits) > max(moment, before) or crawl.poll() is not None)  # noqa: B023
+            time.sleep(dice.uniform(0, 0.02))
+            crawl.kill()
+            crawl.wait()
+        work.crawl(**command)
+    archive, items = work.folder / "pages.warc.gz", work.folder / "items.jsonl"
+    subprocess.run([Path(sys.executable).with_name("warcio"), "check", archive], check=True)
+    with archive.open("rb") as file:
+        kept = [record.rec_headers["WARC-Target-URI"] for record in ArchiveIterator(file)]
+    assert sorted(kept[1:]) == sorted(line["url"] for line in work.lines("ok"))
+    crawled = items.read_bytes()
+    assert crawled.count(b"\n") == pages * rows
+    work.extract()
+    assert items.read_bytes() == crawled

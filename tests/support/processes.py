@@ -135,6 +135,9 @@ class Workspace:
     def crawl(self, spider="list_pages", *extra, code=0, **values):
         return self.run(*crawl_words(spider, *extra, **values), code=code)
 
+    def extract(self, code=0, **values):
+        return self.run(*extract_words(**values), code=code)
+
     def start_crawl(self, spider="list_pages", *extra, **values):
         return self.start(*crawl_words(spider, *extra, **values))
 
@@ -169,6 +172,10 @@ def crawl_words(spider, *extra, **values):
         if value is not None:
             words += ["-s" if name.isupper() else "-a", f"{name.replace('__', '.')}={value}"]
     return words
+
+
+def extract_words(**values):
+    return ["extract", *crawl_words("", THROTTLE_RATE=None, **values)[2:]]
 
 
 def finish(process, code=0):

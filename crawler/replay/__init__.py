@@ -1,0 +1,1 @@
+"""`scrapy extract`: a run made again from its kept pages, with no request."""
