@@ -61,7 +61,7 @@ class ReplaySpider(ListPagesSpider):
         """Return the work that a page's callback will ask of the selectors, to be done ahead."""
         extractor = self._reader.extractor
         if note.callback == "parse" and extractor.wants_rows and (page := text_page(response)):
-            return self._reader.listing_task(page, self._is_paging(place_of(note)))
+            return self._reader.listing_task(page, self._list_reader.is_paging(place_of(note)))
         if note.callback == "parse_detail" and extractor.details and (page := text_page(response)):
             return partial(extractor.detail, page)
         return None

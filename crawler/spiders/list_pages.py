@@ -18,30 +18,33 @@ from crawler.core.failures import PageError, Skip, Unsent, is_skip
 from crawler.core.lifecycle import give_way
 from crawler.extensions.direct import is_anyone_watching_items
 from crawler.extensions.recorder import Recorder
-from crawler.extraction.extractor import Listing, Row
-from crawler.extraction.matches import Matches
+from crawler.extraction.extractor import Row
 from crawler.items import Rows
 from crawler.ledger.notes import Tallies
 from crawler.ledger.plan import RunPlan
-from crawler.listing.ending import NO_ROWS, End, Step
-from crawler.middlewares.past_end import PastEndMiddleware
-from crawler.middlewares.same_file import SameFileMiddleware
 from crawler.sources import SourceError, sitemaps
 from crawler.spiders import file_kinds
-from crawler.spiders.accept import accept_json
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.auto import AutoItems
+from crawler.spiders.components import add_components
 from crawler.spiders.credentials import read_credentials
 from crawler.spiders.downloads import Downloads
 from crawler.spiders.encoding import with_encoding
-from crawler.spiders.fingerprints import SearchFingerprinter
 from crawler.spiders.known import KnownPages
+from crawler.spiders.list_reader import ListReader
 from crawler.spiders.lists import Lists
 from crawler.spiders.paging import Pager
 from crawler.spiders.place import Place
 from crawler.spiders.reading import PageReader
 from crawler.spiders.requests import RequestMaker
-from crawler.spiders.rows import plain_fields, row_item, text_page, with_details, without_details
+from crawler.spiders.rows import (
+    has_any_value,
+    plain_fields,
+    row_item,
+    text_page,
+    with_details,
+    without_details,
+)
 from crawler.spiders.start import Beginning, Start, portable_settings
 
 Output = Request | dict[str, Any] | Rows
@@ -64,7 +67,9 @@ class ListPagesSpider(Spider):
         self._reader, self._lists = PageReader(self._arguments, crawler.settings), Lists(crawler)
         self._auto = AutoItems(crawler, source, self._reader)
         self.downloads = Downloads(crawler, source.arguments.downloads, self.requests, source.plan)
-        self._pager, self._matches = Pager(self._arguments, self.requests, self._lists), Matches()
+        self._pager = Pager(self._arguments, self.requests, self._lists)
+        self._list_reader = ListReader(self._arguments, self._reader, self._pager, self._warn)
+        self._matches = self._list_reader.matches
         self._recorder: Recorder | None = None  # `scrapy parse` has none.
         self._may_batch = False
         crawler.signals.connect(self._run_opened, signals.run_opened)
@@ -86,16 +91,7 @@ class ListPagesSpider(Spider):
 
     @classmethod
     def _build(cls, crawler: Crawler, source: Start) -> Self:
-        arguments, settings = source.arguments, crawler.settings
-        for ours in [PastEndMiddleware, *[SameFileMiddleware] * bool(arguments.downloads)]:
-            settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", ours, 60)
-        accept_json(arguments.extractor, settings)
-        is_auto = arguments.values.get("items") == "auto"
-        if arguments.numbered.first is not None or arguments.has_many_lists or is_auto:
-            # Pages wait in the spider for others, which must not keep those from being sent.
-            settings.set("SCRAPER_SLOT_MAX_ACTIVE_SIZE", 1 << 40, "spider")
-        if arguments.has_many_lists or arguments.carry or arguments.template.headers:
-            settings.set("REQUEST_FINGERPRINTER_CLASS", SearchFingerprinter, "spider")
+        add_components(source.arguments, crawler.settings)
         return super().from_crawler(crawler, crawler, source)
 
     def _run_opened(self, recorder: Recorder, has_our_scheduler: bool) -> None:
@@ -139,18 +135,10 @@ class ListPagesSpider(Spider):
                 # A list proves nothing yet, since a refusal may have one too.
                 return None if (await self._reader.choice(response, page))[0] else False
             if request.callback == self.parse and self._extractor.wants_rows:
-                is_paging = self._is_paging(Place.of(request.cb_kwargs))
-                listing = await self._reader.listing(response, page, is_paging)
-                if listing.says_empty and self._extractor.empty:
-                    return True
-                if listing.look.is_json and listing.next and not listing.is_list_absent:
-                    return True  # An API may filter a whole page away.
-                return any(
-                    self._extractor.items or row.link or _any_value(row.values)
-                    for row in listing.rows
-                )
+                place = Place.of(request.cb_kwargs)
+                return await self._list_reader.finds_rows(response, page, place)
             if request.callback == self.parse_detail and self._extractor.details:
-                return _any_value(await self._reader.detail(response, page))
+                return has_any_value(await self._reader.detail(response, page))
         except Exception:  # The callback reports it.
             return False
         return None
@@ -162,13 +150,10 @@ class ListPagesSpider(Spider):
         """Read a list page. `state` is its Place."""
         place = self._settled(Place.of(state), response)
         await self._auto.settle(response)
-        if self._is_paging(place):
-            step, onward, rows = await self._read_in_turn(response, place)
-        else:
-            step, onward, rows = Step(takes_rows=True), [], await self._read_alone(response)
+        step, onward, rows = await self._list_reader.read(response, place)
         for request in onward:
             yield request
-        outputs = [self._output_for(row, response, place) for row in rows if step.takes_rows]
+        outputs = [self._output_for(row, response, place) for row in rows]
         for output in self._batched(outputs):
             yield output
         if step.failure:
@@ -232,7 +217,7 @@ class ListPagesSpider(Spider):
         place = self._settled(Place.of(request.cb_kwargs), request)
         if request.callback == self.parse:
             await self._auto.settle_failed(request)
-        if request.callback != self.parse or not self._is_paging(place):
+        if request.callback != self.parse or not self._list_reader.is_paging(place):
             return
         if await self._pager.is_past_end(place):
             raise Skip("past_end")
@@ -260,14 +245,6 @@ class ListPagesSpider(Spider):
     def _warn(self, text: str) -> None:
         self.crawler.signals.send_catch_log(signals.warning_raised, text=text)
 
-    def _is_paging(self, place: Place) -> bool:
-        is_list = self._extractor.items or self._extractor.follow
-        return bool(
-            place.number is not None
-            or {"next", "total"} & self._values.keys()
-            or (is_list and self._arguments.has_many_lists)
-        )
-
     def _settled(self, place: Place, message: Request | Response) -> Place:
         """Complete the place of a list's first page."""
         if place.home:
@@ -275,56 +252,6 @@ class ListPagesSpider(Spider):
         url = meta.first_url(message)
         is_one_of_many = place.number is None and (self._arguments.pages or not self._arguments.url)
         return replace(place, home=host_of(url), name=place.name or (url if is_one_of_many else ""))
-
-    async def _read_alone(self, response: Response) -> list[Row]:
-        if not self._extractor.wants_rows:
-            return [Row(plain_fields(response))]
-        if (page := text_page(response)) is None:
-            return []
-        listing = await self._reader.listing(response, page, is_paging=False)
-        if not (listing.rows or listing.says_empty):
-            raise PageError(f"{NO_ROWS} {listing.miss}".strip())
-        self._matches.note_listing(listing)
-        return listing.rows
-
-    async def _read_in_turn(
-        self, response: Response, place: Place
-    ) -> tuple[Step, list[Request], list[Row]]:
-        is_past_end, url = await self._pager.is_past_end(place), meta.first_url(response)
-        try:
-            if (page := text_page(response)) is None:
-                raise PageError("The page is not text, so the list cannot be followed from it.")
-            if response.status == 204:
-                raise PageError("The server answered 204 No Content.")
-            listing = await self._reader.listing(response, page, is_paging=True)
-            if is_past_end:
-                self._pager.dropped(response, place, listing)
-                return Step(), [], []
-            step, onward = await self._pager.read(response, place, listing)
-        except PageError as error:
-            if is_past_end:
-                return Step(), [], []
-            step, onward = self._pager.failed(url, place, response.status)
-            return step if step.end or step.failure else Step(failure=str(error)), onward, []
-        if step.takes_rows:
-            self._note_matches(listing, step, place)
-        rows = listing.rows if self._extractor.wants_rows else [Row(plain_fields(response))]
-        return step, onward, rows
-
-    def _note_matches(self, listing: Listing, step: Step, place: Place) -> None:
-        self._matches.note_listing(listing)
-        self._matches.note("", {"total": listing.total, "more": listing.is_more_stated or None})
-        is_only_list = place.is_first and not place.name
-        if step.end is End.NO_MORE and is_only_list and not listing.is_more_stated:
-            self._warn("more matched nothing on the first page, so only that page was read.")
-        if step.end is End.NO_NEXT and is_only_list and "next" in self._values:
-            self._matches.note("", {"next": "reported"})
-            self._warn(
-                "next matched nothing on the first page, so only that page was read. "
-                + (listing.next_miss or "If the list has more, give a selector for its next link.")
-            )
-        elif step.end is End.NO_NEXT and self._values.get("next") == "auto":
-            self._matches.note_obstacle(listing.next_miss)
 
     def _batched(self, outputs: list[Any]) -> list[Output]:
         if not self._may_batch:
@@ -343,7 +270,3 @@ class ListPagesSpider(Spider):
         return self.requests.detail(row.link, item, place) or self.downloads.begin(
             without_details(item, row.link, self._extractor.details), response
         )
-
-
-def _any_value(values: dict[str, Any]) -> bool:
-    return any(value not in (None, []) for value in values.values())

@@ -57,3 +57,7 @@ def with_details(
     if keep:
         merged["text"] = response.text if isinstance(response, TextResponse) else None
     return merged
+
+
+def has_any_value(values: dict[str, Any]) -> bool:
+    return any(value not in (None, []) for value in values.values())

@@ -205,5 +205,5 @@ def test_a_selector_that_never_matches_is_named(work, serve):
     warned = [line.split()[3] for line in log.splitlines() if "matched nothing" in line]
     assert warned == ["next", "field.price"]
     work.write("earlier.csv", ["kept"])
-    assert "mend it and crawl again" in work.crawl(url=site.url, items=".rwo", code=4)
+    assert "extract -a items=.rwo" in work.crawl(url=site.url, items=".rwo", code=4)
     assert "left as it is" in work.run("export", "earlier.csv", code=2)
