@@ -33,7 +33,7 @@ PEERS = {
 CONTENDERS = [OURS, *PEERS]
 
 
-def launch(name, workspace, template, pages, case):
+def launch(name, workspace, template, pages, case, **ours):
     if name not in PEERS:
         return workspace.start_crawl(
             url=template,
@@ -42,6 +42,7 @@ def launch(name, workspace, template, pages, case):
             **{f"field__{name}": selector for name, selector in job.FIELDS.items()},
             THROTTLE_RATE=100 if case == "limit" else 0,
             CONCURRENT_REQUESTS_PER_DOMAIN=16,
+            **ours,
         )
     script, *extras = PEERS[name]
     path = Path(__file__).with_name("peers") / script
@@ -87,7 +88,7 @@ def hidden_limit():
         refused = sum(status != 200 for _, status, _ in hits)
         return 1 - kept / 600, refused / len(hits), kept / (hits[-1][0] - hits[0][0]) / 20
 
-    for (name, refusal), runs in alternating(run, product(CONTENDERS, (429, 503))).items():
+    for (name, refusal), runs in alternating(run, product(CONTENDERS, (429, 503)), 1).items():
         lost, refused, used = medians(runs)
         pace = "-" if lost else f"{used:.0%}"
         print(f"  {name:24} {refusal}  lost {lost:.1%}  refused {refused:.1%}  limit used {pace}")
@@ -106,7 +107,7 @@ def throughput():
             assert len(rows) == 3000 * ROWS_IN_18_KB, name
         return len(hits) / (hits[-1][0] - hits[0][0])
 
-    rates = alternating(run, product(name for name in CONTENDERS if "Auto" not in name))
+    rates = alternating(run, product(name for name in CONTENDERS if "Auto" not in name), 5)
     for (name,), own in rates.items():
         ratios = sorted(a / b for a, b in zip(own, rates[STOCK,], strict=True))
         spread = f"{ratios[0]:.2f}-{ratios[-1]:.2f}"
@@ -123,7 +124,7 @@ def memory():
     def run(name):
         return peak(name, 2000), peak(name, 200_000)
 
-    for (name,), runs in alternating(run, product(CONTENDERS)).items():
+    for (name,), runs in alternating(run, product(CONTENDERS), 1).items():
         few, many = medians(runs)
         print(f"  {name:24} {few:.0f} -> {many:.0f} MiB  ({many / few:.2f}×)")
 
@@ -144,7 +145,7 @@ def kill():
         expected = 1200 * ROWS_IN_18_KB
         return 1 - len(rows) / expected, (rows.total() - len(rows)) / expected, requests / 1200
 
-    for (name,), runs in alternating(run, product(CONTENDERS)).items():
+    for (name,), runs in alternating(run, product(CONTENDERS), 1).items():
         lost, twice, requests = medians(runs)
         print(f"  {name:24} lost {lost:.1%}  saved twice {twice:.1%}  requests {requests:.2f}×")
 

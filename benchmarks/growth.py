@@ -10,6 +10,8 @@ from tests.support.list_site import list_site
 from tests.support.processes import finish
 
 TURN = 1.0  # Seconds.
+MILLION = 1_000_000
+ROW = {"items": ".row", "field__name": "h2", "field__price": ".price"}
 
 
 class Crawl:
@@ -33,9 +35,9 @@ class Crawl:
         self.process.send_signal(signal.SIGSTOP)
         self.requests = hit_count(self.folder)
 
-    def run_to(self, requests):
+    def run_to(self, requests, turn=TURN):
         while self.requests < requests and self.process.poll() is None:
-            self.take_a_turn()
+            self.take_a_turn(turn)
 
     def end(self, pages):
         self.take_a_turn(math.inf)
@@ -53,29 +55,36 @@ def cost_in_turns(crawls, requests):
     return [1000 * (c.cpu - cpu) / (c.requests - sent) for c, (cpu, sent) in before.items()]
 
 
-def listed(kind, pages):
+def listed(kind, pages, **more):
     def source(work, template):
         if kind == "range":
-            return {"url": template, "pages": f"1-{pages}"}
-        return {"file": work.write("urls.txt", (template.format(page=n) for n in range(pages)))}
+            return {"url": template, "pages": f"1-{pages}", **more}
+        urls = (template.format(page=n) for n in range(pages))
+        return {"file": work.write("urls.txt", urls), **more}
 
     return source
 
 
-def urls():
-    """Peak memory of whole runs; CPU per page of 20,000 URLs, and of the last of 200,000."""
-    for kind in ("range", "file"):
-        with ExitStack() as stack:
-            few = Crawl(stack, listed(kind, 2000))
-            few.end(2000)
-            many = Crawl(stack, listed(kind, 200_000))
-            many.run_to(180_000)
-            some = Crawl(stack, listed(kind, 20_000))
-            some.run_to(2000)
-            early, late = cost_in_turns([some, many], 15_000)
-            many.end(200_000)
-        print(f"  {kind:6} {few.peak:.0f} -> {many.peak:.0f} MiB", end="")
-        print(f"  {early:.2f} -> {late:.2f} ms  ({late / early:.2f}×)", flush=True)
+def million_urls():
+    """A whole run of a million URLs from a file, with a row on each page: memory, time and disk."""
+    with ExitStack() as stack:
+        few = Crawl(stack, listed("file", 2000, **ROW))
+        few.end(2000)
+        many = Crawl(stack, listed("file", MILLION, **ROW))
+        for share in (0.1, 0.5, 0.95):
+            many.run_to(share * MILLION, turn=10 * TURN)
+            print(f"  {many.peak:.0f} MiB after {many.requests:,} pages", flush=True)
+        some = Crawl(stack, listed("file", 30_000, **ROW))
+        some.run_to(2000)
+        early, late = cost_in_turns([some, many], 20_000)
+        many.end(MILLION)
+        assert many.work.summary()["items"] == MILLION
+        sizes = {path.name: path.stat().st_size / MILLION for path in many.work.folder.iterdir()}
+    print(f"  whole runs of 2,000 and of a million: {few.peak:.0f} -> {many.peak:.0f} MiB")
+    print(f"  CPU for a page, early and late: {early:.2f} -> {late:.2f} ms ({late / early:.2f}×)")
+    del sizes["urls.txt"]
+    each = ", ".join(f"{name} {size:.0f}" for name, size in sorted(sizes.items()) if size >= 1)
+    print(f"  bytes on disk for a URL: {sum(sizes.values()):.0f} ({each})")
 
 
 def spread_over(hosts, pages):

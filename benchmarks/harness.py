@@ -9,8 +9,6 @@ from statistics import median
 
 from tests.support.processes import Workspace
 
-ROUNDS = int(os.environ.get("ROUNDS", 3))
-
 
 @contextmanager
 def scratch():
@@ -39,10 +37,10 @@ def cpu_seconds(process):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def alternating(run, variants):
-    """Call `run(*variant)` for each in turn, ROUNDS times, so that the machine's drift hits all."""
+def alternating(run, variants, rounds=3):
+    """Call `run(*variant)` for each in turn, several times, so that the machine's drift hits all."""
     results = {variant: [] for variant in variants}
-    for _ in range(ROUNDS):
+    for _ in range(int(os.environ.get("ROUNDS", rounds))):
         for variant, runs in results.items():
             runs.append(run(*variant))
     return results

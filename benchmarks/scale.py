@@ -1,4 +1,4 @@
-"""What start-up, parsing, Redis, a kill and sheer size each cost."""
+"""What start-up, parsing, Redis and many hosts each cost."""
 
 import math
 import subprocess
@@ -10,7 +10,7 @@ from itertools import pairwise
 from statistics import quantiles
 
 from benchmarks.compare import STOCK, launch
-from benchmarks.growth import hosts, listed, urls
+from benchmarks.growth import hosts, listed
 from benchmarks.harness import alternating, medians, peak_memory, run_cases, scratch
 from crawler.budget.exchange import Exchange, HostUpdate
 from crawler.budget.stores import open_store
@@ -20,7 +20,6 @@ from crawler.pacing.bucket import NEVER
 from crawler.pacing.host import Why
 from crawler.pacing.sharing import Ceiling
 from tests.support import shop
-from tests.support.kills import killed_five_times
 from tests.support.list_site import list_site
 from tests.support.processes import finish, free_port, nginx_hits, redis_server, wait_until
 from tests.support.site import Site
@@ -91,15 +90,6 @@ def parse_processes():
     assert results[0] == results[1] == results[2]
 
 
-def kills():
-    """20 seeded crawls of 2,100 pages, each killed five times. The work that is done twice."""
-    worst = 0
-    for seed in range(20):
-        with scratch() as work:
-            worst = max(worst, *killed_five_times(work, seed))
-    print(f"  every item once in all 20; at most {worst:.2f} s of work repeated after a kill")
-
-
 def admit_for_three_seconds(url, key):
     store, count, until = open_store(url), 0, time.monotonic() + 3
     answers = [(Ticket(1, 0, 1, False), Answer(Kind.SERVED, 200, latency=0.1))]
@@ -129,4 +119,4 @@ def redis_admissions():
 
 
 if __name__ == "__main__":
-    run_cases([start_up, searches, parse_processes, redis_admissions, hosts, urls, kills])
+    run_cases([start_up, searches, parse_processes, redis_admissions, hosts])

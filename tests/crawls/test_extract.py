@@ -12,7 +12,7 @@ import pytest
 from crawler.ledger.folder import FolderLock
 from crawler.ledger.swap import DRAFT, READY
 from tests.support import shop
-from tests.support.kills import killed_and_extracted
+from tests.support.kills import check_archive, killed_at_random
 from tests.support.processes import Workspace, extract_words, finish, wait_until
 from tests.support.site import Reply, redirect, status
 
@@ -258,4 +258,5 @@ def test_an_interruption_leaves_the_old_run_or_the_new(work, serve):
 
 
 def test_the_archive_of_a_killed_crawl_gives_its_items(work):
-    killed_and_extracted(work, seed=1, kills=3, pages=20, rows=5)
+    killed_at_random(work, seed=1, kills=3, pages=40, rows=10)
+    check_archive(work)

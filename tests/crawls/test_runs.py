@@ -12,14 +12,14 @@ import pytest
 
 from crawler.ledger.journal import Mark
 from crawler.ledger.schema import peek_at_note
-from tests.support.kills import killed_five_times
+from tests.support.kills import killed_at_random
 from tests.support.processes import crawl_words, finish, wait_until
 from tests.support.site import Reply, status
 
 
 @pytest.mark.parametrize(("seed", "pages"), [(0, 100), (1, 20), (2, 20)])
 def test_a_crawl_that_is_killed_five_times_has_every_item_once(work, seed, pages):
-    assert len(killed_five_times(work, seed, pages)) == 5
+    assert len(killed_at_random(work, seed, 5, pages)) == 5
 
 
 def committed(work):

@@ -16,6 +16,7 @@ ROW = """<li class="row">
 MENU = "".join(f'<li><a class="menu" href="/shelf/{n}">Shelf {n}</a></li>\n' for n in range(60))
 ROWS_IN_18_KB = 40
 ZONES = """
+    log_format bytes $bytes_sent;
     limit_req_zone $server_port zone=hidden:1m rate=20r/s;
     limit_req_zone $server_port zone=queue:1m rate=100r/s;
 """
@@ -38,6 +39,7 @@ def list_site(*, rows=ROWS_IN_18_KB, limit=None, keep_alive=True):
         page = f"<!doctype html><title>A list</title>{menu}<ul>{listing}</ul>"
         (folder / "page.html").write_text(page)
         server = f"""
+            access_log access.log hits; access_log bytes.log bytes;
             keepalive_timeout {75 * keep_alive};
             location = /robots.txt {{ return 200 'User-agent: *\\nDisallow: /private\\n'; }}
             location / {{ {LIMITS[limit]} try_files /page.html =404; }}
