@@ -1,5 +1,6 @@
 """How the time to find a page's list grows with its rows: python -m benchmarks.detection"""
 
+import gc
 import json
 import time
 from functools import partial
@@ -32,12 +33,14 @@ PAGES = {
 
 
 def seconds(make_page, count):
-    page, times = make_page(count), []
+    """Small pages are read many times over, so that they pay for collecting their garbage too."""
+    page, repeats, times = make_page(count), 10_000 // count, []
     for _ in range(3):
+        gc.collect()
         started = time.process_time()
-        tables = find_tables(page)
-        times.append(time.process_time() - started)
-        assert tables[0].row_count == count
+        for _ in range(repeats):
+            assert find_tables(page)[0].row_count == count
+        times.append((time.process_time() - started) / repeats)
     return min(times)
 
 

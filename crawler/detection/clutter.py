@@ -1,5 +1,6 @@
 """Leaves out the columns that say nothing, or nothing new."""
 
+import re
 from collections import Counter
 
 from crawler.detection.columns import Column
@@ -9,6 +10,7 @@ from crawler.detection.slots import Slot
 from crawler.detection.values import kind_of
 
 _MAX_COLUMNS = 40
+_FORMATTING = re.compile(r"/(?:font|span|b|strong|em|i|u|center|p)(?=/|$)")
 # These may be the same in every row of one page, and differ on the next.
 _FIELDS = {"author", "availability", "brand", "category", "date", "location", "price", "status"}
 
@@ -50,6 +52,8 @@ def _are_one_thing(one: Column, other: Column) -> bool:
         return False
     if not one.slot.members.keys().isdisjoint(other.slot.members):
         return False
+    if _FORMATTING.sub("", one.slot.xpath) == _FORMATTING.sub("", other.slot.xpath):
+        return True
     return bool(_identity(one)) and _identity(one) == _identity(other)
 
 

@@ -58,6 +58,7 @@ def columns_in(slot: Slot, row_count: int) -> list[Column]:
     if tag != TEXT and not _is_one_value(slot):
         parts = [column for child in slot.children for column in columns_in(child, row_count)]
         if not _are_fragments(parts, slot):
+            parts = _with_paragraphs_joined(parts, slot)
             return [*parts, Column(slot, "href")] if tag == "a" else parts
     is_long = any(member.size > _SHORT for member in slot.members.values())
     lines = _short_lines(slot) if is_long and _has_a_head(slot) else ()
@@ -81,6 +82,20 @@ def _are_fragments(parts: list[Column], slot: Slot) -> bool:
         if any(s.is_named or s.label or s.first.tag in (*HEADINGS, "time") for s in inner)
     ]
     return len(scraps) > 2 and not fields and slot.xpath != "."
+
+
+def _with_paragraphs_joined(parts: list[Column], slot: Slot) -> list[Column]:
+    """After its fields a cell may have any number of paragraphs. They are read with the whole."""
+    loose = [
+        part
+        for part in parts
+        if part.is_text and part.slot.parent is slot and part.slot.is_positional and part.values
+    ]
+    rare = [part for part in loose if len(part.values) < 0.7 * len(slot.members)]
+    long = [part for part in loose if max(map(len, part.values.values())) > _SHORT]
+    if len(rare) < 3 or not (long or len(rare) > 5):
+        return parts
+    return [*(part for part in parts if part not in rare + long), Column(slot)]
 
 
 def _is_one_value(slot: Slot) -> bool:

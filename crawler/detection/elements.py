@@ -14,6 +14,7 @@ HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 EMPHASIS = frozenset({"b", "strong", "i", "em", "u", "mark", "font", "sub", "sup", "code", "wbr"})
 INLINE = EMPHASIS | {TEXT, "a", "span", "small", "abbr", "time", "cite", "img", "ins", "del", "s"}
 LINK_ATTRIBUTES = {"a": "href", "link": "href", "enclosure": "url"}  # The last two are of feeds.
+_FORMATTING = EMPHASIS | {"span", "center", "small", "big", "blockquote"}
 _WITHOUT_DATA = frozenset(
     {"head", "script", "style", "template", "noscript", "svg", "select", "textarea", "iframe"}
 )
@@ -30,6 +31,7 @@ class Element:
     children: list["Element"] = _NOTHING  # Elements only.
     parts: list["Element"] = _NOTHING  # Elements and texts.
     position = 0  # As `:nth-child` counts.
+    number = 0  # In the order of the page.
     size = 0  # Characters of text that are shown in it.
     linked_size = 0  # Those of them that lie in links.
     links = 0
@@ -44,6 +46,15 @@ class Element:
     @property
     def has_content(self) -> bool:
         return bool(self.size or self.links or self.images) and not self.is_hidden
+
+    @property
+    def first_link(self) -> str:
+        return next((inner.link for inner in self.walk() if inner.link), "") if self.links else ""
+
+    @property
+    def is_formatting(self) -> bool:
+        """Say whether it only sets a look. Editors leave these around some rows and not others."""
+        return self.tag in _FORMATTING and self.kind == self.tag
 
     @cached_property
     def text(self) -> str:
@@ -81,6 +92,8 @@ class Element:
 def read_elements(document: HtmlDocument) -> Element:
     root = Element("html", document.root, None)
     _fill(root, document.tree.styles.hidden, 0)
+    for number, element in enumerate(root.walk(hidden_too=True)):
+        element.number = number
     return root
 
 
@@ -96,7 +109,8 @@ def spread(items: list[_Item], count: int) -> list[_Item]:
 
 
 def _fill(element: Element, hidden: set[int], depth: int) -> None:
-    element.children, element.parts = children, parts = [], []
+    children: list[Element] = []
+    parts: list[Element] = []
     for node in element.node.iter(include_text=True):
         if (text := node.text_content) is not None:
             if not text.strip(" \t\r\n"):  # As in XPath, a no-break space is a text.
@@ -111,6 +125,7 @@ def _fill(element: Element, hidden: set[int], depth: int) -> None:
         else:
             continue
         parts.append(part)
+    element.children, element.parts = children or _NOTHING, parts or _NOTHING
 
 
 def _read(node: LexborNode, parent: Element, hidden: set[int], depth: int) -> Element:

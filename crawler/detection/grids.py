@@ -40,7 +40,8 @@ class Grid:
 
     @cached_property
     def place(self) -> list[str]:
-        return [self.table.kind, *(outer.tag for outer in self.table.ancestors())]
+        around = (outer.tag for outer in self.table.ancestors() if not outer.is_formatting)
+        return [self.table.kind, *(tag for tag in around if tag not in ("div", "p"))]
 
     @cached_property
     def header(self) -> list[Element]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 
 from crawler.detection.elements import TEXT, Element, likeness, spread
 from crawler.detection.grids import Grid, joined_grids, reads_as_header
@@ -78,13 +79,14 @@ def find_groups(root: Element) -> list[Group]:
         for key, rows in siblings.items():
             cousins[key].append(rows)
         inner = [child for child in reversed(parent.children) if child.children]
-        waiting += [(child, f"{path}/{child.tag}") for child in inner]
+        waiting += [(c, path if c.is_formatting else f"{path}/{c.tag}") for c in inner]
     found: dict[tuple[Element, ...], Group] = {}
     for (_, _, name), families in cousins.items():
         if all(len(family) < 2 for family in families):
             continue
         starts = [] if name else record_starts([row for family in families for row in family])
-        for rows in (*_joined(families, name), starts):
+        for joined in (*_joined(families, name), starts):
+            rows = sorted(joined, key=attrgetter("number"))
             if len(rows) > 1:
                 found.setdefault(tuple(rows), Group(rows))
     return [*_table_groups(grids), *found.values()]
@@ -97,7 +99,9 @@ def usual_shape(rows: list[Element]) -> frozenset[str]:
 
 
 def _may_be_row(element: Element) -> bool:
-    """A cell is a row only where a table lays out cards."""
+    """A cell is a row only where a table lays out cards, and a `b` not within another."""
+    if element.is_formatting and element.parent and element.parent.is_formatting:
+        return element.tag != element.parent.tag
     return element.tag != "td" or bool(element.links and element.children and element.size > 20)
 
 
@@ -132,7 +136,7 @@ def _joined(families: list[list[Element]], name: str) -> Iterator[list[Element]]
 
 
 def _lineage(row: Element) -> list[str]:
-    return [outer.kind for outer in row.ancestors()]
+    return [outer.kind for outer in row.ancestors() if not outer.is_formatting]
 
 
 def _without_strangers(rows: list[Element], shape: frozenset[str]) -> list[Element]:

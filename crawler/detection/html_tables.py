@@ -12,6 +12,7 @@ from crawler.detection.ranking import rank
 from crawler.detection.records import record_slots, section_slot
 from crawler.detection.regions import Regions
 from crawler.detection.row_selectors import select_rows
+from crawler.detection.strays import with_strays
 from crawler.detection.table import Table
 
 _ROWS_READ = 300  # The columns are those of so many rows, from all over the list.
@@ -29,8 +30,11 @@ def html_tables(root: Element) -> Iterator[tuple[float, Table]]:
     ]
     if all(_is_incidental(score, group, regions) for score, group in ranked):
         return
-    for score, group in ranked:
-        if table := _table_of(group.without_header().unwrapped(), root):
+    taken: set[Element] = set()
+    for score, found in ranked:
+        group = with_strays(found.without_header().unwrapped(), root)
+        if taken.isdisjoint(group.rows) and (table := _table_of(group, root)):
+            taken.update(group.rows)
             yield score, table
 
 

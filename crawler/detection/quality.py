@@ -111,7 +111,7 @@ def _evenness(records: list[list[Element]]) -> float:
 
 def _distinctness(records: list[list[Element]]) -> float:
     """Rows that repeat are buttons, or the labels of a larger record."""
-    distinct = {(_first_link(record[0]), *(part.text for part in record)) for record in records}
+    distinct = {(record[0].first_link, *(part.text for part in record)) for record in records}
     is_labelled = _start_with_labels([record[0] for record in records])
     return (len(distinct) / len(records)) ** 2 * (0.3 if is_labelled else 1.0)
 
@@ -120,7 +120,3 @@ def _start_with_labels(sample: list[Element]) -> bool:
     starts = [next((p.text for p in row.parts if p.size), "") for row in sample]
     has_few_links = share(row.links for row in sample) < 0.6
     return has_few_links and 1 < len(set(starts)) <= 0.6 * len(starts)
-
-
-def _first_link(row: Element) -> str:
-    return next(inner.link for inner in row.walk() if inner.link) if row.links else ""

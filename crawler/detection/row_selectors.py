@@ -188,6 +188,7 @@ class _Search:
             tests = [*(f":not(.{name})" for name in islice(foreign, 6)), ":not([class])"]
             if tag != "*":
                 tries += [f"{scope}{tag}{test}{joint}" for test in tests]
+                tries += [f"{scope}{tag}{test} " for test in tests[:3] if not depth]
                 tries += [f"{scope}{before} + {tag}{joint}" for before in _tag_before(holders[0])]
         return self._best((start + row, start) for start in tries)[0]
 

@@ -165,3 +165,23 @@ def test_selectors_found_in_any_markup_run():
 
 def test_tags_that_nest_without_end_are_no_trouble():
     assert find_tables(html_page("<div>x" * 3000)) == []
+
+
+def test_rows_that_an_editor_wrapped_differently_are_one_list():
+    entry = f"<li>{LINK} - T-10{{n}}</li>"
+    wrapped = f"<li><font>{LINK} - T-10{{n}}</font></li>"
+    rows = rows_of(
+        f"<ul>{each(entry, 3)}</ul><b><font><ul><font>{each(entry, 1, 3)}</font></ul></font></b>"
+        f"<div><ul>{each(entry, 1, 4)}{each(wrapped, 1, 5)}</ul></div>"
+    )
+    assert rows == [{"title": SIX[n], "link": LINKS[n], "info": f"- T-10{n}"} for n in range(6)]
+
+
+def test_paragraphs_after_the_fields_make_one_column():
+    def card(n, name):
+        body = each(f"<p>{name} {{n}} {SENTENCES}</p>", n + 1)
+        return f'<div class="card"><h3>{LINK.format(n=n, name=name)}</h3>{body}</div>'
+
+    rows = rows_of(each(card))
+    assert list(rows[0]) == ["title", "link", "description"]
+    assert [row["description"].count("winter") for row in rows] == [3, 6, 9, 12, 15, 18]
