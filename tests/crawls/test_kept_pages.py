@@ -9,6 +9,7 @@ import pytest
 
 from crawler.ledger.archive import ArchiveError, read_pages
 from tests.support import shop
+from tests.support.processes import nginx
 from tests.support.site import Reply, status
 
 
@@ -75,3 +76,18 @@ def test_a_second_run_asks_only_for_changes(work, serve, validator, condition):
     later.crawl(**command, PREVIOUS_DIR=work.folder)
     assert [hit.status for hit in site.pages] == [304, 200, 304, 304, 304]
     assert (len(later.lines("items")), len(kept(later))) == (16, 5)
+
+
+@pytest.mark.usefixtures("needs_nginx")
+def test_an_unchanged_site_costs_under_a_twentieth_of_the_bytes(work, tmp_path):
+    (site := tmp_path / "site").mkdir()
+    for page in range(1, 11):
+        (site / f"{page}.html").write_text(shop.list_page(page, 350))
+    sizes = "log_format sizes '$request_length $bytes_sent';"
+    moved = []
+    with nginx(site, "access_log sizes.log sizes;", sizes) as url:
+        for _ in range(2):
+            work.crawl(url=url + "/{page}.html", pages="1-10", key="name", **shop.ROWS)
+            moved.append(sum(map(int, (site / "sizes.log").read_text().split())) - sum(moved))
+    assert 0 < moved[1] < 0.05 * moved[0]
+    assert (len(work.lines("items")), work.lines("changes")) == (3500, [])
