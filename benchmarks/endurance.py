@@ -14,9 +14,7 @@ def thousand_kills():
             check_archive(work)
         worst = max(worst, *lost)
         print(f"  {50 * (seed + 1)} kills", flush=True)
-    print(
-        f"  every item once, and a whole archive, in all 20; at most {worst:.2f} s of work repeated after a kill"
-    )
+    print(f"  every item once, and a whole archive; at most {worst:.2f} s of work done twice")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def cpu_seconds(process):
 
 
 def alternating(run, variants, rounds=3):
-    """Call `run(*variant)` for each in turn, several times, so that the machine's drift hits all."""
+    """Call `run(*variant)` for each in turn, several times, so the machine's drift hits all."""
     results = {variant: [] for variant in variants}
     for _ in range(int(os.environ.get("ROUNDS", rounds))):
         for variant, runs in results.items():
