@@ -1,11 +1,16 @@
 """What `items=auto` and `next=auto` make of a page."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from crawler.detection.featured import with_featured
+from crawler.detection.json_tables import further_fields
 from crawler.detection.next_page import find_next_page
 from crawler.detection.tables import Table, find_tables, why_no_table
+from crawler.extraction import ExtractionError
+from crawler.extraction.documents import JsonDocument
 from crawler.extraction.extractor import Extractor, Listing, Page
+from crawler.extraction.selectors import Selector
 from crawler.pacing.wording import words_of
 
 # A wall or an error page may list a few hints. Many real lists have a login form beside them.
@@ -29,6 +34,19 @@ def choose(page: Page) -> tuple[dict[str, Any], str]:
     if doubt := why_no_list_page(page, tables[0]):
         return {}, doubt
     return selectors_of(tables[0]), ""
+
+
+def fields_beyond(page: Page, arguments: Mapping[str, Any]) -> dict[str, str]:
+    """Return the keys of a JSON answer's rows that the chosen fields leave out, as arguments."""
+    try:
+        if not isinstance(document := page.parse(), JsonDocument):
+            return {}
+        rows = document.rows(Selector.parse("items", arguments["items"]))
+    except ExtractionError:  # Reading the page reports it.
+        return {}
+    selectors = [str(value) for name, value in arguments.items() if name.startswith("field.")]
+    fields = {f"field.{n}": path for n, path in further_fields(rows or [], selectors).items()}
+    return {name: path for name, path in fields.items() if name not in arguments}
 
 
 def why_no_list_page(page: Page, table: Table) -> str:

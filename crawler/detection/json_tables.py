@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from crawler.detection.column_names import unique
@@ -38,6 +38,16 @@ def json_tables(root: Any, *, is_answer: bool) -> list[tuple[float, Table]]:
         if fields and (score := _score(path, rows, fields, is_answer)):
             found.append((score, Table(path or "@", fields, len(rows))))
     return sorted(found, key=lambda one: -one[0])
+
+
+def further_fields(rows: list[Any], selectors: Iterable[str]) -> dict[str, str]:
+    """Return the columns of these rows that none of the selectors gives, in whole or in part."""
+    known = [f"{selector}." for selector in selectors]
+    return {
+        name: path
+        for name, path in (_fields(rows, None, is_answer=False) if rows else {}).items()
+        if not any(f"{path}.".startswith(k) or k.startswith(f"{path}.") for k in known)
+    }
 
 
 def _is_beside_the_point(path: str, root: Any) -> bool:

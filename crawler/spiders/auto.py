@@ -27,6 +27,7 @@ from crawler.spiders.start import Start
 
 logger = logging.getLogger(__name__)
 
+MOST_NAMED = 10
 MOST_WAITING = 200  # Pages in memory. Then the earliest with a list decides, whatever is missing.
 
 
@@ -42,6 +43,10 @@ def is_choice(value: object) -> TypeGuard[dict[str, Any]]:
 def with_choice(arguments: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str, Any]:
     """Put the chosen selectors in the place of `items=auto`. The user's own fields win."""
     return {**chosen, **arguments, "items": chosen["items"]} if chosen else dict(arguments)
+
+
+def _as_options(arguments: Mapping[str, Any]) -> str:
+    return shlex.join(word for name, s in arguments.items() for word in ("-a", f"{name}={s}"))
 
 
 class _Waiting(NamedTuple):
@@ -64,6 +69,7 @@ class AutoItems:
         self.is_open = self._given.get("items") == "auto"
         self._recorder: Recorder | None = None
         self._waiting: list[_Waiting] = []
+        self._left_out: dict[str, str] = {}
         self._can_wait = self._is_closing = self._is_inherited = False
         self._problem, self._passed_over = "", 0
         if self.is_open:
@@ -81,11 +87,21 @@ class AutoItems:
             self._passed_over += self.is_open
         if self._problem:
             raise PageError(self._problem)
+        if self._plan.chosen and (page := text_page(response)) and page.declared_json:
+            from crawler.detection.choice import fields_beyond  # Slow to load.
+
+            if len(self._left_out) < MOST_NAMED:
+                self._left_out |= fields_beyond(page, self.values)
 
     async def settle_failed(self, request: Request) -> None:
         await self._wait(request, {})
 
     def closed(self) -> None:
+        if self._left_out:
+            self._warn(
+                "Some rows have keys that are not among the columns that items=auto chose. To add "
+                f"them: scrapy extract {_as_options(self._left_out)}"
+            )
         if not (self._is_inherited and (recorder := self._recorder)):
             return
         if recorder.backlog.counts[State.FAILED] and not recorder.tallies.items:
@@ -137,8 +153,8 @@ class AutoItems:
 
     def _use(self, chosen: dict[str, Any], origin: str) -> None:
         self.is_open, self._plan.chosen = False, chosen
-        words = shlex.join(word for name, s in chosen.items() for word in ("-a", f"{name}={s}"))
-        logger.info("items=auto, %s: %s", printable(origin), printable(words, 10_000))
+        options = printable(_as_options(chosen), 10_000)
+        logger.info("items=auto, %s: %s", printable(origin), options)
         if self._recorder:
             notes = self._recorder.ledger.notes
             notes.chosen, notes.chosen_for = chosen, self._plan.source

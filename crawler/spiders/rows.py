@@ -35,9 +35,7 @@ def row_item(
     if columns:
         values = {f"input_{n}" if n in values else n: v for n, v in columns.items()} | values
     item = {"page_url" if "url" in values else "url": url, **values}
-    if keep:
-        item["text"] = response.text if isinstance(response, TextResponse) else None
-    return item
+    return _with_source(item, response) if keep else item
 
 
 def without_details(
@@ -54,10 +52,14 @@ def with_details(
     """A detail replaces the row's field of the same name, unless it is missing."""
     merged = {**item, "detail_url": without_password(meta.first_url(response))}
     merged |= {name: v for name, v in values.items() if v is not None or name not in merged}
-    if keep:
-        merged["text"] = response.text if isinstance(response, TextResponse) else None
-    return merged
+    return _with_source(merged, response) if keep else merged
 
 
 def has_any_value(values: dict[str, Any]) -> bool:
     return any(value not in (None, []) for value in values.values())
+
+
+def _with_source(item: dict[str, Any], response: Response) -> dict[str, Any]:
+    """A column that is named `text` makes way, and becomes `row_text`."""
+    columns = {"row_text" if name == "text" else name: value for name, value in item.items()}
+    return columns | {"text": response.text if isinstance(response, TextResponse) else None}

@@ -40,6 +40,21 @@ def test_own_fields_types_and_details_go_with_the_chosen_columns(work, serve):
     assert summary["warnings"] == ["type.prise: there is no such column; did you mean 'price'?"]
 
 
+def test_keys_that_only_later_rows_have_are_named(work, serve):
+    def respond(hit):
+        more = {"sale": 1, "maker": None} if hit.page > 1 else {"maker": {"id": 1}}
+        rows = [{"id": 3 * hit.page + n, "text": "a", **more} for n in range(3)]
+        return Reply(json.dumps({"results": rows}), headers={"Content-Type": "application/json"})
+
+    work.crawl(url=serve(respond).template, pages="1-2", items="auto", keep="text")
+    (warning,) = work.summary()["warnings"]
+    assert warning.endswith("To add them: scrapy extract -a field.sale=sale")
+    work.extract(field__sale="sale")
+    assert work.summary()["warnings"] == []
+    rows = {(row["row_text"], row["sale"], row["text"][:10]) for row in work.lines("items")}
+    assert rows == {("a", None, '{"results"'), ("a", 1, '{"results"')}
+
+
 def test_the_earliest_list_decides_and_a_failure_carries_the_choice(work, serve):
     is_healed = False
 

@@ -57,12 +57,12 @@ def seconds_lost(work, site, first_hit):
 
 
 def check_archive(work):
-    """Check that the archive is valid, has each ok page, and gives the same items.jsonl."""
+    """Check that the archive is valid, has each ok page, and gives the same items."""
     archive, items = work.folder / "pages.warc.gz", work.folder / "items.jsonl"
     subprocess.run([Path(sys.executable).with_name("warcio"), "check", archive], check=True)
     with archive.open("rb") as file:
         kept = [record.rec_headers["WARC-Target-URI"] for record in ArchiveIterator(file)]
     assert sorted(kept[1:]) == sorted(line["url"] for line in work.lines("ok"))
-    crawled = items.read_bytes()
+    crawled = sorted(items.read_bytes().splitlines())  # A feed lets rows overtake one another.
     work.extract()
-    assert items.read_bytes() == crawled
+    assert sorted(items.read_bytes().splitlines()) == crawled
