@@ -32,12 +32,13 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/lint-imports --no-cache
 
 bench: .venv/has-test .venv/has-bench
-	$(BIN)/python -m benchmarks.compare
-	$(BIN)/python -m benchmarks.limiters
-	$(BIN)/python -m benchmarks.refusals
+	for name in compare keeping detection scale pacing limiters refusals; do \
+		$(BIN)/python -m benchmarks.$$name || exit 1; \
+	done
 
 bench-long: .venv/has-test
 	$(BIN)/python -m benchmarks.long
+	$(BIN)/python -m benchmarks.endurance
 
 scrapyd: .venv/has-scrapyd
 	@sh examples/local_scrapyd.sh $(CURDIR)/$(BIN)
