@@ -43,7 +43,7 @@ class Archive:
         if not self._journal.size:
             self._journal.append(archive.first_record())
         if request.method == "GET" and has_validator(response):
-            self._ledger.notes.set(Topic.KEPT, key_of(request.url), self._journal.size)
+            self._ledger.notes.set(Topic.KEPT, key_of(request), self._journal.size)
         if self._is_our_spider:
             self._ledger.notes.set(Topic.PAGE, entry.id, self._note(entry, request, response))
         hide = self._secrets.hide
@@ -76,5 +76,7 @@ def has_validator(response: Response) -> bool:
     return b"Etag" in response.headers or b"Last-Modified" in response.headers
 
 
-def key_of(url: str) -> str:
-    return hashlib.blake2b(url.encode(), digest_size=12).hexdigest()
+def key_of(request: Request) -> str:
+    """A date of last change is the same for all the forms of a page that a header chooses among."""
+    text = f"{request.url} {request.meta.get(meta.HEADERS, '')}"
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()

@@ -1,6 +1,7 @@
 """pages.warc.gz: the kept pages, each a gzipped WARC record.
 
-warcio reads them too. They are handled here, since it would take as long as the whole crawl.
+Any WARC reader opens the file. We do not write it with warcio, which takes as long for a record
+as the rest of the crawl does for its page.
 """
 
 import base64
@@ -8,10 +9,8 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.client import responses
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from isal import isal_zlib
@@ -70,15 +69,6 @@ def page_record(page: KeptPage) -> bytes:
     }
     kind = "application/http; msgtype=response"
     return _record("response", page.fetched_at, kind, fields, head + page.body)
-
-
-def read_pages(path: Path) -> Iterator[tuple[int, KeptPage]]:
-    """Yield each page, with the offset at which `read_page` finds it."""
-    with path.open("rb") as file:
-        while file.peek(1):
-            offset = file.tell()
-            if page := _next_page(file):
-                yield offset, page
 
 
 def read_page(file: IO[bytes], offset: int) -> KeptPage:

@@ -37,7 +37,7 @@ class ConditionalMiddleware(Component):
         is_own_condition = any(name in request.headers for name in (*_CONDITIONS, b"Range"))
         if not is_page or is_own_condition or meta.IS_SCROLL in request.meta:
             return
-        if (offset := self._read_note(f"{Topic.KEPT}:{key_of(request.url)}")) is None:
+        if (offset := self._read_note(f"{Topic.KEPT}:{key_of(request)}")) is None:
             return
         with suppress(archive.ArchiveError):  # Then the page is simply fetched.
             page = self._kept[request] = archive.read_page(self._pages, offset)

@@ -1,22 +1,32 @@
 """pages.warc.gz, and second runs that ask only for changes."""
 
 import gzip
+import io
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from warcio.archiveiterator import ArchiveIterator
 
-from crawler.ledger.archive import ArchiveError, read_pages
+from crawler.ledger.archive import ArchiveError, read_page
 from tests.support import shop
 from tests.support.processes import nginx
 from tests.support.site import Reply, status
 
 
+def offsets(path):
+    with path.open("rb") as file:
+        records = ArchiveIterator(file)
+        return [records.get_record_offset() for record in records if record.rec_type == "response"]
+
+
 def kept(work):
     path = work.folder / "pages.warc.gz"
     subprocess.run([Path(sys.executable).with_name("warcio"), "check", path], check=True)
-    return {page.url.partition("=")[2]: page for _, page in read_pages(path)}
+    with path.open("rb") as file:
+        pages = [read_page(file, offset) for offset in offsets(path)]
+    return {page.url.partition("=")[2]: page for page in pages}
 
 
 def test_pages_are_kept_unpacked_and_without_credentials(work, serve):
@@ -36,9 +46,25 @@ def test_pages_are_kept_unpacked_and_without_credentials(work, serve):
     assert b"s3cret" not in gzip.decompress(data)
     assert "KEEP_PAGES=False" in log
     assert work.summary()["kept_pages"]["size"] == len(data)
-    path.write_bytes(data[:-30])
     with pytest.raises(ArchiveError):
-        list(read_pages(path))
+        read_page(io.BytesIO(data[:-30]), offsets(path)[-1])
+
+
+def test_searches_that_differ_in_a_header_do_not_get_each_others_kept_page(work, serve):
+    def respond(hit):
+        if hit.headers["If-Modified-Since"]:
+            return status(304)
+        page = f"<title>{hit.headers['Accept-Language']}</title>"
+        return Reply(page, headers={"Last-Modified": "Mon, 02 Mar 2026 10:00:00 GMT"})
+
+    site = serve(respond)
+    for _ in range(2):
+        work.crawl(url=site.url, each__lang="de,fr", **{"header__Accept-Language": "{lang}"})
+    assert sorted((i["lang"], i["title"]) for i in work.lines("items")) == [
+        ("de",) * 2,
+        ("fr",) * 2,
+    ]
+    assert work.summary()["kept_pages"]["unchanged"] == 2
 
 
 def test_another_programs_archive_is_left_alone(work, serve):
