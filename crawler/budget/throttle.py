@@ -115,7 +115,7 @@ class Throttle:
 
 
 class Turn:
-    """One request's token and place in flight. The place is held until the block ends."""
+    """The permit for one request, which counts as in flight until the block ends."""
 
     def __init__(self, throttle: Throttle, url: str) -> None:
         self._throttle, self._url, self._host = throttle, url, host_of(url)

@@ -12,9 +12,17 @@ from crawler.commands import exit_on_signals, one_line_errors
 from crawler.common import exit_codes
 from crawler.common.text import counted
 from crawler.ledger import folder
-from crawler.reporting.export import WRITERS, ExportError, Items, write_xlsx
+from crawler.reporting import databases, export
+from crawler.reporting.export import ExportError
 
-SUFFIXES = (*WRITERS, ".sqlite", ".parquet")
+WRITERS = {
+    ".csv": export.write_csv,
+    ".xlsx": export.write_xlsx,
+    ".json": export.write_json,
+    ".jsonl": export.write_jsonl,
+    ".sqlite": databases.write_sqlite,
+    ".parquet": databases.write_parquet,
+}
 
 
 class Command(ScrapyCommand):
@@ -24,7 +32,7 @@ class Command(ScrapyCommand):
         return "[options] <file> [<folder> ...]"
 
     def short_desc(self) -> str:
-        return f"Write the run's items as {', '.join(SUFFIXES)}"
+        return f"Write the run's items as {', '.join(WRITERS)}"
 
     def long_desc(self) -> str:
         return (
@@ -35,8 +43,8 @@ class Command(ScrapyCommand):
     @one_line_errors
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings
-        if not args or (target := Path(args[0])).suffix.lower() not in SUFFIXES:
-            raise UsageError(f"Name one file to write, ending in {', '.join(SUFFIXES)}.")
+        if not args or (target := Path(args[0])).suffix.lower() not in WRITERS:
+            raise UsageError(f"Name one file to write, ending in {', '.join(WRITERS)}.")
         named = args[1:] or [self.settings["OUTPUT_DIR"] or "."]
         places = dict.fromkeys(Path(name).expanduser().resolve() for name in named)
         # A crawl may still be adding to its file.
@@ -53,32 +61,21 @@ class Command(ScrapyCommand):
         exit_on_signals("The export was interrupted; run it again.")
         types = {k: v for s in summaries.values() for k, v in s.get("column_types", {}).items()}
         try:
-            _write(target, items, types)
+            if (write := WRITERS[target.suffix.lower()]) is databases.write_sqlite:
+                databases.check_replaceable(target)
+            with folder.replacing(target) as file:
+                write(items, file, types)
         except (ExportError, OSError) as error:
             raise UsageError(
                 f"Cannot write {target}: {getattr(error, 'strerror', error)}"
             ) from None
         print(f"Wrote {counted(sum(1 for _ in items()), 'item')} to {target}")
         for place, summary in summaries.items():
+            run = f"The run in {place}" if len(places) > 1 else "The run"
             if summary.get("exit_code") not in (exit_codes.DONE, exit_codes.BAD_END):
-                run = f"The run in {place}" if len(places) > 1 else "The run"
                 print(f"{run} is unfinished, so there may be more items to come.")
-
-
-def _write(target: Path, items: Items, types: dict[str, str]) -> None:
-    from crawler.reporting import databases
-
-    with folder.replacing(target) as file:
-        match target.suffix.lower():
-            case ".sqlite":
-                databases.check_replaceable(target)
-                databases.write_sqlite(items, file, types)
-            case ".parquet":
-                databases.write_parquet(items, file, types)
-            case ".xlsx":
-                write_xlsx(items, file, {name for name in types if types[name] == "date"})
-            case suffix:
-                WRITERS[suffix](items, file)
+            elif failed := summary.get("failed"):
+                print(f"{run} has {counted(failed, 'failed URL')}, so rows may be missing.")
 
 
 def _size_of_items(place: Path) -> int:

@@ -17,13 +17,13 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from crawler.core.lifecycle import give_way
 from crawler.ledger.plan import RunPlan
 from crawler.ledger.schema import peek_at_note
+from crawler.listing.template import ENVIRONMENT
 from crawler.sources import SourceError
 from crawler.sources.tomlfile import read_toml
 
 logger = logging.getLogger(__name__)
 
 PATIENCE = 20  # Seconds.
-_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 # In a process of its own, a service that hangs can be ended, and no library logs its URL.
 _SEND = """
 import apprise, json, sys
@@ -47,7 +47,7 @@ def read_urls(settings: BaseSettings, plan: RunPlan, *, is_our_spider: bool) -> 
         with suppress(ValueError):
             value = json.loads(value)
     text = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    return _checked(_VARIABLE.sub(_from_environment, text))
+    return _checked(ENVIRONMENT.sub(_from_environment, text))
 
 
 async def send(urls: list[str], **message: str) -> list[bool]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from scrapy.http import Response, TextResponse
 
+from crawler.common.textfile import GZIP_START
 from crawler.sources import SourceError
 
 _END_OF_RECORD = b"\r\n\r\n"
@@ -18,7 +19,7 @@ _PAGE_TYPES = re.compile(r"html|json|^(?!image/).*xml|^$")
 def saved_pages(path: Path, url: str | None, most_bytes: int) -> Iterator[Response]:
     """`url` is where a single page came from. Raises SourceError or OSError."""
     with path.open("rb") as file:
-        is_packed = file.read(2) == b"\x1f\x8b"
+        is_packed = file.read(2) == GZIP_START
     try:
         with gzip.open(path) if is_packed else path.open("rb") as file:
             is_warc = file.read(5) == b"WARC/"

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from crawler.common.text import json_line
-from crawler.reporting.export import ExportError, Items
+from crawler.reporting.export import ExportError, Items, Types
 
 BATCH_BYTES = 4 << 20  # Roughly.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d{1,6})?)?([+-]\d\d:\d\d|Z)?)?")
@@ -46,8 +46,7 @@ _WIDER = {
 _Column = tuple[Any, Callable[[Any], Any]]
 
 
-def write_sqlite(items: Items, file: IO[bytes], types: Mapping[str, str]) -> None:
-    """`types` are those that the run declared: `number` or `date`."""
+def write_sqlite(items: Items, file: IO[bytes], types: Types) -> None:
     by_kind: dict[Kind, _Column] = {
         Kind.BOOLEAN: ("BOOLEAN", bool),
         **dict.fromkeys((Kind.INTEGER, Kind.LONG), ("INTEGER", int)),
@@ -72,7 +71,7 @@ def write_sqlite(items: Items, file: IO[bytes], types: Mapping[str, str]) -> Non
         raise ExportError(str(error)) from None
 
 
-def write_parquet(items: Items, file: IO[bytes], types: Mapping[str, str]) -> None:
+def write_parquet(items: Items, file: IO[bytes], types: Types) -> None:
     try:
         import pyarrow as pa
         from pyarrow.parquet import ParquetWriter
@@ -110,7 +109,7 @@ def check_replaceable(path: Path) -> None:
             raise ExportError(f"it also holds {name!r}, which would be lost; choose another name")
 
 
-def _kinds(items: Iterable[dict[str, Any]], types: Mapping[str, str]) -> dict[str, Kind]:
+def _kinds(items: Iterable[dict[str, Any]], types: Types) -> dict[str, Kind]:
     found: dict[str, set[Kind]] = defaultdict(set)
     for item in items:
         for name, value in item.items():

@@ -5,7 +5,7 @@ import io
 import json
 import re
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +17,7 @@ from crawler.common.text import json_line
 
 Items = Callable[[], Iterator[dict[str, Any]]]  # Can be read more than once.
 
+Types = Mapping[str, str]  # `number` or `date`, for the columns that the run gave a type.
 EXCEL_ROWS = 1_048_576
 EXCEL_CELL = 32_767
 _EXACT_INTEGERS = 10**15  # Excel keeps 15 digits.
@@ -36,7 +37,7 @@ def csv_cell(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def write_csv(items: Items, file: IO[bytes]) -> None:
+def write_csv(items: Items, file: IO[bytes], types: Types) -> None:
     # The byte order mark tells Excel that this is UTF-8.
     text = io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="")
     columns = _columns(items())
@@ -46,8 +47,7 @@ def write_csv(items: Items, file: IO[bytes]) -> None:
     text.detach()
 
 
-def write_xlsx(items: Items, file: IO[bytes], dates: Collection[str] = ()) -> None:
-    """`dates` names the columns whose ISO 8601 texts become real dates."""
+def write_xlsx(items: Items, file: IO[bytes], types: Types) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
@@ -75,6 +75,7 @@ def write_xlsx(items: Items, file: IO[bytes], dates: Collection[str] = ()) -> No
                     f"{name!r} of item {count} is longer than the {EXCEL_CELL:,} characters that a "
                     "cell holds; export to .csv or .json"
                 )
+    dates = {name for name, kind in types.items() if kind == "date"}
     columns, book = _columns(items()), Workbook(write_only=True)
     sheet = book.create_sheet("items")
     sheet.freeze_panes = "A2"
@@ -87,23 +88,15 @@ def write_xlsx(items: Items, file: IO[bytes], dates: Collection[str] = ()) -> No
     book.save(file)
 
 
-def write_json(items: Items, file: IO[bytes]) -> None:
+def write_json(items: Items, file: IO[bytes], types: Types) -> None:
     file.write(b"[")
     for index, item in enumerate(items()):
         file.write((b",\n" if index else b"\n") + json_line(item).rstrip())
     file.write(b"\n]\n")
 
 
-def write_jsonl(items: Items, file: IO[bytes]) -> None:
+def write_jsonl(items: Items, file: IO[bytes], types: Types) -> None:
     file.writelines(map(json_line, items()))
-
-
-WRITERS: dict[str, Callable[[Items, IO[bytes]], None]] = {
-    ".csv": write_csv,
-    ".xlsx": write_xlsx,
-    ".json": write_json,
-    ".jsonl": write_jsonl,
-}
 
 
 class CsvFeedExporter(CsvItemExporter):

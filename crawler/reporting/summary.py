@@ -119,7 +119,7 @@ def closing_lines(summary: RunSummary, place: Path | None, *, hides_secret: bool
         )
     if (kept := summary.kept_pages) and kept.size:
         lines.append(
-            f"{PAGES} keeps the pages ({decimal(kept.size)}); -s KEEP_PAGES=False does not."
+            f"The pages are in {PAGES} ({decimal(kept.size)}); -s KEEP_PAGES=False turns that off."
         )
         if kept.unchanged:
             lines[-1] += (

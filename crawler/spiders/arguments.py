@@ -25,7 +25,6 @@ from crawler.spiders.usage import LIST_PAGES, names_in
 from crawler.spiders.variables import as_text, check_template, each_values, read_template, table
 
 RECIPE_VERSION = 1
-FILE_OPTIONS = ("column", "sheet", "file_encoding")
 NAMES = [name for name in names_in(LIST_PAGES) if "." not in name]
 # An argument, or a table of them, and those of which it needs one.
 _NEEDS = {

@@ -124,6 +124,7 @@ def test_exit_codes_of_a_bad_end(work, serve):
     work.crawl(url=site.template, pages="1-2", code=4)
     work.crawl(url=site.template, pages="1-20", MAX_FAILED="10%")
     work.crawl(url=site.template, pages="1-20", MAX_FAILED=1, code=4)
+    assert "2 failed URLs, so rows may be missing" in work.run("export", "short.csv")
 
 
 def test_a_failure_quotes_what_an_api_objects_to(work, serve):

@@ -52,7 +52,7 @@ def test_feeds_and_exports(work, serve):
 def test_text_that_looks_like_an_xlsx_escape_stays_as_it_is(tmp_path):
     item = {"url": "http://a.example/img_x1200_y800.jpg", "_x0041_": "_x005F_x000d_", "n": "_x12_"}
     with (tmp_path / "x.xlsx").open("wb") as file:
-        write_xlsx(lambda: iter([item]), file)
+        write_xlsx(lambda: iter([item]), file, {})
     with zipfile.ZipFile(tmp_path / "x.xlsx") as book:
         stored = re.findall("<t>(.*?)</t>", book.read("xl/worksheets/sheet1.xml").decode())
     assert list(map(unescape, stored)) == [*item, *item.values()]

@@ -44,7 +44,7 @@ def test_a_stopped_run_resumes_and_is_retried(work, site):
     restore("ledger", work.folder)
     assert "Resuming" in work.crawl(recipe="recipe.toml", CONTACT="new@example.com")
     assert len(site.pages) == 6
-    # Even the refused request takes this sitting's proxy and settings.
+    # Even the refused request takes this attempt's proxy and settings.
     assert all("new@example.com" in hit.headers["User-Agent"] for hit in site.pages)
     work.crawl("retry")
     assert len(site.pages) == 6 + 5

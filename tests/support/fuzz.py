@@ -114,7 +114,7 @@ def _files(*patterns):
 
 
 def _workbook():
-    write_xlsx(lambda: iter([{"url": URL}]), file := io.BytesIO())
+    write_xlsx(lambda: iter([{"url": URL}]), file := io.BytesIO(), {})
     return file.getvalue()
 
 
