@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from crawler.pacing.wording import words_of
 
-EMPTY_BODY = "an empty body"
+EMPTY_BODY, JSON_ARRAY, JSON_NULL = "an empty body", "a JSON array", "a JSON null"
 SHORT = 300  # Characters of text.
 MOST_KEYS = 30
 
@@ -24,11 +24,18 @@ _TROUBLE = (
     *("fehler", "wartung", "erreur", "indisponible", "errore", "erro", "fout", "błąd", "ошибка"),
     *("错误", "錯誤", "出错", "繁忙", "维护", "エラー", "メンテナンス", "오류"),
 )
-_HONEST_ERROR = re.compile(r"404\W+error|error\W+(?=404|page not found|no \w+ (?:were )?found)")
+_HONEST_ERROR = re.compile(
+    r"404\W+error|error\W+(?=404|page not found|no \w+ (?:were )?found)|unable to find any"
+)
 _NOTHING_FOUND = re.compile(
     r"(?:sorry\W+|there (?:are|were) )?(?:nothing (?:was )?found|(?:no|0) (?:more |matching )?"
     r"(?:results?|records?|products?|items?|entries|rows|data|matches)"
     r"(?:\W*$| (?:were |was )?found| available| to (?:show|display)| for | on | match))",
+    re.IGNORECASE,
+)
+_NO_MORE = re.compile(
+    r"\W*(?:sorry\W+)?(?:there are )?no (?:more )?(?:results|records|items|products|posts)"
+    r"(?: (?:were )?found| to (?:show|load|display))?\W*",
     re.IGNORECASE,
 )
 _SESSION = re.compile(
@@ -47,6 +54,7 @@ class Look(NamedTuple):
     has_frame: bool = False  # It has text outside its rows.
     is_blank: bool = False
     has_hidden_row_only: bool = False
+    is_notice: bool = False  # All it says is that there are no more rows.
 
     @property
     def is_json(self) -> bool:
@@ -54,14 +62,18 @@ class Look(NamedTuple):
 
 
 def look_of_json(root: Any, signs: Sequence[str]) -> Look:
+    if root is None:
+        return Look(JSON_NULL, signs)
     if not isinstance(root, dict):
-        return Look("a JSON array" if isinstance(root, list) else "a single JSON value", signs)
-    texts = " ".join(value[:SHORT] for value in root.values() if isinstance(value, str))
+        return Look(JSON_ARRAY if isinstance(root, list) else "a single JSON value", signs)
+    texts = [value[:SHORT] for value in root.values() if isinstance(value, str)]
+    trouble = _trouble_in(" ".join(texts))
     is_failed = any(root.get(key) is False for key in ("success", "ok")) or any(
         type(code := root.get(key)) is int and 400 <= code < 600 for key in ("status", "code")
     )
-    signs = [*signs, *_trouble_in(texts), *["an error"] * is_failed]
-    return Look("a JSON object", signs, list(root)[:MOST_KEYS])
+    signs = [*signs, *trouble, *["an error"] * is_failed]
+    is_notice = not trouble and any(map(_NO_MORE.fullmatch, texts))
+    return Look("a JSON object", signs, list(root)[:MOST_KEYS], is_notice=is_notice)
 
 
 def look_of_html(source: str, rows: Sequence[str] | None, signs: Sequence[str]) -> Look:
@@ -76,6 +88,7 @@ def look_of_html(source: str, rows: Sequence[str] | None, signs: Sequence[str]) 
         is_closed="</html" in source.lower(),
         has_frame=_letters(text) > _letters(inside),
         is_blank=not (text or _CONTENT_TAG.search(source)),
+        is_notice=bool(_NO_MORE.fullmatch(text)),
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from crawler.extraction.looks import EMPTY_BODY, Look
+from crawler.extraction.looks import EMPTY_BODY, JSON_ARRAY, JSON_NULL, Look
 
 MOST_FAILURES_IN_A_ROW = 3  # Numbered pages go on past a failure, but not past so many.
 MOST_EMPTY_IN_A_ROW = 30
@@ -81,9 +81,11 @@ class Step(NamedTuple):
 
 def decide(progress: Progress, page: Seen) -> Step:
     """`progress` does not count this page yet."""
-    if problem := _why_no_list_page(page):
+    if _stands_for_no_rows(page):
+        step = Step(end=End.NO_ROWS)
+    elif problem := _why_no_list_page(page):
         return problem
-    if page.rows == 0 or page.says_empty:
+    elif page.rows == 0 or page.says_empty:
         step = _without_rows(progress, page)
     elif page.is_repeat:
         step = Step(end=End.REPEAT)
@@ -106,6 +108,15 @@ def shortfall(progress: Progress, total: int | None, new_rows: int, step: Step) 
         "site caps its results, split the search into smaller ones with each.NAME or inputs."
     )
     return Step(step.takes_rows, failure=message, reason="incomplete")
+
+
+def _stands_for_no_rows(page: Seen) -> bool:
+    """Know the answers that end a list although they look unlike its pages."""
+    goes_on = page.more or (page.has_next and page.number is None)
+    if page.rows != 0 or page.is_first or goes_on or page.redirected_to or not page.usual:
+        return False
+    # Some languages write an empty array as null.
+    return page.look.is_notice or (page.usual.kind, page.look.kind) == (JSON_ARRAY, JSON_NULL)
 
 
 def _why_no_list_page(page: Seen) -> Step | None:

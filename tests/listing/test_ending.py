@@ -60,6 +60,11 @@ def decision(extractor, usual, body, progress=None, **facts):
         ("", {"number": 2}, FAILS),
         (" \n", {}, FAILS),
         ("Upstream timed out", {"number": 2}, FAILS),
+        ("No more posts.", {"number": 2}, End.NO_ROWS),
+        ("<p>Sorry, no results found.</p>", {"number": 2}, End.NO_ROWS),
+        (shop("We were unable to find any products"), {"number": 2}, End.NO_ROWS),
+        ("No results found. Try again later.", {"number": 2}, FAILS),
+        ("No more results", {"number": 2, "redirected_to": "/home"}, FAILS),
         ("OK", {"number": 2}, FAILS),
         ({"a": 1}, {"number": 2}, FAILS),
         ("<html><body></body></html>", {"number": 2}, FAILS),
@@ -95,6 +100,13 @@ def test_after_an_html_page(body, facts, expected):
         ({"data": [], "code": 503}, {}, FAILS),
         ({"data": [], "message": "Service unavailable"}, {}, FAILS),
         ({"detail": "Hm"}, {}, FAILS),
+        ({"message": "No more results"}, {}, End.NO_ROWS),
+        ({"data": [], "success": False, "message": "No records found"}, {}, End.NO_ROWS),
+        ({"message": "No records found", "cause": "Database timeout"}, {}, FAILS),
+        ({"data": [], "message": "No records found", "cursor": "c"}, {}, GOES_ON),
+        ({"error": "No more requests"}, {}, FAILS),
+        ("No more credits", {}, FAILS),
+        ("null", {}, FAILS),
         ([], {}, FAILS),
         ("<p>Hello</p>", {}, FAILS),
     ],
@@ -102,6 +114,16 @@ def test_after_an_html_page(body, facts, expected):
 def test_after_a_json_page(body, facts, expected):
     usual = {"kind": "list", "data": [1], "cursor": "b"}
     assert decision(JSON, usual, body, **facts) == expected
+
+
+def test_null_ends_a_list_of_arrays():
+    extractor = Extractor(Selector.parse("items", "[*]"))
+    usual, null = (
+        extractor.listing(Page("http://a.test/", text, True), paging=True)
+        for text in ("[1]", "null")
+    )
+    seen = Seen(null.look, usual.look, len(null.rows), number=2, has_next=True)
+    assert decide(Progress(), seen).end is End.NO_ROWS
 
 
 @pytest.mark.parametrize(
