@@ -20,7 +20,7 @@ from crawler.common.text import json_line
 from crawler.core import failures, meta
 from crawler.core.arrival import arrival_of
 from crawler.extensions.recorder import COMMIT_EVERY, Recorder
-from crawler.items import FailedUrl, FetchedUrl, Outcome, SkippedUrl
+from crawler.items import FailedUrl, FetchedUrl, Outcome, Rows, SkippedUrl
 from crawler.ledger.database import Entry, State
 from crawler.ledger.delivered import Delivered
 from crawler.ledger.run import WRITE_ERRORS
@@ -188,7 +188,7 @@ class Player:
         self, callback: Callable[[], Any], entry: Entry
     ) -> FailedUrl | SkippedUrl | None:
         """Take a callback's items and requests. Return its outcome, unless that is success."""
-        outputs = []
+        outputs: list[Any] = []
         outcome: FailedUrl | SkippedUrl | None = None
         try:
             if inspect.isasyncgen(result := callback()):
@@ -202,10 +202,13 @@ class Player:
             raise
         except Exception as error:
             outcome = failures.code_failure("parse_error", "The callback", error)
+        rows: list[dict[str, Any]] = []
         for output in outputs:
             if isinstance(output, Request):
                 self._follow(output, entry)
-        lines = [json_line(row) for row in outputs if isinstance(row, dict) and self._is_new(row)]
+            elif output is not None:
+                rows += output if isinstance(output, Rows) else [output]
+        lines = list(map(json_line, filter(self._is_new, rows) if self._unique else rows))
         self._recorder.add_lines(lines)
         if lines and isinstance(outcome, FailedUrl):  # So that `retry` does not double them.
             delivered = Delivered(self._ledger, entry.id)
@@ -214,12 +217,12 @@ class Player:
         return outcome
 
     def _is_new(self, row: dict[str, Any]) -> bool:
-        if self._unique:
-            try:
-                self._unique.process_item(row)
-            except DropItem:
-                return False
-            self._signals.send_catch_log(signals.item_scraped, item=row)
+        assert self._unique
+        try:
+            self._unique.process_item(row)
+        except DropItem:
+            return False
+        self._signals.send_catch_log(signals.item_scraped, item=row)
         return True
 
     def _carry_over(self, visit: Visit) -> None:

@@ -22,6 +22,7 @@ from crawler.spiders.rows import text_page
 
 class ReplaySpider(ListPagesSpider):
     sends_requests = False
+    _may_batch = True
 
     def recall_source(self, earlier: EarlierRun) -> None:
         """The run's file may be gone. What the spider would learn from it is in the ledger."""

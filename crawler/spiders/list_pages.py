@@ -1,6 +1,6 @@
 """`scrapy crawl list_pages`: pages from a range, a file or a sitemap, turned into rows."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -40,7 +40,7 @@ from crawler.spiders.requests import RequestMaker
 from crawler.spiders.rows import (
     has_any_value,
     plain_fields,
-    row_item,
+    row_items,
     text_page,
     with_details,
     without_details,
@@ -55,6 +55,7 @@ class ListPagesSpider(Spider):
 
     name = "list_pages"
     sends_requests = True
+    _may_batch = False  # Whether a page's items may go in one piece.
     custom_settings = {"WARN_ON_GENERATOR_RETURN_VALUE": False}  # noqa: RUF012
 
     def __init__(self, crawler: Crawler, source: Start) -> None:
@@ -71,7 +72,6 @@ class ListPagesSpider(Spider):
         self._list_reader = ListReader(self._arguments, self._reader, self._pager, self._warn)
         self._matches = self._list_reader.matches
         self._recorder: Recorder | None = None  # `scrapy parse` has none.
-        self._may_batch = False
         crawler.signals.connect(self._run_opened, signals.run_opened)
         crawler.signals.connect(self._engine_started, engine_started)
 
@@ -153,8 +153,7 @@ class ListPagesSpider(Spider):
         step, onward, rows = await self._list_reader.read(response, place)
         for request in onward:
             yield request
-        outputs = [self._output_for(row, response, place) for row in rows]
-        for output in self._batched(outputs):
+        for output in self._batched(self._outputs(rows, response, place)):
             yield output
         if step.failure:
             raise PageError(step.failure, step.reason)
@@ -253,20 +252,26 @@ class ListPagesSpider(Spider):
         is_one_of_many = place.number is None and (self._arguments.pages or not self._arguments.url)
         return replace(place, home=host_of(url), name=place.name or (url if is_one_of_many else ""))
 
-    def _batched(self, outputs: list[Any]) -> list[Output]:
+    def _batched(self, outputs: Sequence[Any]) -> Sequence[Output]:
         if not self._may_batch:
             return outputs
         rows = Rows(output for output in outputs if type(output) is dict)
         return [*(output for output in outputs if type(output) is not dict), rows]
 
-    def _output_for(self, row: Row, response: Response, place: Place) -> Output:
-        """Return a row's item, or the request for the detail page that will complete it."""
-        item = row_item(
-            response, row.values, place.columns, keep="keep" in self._values and not row.link
-        )
-        if not self._extractor.follow:
-            return self.downloads.begin(item, response)
+    def _outputs(self, rows: list[Row], response: Response, place: Place) -> Sequence[Output]:
+        """Return each row's item, or the request that will complete it."""
+        items = row_items(response, rows, place.columns, keep="keep" in self._values)
+        if self._extractor.follow:
+            pairs = zip(rows, items, strict=True)
+            return [self._followed(row.link, item, response, place) for row, item in pairs]
+        if self._arguments.downloads:
+            return [self.downloads.begin(item, response) for item in items]
+        return items
+
+    def _followed(
+        self, link: str | None, item: dict[str, Any], response: Response, place: Place
+    ) -> Output:
         item = self.downloads.with_absolute_links(item, response.url)
-        return self.requests.detail(row.link, item, place) or self.downloads.begin(
-            without_details(item, row.link, self._extractor.details), response
+        return self.requests.detail(link, item, place) or self.downloads.begin(
+            without_details(item, link, self._extractor.details), response
         )

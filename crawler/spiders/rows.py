@@ -9,7 +9,7 @@ from crawler.common.urls import without_password
 from crawler.core import meta
 from crawler.core.arrival import arrival_of
 from crawler.extraction.documents import title_of
-from crawler.extraction.extractor import Page
+from crawler.extraction.extractor import Page, Row
 from crawler.extraction.fields import Field
 
 
@@ -27,15 +27,18 @@ def plain_fields(response: Response) -> dict[str, Any]:
     return {"status": response.status, "len": len(response.text), "title": title_of(response.text)}
 
 
-def row_item(
-    response: Response, values: dict[str, Any], columns: dict[str, Any], *, keep: bool
-) -> dict[str, Any]:
+def row_items(
+    response: Response, rows: Sequence[Row], columns: dict[str, Any], *, keep: bool
+) -> list[dict[str, Any]]:
     """`columns` are the search's. One that has the name of a value becomes `input_NAME`."""
     url = without_password(response.meta.get(meta.INPUT_URL) or meta.first_url(response))
-    if columns:
-        values = {f"input_{n}" if n in values else n: v for n, v in columns.items()} | values
-    item = {"page_url" if "url" in values else "url": url, **values}
-    return _with_source(item, response) if keep else item
+    items = []
+    for values, link in rows:
+        if columns:
+            values = {f"input_{n}" if n in values else n: v for n, v in columns.items()} | values
+        item = {"page_url" if "url" in values else "url": url, **values}
+        items.append(_with_source(item, response) if keep and not link else item)
+    return items
 
 
 def without_details(
