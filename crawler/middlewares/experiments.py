@@ -176,6 +176,8 @@ class Experiments:
         if is_new and await self._is_served_after(pause, host, latest if is_known else first):
             return True
         control, served_at = self._controls.get(host, (None, self._clock() - FULL_PAUSE))
+        if control and meta.IS_SCROLL in control.meta:  # It proved to be one after it was served.
+            control = None
         if control and (await self._ask_again(control))[0] == answer.form:
             return await self._reopens(host, control, answer, pause)
         # The host may have reopened only just in time for the control, so wait as long again.

@@ -97,7 +97,8 @@ class Pager:
             return step, self._ahead(onward, progress, len(listing.rows))
         assert next_page
         if page.is_next_itself:  # A scroll: the same request brings the next rows.
-            next_page.dont_filter, next_page.meta[meta.IS_SCROLL] = True, True
+            next_page.dont_filter = True
+            next_page.meta[meta.IS_SCROLL] = response.meta[meta.IS_SCROLL] = True
             next_page.cb_kwargs["round"] = place.round + 1
         elif not self._requests.may_follow(next_page.url, place.home):
             self._lists.end(place, progress, End.OFFSITE, next_page.url)

@@ -30,8 +30,9 @@ def test_cursor_chains(work, serve):
     calls = Counter()
 
     def respond(hit):
-        calls[hit.path] += 1
-        call, page = calls[hit.path], int(hit.query.get("after", 1))
+        calls[hit.path] += "after" in hit.query
+        page = int(hit.query.get("after", 1))
+        call = 1 + calls[hit.path] * (page > 1)
         more = page + 1 if page < 3 else None
         return {
             "/timed-out": "Upstream timed out" if page == 2 else batch(page, more),
@@ -67,6 +68,23 @@ def test_cursor_chains(work, serve):
         "/endless": "30 empty pages in a row",
         "/cycle": "a link or redirect to an earlier page",
     }
+
+
+def test_a_scroll_is_not_advanced_to_test_another_lists_odd_answer(work, serve):
+    batches = iter(range(2, 100))
+
+    def respond(hit):
+        is_first = "after" not in hit.query
+        if hit.path == "/odd":
+            return batch(1, 2) if is_first else Reply("Upstream timed out", delay=0.5)
+        page = 1 if is_first else next(batches)
+        return batch(page, 7, rows=3 * (page <= 12))
+
+    site = serve(respond)
+    urls = work.write("urls.txt", [site.url + "/odd", site.url + "/scroll"])
+    work.crawl(file=urls, **API, THROTTLE_RATE=10)
+    names = sorted(item["name"] for item in work.lines("items") if "/scroll" in item["url"])
+    assert names == shop.names(range(1, 13))
 
 
 def test_a_last_page_that_repeats_under_new_session_ids_ends(work, serve):
