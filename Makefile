@@ -8,10 +8,11 @@ install: .venv/has-project
 
 demo: .venv/has-project
 	$(BIN)/scrapy crawl list_pages
+	@cp report.html demo-report.html
 	$(BIN)/scrapy crawl retry -a file=failed.jsonl
 	$(BIN)/scrapy export items.csv
 	@head -n 6 items.csv
-	@echo "Open report.html in a browser to see how the run went."
+	@echo "Open demo-report.html in a browser to see how the crawl found the limit."
 
 # The tests spend much of their time waiting for real servers, so four workers suit even two cores.
 test: .venv/has-test

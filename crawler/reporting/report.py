@@ -60,12 +60,14 @@ def _rows(summary: RunSummary) -> str:
     table = summary.table
     if not table.sample:
         return ""
+    # The page's URL goes last: on a narrow screen it would hide the other columns.
+    fill = dict(sorted(table.fill.items(), key=lambda column: column[0] in ("url", "page_url")))
     head = "".join(
         f"<th{' class=emptied' * (name in table.emptied)}>{escape(name[:100])}"
         f"<small>{share:.0%} filled</small>"
-        for name, share in table.fill.items()
+        for name, share in fill.items()
     )
-    cells = ([row.get(name) for name in table.fill] for row in table.sample)
+    cells = ([row.get(name) for name in fill] for row in table.sample)
     body = "".join(
         "<tr>" + "".join(f"<td>{'' if cell is None else escape(str(cell))}" for cell in row)
         for row in cells
