@@ -116,7 +116,8 @@ class Addon:
     def update_settings(self, settings: Settings) -> None:
         spider = self.crawler.spider
         settings.setdict(config.DEFAULTS, "addon")
-        settings.set("KEEP_PAGES", isinstance(spider, Reader), "addon")
+        if isinstance(spider, Reader):
+            settings.set("KEEP_PAGES", True, "addon")
         config.check(settings, is_our_spider=type(spider).__module__.startswith("crawler."))
         settings.set("USER_AGENT", config.user_agent(settings), _priority(settings, "USER_AGENT"))
         self._add_pacing(settings)

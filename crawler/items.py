@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from itemadapter import ItemAdapter
+from itemadapter import ItemAdapter, is_item
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from crawler.common.text import json_line
@@ -51,7 +51,18 @@ class Rows(list[dict[str, Any]]):
 
 def item_line(item: Any) -> bytes:
     """Return any kind of item as its line in items.jsonl."""
-    return json_line(item if type(item) is dict else dict(ItemAdapter(item)), _as_json)
+    fields = item if type(item) is dict else dict(ItemAdapter(item))
+    try:
+        return json_line(fields, _as_json)
+    except TypeError:
+        return json_line(_with_text_keys(fields), _as_json)
+
+
+def _with_text_keys(value: Any) -> Any:
+    """JSON has no form for a key such as a date or a tuple."""
+    if is_item(value):
+        return {str(key): _with_text_keys(part) for key, part in ItemAdapter(value).items()}
+    return list(map(_with_text_keys, value)) if isinstance(value, list | tuple) else value
 
 
 def _as_json(value: Any) -> Any:

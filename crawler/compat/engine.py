@@ -39,6 +39,8 @@ def observe(engine: ExecutionEngine, observer: Observer) -> None:
     def on_download(result: Request | Result, request: Request) -> Any:
         if isinstance(result, Request):
             return observer.continued(request, result)
+        if isinstance(result, Response) and result.request not in (None, request):
+            result = result.replace()  # A middleware may answer several requests with one object.
         if not observer.downloaded(request, result):
             return None
         return handle_download(result, request).addCallback(lambda _: observer.processed(result))

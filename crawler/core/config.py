@@ -31,7 +31,7 @@ DEFAULTS: dict[str, Any] = {
     "OUTPUT_DIR": None,
     "LEDGER_ENABLED": True,
     "RESUME": True,
-    "KEEP_PAGES": False,
+    "KEEP_PAGES": None,
     "PREVIOUS_DIR": None,
     "NOTIFY": None,
     "MAX_FAILED": None,
@@ -60,8 +60,14 @@ def check(settings: BaseSettings, *, is_our_spider: bool = True) -> None:
     read(settings, "DOWNLOAD_TIMEOUT", _seconds)
     for name in _COUNTS:
         read(settings, name, _count)
-    for name in ("LEDGER_ENABLED", "KEEP_PAGES", "RESUME", "ROBOTSTXT_OBEY"):
+    for name in ("LEDGER_ENABLED", "RESUME", "ROBOTSTXT_OBEY"):
         _flag(settings, name)
+
+
+def keeps_pages(settings: BaseSettings, *, is_our_spider: bool) -> bool:
+    """A project may have a KEEP_PAGES of its own, such as a count."""
+    is_ours = is_our_spider or str(settings["KEEP_PAGES"]) in ("True", "true", "1")
+    return is_ours and _flag(settings, "KEEP_PAGES")
 
 
 def read(settings: BaseSettings, name: str, parse: Callable[[Any], T]) -> T:
@@ -198,6 +204,8 @@ def _seconds(value: Any) -> float:
 
 
 def _count(value: object) -> int:
+    if isinstance(value, float) and value.is_integer():  # Such as 1e8.
+        value = int(value)
     if not str(value).strip().isdecimal():
         raise ValueError(f"{value!r} is not a whole number of 0 or more")
     return int(str(value))

@@ -23,6 +23,7 @@ LAST_STATUS = "polite_last_status"
 DELAY = "polite_delay"  # Seconds to keep it in the queue.
 PUT_BACK = "polite_put_back"  # It was not sent, and keeps its place in the queue.
 UNCACHED = "polite_uncached"  # `dont_cache` is ours, for one bad answer only.
+RETURNS = "polite_returns"  # How often a project's middleware has given it back as it was.
 UNDER_WAY = (
     SENT,
     REFUSALS,
@@ -32,6 +33,7 @@ UNDER_WAY = (
     DELAY,
     PUT_BACK,
     UNCACHED,
+    RETURNS,
 )
 
 # On the requests that we make for ourselves, with one of these two values.

@@ -24,6 +24,8 @@ from crawler.sources.tomlfile import read_toml
 logger = logging.getLogger(__name__)
 
 PATIENCE = 20  # Seconds.
+# A project's own NOTIFY may hold its webhook, to which nobody has asked us to write.
+_FOR_APPRISE = re.compile(r"""[\s\[('"]*(?:\$\{|(?!https?:|smtps?:)\w+://)""")
 # In a process of its own, a service that hangs can be ended, and no library logs its URL.
 _SEND = """
 import apprise, json, sys
@@ -40,8 +42,8 @@ def read_urls(settings: BaseSettings, plan: RunPlan, *, is_our_spider: bool) -> 
     if not value:
         return []
     is_typed = settings.getpriority("NOTIFY") == SETTINGS_PRIORITIES["cmdline"]
-    if not (is_our_spider or is_typed or re.search(r"://|\$\{", str(value))):
-        logger.warning("NOTIFY holds no URL, so it is taken for a setting of this project's own.")
+    if not (is_our_spider or is_typed or _FOR_APPRISE.match(str(value))):
+        logger.warning("NOTIFY holds no Apprise URL, so it is taken for this project's own.")
         return []
     if str(value).startswith('["'):  # A list, sent through scrapyd.
         with suppress(ValueError):

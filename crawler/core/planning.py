@@ -13,10 +13,13 @@ from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
 
 from crawler.common.secrets import Secrets
-from crawler.core import notifying, series
+from crawler.core import config, notifying, series
 from crawler.fleet.job_id import JobId
 from crawler.ledger import folder
 from crawler.ledger.plan import POSITIONAL, SCRAPYD_ARGUMENTS, RunPlan
+
+# With one of these options, a feed holds something other than what items.jsonl does.
+_SHAPING = ("fields", "item_classes", "item_filter", "postprocessing")
 
 
 def plan_run(
@@ -40,12 +43,13 @@ def plan_run(
     is_scrapyds = scheduled and Path(settings["JOBDIR"] or "").name == plan.scrapyd_job
     if settings["JOBDIR"] and settings.getbool("LEDGER_ENABLED") and not is_scrapyds:
         plan.job_folder = Path(settings["JOBDIR"])
-    plan.keeps_pages = settings.getbool("KEEP_PAGES") and settings.getbool("LEDGER_ENABLED")
+    is_ours = type(spider).__module__.startswith("crawler.")
+    keeps_pages = config.keeps_pages(settings, is_our_spider=is_ours)
+    plan.keeps_pages = keeps_pages and settings.getbool("LEDGER_ENABLED")
     if settings["PREVIOUS_DIR"]:
         plan.previous_folder = Path(settings["PREVIOUS_DIR"]).expanduser()
     elif scheduled and not settings["OUTPUT_DIR"]:
         plan.previous_folder = series.previous_run(plan.folder, scheduled)
-    is_ours = type(spider).__module__.startswith("crawler.")
     plan.notify_urls = notifying.read_urls(settings, plan, is_our_spider=is_ours)
     plan.resumable &= settings.getbool("RESUME")
     plan.retry_spider = settings.get("POLITE_RETRY_SPIDER", "retry")
@@ -74,9 +78,13 @@ def claim_feeds(plan: RunPlan, settings: BaseSettings) -> None:
     inputs = {path.resolve() for path in [*plan.inputs, plan.rewrites] if path}
     feeds = {}
     for uri, options in settings.getdict("FEEDS").items():
-        if target := _local_path(uri):
+        if target := _local_path(str(uri).replace("%(name)s", plan.spider)):
             is_lines = options.get("format", "jsonl") in ("jsonl", "jsonlines", "jl")
-            if ours.get(target) == folder.ITEMS and is_lines:
+            if (
+                ours.get(target) == folder.ITEMS
+                and is_lines
+                and not any(map(options.get, _SHAPING))
+            ):
                 continue
             if target in ours or target in inputs:
                 raise UsageError(f"The feed {uri} is one of this run's own files.")

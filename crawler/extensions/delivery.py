@@ -82,7 +82,8 @@ class Delivery:
 
     def _item_scraped(self, item: Any, response: Result | None) -> None:
         try:
-            self._recorder.add_item(item)
+            if item is not None:  # A project's last pipeline often returns nothing.
+                self._recorder.add_item(item)
         except Exception as error:
             if (page := self._pages.get(id(response))) is None:
                 raise

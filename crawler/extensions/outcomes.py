@@ -28,6 +28,7 @@ from crawler.ledger.notes import Topic
 
 # Rather than list more pages than this as failed and unsent, a run stops unfinished.
 MOST_UNSENT = 10_000
+MOST_RETURNS = 5
 
 
 @dataclass(slots=True, eq=False)
@@ -92,6 +93,10 @@ class Outcomes(Component):
         entry = visit.entry
         if successor.meta.pop(meta.PUT_BACK, False):
             self._queues.requeue(entry, keep_turn=True)
+        elif successor is request and not request.dont_filter and _is_going_round(request):
+            error = f"A downloader middleware gave it back {MOST_RETURNS} times."
+            attempts = failures.attempts_of(request)
+            self._conclude(visit, FailedUrl("redirect_loop", error, attempts=attempts))
         elif successor.url != request.url and self._backlog.belongs_to_another(entry, successor):
             self._conclude(visit, _duplicate(request))
         elif not self._intake.schedule_hop(entry, successor):
@@ -112,6 +117,7 @@ class Outcomes(Component):
             visit = _Visit(entry, request)
         if visit:
             visit.attempts = failures.attempts_of(request)
+            request.meta.pop(meta.SENT, None)  # A callback may copy its meta into an item.
             visit.is_redirected = "redirect_urls" in request.meta and error is None
             visit.outcome = failures.download_outcome(request, error) if error else None
             self._scraping[id(result)] = visit
@@ -265,6 +271,12 @@ class Outcomes(Component):
         self._crawler.signals.send_catch_log(
             signal, entry=visit.entry, request=visit.request, outcome=visit.outcome, **more
         )
+
+
+def _is_going_round(request: Request) -> bool:
+    """Count a middleware's `return request`. On stock Scrapy, the duplicate filter ends those."""
+    request.meta[meta.RETURNS] = returns = request.meta.get(meta.RETURNS, 0) + 1
+    return bool(returns >= MOST_RETURNS)
 
 
 def _duplicate(request: Request) -> SkippedUrl:

@@ -44,13 +44,21 @@ class Backlog:
         self._unstored: set[int] = set()
         self._copies: Counter[str] = Counter()
         self._has_warned = False
+        # A project's own fingerprints may all begin alike, as URLs do. A run keeps its kind of id.
+        maker = type(spider.crawler.request_fingerprinter)
+        if not (self.counts.total() or maker.__module__.startswith(("scrapy.", "crawler."))):
+            ledger.notes.hashes_fingerprints = True
+        self._hashes_fingerprints = ledger.notes.hashes_fingerprints
 
     @property
     def pending(self) -> int:
         return self.counts[State.QUEUED]
 
     def page_id(self, request: Request) -> str:
-        return self._spider.crawler.request_fingerprinter.fingerprint(request).hex()[:ID_LENGTH]
+        fingerprint = self._spider.crawler.request_fingerprinter.fingerprint(request)
+        if self._hashes_fingerprints:
+            fingerprint = hashlib.sha1(fingerprint).digest()
+        return fingerprint.hex()[:ID_LENGTH]
 
     def add(
         self, request: Request, url: str, parent: Entry | None = None, id: str = ""
@@ -207,7 +215,7 @@ class Backlog:
     def _keep(self, entry: Entry, request: Request, *, is_stored: bool) -> None:
         self._alive.pop(entry.seq, None)
         (self._unstored.discard if is_stored else self._unstored.add)(entry.seq)
-        # A subclass would come back from the ledger as a plain Request.
+        # The ledger may lack a part of a subclass, such as a function in `dumps_kwargs`.
         if not is_stored or len(self._alive) < KEPT_ALIVE or type(request) is not Request:
             self._alive[entry.seq] = request
 

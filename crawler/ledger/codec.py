@@ -4,9 +4,10 @@ import base64
 import inspect
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, http
 
 from crawler.ledger.values import Unstorable, pack, unpack
 
@@ -20,15 +21,20 @@ _PLAIN_FIELDS = {
     "cb_kwargs": {},
     "flags": [],
 }
+_SUBCLASSES = ("FormRequest", "JsonRequest", "XmlRpcRequest")
 _HEADERS_FROM_SETTINGS = {"User-Agent", "Accept", "Accept-Language"}
 
 
 def encode(request: Request, spider: Spider) -> dict[str, Any]:
     """Return the fields that differ from a bare `Request(url)`. Raises Unstorable."""
-    # Scrapy's own subclasses only build the body and headers.
     if not type(request).__module__.startswith("scrapy.http"):
         raise Unstorable(f"it is a {type(request).__name__}")
     fields: dict[str, Any] = {"url": request.url}
+    if (kind := type(request).__name__) in _SUBCLASSES:  # A callback may call its `replace`.
+        fields["class"] = kind
+    if isinstance(request, http.JsonRequest) and request.dumps_kwargs != {"sort_keys": True}:
+        with suppress(Unstorable):
+            fields["dumps_kwargs"] = pack(request.dumps_kwargs)
     for name, default in _PLAIN_FIELDS.items():
         if (value := getattr(request, name)) != default:
             fields[name] = pack(value)
@@ -64,7 +70,13 @@ def decode(fields: dict[str, Any], spider: Spider) -> Request:
         body = (fields.get("body") or "").encode() or base64.b64decode(
             fields.get("body_base64", "")
         )
-        return Request(
+        kind = Request
+        if fields.get("class") in _SUBCLASSES:
+            kind = getattr(http, fields["class"])
+            plain = {"method": "GET", "dont_filter": False} | plain  # It has other defaults.
+            if "dumps_kwargs" in fields:
+                plain["dumps_kwargs"] = unpack(fields["dumps_kwargs"])
+        return kind(
             fields["url"],
             callback=_method(spider, fields.get("callback")),
             errback=_method(spider, fields.get("errback")),

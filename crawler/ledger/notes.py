@@ -75,6 +75,7 @@ class Notes:
     arguments = Note[dict[str, Any]]({})
     settings = Note[dict[str, Any]]({})
     started_at = Note("")
+    hashes_fingerprints = Note(False)  # Whether an id is cut from a fingerprint's digest.
     folder = Note[str | None](None)  # Only if the ledger is elsewhere, so that a folder can move.
     previous = Note("")  # The previous finished run's folder, from this one's.
     series = Note("")  # Of a scheduled run: its job and shard.

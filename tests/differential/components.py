@@ -6,6 +6,7 @@ from pathlib import Path
 import scrapy
 from scrapy.dupefilters import RFPDupeFilter
 from scrapy.exceptions import DropItem, IgnoreRequest
+from scrapy.http import HtmlResponse
 
 
 class Product(scrapy.Item):
@@ -61,3 +62,30 @@ class Rescues:
 class WithoutQuery(RFPDupeFilter):
     def request_seen(self, request):
         return super().request_seen(request.replace(url=request.url.partition("?ref")[0]))
+
+
+class ByUrl:
+    def fingerprint(self, request):
+        return request.url.encode()
+
+
+class Remembers:
+    """It answers for every product with one object."""
+
+    page = None
+
+    def process_request(self, request):
+        if "product" in request.url:
+            self.page = self.page or HtmlResponse(request.url, body=b"<title>Same</title>")
+            return self.page
+        return None
+
+
+class GivesBack:
+    def process_response(self, request, response):
+        return request if request.url.endswith("/3") and is_broken() else response
+
+
+class Stores:
+    def process_item(self, item):
+        """It returns nothing."""

@@ -10,6 +10,7 @@ import scrapy
 from scrapy import FormRequest, Request, signals
 from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.exceptions import CloseSpider, DontCloseSpider
+from scrapy.http import JsonRequest
 from scrapy.linkextractors import LinkExtractor
 from scrapy.loader import ItemLoader
 from scrapy.spiders import CrawlSpider, CSVFeedSpider, Rule, SitemapSpider, XMLFeedSpider
@@ -386,3 +387,25 @@ class Hands(Shop):
         links += response.css(".product::attr(href)").getall()
         yield {"so far": len(links)}
         yield from response.follow_all(css=".next", meta={"links": links})
+
+
+class Api(Shop):
+    """It pages on with the request that it has."""
+
+    name = "api"
+
+    async def start(self):
+        options = {"dumps_kwargs": {"indent": 1}, "meta": {"page": 0}}
+        yield JsonRequest(f"{self.site}/api", data={"page": 0}, **options)
+
+    def parse(self, response):
+        yield {key: value for key, value in response.meta.items() if "download_" not in key}
+        if (page := response.meta["page"] + 1) < 20:
+            yield response.request.replace(data={"page": page}, meta={"page": page})
+
+
+class Calendar(Rows):
+    name = "calendar"
+
+    def row(self, number):
+        return {"n": number, "prices": [{date(2020, 1, 2): 3}]}

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from tests.differential.project import list_page
-from tests.differential.test_whole_runs import FILES, OWN, POET, pipelines
+from tests.differential.test_whole_runs import BY_URL, FILES, OWN, POET, pipelines
 from tests.support.processes import finish
 from tests.support.site import Reply, status
 
@@ -19,7 +19,9 @@ CASES = {
     **{name: (name, {}) for name in ("rules", "sitemap", "login", "jars", "typed", "opaque")},
     **{name: (name, {}) for name in ("errbacks", "redirects", "loads", "inline", "idle")},
     **{name: (name, {}) for name in ("shares_many", "shares_nested")},
-    **{name: (name, {}) for name in ("lazy", "converges")},
+    **{name: (name, {}) for name in ("lazy", "converges", "api")},
+    "dates as keys": ("calendar", {"FEEDS": {"feed.jsonl": ANEW | {"fields": ["n"]}}}),
+    "own fingerprints": ("opaque", BY_URL),
     "odd": ("odd", {"FEED_EXPORT_ENCODING": None, "FEEDS": {"feed.jsonl": ANEW}}),
     "files": ("files", FILES),
     "poet": ("poet", POET),
@@ -113,6 +115,7 @@ def test_a_signal_and_a_resume(stock, ours, spider, number):
         ("login", "/login", {}),
         ("login", "/list?page=0", {}),
         ("typed", "/list?page=2", {}),
+        ("api", "/api", {}),
         ("shares", "/product/3/b", {}),
         ("shares_nested", "/product/3/b", {}),
         ("hands", "/list?page=2", {}),

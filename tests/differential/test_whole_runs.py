@@ -10,6 +10,7 @@ from tests.support.site import Reply, status
 
 OWN = "tests.differential.components."
 FILES = {"ITEM_PIPELINES": {"scrapy.pipelines.files.FilesPipeline": 1}, "FILES_STORE": "files"}
+BY_URL = {"REQUEST_FINGERPRINTER_CLASS": OWN + "ByUrl"}
 POET = {"ADDONS": {"scrapy_poet.Addon": 300}}
 
 
@@ -20,7 +21,7 @@ def pipelines(*names):
 CASES = {
     **{name: (name, 20, {}) for name in ("shop", "rules", "sitemap", "login", "jars", "typed")},
     **{name: (name, 20, {}) for name in ("opaque", "redirects", "loads", "inline", "shares")},
-    **{name: (name, 20, {}) for name in ("lazy", "allows")},
+    **{name: (name, 20, {}) for name in ("lazy", "allows", "api")},
     "local": ("local", 2, {}),
     "odd": ("odd", 20, {"FEED_EXPORT_ENCODING": None}),
     "xml": ("xml", 5, {}),
@@ -40,6 +41,10 @@ CASES = {
     "own filter": ("referred", 20, {"DUPEFILTER_CLASS": OWN + "WithoutQuery"}),
     "own scheduler": ("errbacks", 40, {"SCHEDULER": "scrapy.core.scheduler.Scheduler"}),
     "own THROTTLE_ setting": ("rows", 20, {"THROTTLE_DATABASE": True}),
+    "own fingerprints": ("shop", 20, BY_URL),
+    "one response for many": ("sitemap", 20, {"DOWNLOADER_MIDDLEWARES": {OWN + "Remembers": 1}}),
+    "own NOTIFY": ("rows", 20, {"NOTIFY": "http://127.0.0.1/hook", "KEEP_PAGES": ["a"]}),
+    "a count as a float": ("rows", 20, {"DOWNLOAD_MAXSIZE": 1e8}),
     "no ledger": ("errbacks", 40, {"LEDGER_ENABLED": False}),
     "CloseSpider": ("closes", 7, {}),
     "CLOSESPIDER_ERRORCOUNT": ("crashes", 17, {"CLOSESPIDER_ERRORCOUNT": 1}),
@@ -64,6 +69,30 @@ def test_redirects_that_meet_may_fetch_a_page_twice_but_give_its_items_once(stoc
         project.crawl("converges")
     assert (ours.feed(), ours.feed().total()) == (stock.feed(), 20)
     assert ours.requests().keys() == stock.requests().keys()
+
+
+def test_a_request_that_a_middleware_keeps_giving_back_is_a_failure(stock, ours):
+    settings = {"DOWNLOADER_MIDDLEWARES": {OWN + "GivesBack": 1}}
+    for project in (stock, ours):
+        (project.folder / "broken").touch()
+        project.crawl("shop", **settings)
+    assert (ours.feed(), ours.feed().total()) == (stock.feed(), 19)
+    assert [(line["reason"], line["attempts"]) for line in ours.failures("shop")] == [
+        ("redirect_loop", 5)
+    ]
+
+
+def test_a_last_pipeline_that_returns_nothing_fails_no_page(ours):
+    stats = ours.crawl("rows", FEEDS={}, **pipelines("Stores"))
+    assert (stats["item_scraped_count"], ours.failures("rows")) == (20, [])
+
+
+def test_a_feed_whose_template_names_our_items_file(ours):
+    ours.crawl("rows", FEEDS={"output/%(name)s/items.jsonl": {"format": "jsonlines"}})
+    assert ours.feed("output/rows/items.jsonl").total() == 20
+    feeds = {"output/rows/items.jsonl": {"format": "jsonlines", "fields": ["n"]}}
+    with pytest.raises(AssertionError, match="one of this run's own files"):
+        ours.crawl("rows", FEEDS=feeds)
 
 
 def test_a_second_run_is_served_by_the_http_cache(stock, ours):
