@@ -23,6 +23,7 @@ _COLUMN_ARGUMENTS = ("field.", "detail.", "type.")  # Named after a column; they
 # Such as `Bearer ${TOKEN}` or `a=${A}; b=${B}`: it says where the secret is, and holds none.
 _PLACEHOLDERS = re.compile(rf"(?:[A-Za-z-]+ )?(?:(?:[\w.-]+=)?{PLACEHOLDER}[:;, ]*)+")
 _PAIR = re.compile(r"(?<![^?&;\s'\"])([\w.%\[\]-]{1,100})=(?!\w+://|[\w-]+ \$\{)([^&#\s'\"]+)")
+_LOGIN = re.compile(r"(invalid hostname: [^\s:]*):\S*@")  # How Twisted refuses user:password@host.
 _OPTION = re.compile(r"(--set=|-[sa])?([^=]+)=(.*)", re.DOTALL)
 
 
@@ -59,7 +60,7 @@ class Secrets:
         """Also take out whatever follows a telling name, as in a query or a form."""
         return _PAIR.sub(
             lambda pair: f"{pair[1]}={HIDDEN}" if is_secret(pair[1], pair[2]) else pair[0],
-            self.hide(text),
+            _LOGIN.sub(r"\1@", self.hide(text)),
         )
 
     def hide_in(self, value: Any) -> Any:

@@ -36,6 +36,8 @@ def pack(value: Any, depth: int = 0) -> Any:
     kind = type(value)
     if value is None or kind in (str, int, bool) or (kind is float and math.isfinite(value)):
         return value
+    if isinstance(value, str) and kind.__module__ == "lxml.etree":  # CrawlSpider's `link_text`.
+        return str(value)
     if (depth := depth + 1) > DEEPEST:
         raise Unstorable("it holds itself, or is nested too deeply")
     if kind is list:

@@ -109,6 +109,7 @@ def test_a_signal_and_a_resume(stock, ours, spider, number):
     ("spider", "target", "settings"),
     [
         ("rules", "/list?page=1", {}),
+        ("rules", "/product/3", {}),
         ("sitemap", "/sitemap.xml", {}),
         ("xml", "/stock.xml", {}),
         ("login", "/private/product/3", {}),

@@ -45,6 +45,12 @@ def test_a_logins_body_is_in_failed_jsonl_only_if_nothing_else_has_it(ours, has_
     assert (leaks(ours, ours.log), ours.feed().total()) == (set(), 20)
 
 
+def test_a_password_in_a_url_that_the_client_refuses(ours):
+    ours.crawl("shop", site=ours.site.url.replace("//", f"//me:{PASSWORD}@"))
+    assert ours.failures("shop")[0]["reason"] == "invalid_url"
+    assert leaks(ours, "") == set()
+
+
 def test_a_line_without_secrets_or_types_is_of_version_1(ours):
     ours.trouble["/product/3"] = status(404)
     ours.crawl("shop")
