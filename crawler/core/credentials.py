@@ -11,6 +11,7 @@ from crawler.common.urls import host_of
 from crawler.core import meta
 from crawler.listing.environment import Environment
 
+HELD_SECRET = "held_secret"  # The flag of a response whose body now has `${VAR}` for a value.
 _LOGIN = re.compile(r"(?<=://)([^/?#]*)@")
 
 

@@ -9,7 +9,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from crawler.compat import downloader
-from crawler.core.credentials import Credentials
+from crawler.core.credentials import HELD_SECRET, Credentials
 
 
 def credentials_of(crawler: Crawler) -> Credentials:
@@ -37,8 +37,9 @@ class CredentialsMiddleware:
         hide = self._environment.hide
         for name, values in list(response.headers.items()):
             response.headers[name] = [hide(value) for value in values]
-        body = hide(response.body)
-        return response if body == response.body else _replaced(response, body=body)
+        if (body := hide(response.body)) == response.body:
+            return response
+        return _replaced(response, body=body, flags=[*response.flags, HELD_SECRET])
 
     def _opened(self) -> None:
         downloader.wrap_downloads(self._crawler.engine, self._download)

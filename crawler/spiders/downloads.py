@@ -10,6 +10,7 @@ from scrapy.http import Response
 
 from crawler.common.urls import url_problem
 from crawler.core import failures, meta, signals
+from crawler.core.credentials import HELD_SECRET
 from crawler.core.failures import PageError, Skip
 from crawler.extensions.recorder import Recorder
 from crawler.extraction.links import LinkBase
@@ -21,6 +22,10 @@ from crawler.spiders.requests import RequestMaker
 
 Item = dict[str, Any]
 LOOK_AGAIN = 0.5  # Seconds, while another row's request is fetching the same file.
+_HOLDS_SECRET = (
+    "The file holds the value of a ${VAR}, and hiding that would break it, so it is not saved. "
+    "If the value may be stored, write it out in place of the ${VAR}."
+)
 
 
 class Downloads:
@@ -31,6 +36,7 @@ class Downloads:
         self._under_way: dict[str, str] = {}  # For each link, the ticket of its request.
         self._failed: dict[str, FailedUrl] = {}
         self._unfetchable: dict[str, str] = {}  # An example for each field.
+        self._altered = ""  # An example.
         self._has_links: dict[str, bool] = {}
         self._held_back, self._sees_all_rows = 0, True
         if fields:
@@ -97,6 +103,10 @@ class Downloads:
     ) -> Request | Item:
         if problem := file_kinds.why_no_file(link, response):
             raise PageError(problem)
+        if HELD_SECRET in response.flags:
+            if not file_kinds.is_plain_text(response):
+                raise PageError(_HOLDS_SECRET)
+            self._altered = link
         try:
             self.store.save(link, *file_kinds.name_of(link, response), response.body)
         except OSError as error:
@@ -122,6 +132,11 @@ class Downloads:
                     f"download: {name} held no link in any row. In HTML, end its selector with "
                     "::attr(href) or ::attr(src)."
                 )
+        if self._altered:
+            yield (
+                "download: a secret's value was replaced by its ${VAR} in text files, such as "
+                f"{self.store.find(self._altered)}."
+            )
         if self._held_back:
             yield (
                 f"Rows left out of the items because a file of theirs failed: {self._held_back:,}. "

@@ -56,6 +56,11 @@ def why_no_file(link: str, response: Response) -> str | None:
     return None
 
 
+def is_plain_text(response: Response) -> bool:
+    """Say whether a word in the file can be replaced without harm to the rest."""
+    return _is_text(response.body[:4096]) and b"\0" not in response.body
+
+
 def _split(name: str) -> tuple[str, str]:
     parts = _NAME.fullmatch(name[-300:])
     assert parts

@@ -156,3 +156,14 @@ def test_a_field_that_never_holds_a_link_is_reported(work, serve):
     site = serve(lambda hit: '<li><img src="/a.png">')
     work.crawl(url=site.url, items="li", field__photo="img", download="photo")
     assert "photo held no link in any row" in str(work.summary()["warnings"])
+
+
+def test_a_file_that_holds_a_secret_is_never_altered_in_silence(work, serve):
+    work.environment["TOKEN"] = token = "tok-4f9a8b7c6d"
+    bodies = {"/": listing("/a.csv", "/b.pdf"), "/a.csv": f"key,{token}", "/b.pdf": f"%PDF {token}"}
+    site = serve(lambda hit: bodies[hit.path])
+    work.crawl(url=site.url, header__Key="${TOKEN}", key="doc_file", **LINKS)
+    assert by_name(work) == ["key,${TOKEN}"]
+    assert "replaced by its ${VAR}" in str(work.summary()["warnings"])
+    assert ["would break it" in line["error"] for line in work.lines("failed")] == [True]
+    assert not any(token.encode() in data for data in work.snapshot().values())
