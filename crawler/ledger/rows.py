@@ -29,9 +29,8 @@ class RowKey(NamedTuple):
     def content(self, row: Row) -> Row:
         """Return the values that count when two rows are compared."""
         page = "page_url" if "page_url" in row else "url"
-        return {
-            k: v for k, v in row.items() if k != page and k not in self.ignored and v is not None
-        }
+        ignored = [f"input_{name}" if f"input_{name}" in row else name for name in self.ignored]
+        return {k: v for k, v in row.items() if k != page and k not in ignored and v is not None}
 
     def digest(self, row: Row) -> bytes:
         return _digest(sorted(self.content(row).items()))

@@ -13,6 +13,7 @@ from crawler.reporting.changes import KnownRows
 from crawler.reporting.review import has_all_rows, known_rows
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.place import Place
+from crawler.spiders.rows import with_columns
 from crawler.spiders.variables import each_values, table
 
 SHARED_LIST = (
@@ -33,8 +34,8 @@ def read_key(arguments: Arguments, variables: Iterable[str]) -> RowKey | None:
         [*variables, *["list"] * ("lists" in values)],
     )
     on_list, on_detail = (
-        {*table(values, "field"), *places},
-        {*table(values, "detail"), "detail_url"},
+        {*table(values, "field"), *places, *(f"input_{name}" for name in places)},
+        {*table(values, "detail"), "detail_url", *(f"{name}_file" for name in arguments.downloads)},
     )
     known = on_list | on_detail | {"url", "page_url", *arguments.carry}
     for name in fields:
@@ -63,7 +64,10 @@ class KnownPages:
         return None
 
     def has_all(self, listing: Listing, place: Place) -> bool:
-        rows = ({**place.columns, "detail_url": row.link, **row.values} for row in listing.rows)
+        rows = (
+            {"detail_url": row.link, **with_columns(row.values, place.columns)}
+            for row in listing.rows
+        )
         return bool(listing.rows) and all(self._rows.get(self._key.of(row)) for row in rows)
 
     @cached_property

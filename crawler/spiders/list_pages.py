@@ -260,7 +260,8 @@ class ListPagesSpider(Spider):
 
     def _outputs(self, rows: list[Row], response: Response, place: Place) -> Sequence[Output]:
         """Return each row's item, or the request that will complete it."""
-        items = row_items(response, rows, place.columns, keep="keep" in self._values)
+        details, keep = self._extractor.details, "keep" in self._values
+        items = row_items(response, rows, place.columns, details, keep=keep)
         if self._extractor.follow:
             pairs = zip(rows, items, strict=True)
             return [self._followed(row.link, item, response, place) for row, item in pairs]

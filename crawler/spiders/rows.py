@@ -28,17 +28,29 @@ def plain_fields(response: Response) -> dict[str, Any]:
 
 
 def row_items(
-    response: Response, rows: Sequence[Row], columns: dict[str, Any], *, keep: bool
+    response: Response,
+    rows: Sequence[Row],
+    columns: dict[str, Any],
+    details: Sequence[Field],
+    *,
+    keep: bool,
 ) -> list[dict[str, Any]]:
-    """`columns` are the search's. One that has the name of a value becomes `input_NAME`."""
     url = without_password(response.meta.get(meta.INPUT_URL) or meta.first_url(response))
     items = []
     for values, link in rows:
         if columns:
-            values = {f"input_{n}" if n in values else n: v for n, v in columns.items()} | values
+            values = with_columns(values, columns, details)
         item = {"page_url" if "url" in values else "url": url, **values}
         items.append(_with_source(item, response) if keep and not link else item)
     return items
+
+
+def with_columns(
+    values: dict[str, Any], columns: dict[str, Any], details: Sequence[Field] = ()
+) -> dict[str, Any]:
+    """Add the search's columns. One that is named as a value or a detail becomes `input_NAME`."""
+    taken = {*values, *(field.name for field in details)}
+    return {f"input_{n}" if n in taken else n: v for n, v in columns.items()} | values
 
 
 def without_details(

@@ -133,3 +133,17 @@ def test_the_errors_that_an_api_states_with_200_are_reported(work, serve):
     work.crawl(url=site.template + "&q={q}", each__q="a", pages="1-2", items="data.nodes")
     assert "states errors beside its rows" in str(work.summary()["warnings"])
     assert ["No access to page 2" in line["error"] for line in work.lines("failed")] == [True]
+
+
+def test_a_field_or_detail_named_as_a_variable_stays_apart_from_it(work, serve):
+    pages = {"/": "<li><a href=/job>1</a><b>Nurse</b></li>", "/job": "<p>Horsforth</p>"}
+    site = serve(lambda hit: pages[hit.path])
+    job = {"url": site.url + "/?q={q}&near={city}", "each__q": "care", "each__city": "Leeds"}
+    job |= {"items": "li", "field__id": "a", "field__q": "b", "follow": "a", "detail__city": "p"}
+    work.crawl(**job, key="input_city,id")
+    assert found(work, "input_q", "q", "input_city", "city") == [
+        ("care", "Nurse", "Leeds", "Horsforth")
+    ]
+    pages["/"] = pages["/"].replace("Nurse", "Matron")
+    work.crawl(**job, key="input_city,id")
+    assert [change["was"] for change in work.lines("changes")] == [{"q": "Nurse"}]
