@@ -25,8 +25,10 @@ class JsonDocument:
     def rows(self, selector: Selector) -> list[Any] | None:
         """None means that the list is absent, which is not the same as empty."""
         found = selector.in_json(self.root)
-        if found is None:
+        if found is None or _is_only_an_error(found):
             return None if self.root else []
+        if found is False or found in ("", {}):  # How some APIs write an empty list.
+            return []
         return found if isinstance(found, list) else [found]
 
     def whole(self, row: Any) -> dict[str, Any]:
@@ -57,15 +59,19 @@ class JsonDocument:
         return None if found is None or found is False or found == "" else str(found)
 
     def explain_miss(self, selector: Selector, rows: list[Any] | None = None) -> str:
-        if not rows and self.warning_signs():
-            return f"The answer says: {self.root.get('errors') or self.root['error']!r:.300}"
+        if not rows and (error := self._error):
+            return f"The answer says: {error!r:.300}"
         return explain_json_miss(selector, rows or [self.root])
 
     def warning_signs(self) -> list[str]:
-        has_error = isinstance(self.root, dict) and (
-            self.root.get("error") or self.root.get("errors")
-        )
-        return ["an error"] if has_error else []
+        return ["an error"] if self._error else []
+
+    @property
+    def _error(self) -> Any:
+        if not isinstance(self.root, dict):
+            return None
+        inner = next(filter(_is_only_an_error, self.root.values()), None)
+        return self.root.get("errors") or self.root.get("error") or inner
 
 
 class ScriptRowsDocument(HtmlDocument):
@@ -92,6 +98,14 @@ class ScriptRowsDocument(HtmlDocument):
         if rows:
             return explain_json_miss(selector, [row.value for row in rows])
         return super().explain_miss(selector)
+
+
+def _is_only_an_error(value: Any) -> bool:
+    return (
+        isinstance(value, dict)
+        and bool(value.get("error") or value.get("errors"))
+        and value.keys() <= {"error", "errors", "message", "code", "status"}
+    )
 
 
 def parse_document(

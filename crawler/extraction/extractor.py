@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from crawler.extraction import ExtractionError, looks, markers
 from crawler.extraction.documents import HtmlDocument, JsonDocument, parse_document
 from crawler.extraction.fields import Field
+from crawler.extraction.likeness import Fingerprint
 from crawler.extraction.looks import Look
 from crawler.extraction.remarks import Details, Doubt, Remarks
 from crawler.extraction.selectors import Selector
@@ -49,6 +50,7 @@ class Listing:
     is_list_absent: bool = False
     look: Look = Look()  # noqa: RUF009  A tuple.
     digests: Sequence[str] = ()  # To know the rows if they come again.
+    fingerprint: Fingerprint = Fingerprint()  # noqa: RUF009
 
 
 @dataclass(frozen=True)
@@ -195,6 +197,8 @@ class Extractor:
             values = [" ".join(str(cell) for cell in row if cell is not None) for row in cells]
             exact = looks.digest((rows, wholes) if self.items else rows)
             listing.digests = exact, looks.loose_digest(values, texts)
+            records = [row.values | {"": row.link} for row in listing.rows]
+            listing.fingerprint = Fingerprint.of(records, texts)
         else:
             listing.digests = looks.digest(page.text), looks.loose_digest([page.text], [])
 

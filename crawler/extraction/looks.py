@@ -55,6 +55,7 @@ class Look(NamedTuple):
     is_blank: bool = False
     has_hidden_row_only: bool = False
     is_notice: bool = False  # All it says is that there are no more rows.
+    has_notice: bool = False  # It has "No results" or the like somewhere, shown or not.
 
     @property
     def is_json(self) -> bool:
@@ -89,12 +90,13 @@ def look_of_html(source: str, rows: Sequence[str] | None, signs: Sequence[str]) 
         has_frame=_letters(text) > _letters(inside),
         is_blank=not (text or _CONTENT_TAG.search(source)),
         is_notice=bool(_NO_MORE.fullmatch(text)),
+        has_notice=_has_notice(text),
     )
 
 
 def says_nothing_found(text: str) -> bool:
     """For a notice that stands in the place of the rows, or is all that the page has."""
-    return len(text) <= SHORT and any(map(_NOTHING_FOUND.match, text.split(". ")))
+    return len(text) <= SHORT and _has_notice(text)
 
 
 def digest(content: object) -> str:
@@ -112,6 +114,10 @@ def loose_digest(rows: Sequence[str], wholes: Sequence[str]) -> str:
         if len(set(keys)) == len(keys) > 1 and all(map(_LETTER.search, keys)):
             return digest(sorted(keys))
     return digest([plain, [_SESSION.sub("", whole) for whole in wholes]])
+
+
+def _has_notice(text: str) -> bool:
+    return any(map(_NOTHING_FOUND.match, text.split(". ")))
 
 
 def _trouble_in(text: str, excepted: str = "") -> list[str]:

@@ -3,16 +3,23 @@
 A list ends only on evidence. What is not a page of the list is a failure, never its end.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from crawler.extraction.likeness import Likeness
 from crawler.extraction.looks import EMPTY_BODY, JSON_ARRAY, JSON_NULL, Look
 
 MOST_FAILURES_IN_A_ROW = 3  # Numbered pages go on past a failure, but not past so many.
 MOST_EMPTY_IN_A_ROW = 30
+MOST_ALIKE_IN_A_ROW = 20
 MOST_PAGES = 100_000
 NO_ROWS = "The page has no rows: the selectors match nothing on it."
+ALIKE = (
+    f"{MOST_ALIKE_IN_A_ROW} pages in a row have nearly the same rows, so the site may be repeating "
+    "its last page. Check the table's last rows, and give a closed range such as pages=1-50."
+)
 
 
 class End(StrEnum):
@@ -39,11 +46,14 @@ class Progress:
 
     pages: int = 0
     rows: int = 0
+    repeated_rows: int = 0  # Those of `rows` that the page before had too.
     most_rows: int = 0  # On one page.
     is_whole: bool = False  # The counts go back to its first page.
     total: int | None = None
     empty_in_a_row: int = 0
+    alike_in_a_row: int = 0
     failures_in_a_row: int = 0
+    fingerprint: Sequence[Sequence[str]] = ()  # Of the latest page with rows.
     last_with_rows: int = -1  # A page number.
     end: str = ""
     end_url: str = ""
@@ -61,6 +71,7 @@ class Seen(NamedTuple):
     has_next: bool = False  # A link or a cursor; for numbered pages, a further number.
     is_next_itself: bool = False
     is_repeat: bool = False
+    likeness: Likeness = Likeness()  # To the page before.
     is_known: bool = False  # With stop=known: the previous run had all its rows.
     is_list_absent: bool = False  # A JSON answer has not even its key, or has null and an error.
     says_empty: bool = False
@@ -68,6 +79,7 @@ class Seen(NamedTuple):
     total: int | None = None
     redirected_to: str = ""  # If a redirect led to some other page.
     is_at_login: bool = False
+    is_at_home: bool = False
 
 
 class Step(NamedTuple):
@@ -81,21 +93,32 @@ class Step(NamedTuple):
 
 def decide(progress: Progress, page: Seen) -> Step:
     """`progress` does not count this page yet."""
+    if not page.rows and has_total(progress):
+        return Step(end=End.TOTAL)
     if _stands_for_no_rows(page):
         step = Step(end=End.NO_ROWS)
     elif problem := _why_no_list_page(page):
         return problem
     elif page.rows == 0 or page.says_empty:
         step = _without_rows(progress, page)
-    elif page.is_repeat:
+    elif page.is_repeat or page.likeness.has_nothing_new:
         step = Step(end=End.REPEAT)
+    elif page.is_at_home:
+        return Step(failure=f"The page redirects to the home page, {page.redirected_to}.")
     else:
         step = _with_rows(progress, page)
     if step.end and not step.takes_rows and (page.number or 0) < progress.last_with_rows:
         return Step(failure=f"This is {step.end}, yet later pages have rows.")
+    if step.end in (End.REPEAT, End.EMPTY_RUN) and page.more and not has_total(progress):
+        return Step(failure=f"The list came to {step.end}, yet the site says that there is more.")
     if step.end and step.end not in (End.LAST_NUMBER, End.KNOWN):
         return shortfall(progress, page.total, (page.rows or 0) * step.takes_rows, step) or step
     return step
+
+
+def has_total(progress: Progress) -> bool:
+    """Say whether all the rows that the site states are in."""
+    return progress.is_whole and 0 < progress.rows - progress.repeated_rows == progress.total
 
 
 def shortfall(progress: Progress, total: int | None, new_rows: int, step: Step) -> Step | None:
@@ -160,16 +183,21 @@ def _without_rows(progress: Progress, page: Seen) -> Step:
         return Step(failure=NO_ROWS)
     if page.redirected_to and not page.is_first:
         return Step(failure=f"The page redirects to {page.redirected_to}, which has no rows.")
-    if is_linked and page.more is None:
+    if is_linked and page.more is None and (usual.has_notice or not page.look.has_notice):
         return Step(failure="The page has none of the expected rows, yet links to a next one.")
     return Step(takes_rows=True, end=End.NOTHING_FOUND) if page.is_first else Step(end=End.NO_ROWS)
 
 
 def _with_rows(progress: Progress, page: Seen) -> Step:
     total = progress.total if page.total is None else page.total
-    rows = progress.rows + (page.rows or 0)
+    rows = progress.rows + (page.rows or 0) - progress.repeated_rows - page.likeness.repeated_rows
     # A total that is already passed, or a site that says there is more, shows it to be wrong.
-    if rows == total and progress.is_whole and not page.more:
+    # So may a full page that names a next one: some totals stop at 10,000, or count one page.
+    is_full = page.is_first or page.rows == progress.most_rows
+    may_go_on = page.more or (
+        page.more is None and page.number is None and page.has_next and is_full
+    )
+    if rows == total and progress.is_whole and not may_go_on:
         return Step(True, End.TOTAL)
     if page.is_known:
         return Step(True, End.KNOWN)
@@ -183,6 +211,8 @@ def _with_rows(progress: Progress, page: Seen) -> Step:
         return Step(True, End.NO_NEXT)
     if page.is_next_itself and not page.look.is_json:
         return Step(True, End.LINK_BACK)
+    if page.likeness.is_alike and progress.alike_in_a_row + 1 >= MOST_ALIKE_IN_A_ROW:
+        return Step(True, failure=ALIKE)
     if progress.pages + 1 >= MOST_PAGES:
         return Step(True, failure=f"The list has not ended after {MOST_PAGES:,} pages.")
     return Step(True)

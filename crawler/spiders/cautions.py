@@ -2,7 +2,8 @@
 
 from scrapy.http import Response
 
-from crawler.extraction.extractor import Listing
+from crawler.extraction.extractor import Listing, Row
+from crawler.listing.ending import End, Progress, Seen
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.place import Place
 
@@ -16,6 +17,9 @@ class Cautions:
         self._posts_searches = (
             is_post and arguments.has_searches and "lists" not in arguments.values
         )
+        self._values, self._pages = arguments.values, arguments.numbered
+        self._is_one_range = "pages" in self._values and not arguments.has_many_lists
+        self._latest_rows: list[Row] = []
         self._searches: dict[str, str] = {}  # For each URL, the search that came to it first.
         self._warnings: dict[str, str] = {}
 
@@ -32,6 +36,60 @@ class Cautions:
                 f"Several searches led to {response.url}. If the site keeps the search in a "
                 "session, their rows are mixed up: make one run for each search.",
             )
+
+    def note_alone(self, response: Response, listing: Listing) -> None:
+        """Take note of a page of a closed range."""
+        if self._is_one_range and len(listing.rows) > 1 and listing.rows == self._latest_rows:
+            self._warnings.setdefault(
+                "same",
+                f"{response.url} has the same rows as another page. Either the list is shorter "
+                "than the range (an open range, pages=1-, finds its end), or the site ignores "
+                "the page number.",
+            )
+        self._latest_rows = listing.rows
+
+    def note_rows(self, url: str, progress: Progress, page: Seen) -> None:
+        """`progress` does not count this page yet."""
+        if page.likeness.repeated_rows and "key" not in self._values:
+            self._warnings.setdefault(
+                "overlap",
+                f"{url} has rows that the page before it had too, so the table has them twice. "
+                "They may be pinned, or the list may have shifted. -a key=FIELD keeps each once.",
+            )
+        if page.total is not None and (page.rows or 0) < page.total < (progress.total or 0):
+            self._warnings.setdefault(
+                "shrunk",
+                f"The site's total fell from {progress.total:,} to {page.total:,} at {url}. If "
+                "rows moved up to a page that had been read, the table lacks them.",
+            )
+        step = self._pages.open_from[1] if page.number and self._pages.open_from else 1
+        if page.rows and progress.most_rows > 1 and max(progress.most_rows, page.rows) < step:
+            self._warnings.setdefault(
+                "step",
+                f"pages goes in steps of {step}, but a page has only {progress.most_rows} rows. If "
+                f"it is an offset, rows were passed over: use steps of {progress.most_rows}.",
+            )
+
+    def note_end(
+        self, place: Place, progress: Progress, end: End, url: str, is_going_back: bool = False
+    ) -> None:
+        """`is_going_back`: the list has come to an earlier page than its last."""
+        is_lone_page = progress.pages == 1 and not place.name
+        if is_lone_page and (end is End.REPEAT or is_going_back):
+            advice = "Only its first page was read. If it has more, check how the next is named."
+        elif is_lone_page and end is End.TOTAL and place.number is not None:
+            advice = "Only its first page was read. Check that total counts more than one page."
+        elif end is End.OFFSITE:
+            advice = "To read the rest, start a crawl there."
+        elif end is End.EMPTY_RUN or (is_going_back and place.number is None):
+            advice = "The page before it named a next one, so rows may be missing."
+        elif is_going_back and progress.is_whole and progress.rows < (progress.total or 0):
+            advice = (
+                f"It has {progress.rows:,} of the {progress.total:,} rows that the site states."
+            )
+        else:
+            return
+        self._warnings.setdefault(end, f"A list ended at {end}: {url}. {advice}")
 
     def warnings(self) -> list[str]:
         return list(self._warnings.values())

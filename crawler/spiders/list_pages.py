@@ -26,6 +26,7 @@ from crawler.sources import SourceError, sitemaps
 from crawler.spiders import file_kinds
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.auto import AutoItems
+from crawler.spiders.cautions import Cautions
 from crawler.spiders.components import add_components
 from crawler.spiders.credentials import read_credentials
 from crawler.spiders.downloads import Downloads
@@ -65,7 +66,8 @@ class ListPagesSpider(Spider):
         self.run_plan: RunPlan = source.plan
         self.credentials = read_credentials(source) if self.sends_requests else None
         self.requests = RequestMaker(self, source)
-        self._reader, self._lists = PageReader(self._arguments, crawler.settings), Lists(crawler)
+        self._reader = PageReader(self._arguments, crawler.settings)
+        self._lists = Lists(crawler, Cautions(self._arguments))
         self._auto = AutoItems(crawler, source, self._reader)
         self.downloads = Downloads(crawler, source.arguments.downloads, self.requests, source.plan)
         self._pager = Pager(self._arguments, self.requests, self._lists)
@@ -220,8 +222,8 @@ class ListPagesSpider(Spider):
             return
         if await self._pager.is_past_end(place):
             raise Skip("past_end")
-        status = error.response.status if isinstance(error, HttpError) else None
-        step, onward = self._pager.failed(meta.first_url(request), place, status)
+        response = error.response if isinstance(error, HttpError) else None
+        step, onward = self._pager.failed(meta.first_url(request), place, response)
         for request in () if isinstance(error, Unsent) else onward:
             yield request
         if step.failure:

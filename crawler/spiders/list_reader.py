@@ -54,7 +54,12 @@ class ListReader:
 
     async def read(self, response: Response, place: Place) -> Reading:
         if self.is_paging(place):
-            return await self._read_in_turn(response, place)
+            reading = await self._read_in_turn(response, place)
+            if reading.step.failure and response.request and "redirect_urls" in response.meta:
+                # It must not claim where it landed, a login say: the next page to be sent there
+                # would pass for a duplicate, and so for the end.
+                response.request.dont_filter = True
+            return reading
         return Reading(Step(takes_rows=True), [], await self._read_alone(response))
 
     async def _read_alone(self, response: Response) -> list[Row]:
@@ -66,6 +71,7 @@ class ListReader:
         if not (listing.rows or listing.says_empty):
             raise PageError(f"{NO_ROWS} {listing.miss}".strip())
         self.matches.note_listing(listing)
+        self._pager.cautions.note_alone(response, listing)
         return listing.rows
 
     async def _read_in_turn(self, response: Response, place: Place) -> Reading:
@@ -83,7 +89,7 @@ class ListReader:
         except PageError as error:
             if is_past_end:
                 return Reading(Step(), [], [])
-            step, onward = self._pager.failed(url, place, response.status)
+            step, onward = self._pager.failed(url, place, response)
             is_decided = step.end or step.failure
             return Reading(step if is_decided else Step(failure=str(error)), onward, [])
         if not step.takes_rows:

@@ -18,6 +18,7 @@ from crawler.items import Outcome, SkippedUrl
 from crawler.ledger.database import Entry, Ledger, State
 from crawler.ledger.notes import Topic
 from crawler.listing.ending import End, Progress
+from crawler.spiders.cautions import Cautions
 from crawler.spiders.place import Place
 
 # So many lists that found nothing wait for some other to have rows. Then the selectors are blamed.
@@ -25,7 +26,8 @@ MOST_WAITING = 400
 
 
 class Lists:
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, cautions: Cautions) -> None:
+        self.cautions = cautions
         self._signals = crawler.signals
         self._recorder: Recorder | None = None
         self._ledger = Ledger(None)  # Until the run's is open; `scrapy parse` has none.
@@ -72,6 +74,10 @@ class Lists:
             if known and known.state in (State.QUEUED, State.TAKEN):
                 await self._wait(self._waiting[id])
 
+    def was_skipped(self, request: Request) -> bool:
+        known = self._recorder and self._ledger.find(self._recorder.backlog.page_id(request))
+        return bool(known and known.state is State.SKIPPED)
+
     def note_rows(self, look: Look) -> None:
         if self._any_look is None:
             self._any_look = look
@@ -104,9 +110,12 @@ class Lists:
         self._any_look = Look(*look) if look else None
 
     def _settled(self, entry: Entry, request: Request, outcome: Outcome) -> None:
-        # Such a redirect is settled before it reaches the spider.
-        if outcome == SkippedUrl("past_end") and "redirect_urls" in request.meta:
-            self._linked_back(request)
+        # A redirect to a known page is settled before it reaches the spider.
+        if outcome == SkippedUrl("past_end"):
+            progress = self.progress(Place.of(request.cb_kwargs))
+            is_open = progress.end in ("", End.FAILURE) and progress.end_number is None
+            if is_open or "redirect_urls" in request.meta:
+                self._linked_back(request)
         _wake(self._waiting.pop(entry.id, []))
 
     def _dropped(self, request: Request) -> None:
@@ -116,7 +125,8 @@ class Lists:
     def _linked_back(self, request: Request) -> None:
         progress = self.progress(place := Place.of(request.cb_kwargs))
         if progress.end in ("", End.FAILURE) or place.number is not None:
-            self.end(place, progress, End.LINK_BACK, meta.first_url(request))
+            self.end(place, progress, End.LINK_BACK, url := meta.first_url(request))
+            self.cautions.note_end(place, progress, End.LINK_BACK, url, is_going_back=True)
 
     def _stop_waiting_in_vain(self) -> None:
         if (waiting := len(self._waiting_for_rows)) and (recorder := self._recorder):

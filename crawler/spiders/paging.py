@@ -11,12 +11,12 @@ from scrapy.http import Response
 from crawler.core import meta
 from crawler.core.failures import PageError
 from crawler.extraction.extractor import Listing
+from crawler.extraction.likeness import Fingerprint
 from crawler.listing import ending, searches
 from crawler.listing.ending import End, Progress, Seen, Step
 from crawler.listing.links import next_in_link_header
 from crawler.listing.template import Unfit
 from crawler.spiders.arguments import Arguments
-from crawler.spiders.cautions import Cautions
 from crawler.spiders.known import KnownPages
 from crawler.spiders.lists import Lists
 from crawler.spiders.place import Place
@@ -26,6 +26,7 @@ from crawler.spiders.requests import RequestMaker
 PAGES_BEFORE_AHEAD, MOST_AHEAD = 5, 4
 _GONE = (404, 410)
 _CAPPED = (400, 403, 416, 422)  # How sites refuse a page that is too far into the results.
+_NO_SUCH_PAGE = re.compile(rb"invalid_page_number|page\b[^.]{0,20} out of (?:range|bounds)", re.I)
 _LOGIN_PATH = re.compile(r"log-?in|sign-?in|sso\b|auth\b|captcha|challenge", re.IGNORECASE)
 
 
@@ -33,7 +34,7 @@ class Pager:
     def __init__(self, arguments: Arguments, requests: RequestMaker, lists: Lists) -> None:
         self._arguments, self._requests, self._lists = arguments, requests, lists
         self._pages = arguments.numbered
-        self.cautions = Cautions(arguments)
+        self.cautions = lists.cautions
         self.known: KnownPages | None = None
         # Searches run side by side, so need less of it.
         searches_at_once = (
@@ -71,47 +72,76 @@ class Pager:
         name = f"{url} {place.round}" if place.round else url
         owners = self._lists.pages_with(place, listing.digests)
         is_repeat = bool(owners) and name not in owners and not place.is_first
+        if is_repeat and place.number == 1:  # The site counts from 1, and took 0 for that.
+            listing.rows = []
+            return Step(takes_rows=True), self._ahead(place)
         if name in owners:  # It is being read again, and has been counted.
             progress.pages, progress.rows = progress.pages - 1, progress.rows - len(listing.rows)
         onward = place.after(listing.look if listing.rows or place.is_first else None)
+        if place.number == 0 and [r.url for r in self._ahead(onward)] == [response.url] != [url]:
+            onward = replace(onward, number=self._pages.after(0))  # It redirected 0 to that.
         next_page = None if place.number is not None else self._linked(response, onward, listing)
         page = self._seen(response, place, listing, next_page)._replace(is_repeat=is_repeat)
+        if not (name in owners or place.is_first):
+            before = Fingerprint(*progress.fingerprint)
+            page = page._replace(likeness=listing.fingerprint.likeness_to(before))
         step = ending.decide(progress, page)
         if step.failure == ending.NO_ROWS and place.is_first and self._arguments.has_many_lists:
             page = page._replace(usual=await self._lists.look_of_any_rows())
             step = ending.decide(progress, page)
         if step.failure == ending.NO_ROWS or (step.failure and listing.look.is_json):
             step = step._replace(failure=f"{step.failure} {listing.miss}".strip())
-        self._count(progress, page, step)
         self.cautions.note(response, place, listing)
+        if step.takes_rows:
+            self.cautions.note_rows(url, progress, page)
+        _count(progress, page, step)
         if step.takes_rows and page.rows != 0:
+            progress.fingerprint = listing.fingerprint
             self._lists.claim(place, listing.digests, name)
             self._lists.note_rows(listing.look)
         if step.failure:
             return step, self._after_failure(place, progress, url, step)
         if step.end:
+            is_going_back = step.end is End.REPEAT and not page.likeness.is_alike
+            self.cautions.note_end(
+                place, progress, step.end, url, is_going_back and bool(page.rows)
+            )
             self._lists.end(place, progress, step.end, url)
             return step, []
+        if is_reopened := progress.end == End.FAILURE and progress.end_number == place.number:
+            progress.end_number = None
         self._lists.save(place, progress)
         if place.number is not None:
-            return step, self._ahead(onward, progress, len(listing.rows))
+            ahead = self._ahead(onward, progress, len(listing.rows))
+            for request in ahead if is_reopened else ():  # They seemed to lie past the end.
+                request.dont_filter = self._lists.was_skipped(request)
+            return step, ahead
         assert next_page
         if page.is_next_itself:  # A scroll: the same request brings the next rows.
             next_page.dont_filter = True
             next_page.meta[meta.IS_SCROLL] = response.meta[meta.IS_SCROLL] = True
             next_page.cb_kwargs["round"] = place.round + 1
         elif not self._requests.may_follow(next_page.url, place.home):
+            self.cautions.note_end(place, progress, End.OFFSITE, next_page.url)
             self._lists.end(place, progress, End.OFFSITE, next_page.url)
             return step, []
         return step, [next_page]
 
-    def failed(self, url: str, place: Place, status: int | None) -> tuple[Step, list[Request]]:
+    def failed(
+        self, url: str, place: Place, response: Response | None
+    ) -> tuple[Step, list[Request]]:
         """Decide on a page that could not be fetched or read."""
         progress, step = self._lists.progress(place), Step()
-        is_gone = status in (*_GONE, 204) and place.number is not None and not place.is_first
+        status = response.status if response else None
+        is_gone = status in (*_GONE, 204, 416) or bool(
+            response and status in (400, 422) and _NO_SUCH_PAGE.search(response.body[:1000])
+        )
+        is_gone &= place.number is not None and not place.is_first
         if is_gone and (place.number or 0) > progress.last_with_rows:
             step = Step(end=End.NOT_FOUND)
-        if status in (*_GONE, 204, *_CAPPED):
+        if status in (*_GONE, 204, *_CAPPED) and ending.has_total(progress):
+            step = Step(end=End.TOTAL)
+        elif status in (*_GONE, 204, *_CAPPED):
             step = ending.shortfall(progress, None, 0, step) or step
         if step.end:
             self._lists.end(place, progress, step.end, url)
@@ -142,6 +172,9 @@ class Pager:
             more=listing.more,
             total=listing.total,
             redirected_to=response.url if is_elsewhere else "",
+            is_at_home=is_elsewhere
+            and not place.is_first
+            and response.url == urljoin(response.url, "/"),
             is_at_login=is_moved and bool(_LOGIN_PATH.search(urlsplit(response.url).path)),
         )
 
@@ -179,17 +212,6 @@ class Pager:
         except Unfit as error:
             raise PageError(f"{error}.") from None
 
-    def _count(self, progress: Progress, page: Seen, step: Step) -> None:
-        if step.takes_rows:
-            progress.pages += 1
-            progress.rows += page.rows or 0
-            progress.most_rows = max(progress.most_rows, page.rows or 0)
-            progress.total = progress.total if page.total is None else page.total
-            progress.empty_in_a_row = progress.empty_in_a_row + 1 if page.rows == 0 else 0
-            progress.failures_in_a_row = 0
-            if page.rows != 0 and page.number is not None:
-                progress.last_with_rows = max(progress.last_with_rows, page.number)
-
     def _after_failure(
         self, place: Place, progress: Progress, url: str, step: Step
     ) -> list[Request]:
@@ -223,6 +245,20 @@ class Pager:
                 request.meta[meta.IS_AHEAD] = count > 1
                 requests.append(request)
         return requests
+
+
+def _count(progress: Progress, page: Seen, step: Step) -> None:
+    if step.takes_rows:
+        progress.pages += 1
+        progress.rows += page.rows or 0
+        progress.repeated_rows += page.likeness.repeated_rows
+        progress.most_rows = max(progress.most_rows, page.rows or 0)
+        progress.total = progress.total if page.total is None else page.total
+        progress.empty_in_a_row = progress.empty_in_a_row + 1 if page.rows == 0 else 0
+        progress.alike_in_a_row = progress.alike_in_a_row + 1 if page.likeness.is_alike else 0
+        progress.failures_in_a_row = 0
+        if page.rows != 0 and page.number is not None:
+            progress.last_with_rows = max(progress.last_with_rows, page.number)
 
 
 def _is_same(request: Request, other: Request) -> bool:

@@ -204,3 +204,86 @@ def test_a_hidden_blank_row_is_no_row_on_the_page_past_the_end(work, serve):
     site = serve(lambda hit: shop.list_page(hit.page, 3 * (hit.page < 3)) + blank)
     work.crawl(url=site.template, pages="1-", **shop.ROWS)
     assert (collected(work), work.lines("failed")) == (shop.names([1, 2]), [])
+
+
+def ends_of(work):
+    return {each["list"]: each["end"] for each in work.summary()["list_ends"]["lists"]}
+
+
+def test_open_ranges_of_real_sites(work, serve):
+    """Each search is a list of its own, with three pages."""
+
+    def respond(hit):
+        kind, page = hit.query["kind"], hit.page
+        if page == 0 and kind == "zero-redirects":
+            return redirect(f"/list?kind={kind}&page=1")
+        if page <= 3:
+            return batch(max(page, 1), None)
+        stamped = [{"name": name, "at": 1000 * page + n} for n, name in enumerate(["Anna", "Bert"])]
+        return {
+            "wordpress": Reply('{"code": "rest_post_invalid_page_number"}', 400),
+            "416": status(416),
+            "back": redirect(f"/list?kind={kind}&page=3"),
+            "stamped": as_json({"data": stamped}),
+        }.get(kind, status(404))
+
+    ends = {
+        "zero-redirects": "a page that was not found",
+        "wordpress": "a page that was not found",
+        "416": "a page that was not found",
+        "back": "a link or redirect to an earlier page",
+        "stamped": "a failure",
+    }
+    url = serve(respond).url + "/list?kind={kind}&page={page}"
+    work.crawl(url=url, pages="0-", each__kind=",".join(ends), items="data")
+    assert ends_of(work) == {f"kind={kind}": end for kind, end in ends.items()}
+    rows = Counter(item["name"] for item in work.lines("items") if "at" not in item)
+    assert rows == dict.fromkeys(shop.names([1, 2, 3]), len(ends))
+    (failure,) = work.lines("failed")
+    assert "nearly the same rows" in failure["error"]
+
+
+@pytest.mark.parametrize("fault", [redirect("/login"), as_json({"data": [], "total": 45})])
+def test_retry_goes_on_after_every_later_page_failed_alike(work, serve, fault):
+    faults = [fault]
+
+    def respond(hit):
+        if hit.path == "/login":
+            return "<input type=password>"
+        rows = [{"name": name} for name in shop.names([hit.page])]
+        return faults[0] if faults and hit.page > 8 else as_json({"data": rows, "total": 45})
+
+    work.crawl(url=serve(respond).template, pages="1-", items="data", total="total")
+    faults.clear()
+    work.crawl("retry")
+    assert (collected(work), work.lines("failed")) == (shop.names(range(1, 16)), [])
+
+
+def test_a_table_that_may_be_wrong_gets_a_warning(work, serve):
+    """A pinned row, a total that falls, and a cursor that expires and leads to the start."""
+
+    def respond(hit):
+        page = {"b": 2, "c": 3}.get(hit.query.get("after"), 1)
+        rows = [{"name": name} for name in ["Pinned", *shop.names([page])]]
+        return as_json({"data": rows, "cursor": "bcd"[page - 1], "total": 12 - page})
+
+    work.crawl(url=serve(respond).url, **API, total="total")
+    twice, fell, went_back = work.summary()["warnings"]
+    assert "the table has them twice" in twice
+    assert "fell from 11 to 10" in fell
+    assert "rows may be missing" in went_back
+
+
+@pytest.mark.parametrize(
+    ("pages", "last", "warning"),
+    [
+        ("1-", 1, "Only its first page was read"),
+        ("1-2", 1, "has the same rows as another page"),
+        ("0-:5", 5, "use steps of 3"),
+    ],
+)
+def test_pages_that_do_not_fit_the_site_get_a_warning(work, serve, pages, last, warning):
+    site = serve(lambda hit: shop.list_page(min(hit.page, last)))
+    work.crawl(url=site.template, pages=pages, **shop.ROWS)
+    (said,) = work.summary()["warnings"]
+    assert warning in said

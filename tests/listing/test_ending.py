@@ -6,6 +6,7 @@ import pytest
 
 from crawler.extraction.extractor import Extractor, Page
 from crawler.extraction.fields import Field
+from crawler.extraction.likeness import Likeness
 from crawler.extraction.selectors import Selector
 from crawler.listing.ending import MOST_EMPTY_IN_A_ROW, MOST_PAGES, End, Progress, Seen, decide
 
@@ -73,6 +74,10 @@ def decision(extractor, usual, body, progress=None, **facts):
         (shop("<input type=password>"), {"number": 2}, FAILS),
         (shop("<li>b").partition("</ul>")[0], {}, FAILS),
         (shop(NEXT), {}, FAILS),
+        (shop("No results found" + NEXT), {}, End.NO_ROWS),
+        (shop("Timed out. No results" + NEXT), {}, FAILS),
+        (shop("<li>b"), {"number": 2, "is_at_home": True}, FAILS),
+        (shop("<li>b"), {"number": 2, "is_repeat": True, "more": True}, FAILS),
         (shop(""), {"number": 2, "redirected_to": "/home"}, FAILS),
         (shop("Something went wrong"), {"says_empty": True}, End.NOTHING_FOUND),
         (shop("<li>b" + NEXT), {"more": False}, End.NO_MORE),
@@ -91,6 +96,10 @@ def test_after_an_html_page(body, facts, expected):
         ({"data": [], "cursor": "c"}, {}, GOES_ON),
         ({"data": []}, {}, End.NO_ROWS),
         ({"data": None}, {}, End.NO_ROWS),
+        ({"data": False}, {"number": 2}, End.NO_ROWS),
+        ({"data": {}}, {"number": 2}, End.NO_ROWS),
+        ({"data": ""}, {"number": 2}, End.NO_ROWS),
+        ({"data": {"error": "Busy"}}, {"number": 2}, FAILS),
         ({"kind": "list"}, {}, End.NO_ROWS),
         ({"data": [2], "cursor": "c"}, {"is_next_itself": True}, GOES_ON),
         ({"data": [], "cursor": "c"}, {"is_next_itself": True}, End.NO_ROWS),
@@ -146,6 +155,9 @@ def test_a_first_page(body, facts, expected):
         ({"pages": MOST_PAGES - 1}, {"data": [1], "cursor": 1}, {}, FAILS),
         ({"last_with_rows": 9}, {"data": []}, {"number": 4}, FAILS),
         ({"rows": 9, "total": 10}, {"data": [1], "cursor": 1}, {}, End.TOTAL),
+        ({"rows": 9, "total": 10, "most_rows": 1}, {"data": [1], "cursor": 1}, {}, GOES_ON),
+        ({"rows": 10, "total": 10}, {"error": "No such cursor"}, {}, End.TOTAL),
+        ({"rows": 9, "total": 10, "repeated_rows": 1}, {"data": [1]}, {"number": 4}, GOES_ON),
         ({"rows": 9, "total": 5}, {"data": [1], "cursor": 1}, {}, GOES_ON),
         ({"rows": 5, "total": 10}, {"data": [1]}, {}, "incomplete"),
         ({"rows": 5, "total": 10}, {"data": []}, {"number": 4}, "incomplete"),
@@ -178,3 +190,30 @@ def test_rows_that_come_again(first, second, is_repeat):
     extractor = Extractor(Selector.parse("items", "li"), fields)
     shared = set(read(extractor, first).digests) & set(read(extractor, second).digests)
     assert bool(shared) == is_repeat
+
+
+def people(*names, **columns):
+    rows = [{"name": name} for name in names]
+    for column, cells in columns.items():
+        rows = [row | {column: cell} for row, cell in zip(rows, cells, strict=True)]
+    return {"data": rows}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (people("Rules", "Anna", "Bert"), people("Rules", "Cleo", "Dora"), Likeness(1)),
+        (people("Rules", "Anna"), people("Rules"), Likeness(1, True, True)),
+        (people("Anna", "Bert", "Ad 1"), people("Anna", "Bert", "Ad 2"), Likeness(2, False, True)),
+        (
+            people("Anna", "Bert", at=[1001, 1002]),
+            people("Anna", "Bert", at=[1003, 1004]),
+            Likeness(0, False, True),
+        ),
+        (people("Anna", "Bert", rank=[1, 2]), people("Cleo", "Dora", rank=[1, 2]), Likeness()),
+        (people("Anna", "Anna", "Bert"), people("Bert"), Likeness()),
+    ],
+)
+def test_how_like_the_page_before_a_page_is(first, second, expected):
+    before, page = (read(JSON, body).fingerprint for body in (first, second))
+    assert page.likeness_to(before) == expected
