@@ -39,6 +39,7 @@ class Listing:
     rows: list[Row]
     miss: str = ""  # If `items` matched nothing, a sentence on what came nearest.
     says_empty: bool = False
+    had_rows: bool = False  # Beside that notice, so they are taken for suggestions.
     remarks: Remarks | None = None
     # Only when paging.
     next: str | None = None
@@ -165,6 +166,7 @@ class Extractor:
             and markers.is_true(empty)
             and (not listing.rows or document.shows(self.empty.selector))
         ):
+            listing.had_rows = bool(self.items and listing.rows)
             listing.rows, listing.says_empty = [], True
 
     def _read_for_paging(

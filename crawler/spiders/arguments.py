@@ -101,6 +101,11 @@ class Arguments:
         return self.has_searches or "lists" in self.values
 
     @property
+    def has_sessions(self) -> bool:
+        """A site may keep what a form asked for in the session, so each search gets its own."""
+        return self.has_searches and bool(self.template.form) and "lists" not in self.values
+
+    @property
     def _takes_cursor(self) -> bool:
         return self.template.uses(CURSOR)
 

@@ -2,8 +2,10 @@
 
 from scrapy.http import Response
 
+from crawler.core import meta
 from crawler.extraction.extractor import Listing, Row
 from crawler.listing.ending import End, Progress, Seen
+from crawler.listing.template import PAGE, Call
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.place import Place
 
@@ -12,25 +14,23 @@ MOST_REMEMBERED = 1000
 
 class Cautions:
     def __init__(self, arguments: Arguments) -> None:
-        template = arguments.template
-        is_post = bool(template.form) or template.json is not None
-        self._posts_searches = (
-            is_post and arguments.has_searches and "lists" not in arguments.values
-        )
         self._values, self._pages = arguments.values, arguments.numbered
         self._is_one_range = "pages" in self._values and not arguments.has_many_lists
         self._latest_rows: list[Row] = []
-        self._searches: dict[str, str] = {}  # For each URL, the search that came to it first.
+        self._template = arguments.template
+        self._has_searches = arguments.has_searches and "lists" not in arguments.values
+        self._first_at: dict[tuple[str, bytes], Call] = {}  # By URL and cookies.
         self._warnings: dict[str, str] = {}
 
     def note(self, response: Response, place: Place, listing: Listing) -> None:
+        self._note_notice(response, listing)
         if not listing.rows:
             return
         if listing.look.is_json and listing.look.signs:
             self._warnings.setdefault(
                 "errors", f"{response.url} states errors beside its rows, so some may lack values."
             )
-        if self._is_another_searchs(response, place):
+        if self._has_searches and self._is_another_searchs(response, place):
             self._warnings.setdefault(
                 "session",
                 f"Several searches led to {response.url}. If the site keeps the search in a "
@@ -39,6 +39,7 @@ class Cautions:
 
     def note_alone(self, response: Response, listing: Listing) -> None:
         """Take note of a page of a closed range."""
+        self._note_notice(response, listing)
         if self._is_one_range and len(listing.rows) > 1 and listing.rows == self._latest_rows:
             self._warnings.setdefault(
                 "same",
@@ -91,16 +92,27 @@ class Cautions:
             return
         self._warnings.setdefault(end, f"A list ended at {end}: {url}. {advice}")
 
+    def _note_notice(self, response: Response, listing: Listing) -> None:
+        if listing.had_rows:
+            self._warnings.setdefault(
+                "empty",
+                f"empty matches on pages that have rows, such as {response.url}. They are left "
+                "out as mere suggestions; if they are results, narrow that selector.",
+            )
+
     def warnings(self) -> list[str]:
         return list(self._warnings.values())
 
     def _is_another_searchs(self, response: Response, place: Place) -> bool:
-        asked = response.request
-        if not (self._posts_searches and asked and asked.method == "GET"):
+        asked, headers = response.request, response.meta.get(meta.HEADERS, {})
+        assert asked
+        has_users_cookie = "cookie" in map(str.lower, headers)
+        cookies = b"the user's" if has_users_cookie else asked.headers.get("Cookie")
+        is_linked = not place.is_first or "redirect_urls" in response.meta
+        if not (cookies and is_linked and asked.method == "GET"):
             return False
-        if len(self._searches) < MOST_REMEMBERED:
-            self._searches.setdefault(response.url, place.name)
-        return "Cookie" in asked.headers and self._searches.get(response.url) not in (
-            None,
-            place.name,
-        )
+        search = self._template.knowing(place.columns).fill(place.columns | {PAGE: 1})
+        if len(self._first_at) < MOST_REMEMBERED:
+            self._first_at.setdefault((response.url, cookies), search)
+        first = self._first_at.get((response.url, cookies), search)
+        return (first.url, first.body) != (search.url, search.body)

@@ -4,13 +4,18 @@ from scrapy.settings import Settings
 
 from crawler.middlewares.past_end import PastEndMiddleware
 from crawler.middlewares.same_file import SameFileMiddleware
+from crawler.middlewares.sessions import SessionsMiddleware
 from crawler.spiders.accept import accept_json
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.fingerprints import SearchFingerprinter
 
 
 def add_components(arguments: Arguments, settings: Settings) -> None:
-    for ours in [PastEndMiddleware, *[SameFileMiddleware] * bool(arguments.downloads)]:
+    for ours in [
+        PastEndMiddleware,
+        *[SameFileMiddleware] * bool(arguments.downloads),
+        *[SessionsMiddleware] * arguments.has_sessions,
+    ]:
         settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", ours, 60)
     accept_json(arguments.extractor, settings)
     is_auto = arguments.values.get("items") == "auto"

@@ -19,7 +19,7 @@ from crawler.spiders.place import Place
 from crawler.spiders.start import Beginning, Start
 
 FOLLOW_UP_PRIORITY = 1  # Before further start URLs, so that rows are completed early.
-_FOR_HEADERS = (meta.HEADERS, meta.HOME)
+_FOR_HEADERS = (meta.HEADERS, meta.HOME, "cookiejar")
 
 
 class RequestMaker:
@@ -88,6 +88,7 @@ class RequestMaker:
             request.callback = self._spider.parse_detail
             request.cb_kwargs.clear()
             request.cb_kwargs["item"] = item
+            request.meta.update(self._session(place))
             # Two rows may share a detail page, and each must become an item.
             request.dont_filter, request.priority = True, FOLLOW_UP_PRIORITY
         return request
@@ -152,12 +153,15 @@ class RequestMaker:
         if request.url != url:
             request.meta[meta.INPUT_URL] = url
         if place.columns:
-            request.meta[meta.SEARCH] = place.name
+            request.meta.update(self._session(place) | {meta.SEARCH: place.name})
         if call.headers:
             request.meta[meta.HEADERS] = call.headers
         if call.headers or self._arguments.environment:
             request.meta[meta.HOME] = place.home or host_of(url)
         return request
+
+    def _session(self, place: Place) -> dict[str, str]:
+        return {"cookiejar": place.name} if self._arguments.has_sessions else {}
 
     def _reject(self, url: str, where: str, problem: str) -> Request | None:
         if self.recorder:

@@ -1,8 +1,12 @@
 """Many searches in one run, POST, totals and categories."""
 
 import json
+from types import SimpleNamespace
 from urllib.parse import parse_qs
 
+from scrapy import Request
+
+from crawler.middlewares.sessions import MOST_JARS, SessionsMiddleware
 from tests.support import shop
 from tests.support.site import Reply, redirect, status
 
@@ -119,9 +123,41 @@ def test_shards_split_the_searches(work, serve):
 
 def test_searches_that_may_share_a_session_are_reported(work, serve):
     results = redirect("/results", Set_Cookie="session=1")
-    site = serve(lambda hit: results if hit.body else shop.list_page(1))
-    work.crawl(url=site.url, form__q="{q}", each__q="a,b", **shop.ROWS)
-    assert "keeps the search in a session" in str(work.summary()["warnings"])
+    site = serve(lambda hit: results if hit.body or hit.query else shop.list_page(1))
+    for search in ({"url": site.url, "form__q": "{q}"}, {"url": site.url + "/?q={q}"}):
+        work.crawl(**search, each__q="a,b", **shop.ROWS)
+        assert "keeps the search in a session" in str(work.summary()["warnings"])
+
+
+def test_each_search_of_a_form_has_a_session_of_its_own(work, serve):
+    def respond(hit):
+        if hit.body:
+            return redirect("/results", Set_Cookie=hit.body.decode())
+        q, link = hit.headers["Cookie"], "" if hit.page else "<a id=next href=?page=2>Next</a>"
+        return f"<li><b>{q} {hit.page}</b><a href=/row>More</a></li>{link}"
+
+    rows = {"items": "li", "field__row": "b", "follow": "a", "detail__seen": "b", "next": "#next"}
+    work.crawl(url=serve(respond).url, form__q="{q}", each__q="a,b,c", **rows)
+    expected = [(q, f"q={q} {page}", f"q={q} 0") for q in "abc" for page in (0, 2)]
+    assert found(work, "q", "row", "seen") == expected
+    assert not work.summary()["warnings"]
+
+
+def test_only_the_sessions_in_recent_use_are_kept():
+    cookies = SimpleNamespace(jars={})
+    sessions = SessionsMiddleware(SimpleNamespace(get_downloader_middleware=lambda kind: cookies))
+    for number in range(2 * MOST_JARS):
+        for name in ("long", number):
+            sessions.process_request(Request("http://127.0.0.1/", meta={"cookiejar": name}))
+            cookies.jars.setdefault(name, number)
+    assert cookies.jars["long"] == 0
+    assert len(cookies.jars) <= MOST_JARS + 1
+
+
+def test_rows_that_empty_leaves_out_are_reported(work, serve):
+    site = serve(lambda hit: "<p class=count>1 result</p><li>Tea</li>")
+    work.crawl(url=site.url, items="li", field__name="xpath:.", empty=".count")
+    assert "empty matches on pages that have rows" in str(work.summary()["warnings"])
 
 
 def test_the_errors_that_an_api_states_with_200_are_reported(work, serve):
