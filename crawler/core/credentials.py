@@ -23,6 +23,8 @@ class Credentials:
     ) -> None:
         self.environment, self._names = environment, names
         self._login = _login_of(url) if host_of(url) and "${" in _login_of(url) else ""
+        if self._login:
+            environment.hide_also("LOGIN_IN_BASE64", _in_base64(environment.fill_url(self._login)))
         self._is_scheme_given = url.lower().startswith(("http://", "https://"))
         self._is_https_given = url.lower().startswith("https://")
         self._start_origins: set[tuple[bool, str]] = set()  # Whether it is https, and the host.
@@ -46,8 +48,7 @@ class Credentials:
             body = fill(body.decode()).encode()
         url = environment.fill_url(request.url)
         if login := _login_of(url) or environment.fill_url(self._login):
-            name, _, password = map(unquote, login.partition(":"))
-            headers["Authorization"] = b"Basic " + b64encode(f"{name}:{password}".encode())
+            headers["Authorization"] = f"Basic {_in_base64(login)}"
             url = url.replace(f"{login}@", "", 1)
         cookies = environment.fill_text((headers.get("Cookie") or b"").decode("latin-1"))
         if cookies:
@@ -73,6 +74,11 @@ def _is_https(url: str) -> bool:
 def _login_of(url: str) -> str:
     login = _LOGIN.match(url, url.find("://") + 3)
     return login[1] if login else ""
+
+
+def _in_base64(login: str) -> str:
+    name, _, password = map(unquote, login.partition(":"))
+    return b64encode(f"{name}:{password}".encode()).decode()
 
 
 def _with_cookies(users: str, sites: str) -> str:

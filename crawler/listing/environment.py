@@ -44,6 +44,11 @@ class Environment:
             data = echo.sub(lambda m: _placeholder(name, value, m), data)  # noqa: B023
         return data
 
+    def hide_also(self, name: str, value: str) -> None:
+        """For text that is made from a value, and would give it away."""
+        self._values = {**self._values, name: value}
+        self._echoes.append((name, _echo(value, ["Basic "])))
+
     def hide_text(self, text: str) -> str:
         return self.hide(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
 

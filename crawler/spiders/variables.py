@@ -1,6 +1,7 @@
 """The arguments that shape a request: `{NAME}`, `each`, `json`, `form` and `header`."""
 
 import json
+import os
 import re
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
@@ -13,6 +14,7 @@ from crawler.listing.template import CURSOR, ENVIRONMENT, PAGE, Template, Unfit
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SECRET_HOST = re.compile(r"\$\{|\w+://(?:[^/?#]*@)?+[^/?#]*\$\{")
+_WITHOUT_BRACES = re.compile(r"\$([A-Z]\w+)")
 _NOT_FOR_USERS = {
     "user-agent": "we do not disguise ourselves; -s CONTACT=… adds your address to it",
     **dict.fromkeys(("host", "content-length", "transfer-encoding"), "it is set for you"),
@@ -92,6 +94,8 @@ def doubtful_names(template: Template) -> Iterator[str]:
             if name == CURSOR:
                 fix = "To fill it, give next=SELECTOR of the cursor."
             yield f"{{{name}}} is no variable, so it is sent as it stands. {fix}"
+    for name in sorted(os.environ.keys() & _WITHOUT_BRACES.findall(" ".join(template.texts))):
+        yield f"${name} is sent as it stands. For the environment variable, write ${{{name}}}."
 
 
 def _check_headers(template: Template) -> None:

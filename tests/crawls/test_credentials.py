@@ -200,3 +200,11 @@ def test_a_retry_with_refused_credentials_keeps_its_failures(work, serve):
     work.environment["TOKEN"] = SECRET
     work.crawl("retry")
     assert (len(work.lines("items")), work.lines("failed")) == (4, [])
+
+
+def test_a_login_is_hidden_in_base64_too_and_missing_braces_are_reported(work, serve):
+    work.environment["PASSWORD"] = "correct-horse-9"
+    site = serve(lambda hit: f"<title>{hit.headers['Authorization']}</title>")
+    log = work.crawl(url=f"http://me:${{PASSWORD}}@{site.host}/?key=$PASSWORD")
+    assert work.lines("items")[0]["title"] == "Basic ${LOGIN_IN_BASE64}"
+    assert "For the environment variable, write ${PASSWORD}" in log
