@@ -1,10 +1,13 @@
 """Signs that a list's rows may be wrong, although each of its pages looks fine."""
 
+from collections.abc import Iterator
+
 from scrapy.http import Response
 
 from crawler.core import meta
 from crawler.extraction.extractor import Listing, Row
 from crawler.listing.ending import End, Progress, Seen
+from crawler.listing.ignored import FirstPage, makes_no_difference
 from crawler.listing.template import PAGE, Call
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.place import Place
@@ -20,10 +23,16 @@ class Cautions:
         self._template = arguments.template
         self._has_searches = arguments.has_searches and "lists" not in arguments.values
         self._first_at: dict[tuple[str, bytes], Call] = {}  # By URL and cookies.
+        self._each = arguments.each
+        self._first_pages: list[FirstPage] = []
         self._warnings: dict[str, str] = {}
 
     def note(self, response: Response, place: Place, listing: Listing) -> None:
         self._note_notice(response, listing)
+        if self._has_searches and place.is_first and len(self._first_pages) < MOST_REMEMBERED:
+            sent = self._template.mentions() - {PAGE}
+            variables = {name: value for name, value in place.columns.items() if name in sent}
+            self._first_pages.append((variables, listing.digests[0] if listing.rows else ""))
         if not listing.rows:
             return
         if listing.look.is_json and listing.look.signs:
@@ -101,7 +110,18 @@ class Cautions:
             )
 
     def warnings(self) -> list[str]:
-        return list(self._warnings.values())
+        return [*self._warnings.values(), *self._ignored_variables()]
+
+    def _ignored_variables(self) -> Iterator[str]:
+        pages = self._first_pages
+        sent = pages[0][0] if pages else {}
+        from_inputs = [name for name in sent if name not in self._each]
+        for names in (from_inputs, *([name] for name in sent if name in self._each)):
+            if makes_no_difference(names, pages):
+                yield (
+                    f"Searches that differ in {', '.join(names)} began with the same rows. The "
+                    "site may ignore it: check the name of its parameter or form field."
+                )
 
     def _is_another_searchs(self, response: Response, place: Place) -> bool:
         asked, headers = response.request, response.meta.get(meta.HEADERS, {})

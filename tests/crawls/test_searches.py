@@ -183,3 +183,11 @@ def test_a_field_or_detail_named_as_a_variable_stays_apart_from_it(work, serve):
     pages["/"] = pages["/"].replace("Nurse", "Matron")
     work.crawl(**job, key="input_city,id")
     assert [change["was"] for change in work.lines("changes")] == [{"q": "Nurse"}]
+
+
+def test_a_variable_that_the_site_ignores_is_reported(work, serve):
+    site = serve(lambda hit: f"<li><b>{hit.query['q']}</b></li>")
+    search = {"url": site.url + "/?q={q}&ctiy={city}", "each__q": "a,b", "each__city": "x,y"}
+    work.crawl(**search, items="li", field__name="b")
+    [warning] = work.summary()["warnings"]
+    assert "differ in city began with the same rows" in warning
