@@ -190,8 +190,8 @@ class Extractor:
             listing.look = looks.look_of_html(page.text, texts if self.wants_rows else None, signs)
             if self.items and len(texts) == 1 and not document.shows(self.items):
                 listing.look = listing.look._replace(has_hidden_row_only=True)
-            if len(texts) == 1 and looks.says_nothing_found(texts[0]):
-                listing.rows = []
+            if len(texts) in (1, 2) and looks.says_nothing_found(texts[-1]):  # Or under a header.
+                listing.rows = rows[:-1]
             elif not self.wants_rows and len(page.text) < 100_000:
                 listing.says_empty = looks.says_nothing_found(words_of(page.text))
         if self.wants_rows:

@@ -30,7 +30,9 @@ _HONEST_ERROR = re.compile(
 _NOTHING_FOUND = re.compile(
     r"(?:sorry\W+|there (?:are|were) )?(?:nothing (?:was )?found|(?:no|0) (?:more |matching )?"
     r"(?:results?|records?|products?|items?|entries|rows|data|matches)"
-    r"(?:\W*$| (?:were |was )?found| available| to (?:show|display)| for | on | match))",
+    r"(?:\W*$| (?:were |was )?found| available| to (?:show|display)| for | on | match))"
+    r"|keine (?:ergebnisse|treffer|einträge)|aucun résultat|no se encontraron|nessun risultato"
+    r"|nenhum resultado|geen resultaten|ничего не найдено|暂无(?:数据|记录)",
     re.IGNORECASE,
 )
 _NO_MORE = re.compile(

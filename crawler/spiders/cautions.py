@@ -66,6 +66,12 @@ class Cautions:
                 f"{url} has rows that the page before it had too, so the table has them twice. "
                 "They may be pinned, or the list may have shifted. -a key=FIELD keeps each once.",
             )
+        if page.rows and page.look.has_notice and page.usual and not page.usual.has_notice:
+            self._warnings.setdefault(
+                "notice",
+                f"{url} says that it found nothing, yet has rows. If they are only suggestions, "
+                "select that notice with -a empty=SELECTOR.",
+            )
         if page.total is not None and (page.rows or 0) < page.total < (progress.total or 0):
             self._warnings.setdefault(
                 "shrunk",

@@ -280,10 +280,13 @@ def test_a_table_that_may_be_wrong_gets_a_warning(work, serve):
         ("1-", 1, "Only its first page was read"),
         ("1-2", 1, "has the same rows as another page"),
         ("0-:5", 5, "use steps of 3"),
+        ("8-", 9, "page=9 says that it found nothing, yet has rows"),
     ],
 )
 def test_pages_that_do_not_fit_the_site_get_a_warning(work, serve, pages, last, warning):
-    site = serve(lambda hit: shop.list_page(min(hit.page, last)))
+    site = serve(
+        lambda hit: shop.list_page(min(hit.page, last)) + "No results" * (hit.page >= last == 9)
+    )
     work.crawl(url=site.template, pages=pages, **shop.ROWS)
     (said,) = work.summary()["warnings"]
     assert warning in said

@@ -54,6 +54,7 @@ def decision(extractor, usual, body, progress=None, **facts):
         (shop("<li>b"), {"number": 2, "has_next": False}, End.LAST_NUMBER),
         (shop(""), {"number": 2}, End.NO_ROWS),
         (shop("<li>No results found on page 2"), {"number": 2}, End.NO_ROWS),
+        (shop("<li>Keine Ergebnisse gefunden"), {"number": 2}, End.NO_ROWS),
         (shop("<li>No More Tears"), {"number": 2}, GOES_ON),
         (shop("", "404 error: page not found"), {"number": 2}, End.NO_ROWS),
         (shop("<li>b"), {"number": 2, "is_repeat": True}, End.REPEAT),
@@ -190,6 +191,12 @@ def test_rows_that_come_again(first, second, is_repeat):
     extractor = Extractor(Selector.parse("items", "li"), fields)
     shared = set(read(extractor, first).digests) & set(read(extractor, second).digests)
     assert bool(shared) == is_repeat
+
+
+def test_a_notice_under_a_header_is_no_row():
+    before, page = (read(HTML, shop(f"<li>Name<li>{row}")) for row in ("Anna", "No records found"))
+    assert [row.values for row in page.rows] == [{"text": "Name"}]
+    assert page.fingerprint.likeness_to(before.fingerprint).has_nothing_new
 
 
 def people(*names, **columns):
