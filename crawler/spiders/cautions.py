@@ -8,7 +8,7 @@ from crawler.core import meta
 from crawler.extraction.extractor import Listing, Row
 from crawler.listing.ending import End, Progress, Seen
 from crawler.listing.ignored import FirstPage, makes_no_difference
-from crawler.listing.template import PAGE, Call
+from crawler.listing.template import PAGE, Call, Template
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.place import Place
 
@@ -121,9 +121,10 @@ class Cautions:
     def _ignored_variables(self) -> Iterator[str]:
         pages = self._first_pages
         sent = pages[0][0] if pages else {}
+        in_path = Template(self._template.url.partition("?")[0]).mentions()  # No name to misspell.
         from_inputs = [name for name in sent if name not in self._each]
         for names in (from_inputs, *([name] for name in sent if name in self._each)):
-            if makes_no_difference(names, pages):
+            if in_path.isdisjoint(names) and makes_no_difference(names, pages):
                 yield (
                     f"Searches that differ in {', '.join(names)} began with the same rows. The "
                     "site may ignore it: check the name of its parameter or form field."
