@@ -172,6 +172,9 @@ class Summary(Component):
             if is_finished:
                 notes, failed = self._run.ledger.notes, self._count(State.FAILED)
                 changes = review_changes(place, notes, previous, table, failed)
+                if changes and changes.without_key == self._recorder.tallies.items > 0:
+                    fields = ", ".join(self._run.row_key.fields)
+                    self._warn(f"key: no row has a value for {fields}, so none can be compared.")
                 self._run.commit()
         except WRITE_ERRORS as error:
             logger.error("%s is not up to date. %s", folder.CHANGES, self._run.explain(error))

@@ -127,8 +127,10 @@ def shortfall(progress: Progress, total: int | None, new_rows: int, step: Step) 
     if total is None or rows >= total or not progress.is_whole:
         return None
     message = (
-        f"The list ended with {rows:,} of the {total:,} rows that the site says it has. If the "
-        "site caps its results, split the search into smaller ones with each.NAME or inputs."
+        f"The list ended with {rows:,} of the {total:,} rows that the site says it has. "
+        + "If it has more pages, give next or pages. " * (progress.pages == 0)
+        + "If the site caps its results, split the search into smaller ones with each.NAME or "
+        "inputs."
     )
     return Step(step.takes_rows, failure=message, reason="incomplete")
 

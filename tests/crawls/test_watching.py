@@ -101,6 +101,14 @@ def test_a_site_that_begins_to_ignore_the_page_number(work, serve):
     assert work.summary()["verdict"] == "Finished"
 
 
+def test_a_key_that_no_row_has_gets_a_warning(work, serve):
+    site = serve(lambda hit: Reply('[{"id": 1}]', headers={"Content-Type": "application/json"}))
+    work.crawl(url=site.url, items="@", key="ID")
+    assert work.summary()["warnings"] == [
+        "key: no row has a value for ID, so none can be compared."
+    ]
+
+
 def test_a_key_that_stays_broken_in_some_rows(work, serve):
     site = serve(shop := Shop(3))
     work.crawl(url=site.template, pages="1", **ROWS)
