@@ -15,7 +15,7 @@ from functools import partial
 from typing import Protocol
 
 from crawler.budget.alarm import Alarm, Timer
-from crawler.budget.exchange import Decisions, Exchange, HostUpdate
+from crawler.budget.exchange import Decisions, Exchange
 from crawler.budget.hosts import HostState, Permit, Waiter
 from crawler.budget.limits import HostRule, Limits
 from crawler.budget.outage import Outage
@@ -66,9 +66,8 @@ class Gate:
         self._job = uuid.uuid4().hex[:12]
         self._ceiling = Ceiling(limits.rate, burst=limits.burst)
         self._last_token = NEVER
-        self._busy: set[HostState] = (
-            set()
-        )  # With waiters, requests in flight or answers to hand in.
+        # With waiters, requests in flight or answers to hand in.
+        self._busy: set[HostState] = set()
         self._serials = itertools.count()
         self._alarm = Alarm(loop.call_later, clock, self._pump, self._may_batch)
         self._load = 0.0  # The share of recent requests' time in flight that we spent computing.
@@ -120,7 +119,7 @@ class Gate:
     def hurry(self, patience: float) -> None:
         """Send back the waiters that can be sent back. Let the others wait at most this long."""
         for host in list(self._busy):
-            self._dismiss(host, None)
+            host.dismiss(None)
             host.waiters[:] = [waiter._replace(patience=patience) for waiter in host.waiters]
             self._wake_at(self._due(host))
 
@@ -128,7 +127,7 @@ class Gate:
         """Hand in the last answers, so that the next job knows of them, and give up the leases."""
         self.closed = Closing()
         for host in list(self._busy):
-            self._dismiss(host, self.closed)
+            host.dismiss(self.closed)
         self._alarm.switch_off()
         if self._exchanging:
             self.loop.call_later(0.01, partial(self.leave, done, tries))
@@ -220,7 +219,8 @@ class Gate:
 
         def back(result: Decisions | StoreError) -> None:
             if isinstance(result, StoreError):
-                self._keep_answers(hosts, updates)
+                for host, update in zip(hosts, updates, strict=True):
+                    host.take_back(update)
             else:
                 self._hand_out(hosts, result, began)
             self._exchanging = False
@@ -231,10 +231,6 @@ class Gate:
             self.loop.call_in_thread(work, back)
         else:
             back(work())
-
-    def _keep_answers(self, hosts: list[HostState], updates: list[HostUpdate]) -> None:
-        for host, update in zip(hosts, updates, strict=True):
-            host.answers[:0], host.report_by = update.answers, NEVER
 
     def _hand_out(self, hosts: list[HostState], result: Decisions, began: float) -> None:
         now = self.clock()
@@ -252,20 +248,12 @@ class Gate:
                     self.in_flight += 1
                     host.waiters.pop(0).resolve(Permit(host, ticket, now, time.process_time()))
             if host.given_up:
-                self._dismiss(host, host.given_up)
+                host.dismiss(host.given_up)
             elif (opens_at := host.opens_at()[0]) < math.inf:
-                self._dismiss(host, None, opens_at - now)
+                host.dismiss(None, opens_at - now)
             if not (host.waiters or host.in_flight or host.answers):
                 self._busy.discard(host)
             self._on_change(host)
-
-    def _dismiss(
-        self, host: HostState, error: ThrottleError | None, wait: float = math.inf
-    ) -> None:
-        leaving = [waiter for waiter in host.waiters if error or waiter.patience < wait]
-        for waiter in leaving:
-            host.waiters.remove(waiter)
-            waiter.resolve(error)
 
     def _exchanged(self, result: Decisions | StoreError) -> None:
         if isinstance(result, StoreError):
@@ -282,7 +270,7 @@ class Gate:
         when = self._outage.goes_on(now, error)
         if verdict := self._outage.verdict:
             for host in list(self._busy):
-                self._dismiss(host, verdict)
+                host.dismiss(verdict)
         self._wake_at(when)
 
     @property

@@ -111,6 +111,16 @@ class HostState:
             self.met_forms,
         )
 
+    def take_back(self, update: HostUpdate) -> None:
+        """Keep the answers of an update that did not reach the store, for the next one."""
+        self.answers[:0], self.report_by = update.answers, -math.inf
+
+    def dismiss(self, error: ThrottleError | None, wait: float = math.inf) -> None:
+        """Send every waiter away with an error; or with none, those that cannot wait so long."""
+        for waiter in [waiter for waiter in self.waiters if error or waiter.patience < wait]:
+            self.waiters.remove(waiter)
+            waiter.resolve(error)
+
     def apply(self, now: float, decision: Decision, max_wait: float) -> None:
         self.ready_at, self.why = now + decision.wait, decision.why
         self.rate, self.concurrency = decision.rate, decision.concurrency
