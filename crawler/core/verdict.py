@@ -22,6 +22,7 @@ from crawler.pacing.suspicion import DROPPED, EMPTY, SAME_QUERY
 CUT_SHORT = "cut_short"  # A flag on a response whose body is not all there.
 SLOW_DOWN = "a page that says to slow down"
 REDIRECT = "a redirect to "
+NO_ROWS = "a page with no rows"
 _REDIRECTS = (301, 302, 303, 307, 308)
 _SMALL = 1 << 14  # Compressed bytes. More than this is no short page.
 _NUMBER = re.compile(r"\d{4,}")
@@ -103,7 +104,7 @@ class Judge:
             return answer._replace(form=f"{EMPTY} (HTTP {response.status})")
         if has_content is None and not wording.turns_us_away(words):
             return answer
-        what = "a page with no rows" if has_content is False else "a notice"
+        what = NO_ROWS if has_content is False else "a notice"
         gist = printable(wording.gist(words))
         return answer._replace(form=f"{what} ({gist!r})" if gist else what)
 
@@ -143,7 +144,10 @@ def _redirect_form(request: Request, response: Response) -> str:
         asked, target = urlsplit(request.url), urlsplit(urljoin(request.url, location))
     except ValueError:
         return ""
-    if asked == target and b"Set-Cookie" not in response.headers:
+    is_same = asked._replace(query="") == target._replace(query="")
+    has_more = set(parse_qsl(asked.query)) < set(parse_qsl(target.query))
+    is_longer = has_more or target.query.startswith(f"{asked.query}&")
+    if is_same and (asked == target or is_longer) and b"Set-Cookie" not in response.headers:
         return f"{REDIRECT}itself"
     place = _without_ids(target.path, f"{asked.path}?{asked.query}") or "/"
     if asked.path.rstrip("/") == target.path.rstrip("/"):

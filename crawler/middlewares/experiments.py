@@ -20,7 +20,7 @@ from crawler.budget.hosts import LONGEST_BLOCK, HostState
 from crawler.core import meta
 from crawler.core.failures import Stopped, Unsent
 from crawler.core.lifecycle import Lifecycle
-from crawler.core.verdict import REDIRECT, Judge
+from crawler.core.verdict import NO_ROWS, REDIRECT, Judge
 from crawler.extensions.pacer import Pacer
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.backoff import FIRST as FULL_PAUSE
@@ -31,8 +31,9 @@ logger = logging.getLogger(__name__)
 
 SHORT_PAUSE = 0.25  # Honest errors are common, so the first test of them is cheap.
 LONGEST_HOLD = 10.0
+READING_TIME = 1.0  # No longer, because a callback may be waiting for the held page.
 MOST_HELD = 1000
-MOST_HONEST_REDIRECTS = 2  # After these, a chain's redirects are taken for the site's habit.
+MOST_HONEST = 2  # After so many, redirects or pages with no rows are taken for the site's habit.
 POLL = 0.02
 _TELLING_TARGET = re.compile(r"block|limit|throttl|slow|busy|too.?many|429", re.IGNORECASE)
 
@@ -58,6 +59,8 @@ class Experiments:
         self._controls: dict[HostState, tuple[Request, float]] = {}
 
     def served(self, host: HostState, request: Request) -> None:
+        if meta.FILE_TICKET in request.meta and host in self._controls:
+            request = self._controls[host][0]  # A file may be large.
         self._controls[host] = request, self._clock()
 
     async def decide(self, host: HostState, request: Request, answer: Answer) -> Answer | Response:
@@ -75,7 +78,7 @@ class Experiments:
             self._held.setdefault(host, []).append(suspect)
             with self._pacer.set_aside(host):
                 await maybe_deferred_to_future(suspect.released)
-            is_lone_404 = answer.form in NOT_FOUND and not suspicion.is_aroused(answer.form)
+            is_lone_404 = answer.form in NOT_FOUND and not self._calls_for_test(host, suspect)
             if self._lifecycle.is_closing and not (suspect.page or is_lone_404):
                 return answer.as_refusal(is_stated=False)  # Undecided, so it stays pending.
         if host.given_up and not suspect.page and suspicion.served == suspect.served_then:
@@ -99,18 +102,24 @@ class Experiments:
             return True
         if answer.kind is Kind.FORBIDDEN and answer.quotas:  # GitHub's secondary limit.
             return True
+        if host not in self._controls:
+            return False
         # A chain has one URL at a time, so no others will come to keep this one company.
-        is_link = meta.DUPLICATE_MEANS in suspect.request.meta and host in self._controls
-        return is_link and self._may_cut_list_short(host, suspect.request, answer)
+        if meta.DUPLICATE_MEANS in suspect.request.meta:
+            return self._may_cut_list_short(host, suspect.request, answer)
+        # It would pass for an empty search, or leave a row without its details or its file.
+        costs_rows = meta.SEARCH in suspect.request.meta or "item" in suspect.request.cb_kwargs
+        is_habit = host.suspicion.count_cleared(NO_ROWS) >= MOST_HONEST
+        return form.startswith(NO_ROWS) and costs_rows and not is_habit
 
     def _may_cut_list_short(self, host: HostState, link: Request, answer: Answer) -> bool:
         if answer.kind in (Kind.BROKEN, Kind.LOST):  # A retry is as good a test, while one is left.
             retries: int = link.meta.get("retry_times", 0)
             return retries >= self._pacer.crawler.settings.getint("RETRY_TIMES")
         if answer.form.startswith(REDIRECT):
-            is_habit = host.suspicion.count_cleared(REDIRECT) >= MOST_HONEST_REDIRECTS
+            is_habit = host.suspicion.count_cleared(REDIRECT) >= MOST_HONEST
             return not is_habit and "?" not in answer.form
-        return answer.form not in NOT_FOUND or bool(link.meta.get(meta.IS_AHEAD))
+        return True
 
     def _has_waited_enough(self, host: HostState, suspect: _Suspect) -> bool:
         suspicion, form = host.suspicion, suspect.answer.form
@@ -118,8 +127,11 @@ class Experiments:
             return True
         if host in self._running:
             return False
-        if form in host.refusal_forms or self._pacer.is_idle(host):
+        if form in host.refusal_forms:
             return True
+        if self._pacer.is_idle(host):  # A page that is still being read may lead to more.
+            slot = self._pacer.crawler.engine.scraper.slot
+            return not slot or slot.is_idle() or self._clock() > suspect.held_at + READING_TIME
         if (
             self._clock() > suspect.held_at + LONGEST_HOLD
             or self._pacer.set_aside_count > MOST_HELD
@@ -145,47 +157,57 @@ class Experiments:
         for suspect in due:
             suspect.released.callback(None)
 
-    async def _run(self, host: HostState, suspect: _Suspect) -> None:
-        form = suspect.answer.form
+    async def _run(self, host: HostState, suspect: _Suspect | None) -> None:
         try:
-            while True:
-                await self._lifecycle.sleep(POLL)
-                if not host.in_flight:
-                    break
-            host.breaker = Breaker()
-            if await self._depends_on_pace(host, suspect):
-                host.add_refusal_form(form)
-            elif not host.breaker.is_open:
-                host.suspicion.clear(form)
-                self._release(host, lambda held: held.answer.form == form)
+            while suspect:
+                await self._test(host, suspect)
+                suspect = self._next_to_test(host)
         except (Stopped, Unsent):
             pass
         finally:
             self._running.remove(host)
             self._pacer.release(host)
 
-    async def _depends_on_pace(self, host: HostState, latest: _Suspect) -> bool:
-        answer = latest.answer
-        first = next((s for s in self._held.get(host, []) if s.answer.form == answer.form), latest)
+    async def _test(self, host: HostState, suspect: _Suspect) -> None:
+        form = suspect.answer.form
+        while True:
+            await self._lifecycle.sleep(POLL)
+            if not host.in_flight:
+                break
+        host.breaker = Breaker()
+        if await self._depends_on_pace(host, suspect):
+            host.add_refusal_form(form)
+        elif not host.breaker.is_open:
+            host.suspicion.clear(form)
+            self._release(host, lambda held: held.answer.form == form)
+
+    def _next_to_test(self, host: HostState) -> _Suspect | None:
+        """Return an answer of another form, which came while a test was under way."""
+        if host.given_up or host.breaker.is_open:
+            return None
+        undecided = (s for s in self._held.get(host, []) if s.answer.form not in host.refusal_forms)
+        return next((s for s in undecided if self._calls_for_test(host, s)), None)
+
+    async def _depends_on_pace(self, host: HostState, suspect: _Suspect) -> bool:
+        """Ask for the control, then for the suspect: the host may reopen between the two."""
+        answer = suspect.answer
         is_known = answer.form in host.refusal_forms  # So it is this one URL that is in doubt.
         is_new = is_known or not host.suspicion.is_cleared(answer.form)
+        is_ahead = suspect.request.meta.get(meta.IS_AHEAD)
+        may_be_the_end = is_ahead or answer.form in NOT_FOUND
+        is_likely = self._is_telling(host, suspect) and not may_be_the_end
         rate = min(host.rate, self._pacer.gate.limits.rate)
-        is_ahead = latest.request.meta.get(meta.IS_AHEAD)  # So most likely just past the end.
-        is_likely = self._is_telling(host, latest) and not is_ahead
         pause = max(FULL_PAUSE if is_likely else SHORT_PAUSE, 2 / rate)
-        if is_new and await self._is_served_after(pause, host, latest if is_known else first):
-            return True
-        control, served_at = self._controls.get(host, (None, self._clock() - FULL_PAUSE))
-        if control and meta.IS_SCROLL in control.meta:  # It proved to be one after it was served.
-            control = None
-        if control and (await self._ask_again(control))[0] == answer.form:
-            return await self._reopens(host, control, answer, pause)
-        # The host may have reopened only just in time for the control, so wait as long again.
-        quiet = min(self._clock() - served_at, LONGEST_HOLD)
-        # Not at the end of every list, nor for a URL that has had its turns: that would be dear.
-        is_lone_link = meta.DUPLICATE_MEANS in latest.request.meta and first is latest
-        is_routine = is_known or is_lone_link or is_ahead
-        return is_new and not is_routine and await self._is_served_after(quiet, host, latest)
+        control, served_at = self._controls.get(host, (None, 0.0))
+        if control and meta.IS_SCROLL not in control.meta:  # It may prove to be one once served.
+            host.breaker.trial_at = self._clock() + pause / 2
+            if (await self._ask_again(control))[0] == answer.form:
+                return await self._reopens(host, control, answer, pause)
+            # The control may have taken the only token, so wait as long as that took to come.
+            pause = min(self._clock() - served_at, 2 * pause, LONGEST_HOLD)
+        alike = (held for held in self._held.get(host, []) if held.answer.form == answer.form)
+        chosen = suspect if is_known else next(alike, suspect)
+        return is_new and await self._is_served_after(pause, host, chosen)
 
     async def _reopens(
         self, host: HostState, control: Request, answer: Answer, pause: float

@@ -80,7 +80,8 @@ class ThrottleMiddleware(Component):
         )
         answer = answer._replace(repeat=is_repeat, aside=role == meta.ROBOTS)
         refusals, served_then = request.meta.get(meta.FOUND_REFUSALS, (0, math.inf))
-        is_last = refusals + 1 >= MOST_FOUND_REFUSALS
+        # Pages past a list's end come several at a time, and each refusal doubles the pause.
+        is_last = refusals + 1 >= (2 if request.meta.get(meta.IS_AHEAD) else MOST_FOUND_REFUSALS)
         # The fault may be this URL's own, so the host is not paused before an experiment.
         is_doubted = answer.form in host.refusal_forms and (
             is_last or host.suspicion.served > served_then

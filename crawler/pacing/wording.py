@@ -9,6 +9,7 @@ _SLOW_DOWN = re.compile(
     r"too[ _]?many[ _]?(?:requests|connections|hits|queries|calls)"
     r"|rate[ _-]?limit(?:ed|ing)?[ _](?:has been |was |is )?(?:exceeded|reached|hit)"
     r"|(?:being|been|are|is|re) (?:rate[ -]?limited|throttled)|[\"']rate_?limited[\"']"
+    r'|"(?:error|message|code)": ?"(?:rate[ _-]?limit|throttled)\.?"'
     r"|(?:exceeded|reached|hit) (?:\w+ ){0,3}(?:rate|request) limit"
     r"|request limit (?:exceeded|reached)"
     r"|please,? slow down|(?:^|[.!,:\"] ?)slow down(?: please| and\b|[.!,\"]|$)"

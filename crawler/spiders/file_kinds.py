@@ -13,6 +13,7 @@ _NAME = re.compile(r"(.*?)((?:\.tar)?\.(?!\d+$)[a-z0-9]{1,8})?", re.ASCII | re.I
 _SCRIPTS = (".php", ".asp", ".aspx", ".ashx", ".jsp", ".cgi", ".cfm", ".do", ".pl")
 _PAGES = (".html", ".htm", ".xhtml")
 _MAY_BE_HTML = (*_PAGES, ".xls", ".doc")  # As many an export for Office is.
+_TABLES = (".csv", ".tsv", ".xls")
 _HTML = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+"
     rb"<(?:!doctype html|html|head|body|meta|title|script|h1|div|p)[\s>]",
@@ -50,7 +51,8 @@ def why_no_file(link: str, response: Response) -> str | None:
         return "The server sent a web page in place of the file: perhaps an error or a login."
     is_text = kind.startswith("text/") or kind.endswith(("json", "/xml"))
     expected = _TYPES.guess_type(f"file{extension}", False)[0] or ""
-    if is_text and _NEVER_TEXT.match(expected) and _is_text(start):
+    is_json_for_table = kind.endswith("json") and extension in _TABLES and start.startswith(b"{")
+    if is_json_for_table or (is_text and _NEVER_TEXT.match(expected) and _is_text(start)):
         said = start[:100].decode(errors="replace")
         return f"The server sent text in place of the {extension} file: {said!r}."
     return None

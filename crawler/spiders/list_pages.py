@@ -129,7 +129,7 @@ class ListPagesSpider(Spider):
 
     async def finds_content(self, request: Request, response: Response) -> bool | None:
         if request.callback == self.parse_file:
-            return not file_kinds.why_no_file(request.cb_kwargs["link"], response) or None
+            return False if file_kinds.why_no_file(request.cb_kwargs["link"], response) else None
         if (page := text_page(response)) is None:
             return None
         try:

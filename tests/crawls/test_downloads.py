@@ -72,6 +72,8 @@ def test_names_are_safe_and_found_again_from_the_link_alone(tmp_path, path, head
         ("get?id=1", "text/html", b"<html lang=en>Sign in", False),
         ("get?id=1", "text/html", b"Session expired", False),
         ("a.jpg", "application/json", b'{"error": "expired"}', False),
+        ("a.csv", "application/json", b'{"error": "expired"}', False),
+        ("a.json", "application/json", b'{"a": 1}', True),
         ("a.zip", "application/xml", b"<Error>NoSuchKey</Error>", False),
         ("a.pdf", "application/pdf", b"", False),
     ],

@@ -116,6 +116,8 @@ def test_a_refusal_that_says_so_needs_no_experiment(work, serve):
         Reply(WORDS),
         Reply(gzip.compress(WORDS.encode()), headers={"Content-Encoding": "gzip"}),
         Reply('{"error": "Rate limit exceeded"}', headers=JSON),
+        Reply('{"error": "rate limit"}', headers=JSON),
+        Reply('{"errors": [{"message": "Throttled"}]}', headers=JSON),
         Reply('{"message": "You have exceeded a secondary rate limit."}', 403, JSON),
     ]
     named = {418: status(418), "Come back SOON": Reply("<p>Come\n back soon</p>" + "<br>" * 300)}
@@ -127,8 +129,9 @@ def test_a_refusal_that_says_so_needs_no_experiment(work, serve):
     assert work.summary()["refusals_found"] == {}
 
 
-def test_a_host_that_reopens_in_the_middle_of_an_experiment_is_found_out(work, serve):
-    site = serve(lambda hit: redirect("/blocked") if hit.page == 3 and hit.nth <= 2 else None)
+@pytest.mark.parametrize("closed_for", [(3,), (3, 4)], ids=["one request", "two"])
+def test_a_host_that_reopens_in_the_middle_of_an_experiment_is_found_out(work, serve, closed_for):
+    site = serve(lambda hit: redirect("/blocked") if len(site.pages) in closed_for else None)
     crawl(work, [site], pages=3, CONCURRENT_REQUESTS=1)
     assert work.summary()["refusals_found"] == {site.host: ["a redirect to /blocked"]}
     assert "/blocked" not in site.targets
@@ -144,8 +147,8 @@ def test_one_403_with_quota_left_is_enough_for_an_experiment(work, serve):
 
 @pytest.mark.parametrize(
     "refusal",
-    [status(403), status(500), redirect("/"), Reply("<p>One moment</p>")],
-    ids=["403", "500", "redirect", "no rows"],
+    [status(403), status(404), status(500), redirect("/"), Reply("<p>One moment</p>")],
+    ids=["403", "404", "500", "redirect", "no rows"],
 )
 def test_a_chain_of_next_links_goes_on_past_a_refusal(work, serve, refusal):
     def linked(hit):
@@ -164,7 +167,41 @@ def test_an_open_range_tells_an_empty_refusal_from_its_empty_end(work, serve):
     site = serve(Limiter(shop.list_page(0, rows=0), listed, least=1))
     work.crawl(url=site.template, pages="1-", **shop.ROWS, **PACE)
     assert sorted(item["name"] for item in work.lines("items")) == shop.names(range(1, 14), 1)
-    assert (work.reasons("skipped"), work.lines("failed")) == ({"/list?page=14": "past_end"}, [])
+    assert (work.reasons("skipped")["/list?page=14"], work.lines("failed")) == ("past_end", [])
+
+
+@pytest.mark.parametrize(
+    ("form", "refusal"),
+    [("HTTP 404", status(404)), ("a redirect to itself", redirect("/list?page=3&again=1"))],
+)
+def test_a_short_open_range_goes_on_past_one_refusal(work, serve, form, refusal):
+    def respond(hit):
+        is_refused = hit.target == "/list?page=3" and hit.nth == 1
+        return refusal if is_refused else shop.list_page(hit.page, int(hit.page <= 4))
+
+    site = serve(respond)
+    work.crawl(url=site.template, pages="1-", **shop.ROWS)
+    assert sorted(item["name"] for item in work.lines("items")) == shop.names(range(1, 5), 1)
+    assert work.summary()["refusals_found"] == {site.host: [form]}
+
+
+def test_a_refusal_takes_the_place_of_no_detail_page_and_no_file(work, serve):
+    refusals = {
+        "/item": Reply("<p>Hetki</p>"),
+        "/a.png": Reply('<meta http-equiv="refresh" content="2">'),
+        "/b.csv": Reply('{"error": "E_BUSY"}', headers=JSON),
+        "/c.txt": Reply("Too many requests", headers={"Content-Type": "text/plain"}),
+    }
+    links = "".join(f'<a href="{path}">.</a>' for path in refusals if "." in path)
+    pages = {"/": '<li><a href="/item">Item</a></li>', "/item": f"<h1>Whole</h1>{links}"}
+    file = Reply(b"\0whole", headers={"Content-Type": "application/octet-stream"})
+    site = serve(lambda hit: (hit.nth == 1 and refusals.get(hit.path)) or pages.get(hit.path, file))
+    files = {f"detail__{kind}": f"a[href$={kind}]::attr(href)" for kind in ("png", "csv", "txt")}
+    work.crawl(
+        url=site.url, items="li", follow="a", detail__name="h1", download="png,csv,txt", **files
+    )
+    assert [item["name"] for item in work.lines("items")] == ["Whole"]
+    assert [path.read_bytes() for path in (work.folder / "files").iterdir()] == [file.body] * 3
 
 
 def test_a_chain_whose_every_link_redirects_is_soon_believed(work, serve):
