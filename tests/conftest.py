@@ -1,4 +1,5 @@
 import os
+import signal
 import ssl
 from contextlib import ExitStack
 
@@ -13,6 +14,10 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150
 )
 settings.load_profile("seeded")
+
+# Under `nohup` or a shell's `&` these are ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakSet
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -36,6 +37,8 @@ class Lists:
         self._any_look: Look | None = None
         self._is_closing = False
         self.can_wait = False
+        # The next links of pages that are read again. The ledger knows them, yet none leads back.
+        self.asked_before: WeakSet[Request] = WeakSet()
         crawler.signals.connect(self._run_opened, our_signals.run_opened)
         crawler.signals.connect(self._settled, our_signals.request_settled)
         crawler.signals.connect(self._dropped, signals.request_dropped)
@@ -119,7 +122,8 @@ class Lists:
         _wake(self._waiting.pop(entry.id, []))
 
     def _dropped(self, request: Request) -> None:
-        if meta.DUPLICATE_MEANS in request.meta and "number" not in request.cb_kwargs:
+        is_link = meta.DUPLICATE_MEANS in request.meta and "number" not in request.cb_kwargs
+        if is_link and request not in self.asked_before:
             self._linked_back(request)
 
     def _linked_back(self, request: Request) -> None:

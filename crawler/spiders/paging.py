@@ -117,6 +117,8 @@ class Pager:
                 request.dont_filter = self._lists.was_skipped(request)
             return step, ahead
         assert next_page
+        if name in owners:
+            self._lists.asked_before.add(next_page)
         if page.is_next_itself:  # A scroll: the same request brings the next rows.
             next_page.dont_filter = True
             next_page.meta[meta.IS_SCROLL] = response.meta[meta.IS_SCROLL] = True

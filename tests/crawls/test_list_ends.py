@@ -290,3 +290,14 @@ def test_pages_that_do_not_fit_the_site_get_a_warning(work, serve, pages, last, 
     work.crawl(url=site.template, pages=pages, **shop.ROWS)
     (said,) = work.summary()["warnings"]
     assert warning in said
+
+
+def test_a_page_that_is_read_again_does_not_take_its_next_link_for_one_back(work, serve):
+    site = serve(lambda hit: shop.list_page(1, 1, "?page=2") if hit.page == 1 else status(400))
+    work.write("picky.py", ["class Pipeline:", "    def process_item(self, item): 1 / 0"])
+    pipelines = {"ITEM_PIPELINES": '{"picky.Pipeline": 1}'}
+    work.crawl(url=site.template.format(page=1), next="a.next", **shop.ROWS, **pipelines, code=4)
+    work.crawl("retry", only="item_error")
+    assert collected(work) == shop.names([1], 1)
+    summary = work.summary()
+    assert (summary["warnings"], summary["list_ends"]["by_cause"]) == ([], {"a failure": 1})
