@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from crawler.detection.featured import with_featured
 from crawler.detection.json_tables import further_fields
 from crawler.detection.next_page import find_next_page
 from crawler.detection.tables import Table, find_tables, why_no_table
@@ -17,11 +16,6 @@ from crawler.pacing.wording import words_of
 _MOST_HINTS, _LONGEST_NOTICE = 8, 1500
 
 
-def lists_on(page: Page) -> list[Table]:
-    tables = find_tables(page)
-    return [with_featured(page, tables[0]), *tables[1:]] if tables else []
-
-
 def selectors_of(table: Table) -> dict[str, Any]:
     """Return a table as arguments of `list_pages`."""
     return {"items": table.items, **{f"field.{name}": s for name, s in table.fields.items()}}
@@ -29,7 +23,7 @@ def selectors_of(table: Table) -> dict[str, Any]:
 
 def choose(page: Page) -> tuple[dict[str, Any], str]:
     """Return the selectors of a page's main list, or none and a sentence on why."""
-    if not (tables := lists_on(page)):
+    if not (tables := find_tables(page)):
         return {}, why_no_table(page)
     if doubt := why_no_list_page(page, tables[0]):
         return {}, doubt

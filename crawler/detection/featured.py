@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from selectolax.lexbor import LexborNode
 
-from crawler.detection.tables import Table
+from crawler.detection.table import Table
 from crawler.extraction.css import ancestry
 from crawler.extraction.documents import HtmlDocument
 from crawler.extraction.extractor import Page

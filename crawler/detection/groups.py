@@ -12,7 +12,7 @@ from crawler.detection.grids import Grid, joined_grids, reads_as_header
 from crawler.detection.markup_names import frailty
 from crawler.detection.neighbours import leads_of, record_starts, tails_of
 
-_NEVER_ROWS = {"tr", "th", "tbody", "thead", "dd", "br", "img", "body", "button", "label"}
+_NEVER_ROWS = {"tr", "th", "tbody", "thead", "br", "img", "body", "button", "label"}
 
 
 @dataclass(eq=False)
@@ -100,6 +100,8 @@ def usual_shape(rows: list[Element]) -> frozenset[str]:
 
 def _may_be_row(element: Element) -> bool:
     """A cell is a row only where a table lays out cards, and a `b` not within another."""
+    if element.tag == "dd" and element.parent:  # Under terms that are mere headings.
+        return bool(element.links) and not element.parent.children[0].links
     if element.is_formatting and element.parent and element.parent.is_formatting:
         return element.tag != element.parent.tag
     return element.tag != "td" or bool(element.links and element.children and element.size > 20)

@@ -30,9 +30,12 @@ def record_starts(siblings: list[Element]) -> list[Element]:
 
 def leads_of(rows: list[Element], header: list[Element]) -> dict[Element, Element]:
     """Return what stands before each row and belongs to it, such as a line with its number."""
-    if rows[0].tag in INLINE or rows[0].tag == "dt":
-        return {}
     starts = set(rows)
+    if rows[0].tag in INLINE:
+        firsts = {row: e for row in rows if (e := _line_start_before(row)) and e not in starts}
+        return firsts if len(firsts) == len(rows) else {}
+    if rows[0].tag == "dt":
+        return {}
     leads = {row: lead for row in rows if (lead := _before(row)) and lead not in starts}
     if len(rows) < 3 or rows[0] not in leads or leads[rows[0]] in header:
         return {}
@@ -92,6 +95,14 @@ def _siblings(element: Element) -> list[Element]:
 def _before(row: Element) -> Element | None:
     near = _siblings(row)[max(row.position - 4, 0) : row.position - 1]
     return next((element for element in reversed(near) if element.has_content), None)
+
+
+def _line_start_before(row: Element) -> Element | None:
+    """Return the element just before a row, if a line starts with it."""
+    near = _siblings(row)[max(row.position - 3, 0) : row.position - 1]
+    if not near or near[-1].tag not in INLINE or not near[-1].size:
+        return None
+    return near[-1] if all(e.tag == "br" or e.tag not in INLINE for e in near[:-1]) else None
 
 
 def _role(element: Element) -> object:

@@ -21,7 +21,7 @@ def is_prose(group: Group, records: list[Record], short_fields: int) -> bool:
         return False
     if first.tag in INLINE and share(any(p.tag == TEXT for p in r) for r in records) > 0.5:
         parents = {row.parent for row in group.rows if row.parent}
-        breaks = sum(part.tag == "br" for parent in parents for part in parent.parts)
+        breaks = sum(_ends_line(part, parent) for parent in parents for part in parent.parts)
         return breaks + len(parents) < len(group.rows)  # Words in sentences, not lines.
     if share(map(_has_own_link, records)) >= 0.7:
         return False
@@ -30,6 +30,11 @@ def is_prose(group: Group, records: list[Record], short_fields: int) -> bool:
     is_section = first.tag in HEADINGS or _first_part(first).tag in HEADINGS
     is_marked_up = first.tag not in HEADINGS and any("." in kind for kind in first.shape)
     return is_section and short_fields < 2 and not is_marked_up
+
+
+def _ends_line(part: Element, parent: Element) -> bool:
+    is_verbatim = parent.tag == "pre" and part.tag == TEXT
+    return part.tag == "br" or (is_verbatim and part.source_text.endswith("\n"))
 
 
 def _has_own_link(record: Record) -> bool:

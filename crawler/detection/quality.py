@@ -13,6 +13,7 @@ _SAMPLE = 10  # Rows that are read closely.
 _MAX_VALUES = 60  # In each of them.
 _BY_FIELDS = (0.0, 0.2, 0.55, 0.85, 1.0)  # The richness of rows with so many fields.
 _FIGURES = re.compile(r"\d\D{0,2}\d")
+_PERIOD = re.compile(r"(?:[^\W\d]+ )?(?:19|20)\d\d(?: [^\W\d]+)?(?: \(\d+\))?")
 _LINK, _IMAGE = "@href", "@src"
 
 
@@ -57,6 +58,8 @@ def _richness(group: Group, texts: list[list[str]], has_link: bool, has_image: b
         richness *= 0.9 if group.grids or first.tag == "dt" else 0.5
     elif fields == 1:
         is_title = median(row.size for row in spread(group.rows, _SAMPLE)) > 14
+        if share(map(_PERIOD.fullmatch, texts[0] if texts else [""])) > 0.8:
+            return richness / 2  # An archive's menu.
         richness *= 2 if has_figures else 1.5 if is_title else 0.7
     is_word = first.tag in INLINE and not (first.children or group.tails)
     return richness / 2 if is_word or (first.tag == "td" and fields < 3) else richness

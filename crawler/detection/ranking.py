@@ -1,12 +1,13 @@
 """Puts the groups of a page in order: by their size, their place and their quality as rows."""
 
 import math
+import re
 from collections import Counter
-from itertools import chain
+from itertools import chain, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from crawler.detection.elements import HEADINGS, Element, likeness, spread
+from crawler.detection.elements import HEADINGS, INLINE, Element, likeness, spread
 from crawler.detection.groups import Group, shared_names, usual_shape
 from crawler.detection.prose import share
 from crawler.detection.quality import quality_of
@@ -78,10 +79,24 @@ def _is_divided_by(group: Group, quality: float, outer: Group) -> bool:
         return not (outer.has_header or (len(counts) == 1 and _is_post(outer)))
     # The parts of a record are the same few in each.
     is_open_ended = min(counts.values()) > 4 or max(counts.values()) > min(counts.values()) + 1
+    is_open_ended = is_open_ended or _are_peers(group.rows)
     is_linked = share(row.links for row in group.rows) > 0.8
     if outer.has_header:
         return is_open_ended and is_linked and quality > 0.35
     return is_open_ended and quality > (0.1 if is_linked else 0.5)
+
+
+def _are_peers(rows: list[Element]) -> bool:
+    """Links into one folder, each with a line and a text of its own, are no parts of a record."""
+    links = {row.first_link for row in rows}
+    if min(len(links), len({row.text for row in rows})) < 0.8 * len(rows):
+        return False
+    folders = {re.sub(r"\d+|[^/]*$", "", link) for link in links}
+    return len(folders) == 1 and all(
+        any(e.tag == "br" for e in row.parent.children[row.position : to.position])
+        for row, to in pairwise(rows)
+        if row.tag in INLINE and row.parent and row.parent is to.parent
+    )
 
 
 def _is_layout(group: Group, regions: Regions) -> bool:
@@ -97,7 +112,8 @@ def _is_layout(group: Group, regions: Regions) -> bool:
 def _prominence(group: Group, regions: Regions) -> float:
     middle = group.rows[len(group.rows) // 2]
     parts = chain(group.rows, *_likely_tails(group).values())
-    return regions.weight(middle) * (0.7 + regions.share_of_text(parts))
+    is_in_link = any(outer.link for outer in middle.ancestors())
+    return regions.weight(middle) * (0.7 + (0 if is_in_link else regions.share_of_text(parts)))
 
 
 def _likely_tails(group: Group) -> dict[Element, list[Element]]:

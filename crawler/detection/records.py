@@ -7,10 +7,11 @@ from itertools import pairwise
 from crawler.detection.elements import HEADINGS, INLINE, TEXT, Element, spread
 from crawler.detection.grids import Grid, cells_of, span_of
 from crawler.detection.groups import Group
-from crawler.detection.labels import label_of, starts_with
+from crawler.detection.labels import is_prefix, label_of, lead_of, repeated_leads, starts_with
 from crawler.detection.slots import Slot
 from crawler.detection.xpath_tests import name_test, tests_of, written
 
+_BOLD = ("b", "strong")
 _BY_COLUMN = (
     "*[count(preceding-sibling::*[not(@colspan)]) + sum(preceding-sibling::*/@colspan) = {}]"
 )
@@ -60,13 +61,16 @@ def _heading_before(element: Element, starts: set[Element]) -> Element | None:
     for other in reversed(siblings):
         is_heading = other.tag in HEADINGS or other.tag == "caption"
         is_heading |= other.tag == "tr" and len(other.children) == 1
-        is_heading |= other.tag in ("td", "th", "summary") and not other.links
+        is_heading |= other.tag in ("td", "th", "dt", "summary") and not other.links
+        is_heading |= other.tag in _BOLD and other.position == 1 and element.tag == "a"
         if is_heading and other not in starts and 0 < other.size < 150:
             return other
     return None
 
 
 def _heading_step(heading: Element) -> str:
+    if heading.tag in _BOLD:
+        return f"{heading.tag}[not(preceding-sibling::*)]"
     return "tr[count(*) = 1][normalize-space()]" if heading.tag == "tr" else heading.tag
 
 
@@ -141,6 +145,9 @@ def _tail_slots(group: Group, rows: list[Element], taken: set[Element]) -> Itera
         return
     twins = [part for tail in tails.values() for part in tail if part.tag == rows[0].tag]
     guard = _not_a_row(rows, twins) if twins else ""
+    for slot in _slots_by_lead(rows, tails):
+        tails |= {n: [p for p in tails[n] if p is not part] for n, part in slot.members.items()}
+        yield slot
     classed = {part.tag for tail in tails.values() for part in tail if part.kind != part.tag}
     kinds: dict[tuple[str, int], dict[int, Element]] = defaultdict(dict)
     for number, tail in tails.items():
@@ -177,6 +184,29 @@ def _tail_slots(group: Group, rows: list[Element], taken: set[Element]) -> Itera
             stop = f"self::{_row_test(rows)} or self::{test}"
             step = f"/following-sibling::*[{stop}][1]/self::{test}"
         yield Slot("." + step * count, members)
+
+
+def _slots_by_lead(rows: list[Element], tails: dict[int, list[Element]]) -> list[Slot]:
+    """Find `<p>Judge: …</p>` by its label, so that a missing line does not move the others."""
+    first = rows[0]
+    blocks = {n: [p for p in tail if p.tag in ("p", "div", "tr")] for n, tail in tails.items()}
+    labels = set(filter(is_prefix, repeated_leads(list(blocks.values()))))
+    stop = f"self::{_row_test(rows)}"
+    if any(part.tag == first.tag for tail in tails.values() for part in tail):
+        if not is_prefix(start := lead_of(first)) or any(lead_of(row) != start for row in rows):
+            return []
+        stop += starts_with(start, labels)
+    found: dict[str, dict[int, Element]] = defaultdict(dict)
+    for number, parts in blocks.items():
+        for part in parts:
+            if (lead := lead_of(part)) in labels:
+                found[lead].setdefault(number, part)
+    slots = []
+    for label, members in found.items():
+        test = starts_with(label, labels)
+        path = f"./following-sibling::*[{stop} or self::*{test}][1]{test}"
+        slots.append(Slot(path, members, label=label))
+    return slots
 
 
 def _labelled_slots(

@@ -15,6 +15,7 @@ _VALUE = re.compile(r"[\w %#/:.-]{1,40}")
 _NAMING_ATTRIBUTES = ("itemprop", "itemtype", "role", "data-testid", "data-test", "data-qa")
 _LAYOUT_ATTRIBUTES = ("summary", "width", "border", "cellpadding", "align", "valign", "bgcolor")
 _LANDMARKS = ("main", "article", "section", "table", "ul", "ol", "dl")
+_ASKS_FOR_PART = re.compile(r"(.+):has\((?!td\b)[\w.-]+\)")
 _MAX_TRIES = 60
 
 
@@ -49,7 +50,7 @@ def select_rows(root: Element, rows: list[Element]) -> tuple[str, set[Element]]:
         for alternative in _in_folded_section(selector, folded[0]):
             if {n.mem_id for n in root.node.css(alternative)} == {r.node.mem_id for r in folded}:
                 return f"{selector}, {alternative}", shown.union(folded)
-    return selector, shown
+    return selector if others else search.loosened(selector), shown
 
 
 def _by_label(root: Element, rows: list[Element]) -> tuple[str, list[Element]] | None:
@@ -101,6 +102,15 @@ class _Search:
             if fallback and (count_now := self._others(fallback + row)) is not None:
                 found = min(found, self._narrowed(fallback, row, count_now), key=lambda f: f[1])
         return found
+
+    def loosened(self, selector: str) -> str:
+        """A later row may lack what all have here, such as a link. Give it a second way in."""
+        if not (found := _ASKS_FOR_PART.fullmatch(selector)):
+            return selector
+        after, inner = f" ~ {tag_selector(self._rows[0])}", ":not(:first-child):not(:last-child)"
+        places = (":not(:first-child)", after, ":not(:last-child)", inner)
+        tries = (f"{selector}, {found[1]}{place}" for place in places)
+        return next((wider for wider in tries if self._others(wider) == 0), selector)
 
     def _narrowed(self, scope: str, row: str, count: int) -> tuple[str, int]:
         selector = scope + row

@@ -3,6 +3,7 @@
 from itertools import islice
 
 from crawler.detection.elements import read_elements
+from crawler.detection.featured import with_featured
 from crawler.detection.html_tables import CLEAR_SCORE, html_tables
 from crawler.detection.json_tables import json_tables
 from crawler.detection.script_tables import script_tables
@@ -29,7 +30,8 @@ def find_tables(page: Page) -> list[Table]:
     # A clear list that is shown comes before any in a script.
     if held and not (shown and shown[0][0] >= min(CLEAR_SCORE, held[0][0])):
         shown, held = held, shown
-    return [table for _, table in shown + held]
+    tables = [table for _, table in shown + held]
+    return [with_featured(page, tables[0]), *tables[1:]] if tables else []
 
 
 def why_no_table(page: Page) -> str:

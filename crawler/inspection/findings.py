@@ -8,9 +8,9 @@ from typing import Any
 from scrapy.http import Response
 
 from crawler.common.urls import without_password
-from crawler.detection.choice import lists_on, selectors_of, why_no_list_page
+from crawler.detection.choice import selectors_of, why_no_list_page
 from crawler.detection.next_page import NextPage, find_next_page
-from crawler.detection.tables import Table, why_no_table
+from crawler.detection.tables import Table, find_tables, why_no_table
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Extractor, Page
 from crawler.extraction.fields import Field
@@ -83,7 +83,7 @@ def inspect_page(response: Response, given_url: str | None, number: int | None) 
     try:
         in_header = next_in_link_header(url, response.headers.getlist("Link"))
         findings.next_page = NextPage(in_header) if in_header else find_next_page(page)
-        findings.tables = tables = lists_on(page)
+        findings.tables = tables = find_tables(page)
         if not tables:
             findings.why_no_list = why_no_table(page)
         elif number is None:
