@@ -1,4 +1,4 @@
-"""Admits requests at the last moment: token, pause and place in flight are decided together.
+"""Admits requests at the last moment: token, pause and concurrency are decided together.
 
 Whatever is asked for and reported during one turn of the event loop goes to the store in a single
 exchange. The gate works by callbacks, so it runs on asyncio, on any Twisted reactor, and in
@@ -104,7 +104,7 @@ class Gate:
         self._wake_at(self._due(host))
 
     def finish(self, permit: Permit, answer: Answer) -> None:
-        """Free a permit's place, and report what came of it."""
+        """Report what came of a permit's request, which is no longer in flight."""
         now, host = self.clock(), permit.host
         self.in_flight -= 1
         busy = time.process_time() - permit.cpu_time
@@ -113,7 +113,7 @@ class Gate:
             self._load += LOAD_SMOOTHING * (busy / answer.latency - self._load)
         host.answered(now, permit, answer, random.random())
         host.give_up_if_closed(now, answer, self.limits.max_wait)
-        # The freed place may be what another host was waiting for.
+        # Another host may have been waiting for this request to end.
         self._wake_at(now if self.in_flight + 1 >= self.limits.concurrency else self._due(host))
 
     def hurry(self, patience: float) -> None:

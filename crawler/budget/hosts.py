@@ -146,7 +146,7 @@ class HostState:
     def answered(self, now: float, permit: Permit, answer: Answer, jitter: float) -> None:
         self.in_flight -= 1
         self.answers.append((permit.ticket, answer))
-        # Good news that frees nothing can ride along with the next admission.
+        # A routine answer that lets no request go sooner can wait for the next visit to the store.
         can_ride = _is_routine(answer) and self.why in _RATES and self.ready_at < math.inf
         self.report_by = min(self.report_by, now + RIDE_ALONG * can_ride)
         was_open = self.breaker.is_open

@@ -23,7 +23,7 @@ class Limits:
     concurrency: float = UNLIMITED
     host_cap: Cap = Cap(UNLIMITED, "no limit")  # noqa: RUF009  A tuple.
     host_concurrency: float = UNLIMITED
-    # By host or "*.domain". These replace host_cap and host_places.
+    # By host or "*.domain". These replace host_cap and host_concurrency.
     hosts: Mapping[str, HostRule] = field(default_factory=dict)
     # By hostname, or "" for any other: Scrapy's delays and slots, which can only lower a ceiling.
     slots: Mapping[str, HostRule] = field(default_factory=dict)

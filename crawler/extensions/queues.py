@@ -181,6 +181,6 @@ class HostQueues:
 
 
 def _most_out(host: HostState) -> float:
-    """At a high rate, several requests are on their way to the gate while the places are in use."""
+    """At a high rate, some requests are on their way to the gate while others are in flight."""
     early = int(host.rate * LEAD) if host.rate < math.inf else 0
     return min(host.concurrency + min(early, host.concurrency), host.breaker.concurrency)

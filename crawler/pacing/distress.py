@@ -24,7 +24,7 @@ LONGEST_COOL_DOWN = 64
 class Distress:
     concurrency: float = UNLIMITED
     baseline: float = math.inf
-    rounds: int = 0  # Since `places` last changed, counting the round that changed it.
+    rounds: int = 0  # Since `concurrency` last changed, counting the round that changed it.
     # The round under way, of requests from this serial on.
     since: int = 0
     latencies: list[float] = field(default_factory=list)

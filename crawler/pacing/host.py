@@ -19,6 +19,8 @@ from crawler.pacing.sharing import Ceiling, SharedBucket
 # A request to a host we have not heard from goes alone, for up to this long: its answer may
 # announce a quota, and shows the idle latency.
 SCOUT_SECONDS = 1.0
+# A host that allows no burst refuses the second page. Where answers are quick, that goes alone too.
+QUICK, SECOND_SCOUT_SECONDS = 0.04, 0.1
 STRANGER_AFTER = 60.0
 IDLE_AFTER = 10.0
 MOST_FORMS = 8
@@ -116,8 +118,12 @@ class HostPace(SharedBucket):
     def report(
         self, now: float, ticket: Ticket, answer: Answer, jitter: float, *, adaptive: bool = True
     ) -> None:
-        """Take in an answer. The place is freed by the job's next `attend`."""
-        self.scout_until = NEVER
+        """Take in an answer. It counts as in flight until the job's next `attend`."""
+        is_first_page = now > self.heard_at + STRANGER_AFTER and not answer.aside
+        if (is_first_page or answer.kind is Kind.REFUSED) and answer.latency < QUICK:
+            self.scout_until = min(self.scout_until, now + SECOND_SCOUT_SECONDS)
+        else:
+            self.scout_until = NEVER
         if answer.kind is Kind.REFUSED:
             answer = self.quotas.without_ignored(answer)
         if answer.quotas or (self.quotas.windows and not answer.aside):
@@ -130,7 +136,7 @@ class HostPace(SharedBucket):
             elif answer.status is not None:
                 self._served(now, ticket)
         if not answer.aside:
-            # Good news may be handed in long after it came.
+            # A routine answer may be handed in long after it came.
             self.heard_at = min(max(self.heard_at, ticket.sent_at + answer.latency), now)
             self.distress.report(ticket, answer, self.serial + 1)
 

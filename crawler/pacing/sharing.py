@@ -7,9 +7,9 @@ from typing import NamedTuple
 from crawler.pacing.bucket import NEVER, next_token_at, take_token
 from crawler.pacing.rates import UNLIMITED
 
-LEASE = 3.5  # A job that has been silent this long holds no places.
+LEASE = 3.5  # A job that has been silent this long has nothing in flight.
 GRACE = 0.05  # How long a turn is kept for a job that is late for it.
-POLL = 0.02  # How often to look for a place that another job may have freed.
+POLL = 0.02  # How often to look whether another job's request has ended.
 
 
 class Ceiling(NamedTuple):

@@ -50,7 +50,7 @@ class Survey:
         causes = Counter(hosts.values())
         moving = Counter({cause: n for cause, n in causes.items() if cause not in PAUSES})
         self.cause = next(iter((moving or causes).most_common(1)), (NOTHING, 0))[0]
-        # Places that another job holds do not count: it may have been killed a moment ago.
+        # Another job's requests do not count: it may have been killed a moment ago.
         self._was_full.append(self.cause is Why.CONCURRENCY and any(map(self._is_full, hosts)))
         if hosts:
             self.allowed = min(self._gate.limits.rate, sum(host.rate for host in hosts))

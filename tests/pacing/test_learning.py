@@ -154,3 +154,11 @@ def test_eases_off_when_time_outs_mount():
     result = simulate(Overloaded(6), 300, rate=math.inf, places=32)
     assert result.lost < 0.15 * len(result.served)
     assert result.rate() > 0.6 * 6 / 0.2
+
+
+@pytest.mark.parametrize("retry_after", [True, False], ids=["429", "bare 503"])
+def test_a_quick_host_with_no_burst_gets_no_burst_at_the_start(retry_after):
+    server = LeakyBucket(10, 0, retry_after)
+    server.latency = 0.001
+    result = simulate(server, 0.9, rate=1000, rtt=0.02)
+    assert result.refused == (1 if retry_after else 3)
