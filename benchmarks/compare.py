@@ -20,7 +20,7 @@ from benchmarks.harness import (
 )
 from benchmarks.peers import job
 from tests.support.list_site import ROWS_IN_18_KB, list_site
-from tests.support.processes import nginx_hits
+from tests.support.processes import finish, nginx_hits
 
 LONGEST = 240  # Seconds for any one run.
 OURS, STOCK = "polite-crawler", "Scrapy"
@@ -40,9 +40,8 @@ def launch(name, workspace, template, pages, case, **ours):
             pages=f"1-{pages}",
             items=job.ITEMS,
             **{f"field__{name}": selector for name, selector in job.FIELDS.items()},
-            THROTTLE_RATE=100 if case == "limit" else 0,
             CONCURRENT_REQUESTS_PER_DOMAIN=16,
-            **ours,
+            **{"THROTTLE_RATE": 100 if case == "limit" else 0, **ours},
         )
     script, *extras = PEERS[name]
     path = Path(__file__).with_name("peers") / script
@@ -114,6 +113,27 @@ def throughput():
         print(f"  {name:24} {median(ratios):.2f}× Scrapy ({spread})  {median(own):.0f}/s")
 
 
+def shortcuts():
+    """The throughput crawl without each of the two things that exist only for speed."""
+    variants = {
+        "with both": {},
+        "a rate applies, so requests are admitted singly": {"THROTTLE_RATE": 100_000},
+        "a pipeline sees the rows, so they go singly": {"ITEM_PIPELINES": '{"own.Pipeline": 1}'},
+    }
+
+    def run(label):
+        with list_site() as (folder, template), scratch() as work:
+            work.write("own.py", ["class Pipeline:", "  def process_item(self, item): return item"])
+            finish(launch(OURS, work, template, 2000, "speed", **variants[label]))
+            hits = nginx_hits(folder)
+        return len(hits) / (hits[-1][0] - hits[0][0])
+
+    rates = alternating(run, product(variants))
+    for (label,), own in rates.items():
+        ratios = (a / b for a, b in zip(own, rates["with both",], strict=True))
+        print(f"  {label:48} {median(ratios):.2f}×  {median(own):.0f}/s")
+
+
 def memory():
     """Peak MiB with 2,000 and with 200,000 URLs, up to the 1,000th request."""
 
@@ -151,4 +171,4 @@ def kill():
 
 
 if __name__ == "__main__":
-    run_cases([hidden_limit, throughput, memory, kill])
+    run_cases([hidden_limit, throughput, shortcuts, memory, kill])

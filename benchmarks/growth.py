@@ -99,19 +99,14 @@ def spread_over(hosts, pages):
 
 def hosts():
     """CPU per request: of the first 20,000, which meet every host, and of the next 10,000."""
-    # No client keeps 10,000 connections, so all but the last open one for each request.
+    # No client keeps 10,000 connections, so each request opens its own.
     shapes = {
-        "10 hosts": (10, 35_000, False),
-        "10 hosts again, to show the noise": (10, 35_000, False),
-        "1,000 hosts": (1000, 34_000, False),
-        "10,000 hosts": (10_000, 25_000, False),
-        "10 hosts, connections kept": (10, 35_000, True),
+        "10 hosts": (10, 35_000),
+        "10 hosts again, to show the noise": (10, 35_000),
+        "10,000 hosts": (10_000, 25_000),
     }
     with ExitStack() as stack:
-        crawls = [
-            Crawl(stack, spread_over(count, pages), keep_alive=keep_alive)
-            for count, pages, keep_alive in shapes.values()
-        ]
+        crawls = [Crawl(stack, spread_over(*shape), keep_alive=False) for shape in shapes.values()]
         new, known = cost_in_turns(crawls, 20_000), cost_in_turns(crawls, 10_000)
     for label, crawl, first, later in zip(shapes, crawls, new, known, strict=True):
         ratios = f"{first / new[0]:.2f}× ({first:.2f} ms)  {later / known[0]:.2f}× ({later:.2f} ms)"

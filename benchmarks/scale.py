@@ -72,12 +72,10 @@ def searches():
 
 def parse_processes():
     """40 pages of 1 MB, at a rate too high for one process: seconds, and the 10-90% gaps."""
-    fields = {"items": ".row", "field__name": "a", "field__price": ".price"}
+    fields = {"items": ".row", "field__name": "h2", "field__price": ".price"}
     results, rate = [], 0
     for processes in (0, 0, 2):  # The first, unthrottled, shows what one process can do.
-        with list_site(rows=1000) as (folder, template), scratch() as work:
-            page = folder / "page.html"
-            page.write_text(page.read_text().replace("<p>", "<p>" + "<b>word</b> " * 72))
+        with list_site(rows=2700) as (folder, template), scratch() as work:
             values = {"THROTTLE_RATE": rate, "PARSE_PROCESSES": processes, **fields}
             work.crawl(url=template, pages="1-40", **values)
             gaps = quantiles((b[0] - a[0] for a, b in pairwise(nginx_hits(folder))), n=10)
