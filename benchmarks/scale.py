@@ -95,7 +95,7 @@ def admit_for_three_seconds(url, key):
     exchange = Exchange(f"job-{time.monotonic()}", [update], Ceiling(), 1, None, NEVER, 0)
     while time.monotonic() < until:
         try:
-            count += len(store.update(exchange.keys, exchange).decisions[0].tickets)
+            count += len(store.update(exchange.keys, exchange).by_host[0].tickets)
         except StoreBusy:
             time.sleep(0.002)
     return count / 3
