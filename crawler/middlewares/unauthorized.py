@@ -43,6 +43,8 @@ class UnauthorizedMiddleware(Component):
             if is_served and meta.IS_SCROLL not in request.meta:
                 self._served = request
             return response
+        if self._served and meta.IS_SCROLL in self._served.meta:  # It proved to be one once read.
+            self._served = None
         if self._served:
             await self._check_credentials(self._served)
             return response
