@@ -34,6 +34,7 @@ LONGEST_HOLD = 10.0
 READING_TIME = 1.0  # No longer, because a callback may be waiting for the held page.
 MOST_HELD = 1000
 MOST_HONEST = 2  # After so many, redirects or pages with no rows are taken for the site's habit.
+FEW_SERVED = 10  # Hardly a host closes for long after fewer pages.
 POLL = 0.02
 _TELLING_TARGET = re.compile(r"block|limit|throttl|slow|busy|too.?many|429", re.IGNORECASE)
 
@@ -199,7 +200,9 @@ class Experiments:
         rate = min(host.rate, self._pacer.gate.limits.rate)
         pause = max(FULL_PAUSE if is_likely else SHORT_PAUSE, 2 / rate)
         control, served_at = self._controls.get(host, (None, 0.0))
-        if control and meta.IS_SCROLL not in control.meta:  # It may prove to be one once served.
+        if _may_end_short_list(host, suspect):
+            pause = max(pause, FULL_PAUSE)
+        elif control and meta.IS_SCROLL not in control.meta:  # It may have proved to be one.
             host.breaker.trial_at = self._clock() + pause / 2
             if (await self._ask_again(control))[0] == answer.form:
                 return await self._reopens(host, control, answer, pause)
@@ -253,3 +256,11 @@ class Experiments:
         if verdict is None or verdict.form:
             self._pacer.crawler.stats.inc_value("throttle/failed_trials")
         return verdict.form if verdict else "no answer", response
+
+
+def _may_end_short_list(host: HostState, suspect: _Suspect) -> bool:
+    """Say whether to spare the control, which would be a large part of such a list's cost."""
+    form, suspicion = suspect.answer.form, host.suspicion
+    is_end = meta.DUPLICATE_MEANS in suspect.request.meta and form.startswith((*NOT_FOUND, NO_ROWS))
+    is_alone = form not in host.refusal_forms and not suspicion.is_aroused(form)
+    return is_end and is_alone and suspicion.served < FEW_SERVED

@@ -124,7 +124,7 @@ def test_an_open_range_looks_ahead_and_drops_what_is_past_the_end(
         name for page in range(1, length + 1) for name in shop.names([page])
     ]
     assert (len(work.lines("ok")), work.lines("failed")) == (length, [])
-    assert sum(hit.page > length for hit in site.pages) <= most_past_end
+    assert len(site.pages) - length <= most_past_end
     assert (site.peak_in_flight > 1) == (length > 3)
 
 

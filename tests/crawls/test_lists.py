@@ -40,9 +40,9 @@ def test_an_open_range_ends(work, serve, past_end):
     work.crawl(url=site.template, pages="1-", **shop.ROWS)
     assert collected(work) == shop.names(range(1, 6))
     assert (work.reasons("skipped"), work.lines("failed")) == ({"/list?page=6": "past_end"}, [])
-    # These may be refusals, so the page and the one before it are asked for again.
+    # These may be refusals, so the page is asked for again.
     is_in_doubt = past_end in (status(404), status(410), shop.list_page(6, 0))
-    assert len(site.pages) == 6 + 2 * is_in_doubt
+    assert len(site.pages) == 6 + is_in_doubt
 
 
 def test_errors_logins_and_challenges_are_not_the_end(work, serve):

@@ -43,11 +43,11 @@ def test_a_stopped_run_resumes_and_is_retried(work, site):
     shutil.copytree(STORED, work.folder, dirs_exist_ok=True)
     restore("ledger", work.folder)
     assert "Resuming" in work.crawl(recipe="recipe.toml", CONTACT="new@example.com")
-    assert len(site.pages) == 6
+    assert len(site.pages) == 6 + 1  # The 404 that ends the list is confirmed.
     # Even the refused request takes this attempt's proxy and settings.
     assert all("new@example.com" in hit.headers["User-Agent"] for hit in site.pages)
     work.crawl("retry")
-    assert len(site.pages) == 6 + 5
+    assert len(site.pages) == 7 + 5
     assert sorted(item["title"] for item in work.lines("items")) == shop.names(range(1, 5))
     assert (work.lines("failed"), work.summary()["ok"]) == ([], 16)
 
