@@ -4,7 +4,6 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from typing import Any
@@ -31,10 +30,12 @@ def counted(number: int, noun: str) -> str:
 
 def json_line(value: Any, default: Callable[[Any], Any] = str) -> bytes:
     if type(value) is dict and _FLAT.issuperset(map(type, value.values())):
-        with suppress(TypeError, ValueError):  # The same bytes, in a fraction of the time.
+        try:  # The same bytes, in a fraction of the time.
             line = msgspec.json.format(msgspec.json.encode(value), indent=0)
             if line.isascii() or not _LINE_BREAKS.search(line.decode()):
                 return line + b"\n"
+        except (TypeError, ValueError):
+            pass
     try:
         text = _ENCODER.encode(value)
     except (TypeError, ValueError):

@@ -1,6 +1,7 @@
 """A field: a selector, and what a recipe asks to be done with its matches."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,7 +63,13 @@ class Field:
             options = structs.replace(options, number=not date and (declared.option or True))
         return cls(argument.partition(".")[2], selector, regex, options, date)
 
-    def value(self, matches: list[Any], doubts: list[str] | None = None) -> Any:
+    @property
+    def is_plain(self) -> bool:
+        """Say whether nothing is asked but the first match as it stands."""
+        options = self.options
+        return not (self.regex or options.all or options.number or options.required)
+
+    def value(self, matches: Iterable[Any], doubts: list[str] | None = None) -> Any:
         """Return the first match that is not empty, or with `all`, a list of them.
 
         A text that should be a number and cannot be read as one is added to `doubts`.

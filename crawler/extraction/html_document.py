@@ -174,20 +174,20 @@ class HtmlDocument:
         passed_over = styles.hidden
         if options.number and not options.all:
             passed_over = passed_over | styles.struck_out
-        values, hidden, selects_links = [], styles.hidden, selector.selects_links
-        for row, matches in zip(rows, found, strict=True):
-            if passed_over and not keeps_hidden:
-                matches = _shown(matches, tree, selector, row, passed_over)
-            texts = [text_of(match, hidden) for match in matches]
-            if selects_links:
-                texts = [self._base.readable(str(link)) for link in texts]
-            elif options.number:
-                texts = [
-                    text if isinstance(match, Part) else number_text(match, styles, text)
-                    for match, text in zip(matches, texts, strict=True)
-                ]
-            values.append(field.value(texts, doubts))
-        return values
+        if passed_over and not keeps_hidden:
+            pairs = zip(found, rows, strict=True)
+            found = [_shown(matches, tree, selector, row, passed_over) for matches, row in pairs]
+
+        def read(match: Match) -> Any:
+            text = text_of(match, styles.hidden)
+            if selector.selects_links:
+                return self._base.readable(str(text))
+            is_markup = options.number and not isinstance(match, Part)
+            return number_text(match, styles, text) if is_markup else text  # type: ignore[arg-type]
+
+        if field.is_plain:  # Most cells have one match, which is then the value.
+            return [read(ms[0]) if len(ms) == 1 else field.value(map(read, ms)) for ms in found]
+        return [field.value(map(read, matches), doubts) for matches in found]
 
     def _links(self, selector: Selector, rows: list[LexborNode]) -> tuple[list[list[str]], int]:
         """Return the links of each row, and how many others are hidden."""
