@@ -31,6 +31,17 @@ PEERS = {
     "aiohttp + selectolax": ["aiohttp_peer.py"],
 }
 CONTENDERS = [OURS, *PEERS]
+WITHOUT_SHORTCUTS = """
+from crawler.budget import alarm
+
+class NoSnooze:
+    def __init__(self):
+        alarm.LONGEST_SNOOZE = 0
+
+class Pipeline:
+    def process_item(self, item):
+        return item
+"""
 
 
 def launch(name, workspace, template, pages, case, **ours):
@@ -76,6 +87,12 @@ def watch(process, folder, until_hits):
     return peak
 
 
+def against(rates, others):
+    """Compare each run with the other's in the same round: the median, and the range."""
+    ratios = sorted(a / b for a, b in zip(rates, others, strict=True))
+    return f"{median(ratios):.2f}× ({ratios[0]:.2f}-{ratios[-1]:.2f})  {median(rates):.0f}/s"
+
+
 def hidden_limit():
     """600 pages, a hidden 20/s (burst 5), a ceiling of 100/s. Lost, refused, share of the limit."""
 
@@ -106,32 +123,29 @@ def throughput():
             assert len(rows) == 3000 * ROWS_IN_18_KB, name
         return len(hits) / (hits[-1][0] - hits[0][0])
 
-    rates = alternating(run, product(name for name in CONTENDERS if "Auto" not in name), 5)
+    rates = alternating(run, product(name for name in CONTENDERS if "Auto" not in name), 9)
     for (name,), own in rates.items():
-        ratios = sorted(a / b for a, b in zip(own, rates[STOCK,], strict=True))
-        spread = f"{ratios[0]:.2f}-{ratios[-1]:.2f}"
-        print(f"  {name:24} {median(ratios):.2f}× Scrapy ({spread})  {median(own):.0f}/s")
+        print(f"  {name:24} {against(own, rates[STOCK,])}")
 
 
 def shortcuts():
     """The throughput crawl without each of the two things that exist only for speed."""
     variants = {
         "with both": {},
-        "a rate applies, so requests are admitted singly": {"THROTTLE_RATE": 100_000},
+        "the gate admits requests singly": {"EXTENSIONS": '{"own.NoSnooze": 1}'},
         "a pipeline sees the rows, so they go singly": {"ITEM_PIPELINES": '{"own.Pipeline": 1}'},
     }
 
     def run(label):
         with list_site() as (folder, template), scratch() as work:
-            work.write("own.py", ["class Pipeline:", "  def process_item(self, item): return item"])
+            work.write("own.py", [WITHOUT_SHORTCUTS])
             finish(launch(OURS, work, template, 2000, "speed", **variants[label]))
             hits = nginx_hits(folder)
         return len(hits) / (hits[-1][0] - hits[0][0])
 
-    rates = alternating(run, product(variants))
+    rates = alternating(run, product(variants), 15)
     for (label,), own in rates.items():
-        ratios = (a / b for a, b in zip(own, rates["with both",], strict=True))
-        print(f"  {label:48} {median(ratios):.2f}×  {median(own):.0f}/s")
+        print(f"  {label:48} {against(own, rates['with both',])}")
 
 
 def memory():
