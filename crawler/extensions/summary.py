@@ -166,11 +166,12 @@ class Summary(Component):
         is_fixed = any(
             name.startswith("field.") for name in self._plan.arguments | self._plan.chosen
         )
-        table, changes = review_columns(place, previous, has_fixed_columns=is_fixed), None
+        notes, changes = self._run.ledger.notes, None
+        table = review_columns(place, notes.source, previous, has_fixed_columns=is_fixed)
         table.sample = self._plan.secrets.hide_in(table.sample)
         try:
             if is_finished:
-                notes, failed = self._run.ledger.notes, self._count(State.FAILED)
+                failed = self._count(State.FAILED)
                 changes = review_changes(place, notes, previous, table, failed)
                 if changes and changes.without_key == self._recorder.tallies.items > 0:
                     fields = ", ".join(self._run.row_key.fields)

@@ -19,7 +19,9 @@ class Table:
     sample: list[Row] = field(default_factory=list)
 
 
-def survey_table(rows: Iterable[Row], before: Table, *, has_fixed_columns: bool) -> Table:
+def survey_table(
+    rows: Iterable[Row], before: Table, *, has_fixed_columns: bool, is_same_source: bool = True
+) -> Table:
     """With fixed columns, one that is missing was taken out by the user."""
     table, count = Table(), 0
     filled: Counter[str] = Counter()
@@ -31,7 +33,9 @@ def survey_table(rows: Iterable[Row], before: Table, *, has_fixed_columns: bool)
             table.sample.append({k: _short(v) for k, v in row.items() if k in filled})
     table.fill = {name: round(number / count, 4) for name, number in filled.items()}
     were_full = {k: v for k, v in (before.fill | before.emptied).items() if v >= FULL}
-    is_same_table = 2 * len(were_full.keys() & filled.keys()) >= len(were_full)
+    # Every table has `url`, so that does not make another source's table the same one.
+    telling = were_full.keys() - (() if is_same_source else ("url",))
+    is_same_table = 2 * len(telling & filled.keys()) >= len(telling)
     if_missing = 0 if is_same_table and not has_fixed_columns and count else 1
     table.emptied = {k: v for k, v in were_full.items() if table.fill.get(k, if_missing) <= EMPTY}
     return table

@@ -17,11 +17,19 @@ from crawler.reporting.columns import Table, survey_table
 from crawler.reporting.unread import review_paging, unread_rows
 
 
-def review_columns(place: Path, previous: Path | None, *, has_fixed_columns: bool) -> Table:
+def review_columns(
+    place: Path, source: str, previous: Path | None, *, has_fixed_columns: bool
+) -> Table:
     """Compare with the latest run that had rows."""
-    before = next((t for t in map(_table_of, earlier_runs(previous)) if t.fill), Table())
+    before, is_same_source = Table(), True
+    for run in earlier_runs(previous):
+        if (table := _table_of(run)).fill:
+            before, is_same_source = table, note_of(run, "source") in (source, None)
+            break
     rows = read_rows(place / folder.ITEMS)
-    return survey_table(rows, before, has_fixed_columns=has_fixed_columns)
+    return survey_table(
+        rows, before, has_fixed_columns=has_fixed_columns, is_same_source=is_same_source
+    )
 
 
 def review_changes(

@@ -189,3 +189,13 @@ def test_a_page_that_was_given_up_or_is_another_shards_may_hold_any_row(work, se
     shop.failing = set()
     assert "no row is reported as gone" in work.crawl(**command, shard="1/2")
     assert changes(work) == []
+
+
+def test_a_table_of_one_column_is_told_from_another_in_the_same_folder(work, serve):
+    keys = {"/orders": "id", "/people": "name"}
+    kind = {"Content-Type": "application/json"}
+    site = serve(lambda hit: Reply(json.dumps({"rows": [{keys[hit.path]: 1}]}), headers=kind))
+    work.crawl(url=site.url + "/orders", items="rows")
+    assert "now empty" not in work.crawl(url=site.url + "/people", items="rows")
+    keys["/people"] = "full_name"
+    assert "a column is now empty (name)" in work.crawl(url=site.url + "/people", items="rows")
