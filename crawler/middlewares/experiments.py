@@ -177,6 +177,9 @@ class Experiments:
                 break
         host.breaker = Breaker()
         if await self._depends_on_pace(host, suspect):
+            if form not in host.refusal_forms:
+                # The test has used up the host's burst, which the learner is about to measure.
+                await self._lifecycle.sleep(FULL_PAUSE)
             host.add_refusal_form(form)
         elif not host.breaker.is_open:
             host.suspicion.clear(form)

@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import threading
+from itertools import pairwise
 
 import pytest
 
@@ -108,6 +109,16 @@ def test_each_form_is_found_and_no_page_is_lost(work, serve, forms, served, argu
             assert [item["title"] for item in items] == ["Shop"] * PAGES, form
         assert log.count(f"{site.host} refuses with {form}:") == 1
     assert "Found by experiment: on 127.0.0.1:" in log
+
+
+def test_a_host_is_left_to_rest_after_an_experiment(work, serve):
+    site = serve(lambda hit: status(420) if hit.page in (3, 4, 5) and hit.nth == 1 else None)
+    crawl(work, [site], pages=12, CONCURRENT_REQUESTS=1)
+    assert work.summary()["refusals_found"] == {site.host: ["HTTP 420"]}
+    proof, following = next(
+        (hit, after) for hit, after in pairwise(site.pages) if hit.page in (3, 4, 5) and hit.nth > 1
+    )
+    assert following.at - proof.at > 0.9
 
 
 def test_a_refusal_that_says_so_needs_no_experiment(work, serve):
