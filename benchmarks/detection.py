@@ -6,7 +6,7 @@ import time
 from functools import partial
 
 from crawler.detection.tables import find_tables
-from crawler.extraction.extractor import Page
+from crawler.extraction.page import Page
 
 ROW = '<tr><td><a href="/{0}">Item {0}</a></td><td>{0}.50</td><td>2024-05-01</td></tr>'
 CARD = '<div class="card"><img src="/{0}.png"><h3><a href="/{0}">Item {0}</a></h3><b>${0}</b></div>'

@@ -9,9 +9,9 @@ from scrapy.exceptions import UsageError
 from crawler.commands import one_line_errors, run_to_end
 from crawler.common import exit_codes
 from crawler.common.text import printable
+from crawler.common.textfile import SourceError
 from crawler.common.urls import url_problem
 from crawler.pacing.rates import UNLIMITED, parse_rate
-from crawler.sources import SourceError
 from crawler.sources.pages import Pages, fill
 
 

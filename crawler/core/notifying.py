@@ -14,11 +14,11 @@ from typing import Any
 from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
+from crawler.common.textfile import SourceError
 from crawler.core.lifecycle import give_way
 from crawler.ledger.plan import RunPlan
 from crawler.ledger.schema import peek_at_note
 from crawler.listing.template import ENVIRONMENT
-from crawler.sources import SourceError
 from crawler.sources.tomlfile import read_toml
 
 logger = logging.getLogger(__name__)

@@ -5,10 +5,12 @@ from typing import Any
 
 from crawler.detection.json_tables import further_fields
 from crawler.detection.next_page import find_next_page
-from crawler.detection.tables import Table, find_tables, why_no_table
+from crawler.detection.table import Table
+from crawler.detection.tables import find_tables, why_no_table
 from crawler.extraction import ExtractionError
 from crawler.extraction.documents import JsonDocument
-from crawler.extraction.extractor import Extractor, Listing, Page
+from crawler.extraction.extractor import Extractor, Listing
+from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 from crawler.pacing.wording import words_of
 

@@ -9,9 +9,9 @@ from selectolax.lexbor import LexborNode
 
 from crawler.detection.table import Table
 from crawler.extraction.css import ancestry
-from crawler.extraction.documents import HtmlDocument
-from crawler.extraction.extractor import Page
 from crawler.extraction.fields import Field
+from crawler.extraction.html_document import HtmlDocument
+from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z_-]*")

@@ -18,8 +18,9 @@ from crawler.detection.next_page_selectors import selectors_after, selectors_for
 from crawler.detection.next_page_urls import Address, Move, names_a_page
 from crawler.detection.next_page_words import Says, numbers_in
 from crawler.extraction.css import ancestry
-from crawler.extraction.documents import HtmlDocument, JsonDocument
-from crawler.extraction.extractor import Page
+from crawler.extraction.documents import JsonDocument
+from crawler.extraction.html_document import HtmlDocument
+from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 
 NEEDS_SCRIPT = (

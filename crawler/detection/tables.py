@@ -9,10 +9,8 @@ from crawler.detection.json_tables import json_tables
 from crawler.detection.script_tables import script_tables
 from crawler.detection.table import Table
 from crawler.extraction.documents import JsonDocument
-from crawler.extraction.extractor import Page
 from crawler.extraction.misses import SHELL_TEXT
-
-__all__ = ["Table", "find_tables", "why_no_table"]
+from crawler.extraction.page import Page
 
 _MOST = 4  # Of a page's elements, or of a JSON answer.
 

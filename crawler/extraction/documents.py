@@ -12,9 +12,6 @@ from crawler.extraction.links import LinkBase
 from crawler.extraction.misses import explain_json_miss
 from crawler.extraction.remarks import Remarks
 from crawler.extraction.selectors import Selector
-from crawler.extraction.titles import title_of
-
-__all__ = ["HtmlDocument", "JsonDocument", "parse_document", "title_of"]
 
 
 class JsonDocument:

@@ -8,25 +8,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from crawler.extraction import ExtractionError, looks, markers
-from crawler.extraction.documents import HtmlDocument, JsonDocument, parse_document
+from crawler.extraction.documents import JsonDocument
 from crawler.extraction.fields import Field
+from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.likeness import Fingerprint
 from crawler.extraction.looks import Look
+from crawler.extraction.page import Page
 from crawler.extraction.remarks import Details, Doubt, Remarks
 from crawler.extraction.selectors import Selector
 from crawler.extraction.types import Type, language_of
 from crawler.pacing.wording import words_of
-
-
-class Page(NamedTuple):
-    url: str
-    text: str
-    declared_json: bool
-    encoding: str = "utf-8"
-    fetched_at: datetime | None = None  # What "yesterday" counts from; None is now.
-
-    def parse(self, items: Selector | None = None) -> HtmlDocument | JsonDocument:
-        return parse_document(self.url, self.text, self.declared_json, self.encoding, items)
 
 
 class Row(NamedTuple):

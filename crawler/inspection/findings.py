@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scrapy.http import Response
@@ -10,10 +10,12 @@ from scrapy.http import Response
 from crawler.common.urls import without_password
 from crawler.detection.choice import selectors_of, why_no_list_page
 from crawler.detection.next_page import NextPage, find_next_page
-from crawler.detection.tables import Table, find_tables, why_no_table
+from crawler.detection.table import Table
+from crawler.detection.tables import find_tables, why_no_table
 from crawler.extraction import ExtractionError
-from crawler.extraction.extractor import Extractor, Page
+from crawler.extraction.extractor import Extractor
 from crawler.extraction.fields import Field
+from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 from crawler.listing.links import next_in_link_header
 from crawler.sources.pages import is_template
@@ -79,7 +81,7 @@ def inspect_page(response: Response, given_url: str | None, number: int | None) 
     if (page := text_page(response)) is None:
         findings.why_no_list = "It is not text."
         return findings
-    page = page._replace(url=url)
+    page = replace(page, url=url)
     try:
         in_header = next_in_link_header(url, response.headers.getlist("Link"))
         findings.next_page = NextPage(in_header) if in_header else find_next_page(page)

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from scrapy.http import Response, TextResponse
 
-from crawler.common.textfile import GZIP_START
-from crawler.sources import SourceError
+from crawler.common.textfile import GZIP_START, SourceError
 
 _END_OF_RECORD = b"\r\n\r\n"
 _PAGE_TYPES = re.compile(r"html|json|^(?!image/).*xml|^$")

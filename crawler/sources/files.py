@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from crawler.common import textfile
-from crawler.sources import SourceError, jsonlists, tables, workbooks
+from crawler.common.textfile import SourceError
+from crawler.sources import jsonlists, tables, workbooks
 from crawler.sources.saved import SavedFile
 from crawler.sources.tables import Column, Listed, Row
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from crawler.common.text import did_you_mean
-from crawler.sources import SourceError, jsonlists, workbooks
+from crawler.common.textfile import SourceError
+from crawler.sources import jsonlists, workbooks
 from crawler.sources.saved import SavedFile
 from crawler.sources.tables import SAMPLE_ROWS, Row, count_fitting, intact, normalized
 

@@ -9,8 +9,7 @@ from typing import IO, Any
 
 import ijson
 
-from crawler.common.textfile import LONGEST_LINE
-from crawler.sources import SourceError
+from crawler.common.textfile import LONGEST_LINE, SourceError
 from crawler.sources.tables import Row, Tidied, is_url, tidy
 
 Opener = Callable[[], IO[str]]

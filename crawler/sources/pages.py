@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from w3lib.url import canonicalize_url
 
-from crawler.sources import SourceError
+from crawler.common.textfile import SourceError
 
 _PART = re.compile(r"(\d{1,18})(?:\s*([-–])\s*(\d{1,18})?\s*(?::\s*(\d{1,18}))?)?", re.ASCII)
 _PLACEHOLDER = re.compile(r"\{page(?::(0?\d{0,2}d?))?\}")

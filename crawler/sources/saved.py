@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 from crawler.common import textfile
-from crawler.sources import SourceError
+from crawler.common.textfile import SourceError
 
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "it is an old .xls workbook, or has a password; save it as .xlsx or .csv",

@@ -15,8 +15,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 from w3lib.encoding import html_to_unicode
 
-from crawler.common.textfile import GZIP_START
-from crawler.sources import SourceError
+from crawler.common.textfile import GZIP_START, SourceError
 from crawler.sources.tables import is_url, tidy
 
 # The limits of the sitemap protocol.

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 from crawler.common.text import did_you_mean
-from crawler.sources import SourceError
+from crawler.common.textfile import SourceError
 
 SAMPLE_ROWS = 200
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from crawler.common import textfile
-from crawler.sources import SourceError, files
+from crawler.common.textfile import SourceError
+from crawler.sources import files
 
 FIELD_TABLES = ("field", "detail", "type", "each", "form", "header")
 

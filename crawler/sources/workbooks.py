@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from crawler.common.text import did_you_mean
-from crawler.common.textfile import MOST_UNPACKED
-from crawler.sources import SourceError
+from crawler.common.textfile import MOST_UNPACKED, SourceError
 from crawler.sources.tables import SAMPLE_ROWS, Row
 
 _ZERO_PADDED = re.compile(r"0[0 -]*0")

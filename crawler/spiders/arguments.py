@@ -10,6 +10,7 @@ from typing import Any
 from scrapy.exceptions import UsageError
 
 from crawler.common.text import did_you_mean
+from crawler.common.textfile import SourceError
 from crawler.common.urls import url_problem, without_password
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Extractor
@@ -18,7 +19,6 @@ from crawler.extraction.selectors import Selector
 from crawler.extraction.types import declared_types
 from crawler.ledger.plan import SCRAPYD_ARGUMENTS, SOURCES
 from crawler.listing.template import CURSOR, ENVIRONMENT, PAGE
-from crawler.sources import SourceError
 from crawler.sources.pages import Pages, Shard, is_template
 from crawler.sources.tomlfile import FIELD_TABLES, flatten_fields, read_toml
 from crawler.spiders.usage import LIST_PAGES, names_in

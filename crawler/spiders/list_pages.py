@@ -12,6 +12,7 @@ from scrapy.signals import engine_started
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
+from crawler.common.textfile import SourceError
 from crawler.common.urls import host_of
 from crawler.core import meta, signals
 from crawler.core.failures import PageError, Skip, Unsent, is_skip
@@ -22,7 +23,7 @@ from crawler.extraction.extractor import Row
 from crawler.items import Rows
 from crawler.ledger.notes import Tallies
 from crawler.ledger.plan import RunPlan
-from crawler.sources import SourceError, sitemaps
+from crawler.sources import sitemaps
 from crawler.spiders import file_kinds
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.auto import AutoItems

@@ -8,8 +8,9 @@ from scrapy.http import Response
 
 from crawler.core import meta
 from crawler.core.failures import PageError
-from crawler.extraction.extractor import Listing, Page, Row
+from crawler.extraction.extractor import Listing, Row
 from crawler.extraction.matches import Matches
+from crawler.extraction.page import Page
 from crawler.listing.ending import NO_ROWS, End, Step
 from crawler.spiders.arguments import Arguments
 from crawler.spiders.paging import Pager

@@ -11,7 +11,8 @@ from scrapy.settings import BaseSettings
 
 from crawler.core.failures import PageError
 from crawler.extraction import ExtractionError
-from crawler.extraction.extractor import Listing, Page
+from crawler.extraction.extractor import Listing
+from crawler.extraction.page import Page
 from crawler.extraction.workers import Workers
 from crawler.spiders.arguments import Arguments
 

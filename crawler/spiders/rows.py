@@ -8,9 +8,10 @@ from scrapy.http import Response, TextResponse
 from crawler.common.urls import without_password
 from crawler.core import meta
 from crawler.core.arrival import arrival_of
-from crawler.extraction.documents import title_of
-from crawler.extraction.extractor import Page, Row
+from crawler.extraction.extractor import Row
 from crawler.extraction.fields import Field
+from crawler.extraction.page import Page
+from crawler.extraction.titles import title_of
 
 
 def text_page(response: Response) -> Page | None:

@@ -7,9 +7,9 @@ import pytest
 from scrapy.http import TextResponse
 from warcio import StatusAndHeaders, WARCWriter
 
+from crawler.common.textfile import SourceError
 from crawler.inspection.findings import inspect_page
 from crawler.inspection.saved import saved_pages
-from crawler.sources import SourceError
 from crawler.spiders.encoding import with_encoding
 from tests.support.catalogue import paged, table_page, tools
 from tests.support.site import status

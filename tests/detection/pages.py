@@ -3,8 +3,9 @@
 import json
 
 from crawler.detection.tables import find_tables
-from crawler.extraction.extractor import Extractor, Page
+from crawler.extraction.extractor import Extractor
 from crawler.extraction.fields import Field
+from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 
 SITE = "http://shop.test"

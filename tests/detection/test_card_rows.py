@@ -5,7 +5,7 @@ import random
 import pytest
 
 from crawler.detection.tables import find_tables, why_no_table
-from crawler.extraction.extractor import Page
+from crawler.extraction.page import Page
 from tests.detection.pages import NAMES, SITE, column, each, extract, html_page, rows_of
 
 LINK = '<a href="/trees/{n}">{name}</a>'

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.detection.next_page import NEEDS_SCRIPT, NextPage, find_next_page
-from crawler.extraction.extractor import Page
+from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 
 SITE = "https://shop.test"

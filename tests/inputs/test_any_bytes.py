@@ -5,8 +5,8 @@ import random
 import pytest
 from scrapy.exceptions import UsageError
 
+from crawler.common.textfile import SourceError
 from crawler.listing.links import next_in_link_header
-from crawler.sources import SourceError
 from crawler.sources.files import UrlFile
 from crawler.spiders.arguments import Arguments
 from tests.support.fuzz import URL, VALID, check, mutated

@@ -5,9 +5,10 @@ import pytest
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
+from crawler.common.textfile import SourceError
 from crawler.common.urls import host_of
 from crawler.core import config
-from crawler.sources import SourceError, sitemaps
+from crawler.sources import sitemaps
 from crawler.sources.pages import Pages, Shard, fill
 from crawler.spiders.arguments import Arguments
 

@@ -4,8 +4,8 @@ import pickle
 
 import pytest
 
-from crawler.extraction.extractor import Page
 from crawler.extraction.matches import Matches
+from crawler.extraction.page import Page
 from tests.support.pages import URL, column, extractor, listing
 
 

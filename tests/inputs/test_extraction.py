@@ -3,9 +3,9 @@ import json
 import pytest
 
 from crawler.extraction import ExtractionError
-from crawler.extraction.documents import title_of
-from crawler.extraction.extractor import Page
 from crawler.extraction.numbers import parse_number
+from crawler.extraction.page import Page
+from crawler.extraction.titles import title_of
 from crawler.listing.links import next_in_link_header
 from crawler.spiders.arguments import Arguments
 

@@ -7,8 +7,8 @@ import openpyxl
 import pytest
 
 from crawler.common import textfile
+from crawler.common.textfile import SourceError
 from crawler.ledger.failed_file import read_lines
-from crawler.sources import SourceError
 from crawler.sources.files import UrlFile
 
 URLS = ["http://a.test/1?x=1,2", "https://例え.test/商品/列表", "http://a.test/3"]

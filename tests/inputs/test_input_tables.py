@@ -9,7 +9,7 @@ from datetime import date, datetime
 import openpyxl
 import pytest
 
-from crawler.sources import SourceError
+from crawler.common.textfile import SourceError
 from crawler.sources.files import UrlFile
 from crawler.sources.inputs import InputTable
 

@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from crawler.sources import SourceError
+from crawler.common.textfile import SourceError
 from crawler.sources.sitemaps import read_sitemap
 
 URLS = A, B = ["http://a.test/1", "http://a.test/商品"]

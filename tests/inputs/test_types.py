@@ -9,8 +9,8 @@ import pytest
 from scrapy.exceptions import UsageError
 
 from crawler.extraction import ExtractionError
-from crawler.extraction.extractor import Page
 from crawler.extraction.matches import Matches
+from crawler.extraction.page import Page
 from crawler.sources.tomlfile import flatten_fields
 from crawler.spiders.arguments import Arguments
 from tests.support.site import Reply

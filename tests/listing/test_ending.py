@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from crawler.extraction.extractor import Extractor, Page
+from crawler.extraction.extractor import Extractor
 from crawler.extraction.fields import Field
 from crawler.extraction.likeness import Likeness
+from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 from crawler.listing.ending import MOST_EMPTY_IN_A_ROW, MOST_PAGES, End, Progress, Seen, decide
 

@@ -15,13 +15,13 @@ from scrapy import Spider
 from scrapy.exceptions import UsageError
 
 from crawler.common.text import json_line
+from crawler.common.textfile import SourceError
 from crawler.fleet.schedule_file import read_schedule
 from crawler.ledger import codec, failed_file
 from crawler.listing.links import next_in_link_header
 from crawler.pacing.answers import read_answer
 from crawler.pacing.header_values import LONGEST_WAIT
 from crawler.reporting.export import write_xlsx
-from crawler.sources import SourceError
 from crawler.sources.files import UrlFile
 from crawler.sources.pages import Pages
 from crawler.sources.robots import RobotsRules

@@ -1,6 +1,6 @@
 """Selectors over a page, without a crawl."""
 
-from crawler.extraction.extractor import Page
+from crawler.extraction.page import Page
 from crawler.spiders.arguments import Arguments
 
 URL = "http://a.test/shop/list?page=1"
