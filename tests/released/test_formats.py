@@ -1,29 +1,30 @@
 """What an earlier release stored still opens whole. Its files are never edited.
 
-version-1/ is a crawl of its recipe, stopped during a ten-minute Retry-After, with the ledger and
-the throttle store dumped as SQL. Page 2 and item 1-1 had failed; item 3-1 had been refused.
+The files at the top of version-1/ are a crawl of its recipe, stopped during a ten-minute
+Retry-After. Page 2 and item 1-1 had failed; item 3-1 had been refused.
 """
 
+import json
+import re
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import parse_qs
 
 import pytest
 
-from crawler.budget.documents import load
-from crawler.budget.stores import open_store
-from crawler.fleet.schedule_file import read_schedule
-from crawler.pacing.host import HostPace
 from tests.support import shop
+from tests.support.processes import PATIENCE, wait_until
 from tests.support.site import status
 
 STORED = Path(__file__).with_name("version-1")
 
 
-def restore(name, folder):
+def restore(name, folder, stored=STORED):
     with closing(sqlite3.connect(folder / f"{name}.sqlite3")) as db:
-        db.executescript((STORED / f"{name}.sql").read_text())
+        db.executescript((stored / f"{name}.sql").read_text())
     return folder / f"{name}.sqlite3"
 
 
@@ -39,15 +40,23 @@ def site(work, serve):
     return site
 
 
+def details(site):
+    return [hit for hit in site.pages if not hit.page]
+
+
 def test_a_stopped_run_resumes_and_is_retried(work, site):
     shutil.copytree(STORED, work.folder, dirs_exist_ok=True)
     restore("ledger", work.folder)
-    assert "Resuming" in work.crawl(recipe="recipe.toml", CONTACT="new@example.com")
-    assert len(site.pages) == 6 + 1  # The 404 that ends the list is confirmed.
+    process = work.start_crawl(recipe="recipe.toml", CONTACT="new@example.com")
+    process.wait(PATIENCE)
+    assert process.returncode in (0, 4), process.log()  # Page 2 is still missing.
+    assert "Resuming" in process.log()
+    assert len(details(site)) == 5
     # Even the refused request takes this attempt's proxy and settings.
     assert all("new@example.com" in hit.headers["User-Agent"] for hit in site.pages)
     work.crawl("retry")
-    assert len(site.pages) == 7 + 5
+    assert len(details(site)) == 5 + 4
+    assert len(site.pages) <= 9 + 3 + 4  # Each attempt may confirm the list's end twice.
     assert sorted(item["title"] for item in work.lines("items")) == shop.names(range(1, 5))
     assert (work.lines("failed"), work.summary()["ok"]) == ([], 16)
 
@@ -59,23 +68,54 @@ def test_a_failed_file_works_on_its_own(work, site):
     assert work.lines("failed") == []
 
 
-def test_the_throttle_store_keeps_its_pause_and_learned_limit(tmp_path):
-    path = restore("throttle", tmp_path)
+@pytest.mark.parametrize(("version", "rate"), [(1, "4.96/s"), (2, "5.31/s")])
+def test_the_throttle_store_keeps_its_pause_and_learned_limit(work, version, rate):
+    path = restore("throttle", work.folder, STORED.with_name(f"version-{version}"))
     with closing(sqlite3.connect(path)) as db, db:
-        db.execute("UPDATE paces SET updated = strftime('%s')")  # Or it would have expired.
-    with closing(open_store(path)) as store:
-        document = store.update(["host:shop.test"], lambda found, _: found["host:shop.test"])
-    pace = load(HostPace, document)
-    assert pace.paused_until - pace.latest == pytest.approx(600, abs=1)
-    assert pace.learner.rate == pytest.approx(4.96, abs=0.01)
+        # Every time in it moves on to today, or it would have expired.
+        [(age,)] = db.execute("SELECT ? - max(updated) FROM paces", (time.time(),))
+        for key, stored in db.execute("SELECT key, document FROM paces").fetchall():
+            document = re.sub(r"\b\d{10}\.\d+", lambda at: str(float(at[0]) + age), stored)
+            db.execute("REPLACE INTO paces VALUES (?, ?, ?)", (key, document, time.time()))
+    shown = work.run("throttle", "-s", f"THROTTLE_STORE={path}")
+    assert re.search(r"shop\.test: paused for (8|9|10) min", shown), shown
+    assert f"learned limit {rate}" in shown
 
 
-def test_a_schedule():
-    nodes, jobs = read_schedule(STORED / "schedule.toml")
-    assert [(node.project, node.credentials) for node in nodes] == [
-        ("shops", None),
-        ("shops", "me:x"),
+def jobs_started(work, serve, version):
+    """What a node is asked to run for the stored schedule."""
+    idle = {"status": "ok", "pending": [], "running": [], "finished": [], "jobid": "1"}
+    counts = {"status": "ok", "pending": 0, "running": 0, "finished": 0}
+    nodes = [
+        serve(lambda hit: json.dumps(counts if "daemonstatus" in hit.path else idle))
+        for _ in range(2)
     ]
-    job = jobs["shop"]
-    assert (job.cron, job.shards, job.retry_after) == ("30 2 * * *", 2, (600, 3600))
-    assert (job.arguments["field.name"], job.settings) == ("a", {"THROTTLE_RATE": "2"})
+    schedule = (STORED.with_name(f"version-{version}") / "schedule.toml").read_text()
+    schedule = re.sub(r"127\.0\.0\.1:680(\d)", lambda url: nodes[int(url[1])].host, schedule)
+    work.write("schedule.toml", [schedule])
+    work.environment["NODE_PASSWORD"] = "x"
+    scheduler = work.start("schedule", "schedule.toml", "--once", "shop")
+
+    def started():
+        return [hit for node in nodes for hit in node.hits if hit.path == "/schedule.json"]
+
+    wait_until(lambda: len(started()) >= 2 or scheduler.poll() is not None, "both shards")
+    assert len(started()) == 2, scheduler.log()
+    assert "Basic bWU6eA==" in [hit.headers["Authorization"] for hit in started()]  # me:x
+    jobs = [parse_qs(hit.body.decode()) for hit in started()]
+    assert sorted(job["shard"] for job in jobs) == [["1/2"], ["2/2"]]
+    assert (jobs[0]["project"], jobs[0]["spider"]) == (["shops"], ["list_pages"])
+    return jobs
+
+
+def test_a_schedule_of_version_1(work, serve):
+    job, _ = jobs_started(work, serve, 1)
+    assert (job["pages"], job["field.name"]) == (["1-9"], ["a"])
+    assert "THROTTLE_RATE=2" in job["setting"]
+
+
+def test_a_schedule_of_version_2(work, serve):
+    job, _ = jobs_started(work, serve, 2)
+    assert (job["key"], json.loads(job["each.kind"][0])) == (["name"], ["tea", "coffee"])
+    assert "THROTTLE_RATE=600/min" in job["setting"]
+    assert any("${SHOP_HOOK}" in setting for setting in job["setting"])
