@@ -41,7 +41,7 @@ def site(work, serve):
 
 
 def details(site):
-    return [hit for hit in site.pages if not hit.page]
+    return {hit.path for hit in site.pages if not hit.page}
 
 
 def test_a_stopped_run_resumes_and_is_retried(work, site):

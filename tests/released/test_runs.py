@@ -10,9 +10,18 @@ import pytest
 
 from tests.released.runs import HERE, RUNS
 from tests.released.shop import TOKEN, URL, Shop, label, manual, on_page, price
+from tests.support.processes import PATIENCE
 
 KEPT_PAGES = [run for run in RUNS if run.version >= 2]
 CONFIRMATIONS = 2  # Requests that a list may spend on making sure of its end.
+LIST_PAGES = "/list", "/search", "/api", "/private"
+ASKED_AHEAD = "/list/tools?page=9", "/list/tools?page=10"  # Answered, but waiting for page 8.
+EMPTY_PAGES = {
+    f"/search q={kind}&page={page}"
+    for kind in ("tea", "coffee", "cocoa")
+    for page in range(1, 12)
+    if not on_page(kind, page)
+}
 
 
 def each(runs):
@@ -72,22 +81,11 @@ def assert_files(work, items):
 def assert_nothing_fetched_twice(run, state, site, but=()):
     asked = Counter(label(hit) for hit in site.pages if hit.status == 200)
     assert set(run.trouble + run.retried) <= set(asked)
-    asked.update((run.folder(state) / "answered.txt").read_text().splitlines())
-    again = [request for request, times in asked.items() if times > 1 and request not in but]
-    list_pages = ("/list", "/search", "/api", "/private")
-    assert all(request.startswith(list_pages) for request in again), again
-    with_rows = [request for request in again if request not in EMPTY_SEARCH_PAGES]
-    assert len(with_rows) <= CONFIRMATIONS, again
-
-
-EMPTY_SEARCH_PAGES = {
-    f"/search q={kind}&page={page}"
-    for kind in ("tea", "coffee", "cocoa")
-    for page in range(1, 12)
-    if not on_page(kind, page)
-}
-# They were answered, but waited in memory for page 8.
-ASKED_AHEAD = "/list/tools?page=9", "/list/tools?page=10"
+    done = set((run.folder(state) / "answered.txt").read_text().splitlines()) - set(but)
+    assert [request for request in done & set(asked) if not request.startswith(LIST_PAGES)] == []
+    # To be sure of an end, a crawl may ask again for a page that is known to be there.
+    again = list((asked + Counter(done) - Counter(done | set(asked))).elements())
+    assert len([request for request in again if request not in EMPTY_PAGES]) <= CONFIRMATIONS, again
 
 
 @each(RUNS)
@@ -149,7 +147,7 @@ def test_a_finished_run_gains_a_column_with_no_request(run, work, site):
 def test_a_failed_run_gains_a_column_and_its_retry_has_it_too(run, work, site):
     restore(run, "failed", work.folder)
     process = work.start("extract", "-a", f"field.code={run.code_selector}")
-    process.wait(120)
+    process.wait(PATIENCE)
     assert process.returncode in (0, 4), process.log()  # 4 for a list that broke off.
     assert len(work.lines("items")) == len(stored_items(run, "failed"))
     assert site.hits == []
