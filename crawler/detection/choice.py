@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from crawler.detection.json_tables import further_fields
-from crawler.detection.next_page import find_next_page
+from crawler.detection.paging.next_page import find_next_page
 from crawler.detection.table import Table
 from crawler.detection.tables import find_tables, why_no_table
 from crawler.extraction import ExtractionError

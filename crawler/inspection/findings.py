@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from crawler.common.urls import without_password
 from crawler.detection.choice import selectors_of, why_no_list_page
-from crawler.detection.next_page import NextPage, find_next_page
+from crawler.detection.paging.next_page import NextPage, find_next_page
 from crawler.detection.table import Table
 from crawler.detection.tables import find_tables, why_no_table
 from crawler.extraction import ExtractionError

@@ -1,11 +1,11 @@
 import json
 
 import pytest
+from crawler.extraction.page import Page
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.detection.next_page import NEEDS_SCRIPT, NextPage, find_next_page
-from crawler.extraction.page import Page
+from crawler.detection.paging.next_page import NEEDS_SCRIPT, NextPage, find_next_page
 from crawler.extraction.selectors import Selector
 
 SITE = "https://shop.test"

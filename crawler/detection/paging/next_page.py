@@ -3,20 +3,26 @@
 A link earns points for its words, its markup and its URL, and no weak sign is enough alone.
 """
 
+import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import Any
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborNode
 
-from crawler.detection import next_page_json
-from crawler.detection.next_page_links import Control
-from crawler.detection.next_page_numbers import NumberRow, number_rows
-from crawler.detection.next_page_selectors import selectors_after, selectors_for
-from crawler.detection.next_page_urls import Address, Move, names_a_page
-from crawler.detection.next_page_words import Says, numbers_in
+from crawler.detection.paging.addresses import Address, Move, names_a_page
+from crawler.detection.paging.controls import (
+    Control,
+    NumberRow,
+    number_rows,
+    selectors_after,
+    selectors_for,
+)
+from crawler.detection.paging.words import Says, numbers_in
 from crawler.extraction.css import ancestry
 from crawler.extraction.documents import JsonDocument
 from crawler.extraction.html_document import HtmlDocument
@@ -66,12 +72,12 @@ def find_next_page(page: Page, *, with_selector: bool = True) -> NextPage:
 
 
 def _in_json(url: str, document: JsonDocument) -> NextPage:
-    if found := next_page_json.next_link_in(document.root):
+    if found := next_link_in(document.root):
         try:
             return NextPage(urljoin(url, found[1]), found[0])
         except ValueError:  # Whoever would fetch it reports it.
             return NextPage(found[1], found[0])
-    if path := next_page_json.cursor_in(document.root):
+    if path := cursor_in(document.root):
         return NextPage(
             obstacle=f"{path} names the next page, but is not a URL. Give next={path}, and "
             "cursor=NAME for the query parameter that takes it."
@@ -236,3 +242,55 @@ def _leads_on(control: Control) -> bool:
 def _is_at_end(row: NumberRow) -> bool:
     *others, last = row.numbers
     return row.is_current(last) and not any(map(row.is_current, others))
+
+
+_NEXT_KEY = re.compile(r"(?:odata|hydra|links?)?next(?:page|records|results)?(?:ur[li]|link|href)?")
+_CURSOR_KEY = re.compile(r"next(?:page)?(?:cursor|token|offset)?|endcursor|continuation(?:token)?")
+_LINK = re.compile(r"https?://|\.?/|[^\s?]*\?")
+_DEEPEST = 3
+
+
+def next_link_in(root: Any) -> tuple[str, str] | None:
+    """Return the JMESPath of the link, and the link as it is written."""
+    for path, key, value in _entries(root):
+        for inner, link in _links(key, value):
+            if isinstance(link, str) and _LINK.match(link):
+                return path + inner, link
+    return None
+
+
+def cursor_in(root: Any) -> str | None:
+    """Return the JMESPath of a value that stands for the next page, but is no URL."""
+    found = (
+        path
+        for path, key, value in _entries(root)
+        if _CURSOR_KEY.fullmatch(key) and value and type(value) in (str, int)
+    )
+    return next(found, None)
+
+
+def _links(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if _NEXT_KEY.fullmatch(key):
+        yield "", value
+        if isinstance(value, dict):
+            yield from ((f".{name}", value.get(name)) for name in ("href", "url", "uri", "link"))
+    elif key in ("link", "links") and isinstance(value, list):
+        for link in value:
+            for rel, name in (("rel", "href"), ("rel", "url"), ("relation", "url")):
+                if isinstance(link, dict) and link.get(rel) == "next":
+                    yield f"[?{rel}=='next'].{name} | [0]", link.get(name)
+
+
+def _entries(root: Any) -> Iterator[tuple[str, str, Any]]:
+    """Yield paths, their last keys in bare letters, and values; outermost first, and no row's."""
+    level = [("", root)] if isinstance(root, dict) else []
+    for _ in range(_DEEPEST):
+        deeper = []
+        for prefix, holder in level:
+            for key, value in holder.items():
+                is_plain = key.isascii() and key.isidentifier()
+                path = prefix + (key if is_plain else json.dumps(key))
+                yield path, re.sub("[^a-z]", "", key.lower()), value
+                if isinstance(value, dict):
+                    deeper.append((f"{path}.", value))
+        level = deeper

@@ -1,0 +1,1 @@
+"""Reads how a list goes on: its pager, and what the site says of its length."""
