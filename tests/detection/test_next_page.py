@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from crawler.extraction.page import Page
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.detection.paging.next_page import NEEDS_SCRIPT, NextPage, find_next_page
+from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 
 SITE = "https://shop.test"
@@ -91,6 +91,7 @@ def plain_numbers(*args):
         '<p><a href="?page=3">›</a> <a href="?page=90">»</a></p>',
         '<p class="pager"><a href="?page=90">»</a> <a href="?page=3">›</a></p>',
         '<p><a href="?page=1">1-10</a> <b>11-20</b> <a href="?page=3">21-30</a></p>',
+        '<a href="?page=3" title="Next page - results 41 to 60 of 137"><img src="a.gif"></a>',
         '<p><span aria-current="page">２</span> <a href="?page=3">３</a></p>',
         '<a rel="next" href="/how-to-boil-eggs">How to boil an egg</a><a href="?page=3">Next</a>',
         '<div class="nav-previous"><a href="?page=3">Cofnodion hŷn</a></div>'
@@ -127,6 +128,11 @@ def test_an_arrow_beside_a_count_of_pages():
     check('<p>Page 1 / 5 <a href="/all/2/">⟩</a> <a href="/all/5/">⟫</a>', "/", "/all/2/")
 
 
+def test_an_article_whose_id_is_one_more():
+    markup = '<link rel="next" title="How to boil an egg" href="/?p=8">'
+    assert find_next_page(page(markup, "/?p=7")) == NextPage()
+
+
 def test_links_are_resolved_against_the_base():
     check('<base href="/shop/"><a href="all?page=3">Next page</a>', expected="/shop/all?page=3")
 
@@ -152,6 +158,8 @@ def test_links_are_resolved_against_the_base():
         '<link rel="next" title="How to boil an egg" href="/how-to-boil-eggs">',
         '<nav class="post-navigation"><a class="next" href="/boil-an-egg">Next</a></nav>',
         '<div class="carousel"><a class="next" href="/offers">›</a><button>Next</button></div>',
+        '<p class="pager"><a href="/events?month=202604">Next</a></p>',
+        '<p class="pager"><a href="https://webring.test/on">Next</a></p>',
         '<a href="/jobs">The next big thing</a> <a href="/eggs">Read more »</a>',
         '<a href="mailto:a@shop.test">Next page</a> <a href="http://[">Next page</a>',
         f"<table><tr><td>{numbers(1, 9, 2, '/2026/03/0{}')}</table>",

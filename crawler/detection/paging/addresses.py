@@ -19,6 +19,7 @@ _DATE = re.compile(r"(?<!\d)(?:19|20)\d\d[/-]?(?:0[1-9]|1[0-2])(?:[/-]?[0-3]\d)?
 _NAMED_PAGE = re.compile(r"(?:pag[a-z_]*|seite|offset|start)(?:_\d)?[/=:_-]?\d", re.IGNORECASE)
 _SLUG = re.compile(r"(?:[^\W\d_]+-){2}[^/]*$|\d{7}\?$")
 _DIGITS = re.compile(r"(\d{1,18})")
+_SMALLEST_ID = 1000
 
 
 class Move(Enum):
@@ -27,10 +28,11 @@ class Move(Enum):
     NUMBERED = auto()  # It has a page's number, but is not much like this URL.
     BACK = auto()
     NOWHERE = auto()
+    UNKNOWN = auto()
 
 
 def names_a_page(link: str) -> bool:
-    """Unlike `?p=7` and `/7/`, which may be an article."""
+    """Say whether a link has `page=7` or the like. `?p=7` and `/7/` may be an article."""
     return bool(_NAMED_PAGE.search(link))
 
 
@@ -43,22 +45,18 @@ class Address:
         path = _ENDING.sub("", unquote(parts.path).lower()).rstrip("/")
         query = dict(parse_qsl(parts.query))
         self._whole = path + "?" + "&".join(f"{k}={v}" for k, v in sorted(query.items()))
-        self._places = {"/": int(found[-1])} if (found := _PAGE_IN_PATH.findall(path)) else {}
+        # Page numbers and offsets by their parameters, of which a first page may have none.
+        self.places = {"/": int(found[-1])} if (found := _PAGE_IN_PATH.findall(path)) else {}
         self._list = _PAGE_IN_PATH.sub("", path)
         self._cursors = {v for key, v in query.items() if _CURSOR_KEY.search(key.lower())}
         for key, value in query.items():
             is_place = _PAGE_KEY.search(key.lower()) and not _SIZE_KEY.search(key.lower())
             if is_place and value.isdecimal() and len(value) < 8:
-                self._places[key] = int(value)
-
-    @property
-    def has_place(self) -> bool:
-        """Say whether it has a page's number or an offset, which a first page may lack."""
-        return bool(self._places)
+                self.places[key] = int(value)
 
     @property
     def has_slug(self) -> bool:
-        """Say whether it ends in a headline or a long id, as an article's does."""
+        """Whether it ends in a headline or a long id, as an article's does."""
         return self._whole.endswith("?") and bool(_SLUG.search(self._whole[-200:]))
 
     @property
@@ -70,30 +68,30 @@ class Address:
         changes = self._changed_numbers(other)
         return len(changes) == 1 and changes[0][0] < changes[0][1]
 
-    def move_to(self, other: "Address") -> Move | None:
+    def move_to(self, other: "Address") -> Move:
         if (self._whole, self.host) == (other._whole, other.host):
             return Move.NOWHERE
         changes = [
-            (self._places.get(key), number)
-            for key, number in other._places.items()
-            if number != self._places.get(key)
+            (self.places.get(key), number)
+            for key, number in other.places.items()
+            if number != self.places.get(key)
         ]
         if self._list != other._list:
-            return self._move_in_one_number(other) or (Move.NUMBERED if changes else None)
+            return Move.NUMBERED if changes else self._move_in_one_number(other)
         if any(new == (1 if old is None else old) + 1 for old, new in changes):
             return Move.ONE_ON
         if other._cursors - self._cursors or any(new > (old or 0) for old, new in changes):
             return Move.ON
-        if changes or self._places.keys() - other._places.keys():
+        if changes or self.places.keys() - other.places.keys():
             return Move.BACK
         return self._move_in_one_number(other)
 
-    def _move_in_one_number(self, other: "Address") -> Move | None:
-        """For numbers under names that we do not know. They may as well be the ids of articles."""
-        if self.precedes(other):
-            return Move.NUMBERED if self._changed_numbers(other)[0][1] < 1000 else None
+    def _move_in_one_number(self, other: "Address") -> Move:
+        """Read a number under a name that we do not know, unless it looks like an article's id."""
+        if self.precedes(other) and self._changed_numbers(other)[0][1] < _SMALLEST_ID:
+            return Move.NUMBERED
         added = other._whole.removeprefix(self._whole.removesuffix("?"))
-        return Move.NUMBERED if re.fullmatch(r"[\W_]*(?:\w+=)?2\??", added) else None
+        return Move.NUMBERED if re.fullmatch(r"[\W_]*(?:\w+=)?2\??", added) else Move.UNKNOWN
 
     def _changed_numbers(self, other: "Address") -> list[tuple[int, int]]:
         ours, theirs = _DIGITS.split(self._whole), _DIGITS.split(other._whole)
