@@ -16,9 +16,8 @@ from crawler.budget.exchange import Exchange, HostUpdate
 from crawler.budget.stores import open_store
 from crawler.budget.stores.base import StoreBusy
 from crawler.pacing.answers import Answer, Kind, Ticket
-from crawler.pacing.bucket import NEVER
+from crawler.pacing.bucket import NEVER, Ceiling
 from crawler.pacing.host import Why
-from crawler.pacing.sharing import Ceiling
 from tests.support import shop
 from tests.support.list_site import list_site
 from tests.support.processes import finish, free_port, nginx_hits, redis_server, wait_until

@@ -181,7 +181,7 @@ class Addon:
                 "can hold up others, and requests that it drops are not recorded."
             )
         for name, key, ours in (
-            ("FEED_EXPORTERS", "csv", "crawler.reporting.export.CsvFeedExporter"),
+            ("FEED_EXPORTERS", "csv", "crawler.export.spreadsheets.CsvFeedExporter"),
             ("FEED_STORAGES", "file", "crawler.extensions.feeds.FileFeedStorage"),
             ("FEED_STORAGES", "", "crawler.extensions.feeds.FileFeedStorage"),
         ):

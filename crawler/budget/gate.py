@@ -6,6 +6,7 @@ virtual time.
 """
 
 import itertools
+import logging
 import math
 import random
 import time
@@ -18,14 +19,42 @@ from crawler.budget.alarm import Alarm, Timer
 from crawler.budget.exchange import Decisions, Exchange
 from crawler.budget.hosts import HostState, Permit, Waiter
 from crawler.budget.limits import HostRule, Limits
-from crawler.budget.outage import Outage
 from crawler.budget.stores.base import Store, StoreBusy, StoreError
-from crawler.errors import ThrottleError
+from crawler.errors import StoreUnavailable, ThrottleError
 from crawler.pacing.answers import Answer, Kind
-from crawler.pacing.bucket import NEVER
+from crawler.pacing.bucket import LEASE, NEVER, Ceiling
 from crawler.pacing.host import Why
-from crawler.pacing.rates import Cap
-from crawler.pacing.sharing import LEASE, Ceiling
+from crawler.pacing.rates import Cap, format_duration
+
+logger = logging.getLogger(__name__)
+
+BRIEF = 1.0  # Seconds. Other jobs may keep a healthy store busy this long.
+RETRY_EVERY = 0.25
+
+
+class Outage:
+    def __init__(self, label: str, began: float, max_wait: float) -> None:
+        self._label, self._began, self._max_wait = label, began, max_wait
+        self.is_announced = False
+        self.verdict: StoreUnavailable | None = None  # Once it has lasted too long.
+
+    def goes_on(self, now: float, error: StoreError) -> float:
+        """Take in a failed visit. Return when to try the next."""
+        down_for = now - self._began
+        if isinstance(error, StoreBusy) and down_for < BRIEF:
+            return now + random.uniform(0.001, 0.003)
+        problem = f"The throttle store ({self._label}) is unavailable: {str(error).rstrip('.')}."
+        if not self.is_announced:
+            self.is_announced = True
+            logger.warning("%s Nothing is sent until it answers.", problem)
+        if down_for > self._max_wait:
+            self.verdict = StoreUnavailable(f"{problem} Gave up after {format_duration(down_for)}.")
+        return now + RETRY_EVERY
+
+    def end(self) -> None:
+        if self.is_announced:
+            logger.info("The throttle store (%s) answers again.", self._label)
+
 
 HEARTBEAT = 1.0
 # Turns that took this long to come back from the store are stale, and could leave in a burst.

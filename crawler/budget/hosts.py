@@ -12,9 +12,9 @@ from crawler.common.text import iso_time, moment_after
 from crawler.errors import HostUnavailable, ThrottleError
 from crawler.pacing.answers import Answer, Kind, Ticket
 from crawler.pacing.breaker import Breaker
+from crawler.pacing.bucket import Ceiling
 from crawler.pacing.host import Why
 from crawler.pacing.rates import UNLIMITED, Cap, format_duration, format_rate
-from crawler.pacing.sharing import Ceiling
 from crawler.pacing.suspicion import Suspicion
 
 logger = logging.getLogger(__name__)

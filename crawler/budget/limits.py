@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from crawler.pacing.bucket import Ceiling
 from crawler.pacing.rates import UNLIMITED, Cap
-from crawler.pacing.sharing import Ceiling
 
 
 class HostRule(NamedTuple):

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -15,13 +16,59 @@ from crawler.budget.alarm import Timer
 from crawler.budget.gate import Gate
 from crawler.budget.hosts import HostState, Permit
 from crawler.budget.limits import Limits
-from crawler.budget.observer import Observer
 from crawler.budget.stores import open_store
 from crawler.common.urls import host_of, url_problem
 from crawler.errors import ThrottleError
 from crawler.pacing.answers import Answer, Kind, read_answer
+from crawler.pacing.breaker import FIRST_BACKOFF
+from crawler.pacing.host import Why
 from crawler.pacing.rates import Cap, parse_rate
-from crawler.pacing.suspicion import DROPPED
+from crawler.pacing.suspicion import DROPPED, NOT_FOUND
+
+IN_A_ROW = 6
+CURES_NEEDED = 2
+
+
+@dataclass
+class Observer:
+    """A form is a refusal if asking again gets the page, or if pauses keep ending runs of it."""
+
+    host: HostState
+    in_a_row: int = IN_A_ROW  # So many cause a pause.
+    paused_for: str = ""
+    paused_at: float = math.inf
+    cures: int = 0
+
+    def judge(self, now: float, permit: Permit, url: str, answer: Answer) -> Answer:
+        host, suspicion = self.host, self.host.suspicion
+        answer = host.verdict_on(answer)
+        if answer.kind in (Kind.REFUSED, Kind.CHALLENGE, Kind.UNKNOWN):
+            return answer
+        met = suspicion.form_met_by(url)
+        if met and not answer.form and suspicion.is_aroused(met):
+            host.add_refusal_form(met)
+        suspicion.note(answer.form, url)
+        if permit.granted_at > self.paused_at:
+            self._weigh_pause(answer)
+        elif suspicion.in_a_row >= self.in_a_row and answer.form not in (
+            *NOT_FOUND,
+            self.paused_for,
+        ):
+            self.paused_for, self.paused_at = answer.form, now
+            if now + FIRST_BACKOFF > host.paused_until:
+                host.paused_until, host.pause_cause = now + FIRST_BACKOFF, Why.BACKOFF
+        return answer
+
+    def _weigh_pause(self, answer: Answer) -> None:
+        """Go by the first answers after a pause. A host that stays shut is the breaker's."""
+        if answer.form == self.paused_for:
+            self.in_a_row += 1  # The longer the run, the likelier it was a stretch of bad URLs.
+            return
+        self.cures = self.cures + 1 if self.in_a_row < 4 * IN_A_ROW else 0
+        if self.cures >= CURES_NEEDED:
+            self.host.add_refusal_form(self.paused_for)
+        self.in_a_row, self.paused_for, self.paused_at = IN_A_ROW, "", math.inf
+
 
 _LOST = Answer(Kind.LOST, form=DROPPED)
 

@@ -11,15 +11,15 @@ from scrapy.exceptions import UsageError
 from crawler.commands import exit_on_signals, one_line_errors
 from crawler.common import exit_codes
 from crawler.common.text import counted
+from crawler.export import databases, spreadsheets
+from crawler.export.spreadsheets import ExportError
 from crawler.ledger import folder
-from crawler.reporting import databases, export
-from crawler.reporting.export import ExportError
 
 WRITERS = {
-    ".csv": export.write_csv,
-    ".xlsx": export.write_xlsx,
-    ".json": export.write_json,
-    ".jsonl": export.write_jsonl,
+    ".csv": spreadsheets.write_csv,
+    ".xlsx": spreadsheets.write_xlsx,
+    ".json": spreadsheets.write_json,
+    ".jsonl": spreadsheets.write_jsonl,
     ".sqlite": databases.write_sqlite,
     ".parquet": databases.write_parquet,
 }

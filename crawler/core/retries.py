@@ -14,7 +14,7 @@ from crawler.common.urls import host_of
 from crawler.core import meta
 from crawler.core.failures import attempts_of, network_reason
 from crawler.pacing.answers import Answer, Kind
-from crawler.pacing.backoff import backoff
+from crawler.pacing.breaker import backoff
 
 MOST_REFUSALS = 5
 

@@ -14,7 +14,7 @@ from scrapy.http import Response, TextResponse
 from crawler.budget.hosts import HostState
 from crawler.budget.limits import HostRule
 from crawler.common.text import printable
-from crawler.pacing import wording
+from crawler.pacing import suspicion
 from crawler.pacing.answers import Answer, Kind, read_answer
 from crawler.pacing.headers import matters
 from crawler.pacing.suspicion import DROPPED, EMPTY, SAME_QUERY
@@ -73,7 +73,7 @@ class Judge:
         if self._reader and 200 <= response.status < 300:
             has_content = await self._reader.finds_content(request, response)
         if rule.refusal_texts and (text := self._text(request, response).casefold()):
-            words = wording.words_of(text)
+            words = suspicion.words_of(text)
             if told := [said for said in rule.refusal_texts if said in text or said in words]:
                 form = f"a page that says {told[0]!r}"
                 return answer._replace(form=form).as_refusal(is_stated=True)
@@ -91,21 +91,21 @@ class Judge:
     ) -> Answer:
         is_packed = b"Content-Encoding" in response.headers
         is_short = (
-            len(response.body) <= _SMALL if is_packed else wording.may_be_short(response.body)
+            len(response.body) <= _SMALL if is_packed else suspicion.may_be_short(response.body)
         )
         if not (is_short or has_content is False):
             return answer
-        words = wording.words_of(self._text(request, response)[: wording.MOST_BYTES])
-        if wording.says_slow_down(words):
+        words = suspicion.words_of(self._text(request, response)[: suspicion.MOST_BYTES])
+        if suspicion.says_slow_down(words):
             return answer._replace(form=answer.form or SLOW_DOWN).as_refusal(is_stated=True)
         if answer.form:
             return answer
         if has_content is None and _is_empty(request, response):
             return answer._replace(form=f"{EMPTY} (HTTP {response.status})")
-        if has_content is None and not wording.turns_us_away(words):
+        if has_content is None and not suspicion.turns_us_away(words):
             return answer
         what = NO_ROWS if has_content is False else "a notice"
-        gist = printable(wording.gist(words))
+        gist = printable(suspicion.gist(words))
         return answer._replace(form=f"{what} ({gist!r})" if gist else what)
 
     def _text(self, request: Request, response: Response) -> str:

@@ -17,7 +17,7 @@ from crawler.extraction.page import Page
 from crawler.extraction.remarks import Details, Doubt, Remarks
 from crawler.extraction.selectors import Selector
 from crawler.extraction.types import Type, language_of
-from crawler.pacing.wording import words_of
+from crawler.pacing.suspicion import words_of
 
 
 class Row(NamedTuple):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from crawler.pacing.wording import words_of
+from crawler.pacing.suspicion import words_of
 
 EMPTY_BODY, JSON_ARRAY, JSON_NULL = "an empty body", "a JSON array", "a JSON null"
 SHORT = 300  # Characters of text.

@@ -1,11 +1,14 @@
 """One scrapyd daemon, over its HTTP API."""
 
+import io
 import ssl
 import time
+import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
@@ -16,6 +19,7 @@ from scrapy.exceptions import UsageError
 from crawler.common.job_totals import TOTALS_FILE, TOTALS_MARK
 from crawler.common.text import printable
 from crawler.common.urls import url_problem
+from crawler.version import VERSION
 
 PROJECT = "polite-crawler"
 TIMEOUT = 10
@@ -72,14 +76,13 @@ class Node:
 
     def totals(self, spider: str, job_id: str) -> Totals | None:
         """Return the totals of a finished job; None if it died before it could write them."""
-        mark = TOTALS_MARK.encode()
-        # An egg of an earlier release writes them only to the log.
-        for name in (TOTALS_FILE.format(spider=spider, job=job_id), f"{spider}/{job_id}.log"):
-            with self._open("GET", quote(f"logs/{self.project}/{name}")) as log:
-                found = [line.partition(mark)[2] for line in log.iter_lines() if mark in line]
-            with suppress(IndexError, msgspec.DecodeError):
-                return msgspec.json.decode(found[-1], type=Totals)
-        return None
+        name = TOTALS_FILE.format(spider=spider, job=job_id)
+        with self._open("GET", quote(f"logs/{self.project}/{name}")) as response:
+            line = response.content.removeprefix(TOTALS_MARK.encode())
+        try:
+            return msgspec.json.decode(line, type=Totals)
+        except msgspec.DecodeError:
+            return None
 
     def deploy(self, egg: bytes) -> str:
         """Upload the egg, make sure that it is the one that will run, and return its version."""
@@ -133,3 +136,27 @@ class Node:
             while cause.__context__:
                 cause = cause.__context__
             raise NodeError(f"{self.url} is unavailable: {printable(str(cause))}.") from None
+
+
+# A `crawler` that is installed on the node, or lies in the daemon's folder, would silently be
+# imported instead of the egg's. This module exists only in the egg, and puts the egg first.
+_SETTINGS = """\
+import os, sys
+sys.path.insert(0, os.path.dirname(__file__))
+from crawler.settings import *
+"""
+
+
+def build_egg() -> bytes:
+    package, egg = Path(__file__).parents[1], io.BytesIO()
+    with zipfile.ZipFile(egg, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for path in sorted(package.rglob("*")):
+            if path.is_file() and "__pycache__" not in path.parts:
+                archive.write(path, path.relative_to(package.parent))
+        archive.writestr("polite_crawler_egg.py", _SETTINGS)
+        archive.writestr("EGG-INFO/entry_points.txt", "[scrapy]\nsettings = polite_crawler_egg\n")
+        archive.writestr(
+            "EGG-INFO/PKG-INFO",
+            f"Metadata-Version: 2.1\nName: polite-crawler-egg\nVersion: {VERSION}\n",
+        )
+    return egg.getvalue()

@@ -23,7 +23,7 @@ from crawler.core.lifecycle import Lifecycle
 from crawler.core.verdict import NO_ROWS, REDIRECT, Judge
 from crawler.extensions.pacer import Pacer
 from crawler.pacing.answers import Answer, Kind
-from crawler.pacing.backoff import FIRST as FULL_PAUSE
+from crawler.pacing.breaker import FIRST_BACKOFF as FULL_PAUSE
 from crawler.pacing.breaker import Breaker
 from crawler.pacing.suspicion import NOT_FOUND, memory_for
 

@@ -4,7 +4,15 @@ import math
 from dataclasses import dataclass
 
 from crawler.pacing.answers import Answer, Kind
-from crawler.pacing.backoff import backoff
+
+FIRST_BACKOFF = 1.0
+LONGEST_BACKOFF = 300.0
+
+
+def backoff(failures: int, jitter: float) -> float:
+    """Return 1, 2, 4… seconds, stretched by up to a tenth by `jitter`, which is in [0, 1)."""
+    return min(FIRST_BACKOFF * 2.0 ** min(failures - 1, 16), LONGEST_BACKOFF) * (1 + jitter / 10)
+
 
 TRIPS_AFTER = 12
 # A ban does not lift the way an outage does, so it gets only this many trials.

@@ -1,8 +1,9 @@
 """Finding a host that limits the requests in flight, rather than their rate."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 
-from crawler.pacing.answers import Ticket
+from crawler.pacing.answers import Answer, Kind, Ticket
 from crawler.pacing.rates import UNLIMITED
 
 FEW = 3  # A peak is one that at most so many requests have reached.
@@ -48,3 +49,82 @@ class ConcurrencyLimit:
             return True
         self.limit, self.refused_at_peak = UNLIMITED, depth
         return False
+
+
+ROUND = 16
+STRAINED = 2.5  # Times the baseline latency.
+RELAXED = 1.4
+NOISE = 0.03  # Seconds.
+DRIFT = 0.1  # How fast the baseline follows a host that we are not holding back.
+LOSSES = 3  # Per round.
+RETEST_AFTER = 48  # Rounds.
+LONGEST_COOL_DOWN = 64
+
+
+@dataclass
+class Distress:
+    concurrency: float = UNLIMITED
+    baseline: float = math.inf
+    rounds: int = 0  # Since `concurrency` last changed, counting the round that changed it.
+    # The round under way, of requests from this serial on.
+    since: int = 0
+    latencies: list[float] = field(default_factory=list)
+    losses: int = 0
+    depth: int = 0
+    load: int = 0  # The sum of its requests' depths.
+    # The (latency, losses, load) that led to a cut, until the next round has judged it.
+    cut_for: list[float] = field(default_factory=list)
+    # Rounds without experiments after one that failed.
+    cool_down: int = 0
+
+    def report(self, ticket: Ticket, answer: Answer, next_serial: int) -> None:
+        if ticket.serial < self.since:
+            return
+        if answer.kind is Kind.LOST and not answer.repeat:
+            self.losses += 1
+        elif answer.kind is Kind.SERVED and (answer.status or 0) < 300:
+            if not self.rounds:  # The first requests found the host idle.
+                self.baseline = min(self.baseline, answer.latency)
+            # A process that is busy half the time delays an answer by about a quarter.
+            ours = min(answer.busy / (answer.latency or 1), 1) ** 2
+            self.latencies.append(round(answer.latency * (1 - ours), 4))
+        else:
+            return
+        self.depth, self.load = max(self.depth, ticket.depth), self.load + ticket.depth
+        if len(self.latencies) + self.losses >= ROUND:
+            concurrency = self.concurrency
+            quartile = sorted(self.latencies or [self.baseline])[len(self.latencies) // 4]
+            self._judge(quartile)
+            self.latencies, self.losses, self.depth, self.load = [], 0, 0, 0
+            self.rounds += 1
+            if concurrency != self.concurrency:
+                self.since, self.rounds = next_serial, 1
+
+    def _judge(self, latency: float) -> None:
+        cut_for, self.cut_for = self.cut_for, []
+        if cut_for and self._was_in_vain(latency, *cut_for):
+            self.concurrency, self.baseline = UNLIMITED, latency
+            self.cool_down = min(max(2 * self.cool_down, 8), LONGEST_COOL_DOWN)
+        elif self.losses >= LOSSES or self._exceeds(latency, STRAINED):
+            if self.depth > 1 and (self.concurrency < UNLIMITED or self.rounds >= self.cool_down):
+                self.cut_for = [latency, self.losses, self.load]
+                self.concurrency = math.ceil(self.depth / 2)
+        elif self.concurrency == UNLIMITED:
+            self.baseline += DRIFT * (latency - self.baseline)
+        elif self.losses:
+            return
+        elif self.depth < self.concurrency:
+            self.concurrency = UNLIMITED
+        elif self.rounds >= RETEST_AFTER:
+            self.concurrency *= 2
+        elif not self._exceeds(latency, RELAXED):
+            self.concurrency += max(self.concurrency // 4, 1)
+
+    def _exceeds(self, latency: float, factor: float) -> bool:
+        return latency > max(factor * self.baseline, self.baseline + NOISE)
+
+    def _was_in_vain(self, latency: float, before: float, losses: float, load: float) -> bool:
+        if losses >= LOSSES:
+            return self.losses >= losses
+        # The earlier round may have seen the queue only half built, and then proves nothing.
+        return latency >= 0.85 * before and self.load <= 0.6 * load

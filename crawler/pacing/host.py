@@ -6,15 +6,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from crawler.pacing.answers import Answer, Kind, Mark, Ticket
-from crawler.pacing.backoff import LONGEST as LONGEST_BACKOFF
-from crawler.pacing.backoff import backoff
-from crawler.pacing.bucket import NEVER
-from crawler.pacing.concurrency import ConcurrencyLimit
-from crawler.pacing.distress import Distress
-from crawler.pacing.learner import Learner
-from crawler.pacing.noise import Noise
+from crawler.pacing.breaker import LONGEST_BACKOFF, backoff
+from crawler.pacing.bucket import NEVER, Ceiling, SharedBucket
+from crawler.pacing.concurrency import ConcurrencyLimit, Distress
+from crawler.pacing.learner import Learner, Noise
 from crawler.pacing.quota import Quotas
-from crawler.pacing.sharing import Ceiling, SharedBucket
 
 # A request to a host we have not heard from goes alone, for up to this long: its answer may
 # announce a quota, and shows the idle latency.

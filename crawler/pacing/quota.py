@@ -7,10 +7,153 @@ from http import HTTPStatus
 from typing import Any, NamedTuple, TypeVar
 
 from crawler.pacing.answers import Answer, Kind, Ticket
-from crawler.pacing.quota_headers import QuotaReading
-from crawler.pacing.quota_length import WindowLength
-from crawler.pacing.quota_trust import Trust
-from crawler.pacing.quota_units import ResetMeaning
+from crawler.pacing.bucket import NEVER
+from crawler.pacing.headers import ASSUMED_WINDOW, QuotaReading, Reset
+
+JITTER = 0.1
+
+
+@dataclass
+class ResetMeaning:
+    milliseconds: bool | None = None  # None until either is shown.
+    # An earlier reset that was a bare number, and when it came.
+    number: float = 0.0
+    heard_at: float = NEVER
+    guess: float = 1.0  # For a reset that is not stated at all.
+
+    def in_seconds(self, now: float, reading: QuotaReading, latency: float) -> QuotaReading:
+        if reading.form is Reset.UNSTATED:
+            return reading._replace(resets_in=self.guess)
+        if reading.form is not Reset.NUMBER:
+            return reading
+        if self.milliseconds is None:
+            self._compare(now, reading.resets_in, latency)
+        if self.milliseconds:
+            return reading._replace(resets_in=reading.resets_in / 1000, form=Reset.DURATION)
+        return reading
+
+    def was_too_soon(self, waited: float, answer: Answer) -> None:
+        """We waited for the reset as we understood it, and were refused."""
+        longer = waited + answer.retry_after if answer.retry_after else waited * 3
+        self.guess = min(longer, ASSUMED_WINDOW)
+        if self.milliseconds and not answer.retry_after:
+            self.milliseconds = False
+
+    def _compare(self, now: float, number: float, latency: float) -> None:
+        """Milliseconds show themselves by falling a thousand times too fast."""
+        fall, elapsed = self.number - number, now - self.heard_at
+        is_too_fast = self.number > ASSUMED_WINDOW + 2 and fall > elapsed + latency + 2
+        if is_too_fast and abs(fall / 1000 - elapsed) < latency + JITTER:
+            self.milliseconds = True
+        elif fall < 0 or elapsed > 1:
+            self.number, self.heard_at = number, now
+
+
+LONGEST_TRIED = 30  # Beyond this, a second is not worth a trial.
+TRIALS = 3
+
+
+@dataclass
+class WindowLength:
+    seconds: float = 0.0  # 0 until it is known.
+    trials_left: int = TRIALS
+    fastest: float = math.inf  # The least latency.
+    # Of the current window:
+    ends_by: float = math.inf
+    trial_at: float | None = None
+    trial_seconds: int = 0
+    moment: float | None = None
+    first_remaining: int = 0
+
+    def opened(self, now: float, reading: QuotaReading, *, after_wait: bool) -> None:
+        """Take in the first answer of a window. `after_wait`: we used up the one before."""
+        self.ends_by, self.trial_at, self.moment = math.inf, None, reading.moment
+        self.first_remaining = reading.remaining
+        if not self.trials_left and not self.seconds:
+            return
+        if reading.moment is None:
+            if after_wait and reading.form in (Reset.NUMBER, Reset.DURATION):
+                self.seconds = max(self.seconds, math.ceil(reading.resets_in))
+        elif after_wait and not self.seconds and reading.remaining:
+            self.trial_seconds = math.ceil(reading.resets_in) - 1
+            if 0 < self.trial_seconds <= LONGEST_TRIED:
+                self.trial_at = now + self.trial_seconds
+        if self.seconds and reading.resets_in <= self.seconds + 1:
+            # The request was counted some time before its answer came, and the next will be
+            # counted some time after it leaves. Together that is a latency; we take half.
+            self.ends_by = now + self.seconds - min(self.fastest / 2, 0.1)
+
+    def continued(self, reading: QuotaReading) -> None:
+        """Take in a further answer, which may show that it is not of the window we timed."""
+        if reading.moment != self.moment or reading.remaining >= self.first_remaining:
+            self.ends_by, self.trial_at = math.inf, None
+
+    def tried(self, reading: QuotaReading) -> None:
+        """Take in the answer to the request that was kept."""
+        self.trial_at, self.trials_left = None, self.trials_left - 1
+        if reading.moment is None or self.moment is None or not reading.remaining:
+            return
+        # Windows that follow the clock have resets a second further apart.
+        if abs(reading.moment - self.moment - self.trial_seconds) < 0.5:
+            self.seconds = self.trial_seconds
+
+    def was_too_soon(self) -> None:
+        self.seconds, self.trials_left, self.ends_by = 0.0, 0, math.inf
+
+
+CHECK_AFTER = 5.0
+FEW = 10
+LONG_WAIT = 900.0  # Would give the host up, by default.
+LONG_NUMBER = 62.0  # More than a rounded minute, so perhaps milliseconds.
+
+
+@dataclass
+class Trust:
+    # The longest wait that the host has given grounds for, since it last had plenty left.
+    believable: float | None = None
+    check_at: float | None = None
+    is_ignored: bool = False
+    was_spent: bool = False
+
+    def served(
+        self, now: float, ticket: Ticket, reading: QuotaReading, remaining: int, wait: float
+    ) -> None:
+        """`remaining` and `wait` take in the other answers too, which may have overtaken this."""
+        if remaining > FEW:
+            self.believable = None
+        elif 0 < reading.remaining <= FEW:
+            self._believe(reading.resets_in)
+        is_believable = self.believable is not None and wait <= self.believable
+        if remaining > 0 or is_believable:
+            self.check_at, self.is_ignored = None, False
+        elif self.check_at is not None:
+            self.is_ignored |= ticket.sent_at >= self.check_at
+        elif wait > self._longest_unchecked(reading):
+            self.check_at = now + CHECK_AFTER
+        self.was_spent = remaining <= 0
+
+    def refused(self, ticket: Ticket, resets_in: float) -> None:
+        """A refusal came while the quota was spent."""
+        if self.check_at is None or ticket.sent_at >= self.check_at:
+            self.check_at = None
+            self._believe(resets_in)
+
+    def spent_by_our_count(self, now: float, resets_in: float) -> None:
+        """The answers that used up the quota did not mention it, and may not have counted."""
+        if self.check_at is None and resets_in > LONG_NUMBER:
+            self.check_at = now + CHECK_AFTER
+
+    def _believe(self, resets_in: float) -> None:
+        # A token bucket's reset grows as it empties.
+        self.believable = max(self.believable or 0, 2 * resets_in + CHECK_AFTER)
+
+    def _longest_unchecked(self, reading: QuotaReading) -> float:
+        if reading.limit == 1:  # Never has anything left.
+            return LONG_WAIT
+        if self.was_spent and self.believable is None:
+            return CHECK_AFTER
+        return LONG_NUMBER if reading.form is Reset.NUMBER else LONG_WAIT
+
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from crawler.common import textfile
 from crawler.common.textfile import SourceError
-from crawler.sources import jsonlists, tables, workbooks
+from crawler.sources import saved, tables
 from crawler.sources.saved import SavedFile
 from crawler.sources.tables import Column, Listed, Row
 
@@ -50,12 +50,12 @@ class UrlFile:
         return self._read()
 
     def _workbook_reader(self, sheet: str | None) -> _Reader:
-        name = workbooks.find_sheet(self.path, sheet, tables.has_url, "URLs")
+        name = saved.find_sheet(self.path, sheet, tables.has_url, "URLs")
         return self._table_reader(
-            lambda: tables.rows_of(workbooks.sheet_rows(self.path, name)), may_have_title=True
+            lambda: tables.rows_of(saved.sheet_rows(self.path, name)), may_have_title=True
         )
 
-    def _text_reader(self, open_file: jsonlists.Opener) -> _Reader:
+    def _text_reader(self, open_file: saved.Opener) -> _Reader:
         with open_file() as file:
             sample = list(itertools.islice(filter(str.strip, file), tables.SAMPLE_ROWS))
         named_as_table = bool({".csv", ".tsv"} & {end.lower() for end in self.path.suffixes})
@@ -69,8 +69,8 @@ class UrlFile:
             _refuse_unclosed_quotes(open_file, delimiter)
         return self._table_reader(rows, may_have_title=named_as_table or delimiter is not None)
 
-    def _json_reader(self, open_file: jsonlists.Opener) -> _Reader:
-        values = jsonlists.json_values(open_file)
+    def _json_reader(self, open_file: saved.Opener) -> _Reader:
+        values = saved.json_values(open_file)
         sample = [value for _, value in itertools.islice(values(), tables.SAMPLE_ROWS)]
         if not sample:
             return lambda: iter(())
@@ -79,7 +79,7 @@ class UrlFile:
 
         def rows() -> Iterator[Row]:
             yield 0, names
-            yield from jsonlists.json_rows(values(), names)
+            yield from saved.json_rows(values(), names)
 
         return self._table_reader(rows, may_have_title=True)
 
@@ -108,7 +108,7 @@ def locate(name: str) -> tuple[Path, bool]:
     return Path(copy.name), False
 
 
-def _refuse_unclosed_quotes(open_file: jsonlists.Opener, delimiter: str) -> None:
+def _refuse_unclosed_quotes(open_file: saved.Opener, delimiter: str) -> None:
     """A quote that never closes would silently swallow the rows after it."""
     with open_file() as file:
         if not any('"' in chunk for chunk in iter(lambda: file.read(1 << 20), "")):

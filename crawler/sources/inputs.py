@@ -9,7 +9,7 @@ from typing import Any
 
 from crawler.common.text import did_you_mean
 from crawler.common.textfile import SourceError
-from crawler.sources import jsonlists, workbooks
+from crawler.sources import saved
 from crawler.sources.saved import SavedFile
 from crawler.sources.tables import SAMPLE_ROWS, Row, count_fitting, intact, normalized
 
@@ -71,8 +71,8 @@ class InputTable:
             return self._json_reader(file)
         if file.format == "text":
             return self._text_reader(file)
-        name = workbooks.find_sheet(self.path, sheet, self._count_wanted, "the wanted columns")
-        return lambda: _filled(workbooks.sheet_rows(self.path, name))
+        name = saved.find_sheet(self.path, sheet, self._count_wanted, "the wanted columns")
+        return lambda: _filled(saved.sheet_rows(self.path, name))
 
     def _text_reader(self, file: SavedFile) -> _Reader:
         with file.open_text() as text:
@@ -95,11 +95,11 @@ class InputTable:
         return rows
 
     def _json_reader(self, file: SavedFile) -> _Reader:
-        entries = jsonlists.json_values(file.open_text, of_urls=False)
+        entries = saved.json_values(file.open_text, of_urls=False)
         keys: dict[str, None] = {}
         kinds = set()
         for number, entry in entries():
-            if isinstance(entry, jsonlists.Unparsed):
+            if isinstance(entry, saved.Unparsed):
                 raise SourceError(f"line {number} is not valid JSON")
             if entry is not None:
                 kinds.add(type(entry) if isinstance(entry, dict | list) else str)
@@ -111,7 +111,7 @@ class InputTable:
         def cells(entry: Any) -> list[str]:
             if isinstance(entry, dict):
                 entry = [entry.get(name) for name in names]
-            return list(map(jsonlists.cell_text, entry if isinstance(entry, list) else [entry]))
+            return list(map(saved.cell_text, entry if isinstance(entry, list) else [entry]))
 
         return lambda: _filled(
             itertools.chain([(0, names)], ((number, cells(entry)) for number, entry in entries()))
@@ -147,8 +147,8 @@ class InputTable:
 
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
-    for number, saved in rows:
-        if any(cells := list(map(intact, saved))):
+    for number, row in rows:
+        if any(cells := list(map(intact, row))):
             yield number, cells
 
 

@@ -9,7 +9,6 @@ from urllib.parse import quote, unquote
 from protego import Protego
 
 from crawler.common.durations import SECONDS_IN
-from crawler.common.encoding import LEGACY_ENCODINGS
 from crawler.pacing.rates import Cap
 
 MOST_BYTES = 1 << 20  # The RFC asks for at least 500 KiB.
@@ -20,6 +19,7 @@ _NUMBER = r"(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?|\.\d+)"
 _DELAY = re.compile(rf"crawl[- ]delay[\s:]+{_NUMBER}\s*(ms|[smhd]|(?=#)|$)")
 _REQUEST_RATE = re.compile(rf"request[- ]rate[\s:]+(\d{{1,9}})\s*/\s*{_NUMBER}?\s*([smhd]?)")
 _LONGEST_DELAY = 1e9
+_LEGACY_ENCODINGS = ("gb18030", "big5", "cp932", "euc-jp", "cp949", "cp1250", "cp1251", "cp1252")
 _PRINTABLE = bytes(range(0x20, 0x7F)) + b"\t"
 _ESCAPED_HIGH_BYTE = re.compile(r"%[89a-f][0-9a-f]", re.IGNORECASE)
 
@@ -77,7 +77,7 @@ def _agent_or_rules(line: str) -> Iterator[str]:
         yield f"{field}: {quote(path, _PRINTABLE)}"
         if field == "disallow" and "\ufffd" in path.decode(errors="replace"):
             # The file is in a legacy encoding, while links to the same page may be in UTF-8.
-            for encoding in LEGACY_ENCODINGS:
+            for encoding in _LEGACY_ENCODINGS:
                 with suppress(UnicodeDecodeError):
                     yield f"disallow: {quote(path.decode(encoding), _PRINTABLE)}"
 

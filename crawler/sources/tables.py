@@ -5,7 +5,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from crawler.common.text import did_you_mean
 from crawler.common.textfile import SourceError
@@ -21,20 +21,12 @@ _WRAPPING = ('""', "''", "<>", "“”", "‘’")
 _BLANKS = " \t\r\n\xa0\u3000\u200b\ufeff\x1a"
 
 
-class _Entry(NamedTuple):
+class Listed(NamedTuple):
+    """What a file lists as a URL, valid or not, and where."""
+
     line: int
     text: str
-
-
-class Listed(_Entry):
-    """What a file lists as a URL, valid or not, and where. It unpacks as (line, text)."""
-
     columns: dict[str, str]  # The cells to copy into the items of this URL.
-
-    def __new__(cls, line: int, text: str, columns: dict[str, str] | None = None) -> Self:
-        listed = tuple.__new__(cls, (line, text))
-        listed.columns = columns or {}
-        return listed
 
 
 class Tidied(list[str]):
@@ -167,7 +159,7 @@ class Column:
             if number > self._header_line and cells != self._header:
                 cell = cells[self._index] if self._index < len(cells) else ""
                 columns = self._carried_from(cells) if self._carried else None
-                yield Listed(number, cell or ", ".join(filter(None, cells)), columns)
+                yield Listed(number, cell or ", ".join(filter(None, cells)), columns or {})
 
     def _carried_from(self, cells: list[str]) -> dict[str, str]:
         saved = cells.saved if isinstance(cells, Tidied) else []

@@ -11,8 +11,7 @@ import pytest
 from crawler.budget.gate import Gate
 from crawler.budget.hosts import Permit
 from crawler.budget.limits import HostRule, Limits
-from crawler.budget.stores.base import StoreBusy, StoreError
-from crawler.budget.stores.memory import MemoryStore
+from crawler.budget.stores.base import MemoryStore, StoreBusy, StoreError
 from crawler.errors import HostUnavailable, StoreUnavailable
 from crawler.pacing.answers import read_answer
 from crawler.pacing.rates import Cap

@@ -11,7 +11,7 @@ import pytest
 import redis
 
 from crawler import Throttle
-from crawler.budget.documents import dump, load
+from crawler.budget.exchange import dump, load
 from crawler.budget.stores import MemoryStore, open_store
 from crawler.budget.stores.base import KEEP_SECONDS, StoreBusy, StoreError
 from crawler.pacing.host import HostPace

@@ -16,8 +16,7 @@ from pathlib import Path
 import pytest
 from scrapy.exceptions import UsageError
 
-from crawler.fleet.egg import build_egg
-from crawler.fleet.node import Node, NodeError
+from crawler.fleet.node import Node, NodeError, build_egg
 from crawler.fleet.schedule_file import read_schedule
 from tests.crawls.test_changes import Shop
 from tests.support.processes import ROOT, finish, free_port, running, wait_until
@@ -151,10 +150,9 @@ def test_a_job_whose_log_is_pruned_has_its_true_result(work, serve, start_node):
     released.set()
     assert "slow: 1 ok, 0 failed" in finish(scheduler)
 
-    # What a job of an earlier release leaves: only its log.
     wait_until(lambda: all(state == "finished" for state, _ in node.jobs()))
-    shutil.rmtree(log.parent.with_suffix(".totals"))
     assert node.totals("list_pages", "typo").exit_code == 2
+    shutil.rmtree(log.parent.with_suffix(".totals"))
     assert node.totals("list_pages", log.stem) is None
 
 

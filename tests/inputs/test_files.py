@@ -20,7 +20,7 @@ CSV = f'Name,URL\n甲,"{A}"\n"two\nlines",{B}\n丙,{C}\n'
 def read(tmp_path, name, content, **options):
     path = tmp_path / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return list(UrlFile(path, **options))
+    return [(listed.line, listed.text) for listed in UrlFile(path, **options)]
 
 
 SAVED = {
@@ -79,7 +79,7 @@ def test_a_workbook(tmp_path):
     for row in [["Shops in March"], [], ["No.", " url "], *enumerate(URLS)]:
         sheet.append(row)
     book.save(tmp_path / "a.xlsx")
-    assert list(UrlFile(tmp_path / "a.xlsx")) == [(4, A), (5, B), (6, C)]
+    assert list(UrlFile(tmp_path / "a.xlsx")) == [(4, A, {}), (5, B, {}), (6, C, {})]
     book.active.append([C])
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(SourceError, match="several sheets"):

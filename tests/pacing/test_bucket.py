@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.pacing.backoff import backoff
+from crawler.pacing.breaker import backoff
 from crawler.pacing.bucket import NEVER, TIMER_SLACK, next_token_at, take_token
 from crawler.pacing.rates import parse_rate
 

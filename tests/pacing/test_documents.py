@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from crawler.budget.documents import dump, load
+from crawler.budget.exchange import dump, load
 from crawler.pacing.answers import Answer, Kind
+from crawler.pacing.bucket import Ceiling
 from crawler.pacing.host import HostPace, Why
-from crawler.pacing.sharing import Ceiling
 from tests.support.simulator import FixedWindow, LeakyBucket, Noisy, simulate
 
 MINE = Ceiling(100, 16)

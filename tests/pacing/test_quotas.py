@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from crawler.budget.documents import dump, load
+from crawler.budget.exchange import dump, load
 from crawler.pacing.host import HostPace
 from crawler.pacing.quota import Quotas
 from tests.support.simulator import (

@@ -16,12 +16,12 @@ from scrapy.exceptions import UsageError
 
 from crawler.common.text import json_line
 from crawler.common.textfile import SourceError
+from crawler.export.spreadsheets import write_xlsx
 from crawler.fleet.schedule_file import read_schedule
 from crawler.ledger import codec, failed_file
 from crawler.listing.links import next_in_link_header
 from crawler.pacing.answers import read_answer
-from crawler.pacing.header_values import LONGEST_WAIT
-from crawler.reporting.export import write_xlsx
+from crawler.pacing.headers import LONGEST_WAIT
 from crawler.sources.files import UrlFile
 from crawler.sources.pages import Pages
 from crawler.sources.robots import RobotsRules
@@ -93,7 +93,7 @@ def robots(data, path):
 
 def url_file(data, path):
     with suppress(SourceError):
-        assert all(isinstance(text, str) for _, text in UrlFile(path))
+        assert all(isinstance(listed.text, str) for listed in UrlFile(path))
 
 
 def failed(data, path):

@@ -8,8 +8,8 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from crawler.pacing.answers import Answer, Kind, read_answer
+from crawler.pacing.bucket import Ceiling
 from crawler.pacing.host import HostPace
-from crawler.pacing.sharing import Ceiling
 
 EPOCH = 1_800_000_000
 

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_state_dir
 
-from crawler.budget.stores.base import Store
-from crawler.budget.stores.memory import MemoryStore
+from crawler.budget.stores.base import MemoryStore, Store
 from crawler.budget.stores.sqlite import SqliteStore
 
 logger = logging.getLogger(__name__)

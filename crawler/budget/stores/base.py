@@ -1,5 +1,7 @@
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from threading import Lock
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -34,3 +36,27 @@ class Store(ABC):
 
     def close(self) -> None:  # noqa: B027  Not every store has something to close.
         pass
+
+
+class MemoryStore(Store):
+    """Shares nothing."""
+
+    label = "memory"
+
+    def __init__(self, clock: Callable[[], float] = time.time) -> None:
+        self._clock = clock
+        self._documents: dict[str, str] = {}
+        self._lock = Lock()
+
+    def update(self, keys: Sequence[str], change: Change[T]) -> T:
+        with self._lock:
+            documents = {key: self._documents[key] for key in keys if key in self._documents}
+            result = change(documents, self._clock())
+            for key in keys:
+                self._documents.pop(key, None)
+            self._documents.update(documents)
+            return result
+
+    def keys(self) -> list[str]:
+        with self._lock:
+            return sorted(self._documents)

@@ -1,0 +1,1 @@
+"""The items of a run, in the formats that people open."""
