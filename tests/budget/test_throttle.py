@@ -11,7 +11,7 @@ import pytest
 
 from crawler import HostUnavailable, Throttle
 from tests.support.processes import PATIENCE, ROOT
-from tests.support.site import Reply, busiest, status
+from tests.support.site import Reply, keeps_to, status
 
 
 def refusing_page_five(hit):
@@ -27,7 +27,7 @@ def test_the_examples_keep_the_rate_and_fetch_everything(work, serve, example):
     assert sorted(output.splitlines()) == sorted(f"200 {url}" for url in urls)
     refusal, second_try = (hit for hit in site.hits if hit.page == 5)
     assert second_try.at >= refusal.answered_at + 1
-    assert busiest(site.hits) <= 24  # A client's own set-up can hold back all four workers.
+    assert keeps_to(20, site.hits, in_flight=4)
     assert site.peak_in_flight <= 4
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import host_spiders
 from tests.support.processes import Workspace, finish, wait_until
-from tests.support.site import Reply, average_rate, redirect, status
+from tests.support.site import Reply, keeps_to_on_average, redirect, status
 
 FAST = {"DOWNLOAD_DELAY": 0, "RETRY_TIMES": 0}
 
@@ -48,9 +48,10 @@ def test_one_line_gives_rate_backoff_failures_and_retry(project, serve):
 
     site, files = serve(respond), output(project)
     values = {"site": site.url, "paths": "/busy,/same,/same,/callback,/pipeline", "posts": 2}
-    log = project.crawl("plain", "-O", "feed.jsonl", **values, DOWNLOAD_DELAY=0.2, RETRY_TIMES=0)
+    limits = {"DOWNLOAD_DELAY": 0.2, "CONCURRENT_REQUESTS_PER_DOMAIN": 1, "RETRY_TIMES": 0}
+    log = project.crawl("plain", "-O", "feed.jsonl", **values, **limits)
     assert "the ceiling is 5/s, from DOWNLOAD_DELAY" in log
-    assert average_rate(site.pages) <= 5.3
+    assert keeps_to_on_average(5, site.hits)
     assert site.pages[1].at - site.pages[0].answered_at >= 1
     reasons = {"/post": "http_error", "/callback": "parse_error", "/pipeline": "item_error"}
     assert (files.reasons("failed"), len(files.lines("failed"))) == (reasons, 4)

@@ -115,6 +115,8 @@ def test_an_open_range_looks_ahead_and_drops_what_is_past_the_end(
         if hit.page > length and ending == "404":
             return status(404)
         rows = 3 * (hit.page <= length or ending == "repeat")
+        if hit.page == 12:
+            site.wait_for_crowd(2)
         # Every third page is slow, so that later ones overtake it.
         return Reply(shop.list_page(min(hit.page, length), rows), delay=0.15 * (hit.page % 3 == 0))
 
@@ -129,9 +131,13 @@ def test_an_open_range_looks_ahead_and_drops_what_is_past_the_end(
 
 
 def test_rows_past_the_end_are_left_out_but_not_in_silence(work, serve):
-    site = serve(
-        lambda hit: Reply(status=404, delay=0.5) if hit.page == 10 else shop.list_page(hit.page)
-    )
+    def respond(hit):
+        if hit.page != 10:
+            return shop.list_page(hit.page)
+        site.wait_for(lambda: site.seen["/list?page=11"])
+        return Reply(status=404, delay=0.2)
+
+    site = serve(respond)
     log = work.crawl(url=site.template, pages="1-", **shop.ROWS)
     assert collected(work) == shop.names(range(1, 10))
     assert "crawl pages=11- too" in log

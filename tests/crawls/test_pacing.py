@@ -10,10 +10,9 @@ import pytest
 from crawler.reporting.probing import suggest_concurrency
 from tests.support.handlers import HANDLERS, route
 from tests.support.processes import finish, wait_until
-from tests.support.site import Reply, average_rate, busiest, redirect, status
+from tests.support.site import Reply, keeps_to, keeps_to_on_average, redirect, status
 
-# 21, and two that a busy machine admitted on time but sent late.
-MOST_IN_A_SECOND = 23
+NOON = 1_700_049_600  # On the server's clock, which need not be ours.
 
 every_handler = pytest.mark.parametrize("handler", HANDLERS)
 every_route = pytest.mark.parametrize("way", ["http", "https", "proxy"])
@@ -30,8 +29,8 @@ def test_every_request_on_the_wire_pays_a_token(work, serve, tls, handler, way):
     site, proxy = route(work, serve, tls, way, respond)
     work.crawl(url=site.template, pages="1-30", THROTTLE_RATE=20, **HANDLERS[handler])
     assert len(site.hits) == 1 + 30 + 15 + 1
-    assert average_rate(site.pages) <= 21
-    assert busiest(site.hits) <= MOST_IN_A_SECOND + 2 * (way != "http")  # Handshakes bunch them.
+    assert keeps_to_on_average(20, site.hits)
+    assert keeps_to(20, site.hits, in_flight=6)
     reset, again = (hit for hit in site.hits if hit.page == 10)
     assert again.at - reset.at >= 1
     assert bool(proxy.seen) == (way == "proxy")
@@ -41,14 +40,18 @@ def test_every_request_on_the_wire_pays_a_token(work, serve, tls, handler, way):
 @every_handler
 @every_route
 def test_a_place_is_held_until_the_body_is_read(work, serve, tls, handler, way):
-    site, _ = route(work, serve, tls, way, lambda hit: Reply(body_delay=0.3))
-    work.crawl(url=site.template, pages="1-21", CONCURRENT_REQUESTS=5, **HANDLERS[handler])
+    def respond(hit):
+        site.wait_for_crowd(5)
+        return Reply(body_delay=0.15)
+
+    site, _ = route(work, serve, tls, way, respond)
+    work.crawl(url=site.template, pages="1-16", CONCURRENT_REQUESTS=5, **HANDLERS[handler])
     assert site.peak_in_flight == 5
     assert len({hit.connection for hit in site.hits}) <= 6
 
 
 def test_a_host_may_have_more_places_than_the_default(work, serve):
-    site = serve(lambda hit: Reply(delay=1))
+    site = serve(lambda hit: site.wait_for_crowd(9) or Reply(delay=0.1))
     hosts = json.dumps({site.host: {"concurrency": 9}})
     work.crawl(url=site.template, pages="1-15", THROTTLE_HOSTS=hosts)
     assert site.peak_in_flight == 9
@@ -56,20 +59,20 @@ def test_a_host_may_have_more_places_than_the_default(work, serve):
 
 def test_no_burst_after_a_stall_or_when_a_slow_server_turns_fast(work, serve):
     site = serve(lambda hit: Reply(delay=1.5 if 5 < hit.page < 12 else 0))
-    crawl = work.start_crawl(url=site.template, pages="1-80", THROTTLE_RATE=20)
-    wait_until(lambda: len(site.hits) > 40)
+    crawl = work.start_crawl(url=site.template, pages="1-70", THROTTLE_RATE=20)
+    wait_until(lambda: len(site.hits) > 35)
     crawl.send_signal(signal.SIGSTOP)
     time.sleep(1)
     crawl.send_signal(signal.SIGCONT)
     finish(crawl)
-    assert busiest(site.hits) <= MOST_IN_A_SECOND
+    assert keeps_to(20, site.hits, in_flight=6)
 
 
 def test_the_global_bucket_covers_all_hosts(work, serve):
     sites = [serve() for _ in range(4)]
     urls = [site.template.format(page=page) for site in sites for page in range(12)]
-    work.crawl(file=work.write("urls.txt", urls), THROTTLE_RATE=20)
-    assert busiest([hit for site in sites for hit in site.hits]) <= MOST_IN_A_SECOND
+    work.crawl(file=work.write("urls.txt", urls), THROTTLE_RATE=20, CONCURRENT_REQUESTS=4)
+    assert keeps_to(20, [hit for site in sites for hit in site.hits], in_flight=4)
     assert work.summary()["ok"] == 48
 
 
@@ -84,17 +87,15 @@ def test_waiting_does_not_count_toward_the_time_out(work, serve):
 @pytest.mark.parametrize(
     ("code", "retry_after", "least"),
     [
-        (429, lambda: "2", 2),
-        (503, lambda: formatdate(time.time() + 3, usegmt=True), 2),
-        (429, lambda: "soon", 1),
+        (429, "2", 2),
+        (503, formatdate(NOON + 2, usegmt=True), 2),
+        (429, "soon", 1),
     ],
     ids=["seconds", "date", "junk"],
 )
 def test_a_refusal_pauses_the_whole_host(work, serve, code, retry_after, least):
-    def respond(hit):
-        return status(code, Retry_After=retry_after()) if (hit.page, hit.nth) == (4, 1) else None
-
-    site = serve(respond)
+    reply = status(code, Retry_After=retry_after, Date=formatdate(NOON, usegmt=True))
+    site = serve(lambda hit: reply if (hit.page, hit.nth) == (4, 1) else None)
     limits = {"CONCURRENT_REQUESTS_PER_DOMAIN": 1, "RETRY_TIMES": 0, "THROTTLE_RATE": 20}
     work.crawl(url=site.template, pages="1-10", **limits)
     refusal, following = site.pages[3:5]

@@ -4,7 +4,7 @@ import pytest
 
 from crawler.sources.robots import MOST_BYTES
 from tests.support.handlers import HANDLERS
-from tests.support.site import Reply, average_rate, redirect, status
+from tests.support.site import Reply, keeps_to_on_average, redirect, status
 
 
 def test_disallowed_pages_and_redirect_targets_are_never_requested(work, serve):
@@ -44,7 +44,7 @@ def test_each_kind_of_answer(work, serve):
 def test_a_stated_rate_is_the_ceiling(work, serve, line):
     site = serve(robots=f"User-agent: *\n{line}")
     log = work.crawl(url=site.template, pages="1-12", THROTTLE_BURST=10)
-    assert average_rate(site.hits) <= 5.3
+    assert keeps_to_on_average(5, site.hits)
     assert f"the ceiling is 5/s, from robots.txt ({line.partition(':')[0]})" in log
 
 

@@ -20,7 +20,7 @@ from crawler.fleet.node import Node, NodeError, build_egg
 from crawler.fleet.schedule_file import read_schedule
 from tests.crawls.test_changes import Shop
 from tests.support.processes import ROOT, finish, free_port, running, wait_until
-from tests.support.site import Reply, busiest, status
+from tests.support.site import Reply, keeps_to, status
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def test_a_sharded_job_and_its_retry_on_two_nodes(work, serve, start_node, redis
     assert (log.count("-retry1 on"), log.count("passed over")) == (2, 1)
     assert Counter(hit.page for hit in site.pages if hit.status == 200) == Counter(range(1, 81))
     assert len(site.pages) == 88
-    assert busiest(site.hits) <= 24
+    assert keeps_to(20, site.hits, in_flight=6)
     assert [len(list(folder.glob("output/*/list_pages/*/items.jsonl"))) for folder in folders] == [
         1,
         1,

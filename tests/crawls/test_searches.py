@@ -25,7 +25,8 @@ def test_each_search_pages_and_ends_on_its_own(work, serve):
     def respond(hit):
         query = {name: value for name, (value,) in parse_qs(hit.body.decode()).items()}
         page = int(query["p"])
-        return Reply(shop.list_page(page, 3 * (page <= PAGES[query["q"]])), delay=0.05)
+        site.wait_for_crowd(2)
+        return shop.list_page(page, 3 * (page <= PAGES[query["q"]]))
 
     site = serve(respond)
     search = {"form__q": "{q}", "form__p": "{page}", "each__q": ",".join(PAGES), "pages": "1-5"}

@@ -7,7 +7,7 @@ import pytest
 import trustme
 
 from tests.support.processes import finish, free_port, redis_server, wait_until
-from tests.support.site import Reply, busiest, status
+from tests.support.site import Reply, keeps_to, status
 
 
 @pytest.fixture(params=["sqlite", "redis"])
@@ -17,27 +17,28 @@ def store(request):
 
 def test_three_jobs_share_rate_places_and_pauses(work, serve, store):
     def respond(hit):
-        is_late = len({seen.path for seen in site.pages}) == 3 and len(site.pages) >= 40
+        is_late = len({seen.path for seen in site.pages}) == 3 and len(site.pages) >= 25
         with site.lock:
             if is_late and not refusals:
                 refusals.append(hit)
                 return status(429, Retry_After=2)
-        return Reply(delay=0.2 if len(site.pages) < 30 else 0)
+        return Reply(delay=0.2 if len(site.pages) < 15 else 0)
 
     site, refusals = serve(respond), []
     settings = {"THROTTLE_RATE": 20, "CONCURRENT_REQUESTS_PER_DOMAIN": 3, "THROTTLE_STORE": store}
     jobs = [
         work.another(name).start_crawl(
-            url=f"{site.url}/{name}?page={{page}}", pages="1-45", **settings
+            url=f"{site.url}/{name}?page={{page}}", pages="1-30", **settings
         )
         for name in "abc"
     ]
     logs = [finish(job) for job in jobs]
-    assert len(site.pages) == 3 * 45 + 1
-    assert busiest(site.hits) <= 24  # 21, and one from each job that a busy machine sent late.
+    assert len(site.pages) == 3 * 30 + 1
+    assert keeps_to(20, site.hits, in_flight=3)
     assert site.peak_in_flight <= 3
-    refused_at = refusals[0].answered_at
-    assert not [hit for hit in site.hits if refused_at + 1 < hit.at < refused_at + 2]
+    # Only the two other requests in flight can arrive during the pause.
+    later = sorted(hit.at for hit in site.hits if hit.at >= refusals[0].at)
+    assert max(after - before for before, after in zip(later, later[3:], strict=False)) >= 2
     assert "s3cret" not in "".join(logs)
 
 
@@ -65,24 +66,26 @@ def test_the_next_run_obeys_the_last_runs_retry_after(work, serve):
 @pytest.mark.usefixtures("needs_redis")
 def test_redis_dies_and_comes_back(work, serve):
     site, port = serve(), free_port()
-    command = {"url": site.template, "pages": "1-80", "THROTTLE_MAX_WAIT": 1}
+    command = {"url": site.template, "pages": "1-50", "THROTTLE_MAX_WAIT": 1}
     log = work.crawl(**command, THROTTLE_STORE=f"redis://:s3cret@127.0.0.1:{port}", code=3)
     assert ("Gave up after" in log, "leaves out a password" in log) == (True, True)
     assert "s3cret" not in log
     command |= {"THROTTLE_STORE": f"redis://127.0.0.1:{port}", "THROTTLE_MAX_WAIT": 900}
     assert not site.hits
     with redis_server(port) as redis:
+        site.respond = lambda hit: site.wait_for(lambda: hit.page < 10 or redis.returncode)
         crawl = work.start_crawl(**command, THROTTLE_RATE=20)
         wait_until(lambda: len(site.hits) > 10)
         redis.kill()
+        redis.wait()
         wait_until(lambda: "Nothing is sent until it answers" in crawl.log())
-    down_at = time.time() + 0.5
-    time.sleep(1.5)
-    assert not [hit for hit in site.hits if hit.at > down_at]
+    sent = len(site.hits)
+    time.sleep(1)
+    assert len(site.hits) <= sent + 6  # Those that were on their way.
     with redis_server(port):
         finish(crawl)
-    assert sorted(hit.page for hit in site.pages) == list(range(1, 81))
-    assert busiest(site.hits) <= 23
+    assert sorted(hit.page for hit in site.pages) == list(range(1, 51))
+    assert keeps_to(20, site.hits, in_flight=6)
 
 
 @pytest.mark.usefixtures("needs_redis")

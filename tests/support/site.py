@@ -1,5 +1,6 @@
 """A real HTTP server on loopback that remembers what it received."""
 
+import operator
 import socket
 import struct
 import sys
@@ -10,7 +11,10 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import accumulate
 from urllib.parse import parse_qsl, urlsplit
+
+from crawler.pacing.bucket import TIMER_SLACK
 
 SO_TIMESTAMP = 29  # Linux.
 
@@ -108,6 +112,17 @@ class Site(ThreadingHTTPServer):
     def peak_in_flight(self):
         return max(hit.in_flight for hit in self.hits)
 
+    def wait_for(self, condition):
+        """Hold an answer back until the client has done something, however slow it is."""
+        deadline = time.monotonic() + 20
+        while not (condition() or self.stopping.wait(0.005) or time.monotonic() > deadline):
+            pass
+
+    def wait_for_crowd(self, size):
+        """Hold it until so many are in flight. The first two pages may be sent alone."""
+        if len(self.pages) > 2:
+            self.wait_for(lambda: self.peak_in_flight >= size)
+
     def forget(self):
         self.hits.clear()
 
@@ -200,6 +215,21 @@ def busiest(hits, seconds=1.0):
     """Return the most requests that arrived within any `seconds`."""
     times = sorted(hit.at for hit in hits)
     return max(bisect_left(times, at + seconds) - index for index, at in enumerate(times))
+
+
+def keeps_to(rate, hits, in_flight):
+    """Say whether no stretch of the requests came faster than `rate` allows.
+
+    On a busy machine, those that are in flight when a stretch begins may all arrive within it.
+    """
+    leads = [index - rate * at for index, at in enumerate(sorted(hit.at for hit in hits))]
+    lead = max(map(operator.sub, leads, accumulate(leads, min)))
+    return lead <= in_flight + rate * TIMER_SLACK
+
+
+def keeps_to_on_average(rate, hits):
+    """The first request is for robots.txt, so the others were all admitted after it came."""
+    return len(hits) - 2 <= rate * (hits[-1].at - hits[0].at + TIMER_SLACK)
 
 
 def average_rate(hits):
