@@ -1,11 +1,11 @@
-"""One visit to the store: hand in answers, and take out as many turns as are due."""
+"""A visit to the store: hand in answers, take out the turns that are due, save the state."""
 
 import json
 import logging
 import math
 import random
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,12 +17,15 @@ from crawler.pacing.bucket import POLL, Ceiling, SharedBucket, next_token_at, ta
 from crawler.pacing.host import HostPace, Why
 from crawler.pacing.rates import UNLIMITED
 
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 B = TypeVar("B", bound=SharedBucket)
 
 HOST_PREFIX = "host:"
 GROUP_PREFIX = "group:"
 VERSION = 2  # Documents of version 1 state none.
-_RENAMED = {"places": "concurrency", "truce": "cool_down"}
+PAUSE_TOLERANCE = 0.25  # A job's idea of a pause differs from the store's by the latency.
 
 # Not msgspec's encoder, which has no infinity.
 _encode = json.JSONEncoder(default=vars, separators=(",", ":"), check_circular=False).encode
@@ -41,39 +44,26 @@ def load(kind: type[B], document: str | None) -> B:
         return kind()
     values = _decode(document)
     if "version" not in values:
-        for part in (*values.get("members", {}).values(), values.get("distress", {})):
-            part.update({new: part[old] for old, new in _RENAMED.items() if old in part})
-    if "version" not in values and "learner" in values:
-        values["concurrency"] = _concurrency_of_version_1(values["learner"])
-        values["learner"] = _learner_of_version_1(values["learner"])
+        _upgrade_version_1(values)
     state = msgspec.convert(values, kind)
     if math.inf in vars(state).values():
         raise ValueError("it holds a time that never comes")
     return state
 
 
-def _concurrency_of_version_1(old: dict[str, Any]) -> dict[str, Any]:
-    if (limit := old.get("places", UNLIMITED)) == UNLIMITED:
-        return {}
-    hold_until = old.get("stay_until", 0)
-    return {"limit": limit, "refused_at_peak": int(limit) + 1, "hold_until": hold_until}
-
-
-def _learner_of_version_1(old: dict[str, Any]) -> dict[str, Any]:
-    """Its rate is taken as safe, and the search goes on from there."""
-    if (rate := old.get("rate", UNLIMITED)) == UNLIMITED:
-        return {}
-    burst = min(old.get("burst", UNLIMITED), 100)
-    too_fast = max(old.get("refused_rate", UNLIMITED), rate)
-    return {"rate": rate, "safe": rate, "too_fast": too_fast, "burst": burst, "pause": 1}
-
-
-logger = logging.getLogger(__name__)
-
-T = TypeVar("T")
-
-# Differences smaller than this, between a pause as we recall it and as stored, are only latency.
-PAUSE_TOLERANCE = 0.25
+def _upgrade_version_1(values: dict[str, Any]) -> None:
+    """Its learned rate is taken as safe, and the search goes on from there."""
+    renamed = {"places": "concurrency", "truce": "cool_down"}
+    for part in (*values.get("members", {}).values(), values.get("distress", {})):
+        part.update({new: part[old] for old, new in renamed.items() if old in part})
+    old = values.pop("learner", {})
+    if (limit := old.get("places", UNLIMITED)) < UNLIMITED:
+        peak, until = int(limit) + 1, old.get("stay_until", 0)
+        values["concurrency"] = {"limit": limit, "refused_at_peak": peak, "hold_until": until}
+    if (rate := old.get("rate", UNLIMITED)) < UNLIMITED:
+        bounds = {"safe": rate, "too_fast": max(old.get("refused_rate", UNLIMITED), rate)}
+        burst = min(old.get("burst", UNLIMITED), 100)
+        values["learner"] = {"rate": rate, **bounds, "burst": burst, "pause": 1}
 
 
 class HostUpdate(NamedTuple):
@@ -124,37 +114,29 @@ class Exchange:
     last_token: float
     local_now: float
     leaving: bool = False
-    keys: list[str] = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.keys = [HOST_PREFIX + update.key for update in self.updates]
-        if self.group:
-            self.keys.append(GROUP_PREFIX + self.group)
+    @property
+    def keys(self) -> list[str]:
+        group = [GROUP_PREFIX + self.group] if self.group else []
+        return [HOST_PREFIX + update.key for update in self.updates] + group
 
     def __call__(self, documents: dict[str, str], clock: float) -> Decisions:
         bucket = _GroupBucket(self, documents, clock) if self.group else _OwnBucket(self)
-        decisions, free = [], self.free_concurrency
+        decisions, free, waiting = [], self.free_concurrency, False
         for update in self.updates:
             key = HOST_PREFIX + update.key
             visit = partial(self._visit, update, clock, bucket, free)
             decision = _or_afresh(visit, key, documents.get(key, update.document))
             documents[key] = decision.document
             free -= len(decision.tickets)
+            waiting |= len(decision.tickets) < update.wanted
             decisions.append(decision)
-        waiting = any(
-            len(d.tickets) < u.wanted for d, u in zip(decisions, self.updates, strict=True)
-        )
         return Decisions(decisions, bucket.wait(), bucket.leave(waiting))
 
     def _visit(
-        self,
-        update: HostUpdate,
-        clock: float,
-        bucket: "_OwnBucket",
-        free: float,
-        document: str | None,
+        self, update: HostUpdate, clock: float, bucket: "_OwnBucket", free: float, text: str | None
     ) -> Decision:
-        pace, job, mine = load(HostPace, document), self.job, update.ceiling
+        pace, job, mine = load(HostPace, text), self.job, update.ceiling
         now = pace.clock(clock)
         pace.attend(now, job, mine, update.in_flight)
         stored_pause = pace.paused_until - now
@@ -198,6 +180,8 @@ def _or_afresh(use: Callable[[str | None], T], key: str, document: str | None) -
 
 
 class _OwnBucket:
+    """The bucket of THROTTLE_RATE, which covers all of a job's hosts."""
+
     def __init__(self, exchange: Exchange) -> None:
         self.mine, self.now, self.last = exchange.ceiling, exchange.local_now, exchange.last_token
 
@@ -215,14 +199,14 @@ class _GroupBucket(_OwnBucket):
     def __init__(self, exchange: Exchange, documents: dict[str, str], clock: float) -> None:
         super().__init__(exchange)
         self.exchange, self.documents, self.job = exchange, documents, exchange.job
-        key = exchange.keys[-1]
-        _or_afresh(partial(self._join, clock), key, documents.get(key))
+        self.key = exchange.keys[-1]
+        _or_afresh(partial(self._join, clock), self.key, documents.get(self.key))
 
     def _join(self, clock: float, document: str | None) -> None:
         self.shared = load(SharedBucket, document)
         self.now = self.shared.clock(clock)
         self.shared.attend(self.now, self.job, self.mine, 0)
-        self.wait()  # A bad rate shows here, where it is blamed on the right document.
+        self.wait()  # So that a bad value raises now, and is not blamed on a host's document.
 
     def wait(self) -> float:
         due = self.shared.turn_at(self.now, self.job, self.shared.ceiling, self.mine.burst)
@@ -235,5 +219,5 @@ class _GroupBucket(_OwnBucket):
         self.shared.expect(self.now, self.job, self.now + self.wait(), waiting=waiting)
         if self.exchange.leaving:
             del self.shared.members[self.job]
-        self.documents[self.exchange.keys[-1]] = dump(self.shared)
+        self.documents[self.key] = dump(self.shared)
         return self.last

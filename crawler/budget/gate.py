@@ -28,49 +28,22 @@ from crawler.pacing.rates import Cap, format_duration
 
 logger = logging.getLogger(__name__)
 
-BRIEF = 1.0  # Seconds. Other jobs may keep a healthy store busy this long.
-RETRY_EVERY = 0.25
-
-
-class Outage:
-    def __init__(self, label: str, began: float, max_wait: float) -> None:
-        self._label, self._began, self._max_wait = label, began, max_wait
-        self.is_announced = False
-        self.verdict: StoreUnavailable | None = None  # Once it has lasted too long.
-
-    def goes_on(self, now: float, error: StoreError) -> float:
-        """Take in a failed visit. Return when to try the next."""
-        down_for = now - self._began
-        if isinstance(error, StoreBusy) and down_for < BRIEF:
-            return now + random.uniform(0.001, 0.003)
-        problem = f"The throttle store ({self._label}) is unavailable: {str(error).rstrip('.')}."
-        if not self.is_announced:
-            self.is_announced = True
-            logger.warning("%s Nothing is sent until it answers.", problem)
-        if down_for > self._max_wait:
-            self.verdict = StoreUnavailable(f"{problem} Gave up after {format_duration(down_for)}.")
-        return now + RETRY_EVERY
-
-    def end(self) -> None:
-        if self.is_announced:
-            logger.info("The throttle store (%s) answers again.", self._label)
-
-
 HEARTBEAT = 1.0
 # Turns that took this long to come back from the store are stale, and could leave in a burst.
 STALE = 0.5
+BRIEF = 1.0  # Seconds. Other jobs may keep a healthy store busy this long.
+RETRY_EVERY = 0.25
 SATURATED, LOAD_SMOOTHING = 0.9, 0.05
 _SHORT_OF_CONCURRENCY = (Why.CONCURRENCY, Why.DISTRESS, Why.QUOTA)
+
+_Result = Decisions | StoreError
+_Then = Callable[[_Result], None]
 
 
 class Loop(Protocol):
     def call_later(self, delay: float, callback: Callable[[], object]) -> Timer: ...
 
-    def call_in_thread(
-        self,
-        work: Callable[[], Decisions | StoreError],
-        then: Callable[[Decisions | StoreError], None],
-    ) -> None: ...
+    def call_in_thread(self, work: Callable[[], _Result], then: _Then) -> None: ...
 
 
 class Closing(ThrottleError):
@@ -101,16 +74,15 @@ class Gate:
         self._alarm = Alarm(loop.call_later, clock, self._pump, self._may_batch)
         self._load = 0.0  # The share of recent requests' time in flight that we spent computing.
         self._exchanging = False
-        self._outage: Outage | None = None
+        self._failing_since: float | None = None  # The first of a run of failed visits.
+        self.is_store_down = False  # For long enough that the log has said so.
 
     def host(self, key: str) -> HostState:
-        if (host := self.hosts.get(key)) is None:
+        if key not in self.hosts:
             ceiling, cap = self.limits.ceiling_for(key)
             rule = self.limits.hosts.get(key, HostRule())
-            host = self.hosts[key] = HostState(
-                key, ceiling, cap, ceiling.rate, ceiling.concurrency, rule
-            )
-        return host
+            self.hosts[key] = HostState(key, ceiling, cap, ceiling.rate, ceiling.concurrency, rule)
+        return self.hosts[key]
 
     def lower_ceiling(self, host: HostState, cap: Cap) -> None:
         if not host.robots_cap or cap.rate < host.robots_cap.rate:
@@ -146,7 +118,7 @@ class Gate:
         self._wake_at(now if self.in_flight + 1 >= self.limits.concurrency else self._due(host))
 
     def hurry(self, patience: float) -> None:
-        """Send back the waiters that can be sent back. Let the others wait at most this long."""
+        """Dismiss the waiters whose patience is limited, and give the others this much."""
         for host in list(self._busy):
             host.dismiss(None)
             host.waiters[:] = [waiter._replace(patience=patience) for waiter in host.waiters]
@@ -162,7 +134,7 @@ class Gate:
             self.loop.call_later(0.01, partial(self.leave, done, tries))
             return
 
-        def left(result: Decisions | StoreError) -> None:
+        def left(result: _Result) -> None:
             if isinstance(result, StoreBusy) and tries:
                 self.loop.call_later(0.01, partial(self.leave, done, tries - 1))
             else:
@@ -192,12 +164,12 @@ class Gate:
         return due
 
     def _wake_at(self, when: float) -> None:
-        awaits_the_store = self._outage is not None and self._alarm.is_set
+        awaits_the_store = self._failing_since is not None and self._alarm.is_set
         if not (self._exchanging or awaits_the_store):
             self._alarm.ring_by(when)
 
     def _may_batch(self) -> bool:
-        """Only where the CPU sets the speed: elsewhere a wait loses tokens or idles the network."""
+        """Holding requests back to admit them together pays only where the CPU sets the speed."""
         if self._load < SATURATED or self.limits.rate < math.inf:
             return False
         return all(host.rate == math.inf for host in self._busy)
@@ -206,8 +178,8 @@ class Gate:
         now = self.clock()
         if hosts := [host for host in self._busy if self._due(host) <= now]:
             hosts.sort(key=lambda host: host.waiters[0].serial if host.waiters else -1)
-            # After a lost race, one host: a large batch could lose to smaller ones for ever.
-            self._exchange(hosts[:1] if self._outage else hosts, self._exchanged)
+            # Redis rejects a visit if any of its hosts changed meanwhile, so then try just one.
+            self._exchange(hosts if self._failing_since is None else hosts[:1], self._exchanged)
         else:
             self._rearm()
 
@@ -218,35 +190,23 @@ class Gate:
             now = self.clock()
             self._wake_at(when if when <= now else max(when, now + 0.001))
 
-    def _exchange(
-        self,
-        hosts: list[HostState],
-        then: Callable[[Decisions | StoreError], None],
-        leaving: bool = False,
-    ) -> None:
-        began = self.clock()
+    def _exchange(self, hosts: list[HostState], then: _Then, leaving: bool = False) -> None:
+        began, group = self.clock(), self.limits.group
         updates = [host.update(began) for host in hosts]
         free = self.limits.concurrency - self.in_flight
         exchange = Exchange(
-            self._job,
-            updates,
-            self._ceiling,
-            free,
-            self.limits.group,
-            self._last_token,
-            began,
-            leaving,
+            self._job, updates, self._ceiling, free, group, self._last_token, began, leaving
         )
 
-        def work() -> Decisions | StoreError:
+        def work() -> _Result:
+            if not hosts:
+                return Decisions([], 0, NEVER)
             try:
-                return (
-                    self.store.update(exchange.keys, exchange) if hosts else Decisions([], 0, NEVER)
-                )
+                return self.store.update(exchange.keys, exchange)
             except StoreError as error:
                 return error
 
-        def back(result: Decisions | StoreError) -> None:
+        def back(result: _Result) -> None:
             if isinstance(result, StoreError):
                 for host, update in zip(hosts, updates, strict=True):
                     host.take_back(update)
@@ -284,27 +244,33 @@ class Gate:
                 self._busy.discard(host)
             self._on_change(host)
 
-    def _exchanged(self, result: Decisions | StoreError) -> None:
+    def _exchanged(self, result: _Result) -> None:
         if isinstance(result, StoreError):
             self._try_again(result)
             return
-        if self._outage:
-            self._outage.end()
-            self._outage = None
+        if self.is_store_down:
+            logger.info("The throttle store (%s) answers again.", self.store.label)
+        self._failing_since, self.is_store_down = None, False
         self._rearm()
 
     def _try_again(self, error: StoreError) -> None:
         now = self.clock()
-        self._outage = self._outage or Outage(self.store.label, now, self.limits.max_wait)
-        when = self._outage.goes_on(now, error)
-        if verdict := self._outage.verdict:
+        if self._failing_since is None:
+            self._failing_since = now
+        down_for = now - self._failing_since
+        if isinstance(error, StoreBusy) and down_for < BRIEF:
+            self._wake_at(now + random.uniform(0.001, 0.003))
+            return
+        cause = str(error).rstrip(".")
+        problem = f"The throttle store ({self.store.label}) is unavailable: {cause}."
+        if not self.is_store_down:
+            self.is_store_down = True
+            logger.warning("%s Nothing is sent until it answers.", problem)
+        if down_for > self.limits.max_wait:
+            verdict = StoreUnavailable(f"{problem} Gave up after {format_duration(down_for)}.")
             for host in list(self._busy):
                 host.dismiss(verdict)
-        self._wake_at(when)
-
-    @property
-    def is_store_down(self) -> bool:
-        return self._outage is not None and self._outage.is_announced
+        self._wake_at(now + RETRY_EVERY)
 
     def waiting_for_concurrency(self) -> int:
         """Count the waiters that a token would not help."""

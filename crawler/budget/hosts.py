@@ -19,10 +19,16 @@ from crawler.pacing.suspicion import Suspicion
 
 logger = logging.getLogger(__name__)
 
-PAUSES = (Why.RETRY_AFTER, Why.BACKOFF, Why.QUOTA, Why.BREAKER)
+PAUSES = {
+    Why.RETRY_AFTER: "asked for",
+    Why.BACKOFF: "refused a request, so we leave it alone for",
+    Why.QUOTA: "refills its quota in",
+    Why.BREAKER: "keeps failing; the next trial is in",
+}
 LONGEST_BLOCK = 60.0  # Turning everything away for longer is not what a rate limiter does.
-RIDE_ALONG = 0.01
+REPORT_DELAY = 0.01
 _RATES = (Why.HOST_RATE, Why.LEARNED)
+_CLOSED_BY = {Kind.BROKEN: "http_error", Kind.LOST: "connection"}
 
 
 class Permit(NamedTuple):
@@ -116,7 +122,7 @@ class HostState:
         self.answers[:0], self.report_by = update.answers, -math.inf
 
     def dismiss(self, error: ThrottleError | None, wait: float = math.inf) -> None:
-        """Send every waiter away with an error; or with none, those that cannot wait so long."""
+        """Give every waiter the error. Without one, dismiss those that cannot `wait` so long."""
         for waiter in [waiter for waiter in self.waiters if error or waiter.patience < wait]:
             self.waiters.remove(waiter)
             waiter.resolve(error)
@@ -131,15 +137,11 @@ class HostState:
             self.paused_until, self.pause_cause = now + decision.pause_left, decision.pause_cause
         if decision.why in PAUSES and max_wait < decision.wait < math.inf:
             not_before = moment_after(decision.wait)
-            self.give_up(
-                now,
-                HostUnavailable(
-                    f"{self.key} wants no requests before {iso_time(not_before)}, which is more "
-                    f"than THROTTLE_MAX_WAIT ({format_duration(max_wait)}) away.",
-                    reason="throttled",
-                    not_before=not_before,
-                ),
+            problem = (
+                f"{self.key} wants no requests before {iso_time(not_before)}, which is more "
+                f"than THROTTLE_MAX_WAIT ({format_duration(max_wait)}) away."
             )
+            self.give_up(now, HostUnavailable(problem, reason="throttled", not_before=not_before))
         if not self.given_up:
             self._tell(now)
 
@@ -147,12 +149,14 @@ class HostState:
         self.in_flight -= 1
         self.answers.append((permit.ticket, answer))
         # A routine answer that lets no request go sooner can wait for the next visit to the store.
-        can_ride = _is_routine(answer) and self.why in _RATES and self.ready_at < math.inf
-        self.report_by = min(self.report_by, now + RIDE_ALONG * can_ride)
+        is_routine = answer.kind is Kind.SERVED and not (answer.quotas or answer.retry_after)
+        can_wait = is_routine and self.why in _RATES and self.ready_at < math.inf
+        self.report_by = min(self.report_by, now + REPORT_DELAY * can_wait)
         was_open = self.breaker.is_open
         self.breaker.report(now, permit.granted_at, answer, jitter)
         if self.breaker.is_open and not was_open:
-            logger.warning("%s: %s in a row. Pausing, then trying one.", self.key, _many(answer))
+            what = f"HTTP {answer.status} answers" if answer.status else "time-outs or resets"
+            logger.warning("%s: %s in a row. Pausing, then trying one.", self.key, what)
         if answer.kind is not Kind.REFUSED:
             self.refusing_since = None
         elif self.refusing_since is None:
@@ -161,22 +165,19 @@ class HostState:
     def give_up_if_closed(self, now: float, answer: Answer, max_wait: float) -> None:
         self._doubt_if_lasting(now, answer, min(LONGEST_BLOCK, max_wait / 4))
         if answer.kind is Kind.CHALLENGE:
-            reason, problem = "blocked", "shows a challenge page, which we never work around"
+            problem = f"{self.key} shows a challenge page, which we never work around."
+            self.give_up(now, HostUnavailable(problem, reason="blocked"))
         elif self.breaker.should_give_up(max_wait):
             self.close_for(now, answer)
-            return
-        elif self.refusing_since is not None and now - self.refusing_since > max_wait:
-            reason = "throttled"
-            problem = f"has refused every request for {format_duration(now - self.refusing_since)}"
-        else:
-            return
-        self.give_up(now, HostUnavailable(f"{self.key} {problem}.", reason=reason))
+        elif self.refusing_since is not None and (long := now - self.refusing_since) > max_wait:
+            problem = f"{self.key} has refused every request for {format_duration(long)}."
+            self.give_up(now, HostUnavailable(problem, reason="throttled"))
 
     def _doubt_if_lasting(self, now: float, answer: Answer, patience: float) -> None:
-        """A found refusal that no pause ends may be a stretch of bad URLs, or a ban."""
+        """Stop taking a form for a refusal if no pause ends it: it may be bad URLs, or a ban."""
         if self.refusing_since is None or now - self.refusing_since <= patience:
             return
-        # With no good page to test the host by, a doubted redirect would pass for a page.
+        # Until a page is served no experiment can run, and a redirect would count as a page.
         is_safe = self.suspicion.served or (answer.status or 500) >= 400
         if is_safe and answer.is_bare and answer.form in self.refusal_forms:
             self.doubted_forms += (answer.form,)
@@ -202,7 +203,7 @@ class HostState:
         opens_at, why = self.opens_at()
         if why not in PAUSES or not now < opens_at < math.inf:
             return None
-        return f"{self.key} {_PAUSE_WORDS[why]} {format_duration(opens_at - now)}"
+        return f"{self.key} {PAUSES[why]} {format_duration(opens_at - now)}"
 
     def _tell(self, now: float) -> None:
         opens_at, why = self.opens_at()
@@ -213,20 +214,3 @@ class HostState:
         if self.why is Why.LEARNED and not 0.7 < self.rate / self._told_rate < 1.6:
             self._told_rate = self.rate
             logger.info("%s: finding its limit; now at %s.", self.key, format_rate(self.rate))
-
-
-_PAUSE_WORDS = {
-    Why.RETRY_AFTER: "asked for",
-    Why.BACKOFF: "refused a request, so we leave it alone for",
-    Why.QUOTA: "refills its quota in",
-    Why.BREAKER: "keeps failing; the next trial is in",
-}
-_CLOSED_BY = {Kind.BROKEN: "http_error", Kind.LOST: "connection"}
-
-
-def _is_routine(answer: Answer) -> bool:
-    return answer.kind is Kind.SERVED and not (answer.quotas or answer.retry_after)
-
-
-def _many(answer: Answer) -> str:
-    return f"HTTP {answer.status} answers" if answer.status else "time-outs or resets"

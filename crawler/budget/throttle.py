@@ -5,11 +5,11 @@ import atexit
 import math
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from types import TracebackType
 from typing import Any, Self
 
 from crawler.budget.alarm import Timer
@@ -26,12 +26,12 @@ from crawler.pacing.rates import Cap, parse_rate
 from crawler.pacing.suspicion import DROPPED, NOT_FOUND
 
 IN_A_ROW = 6
-CURES_NEEDED = 2
+CURES_NEEDED = 2  # So many pauses must end a run of one form, before it counts as a refusal.
 
 
 @dataclass
 class Observer:
-    """A form is a refusal if asking again gets the page, or if pauses keep ending runs of it."""
+    """Finds a host's form of refusal by watching, as we cannot repeat a script's requests."""
 
     host: HostState
     in_a_row: int = IN_A_ROW  # So many cause a pause.
@@ -48,19 +48,17 @@ class Observer:
         if met and not answer.form and suspicion.is_aroused(met):
             host.add_refusal_form(met)
         suspicion.note(answer.form, url)
+        is_new = answer.form not in (*NOT_FOUND, self.paused_for)
         if permit.granted_at > self.paused_at:
             self._weigh_pause(answer)
-        elif suspicion.in_a_row >= self.in_a_row and answer.form not in (
-            *NOT_FOUND,
-            self.paused_for,
-        ):
+        elif suspicion.in_a_row >= self.in_a_row and is_new:
             self.paused_for, self.paused_at = answer.form, now
             if now + FIRST_BACKOFF > host.paused_until:
                 host.paused_until, host.pause_cause = now + FIRST_BACKOFF, Why.BACKOFF
         return answer
 
     def _weigh_pause(self, answer: Answer) -> None:
-        """Go by the first answers after a pause. A host that stays shut is the breaker's."""
+        """See whether a pause helped. The circuit breaker deals with a host that stays shut."""
         if answer.form == self.paused_for:
             self.in_a_row += 1  # The longer the run, the likelier it was a stretch of bad URLs.
             return
@@ -68,9 +66,6 @@ class Observer:
         if self.cures >= CURES_NEEDED:
             self.host.add_refusal_form(self.paused_for)
         self.in_a_row, self.paused_for, self.paused_at = IN_A_ROW, "", math.inf
-
-
-_LOST = Answer(Kind.LOST, form=DROPPED)
 
 
 class Throttle:
@@ -129,20 +124,23 @@ class Throttle:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _ask(self, key: str) -> Future[Permit]:
+    @contextmanager
+    def _asking(self, key: str) -> Iterator[Future[Permit]]:
+        """If the wait is interrupted just as the permit is granted, that is given back."""
         if self._closed:
             raise ThrottleError("this Throttle is closed")
         future: Future[Permit] = Future()
+        future.set_running_or_notify_cancel()  # So that asyncio cannot cancel it.
 
         def resolve(result: Permit | ThrottleError | None) -> None:
-            wanted = future.set_running_or_notify_cancel()
             if isinstance(result, Permit):
-                if wanted:
-                    future.set_result(result)
-                else:
-                    self._finish(result, Answer(Kind.UNKNOWN))
-            elif wanted:
+                future.set_result(result)
+            else:
                 future.set_exception(result)
+
+        def give_back(_: object) -> None:
+            if not future.exception():
+                self._finish(future.result(), Answer(Kind.UNKNOWN))
 
         def ask() -> None:
             host = self._gate.host(key)
@@ -150,7 +148,11 @@ class Throttle:
             self._gate.ask(host, resolve, math.inf)
 
         self._thread.submit(ask)
-        return future
+        try:
+            yield future
+        except BaseException:
+            future.add_done_callback(give_back)
+            raise
 
     def _finish(self, permit: Permit, answer: Answer, url: str = "") -> None:
         def finish() -> None:
@@ -179,45 +181,23 @@ class Turn:
         self.refused = answer.kind is Kind.REFUSED or answer.form in self._permit.host.refusal_forms
 
     def __enter__(self) -> Self:
-        future = self._throttle._ask(self._host)
-        try:
+        with self._throttle._asking(self._host) as future:
             self._permit = future.result()
-        except BaseException:
-            self._abandon(future)
-            raise
         return self
 
     async def __aenter__(self) -> Self:
-        future = self._throttle._ask(self._host)
-        try:
+        with self._throttle._asking(self._host) as future:
             self._permit = await asyncio.wrap_future(future)
-        except BaseException:
-            self._abandon(future)
-            raise
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
         lost = isinstance(error, Exception) and not isinstance(error, ThrottleError)
-        answer = self._answer or (_LOST if lost else Answer(Kind.UNKNOWN))
+        answer = self._answer or (Answer(Kind.LOST, form=DROPPED) if lost else Answer(Kind.UNKNOWN))
         self._answer = None
         self._throttle._finish(self._permit, answer, self._url)
 
-    async def __aexit__(
-        self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
-    ) -> None:
-        self.__exit__(kind, error, traceback)
-
-    def _abandon(self, future: Future[Permit]) -> None:
-        """Free a place that was granted just as the wait was interrupted."""
-
-        def free(done: Future[Permit]) -> None:
-            if not done.cancelled() and not done.exception():
-                self._throttle._finish(done.result(), Answer(Kind.UNKNOWN))
-
-        future.cancel()
-        future.add_done_callback(free)
+    async def __aexit__(self, *exception: object) -> None:
+        self.__exit__(*exception)
 
 
 class _LoopThread:
@@ -235,8 +215,7 @@ class _LoopThread:
     def call_in_thread(self, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
         # This thread serves the gate alone, so it can afford to block. Going through the queue
         # lets answers that arrived meanwhile be seen first.
-        result = work()
-        self._loop.call_soon(then, result)
+        self._loop.call_soon(then, work())
 
     def stop(self) -> None:
         self.submit(self._loop.stop)

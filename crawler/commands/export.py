@@ -66,9 +66,8 @@ class Command(ScrapyCommand):
             with folder.replacing(target) as file:
                 write(items, file, types)
         except (ExportError, OSError) as error:
-            raise UsageError(
-                f"Cannot write {target}: {getattr(error, 'strerror', error)}"
-            ) from None
+            cause = getattr(error, "strerror", error)
+            raise UsageError(f"Cannot write {target}: {cause}") from None
         print(f"Wrote {counted(sum(1 for _ in items()), 'item')} to {target}")
         for place, summary in summaries.items():
             run = f"The run in {place}" if len(places) > 1 else "The run"

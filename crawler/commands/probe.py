@@ -41,13 +41,12 @@ class Command(ScrapyCommand):
             raise UsageError("Name one URL to probe.")
         if problem := url_problem(url := fill(args[0], 1)):
             raise UsageError(f"{args[0]!r} {problem}.")
-        rate = _rate(
-            opts.rate or self.settings.get("THROTTLE_RATE", config.DEFAULTS["THROTTLE_RATE"])
-        )
+        default = config.DEFAULTS["THROTTLE_RATE"]
+        rate = _rate(opts.rate or self.settings.get("THROTTLE_RATE", default))
         pages = _pages(opts.pages)
         # Never faster than the rate asked about, nor than the throttle's own setting.
         ceiling = config.read(self.settings, "THROTTLE_RATE", lambda value: parse_rate(value or 0))
-        if rate < min(ceiling, config.DEFAULTS["THROTTLE_RATE"]) or rate < ceiling < UNLIMITED:
+        if rate < min(ceiling, default) or rate < ceiling < UNLIMITED:
             self.settings.set("THROTTLE_RATE", rate, "cmdline")
         crawler = self.crawler_process.create_crawler(probing.ProbeSpider)
         if not run_to_end(self.crawler_process, crawler, {"url": url}):

@@ -60,9 +60,8 @@ class Command(ScrapyCommand):
                 keys = [key for key in stored if _matches(key, wanted or "")]
                 facts = _patiently(lambda: store.update(keys, visit)) if keys else {}
             except StoreError as error:
-                raise UsageError(
-                    f"The throttle store ({store.label}) is unavailable: {error}"
-                ) from None
+                problem = f"The throttle store ({store.label}) is unavailable: {error}"
+                raise UsageError(problem) from None
         for line in _lines(facts):
             print(printable(f"Forgot {line}" if opts.forget else line))
         if not facts:

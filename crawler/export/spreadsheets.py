@@ -117,20 +117,17 @@ class CsvFeedExporter(CsvItemExporter):
         self._spool = None if is_stream or self.fields_to_export else tempfile.TemporaryFile()  # noqa: SIM115
 
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
-        return csv_cell(super().serialize_field(field, name, value))
+        value = super().serialize_field(field, name, value)
+        is_bytes = isinstance(value, bytes)
+        return csv_cell(value.decode(self.encoding or "utf-8", "replace") if is_bytes else value)
 
     def export_item(self, item: Any) -> None:
         if self._spool is None:
             super().export_item(item)
-        else:
-            row = ItemAdapter(item)
-            fields = (
-                (name, self.serialize_field(row.get_field_meta(name), name, row[name]))
-                if name in row
-                else (name, "")
-                for name in row.field_names()
-            )
-            self._spool.write(json_line(dict(self._decoded(fields))))
+            return
+        row = ItemAdapter(item)
+        cells = {n: self.serialize_field(row.get_field_meta(n), n, v) for n, v in row.items()}
+        self._spool.write(json_line(dict.fromkeys(row.field_names()) | cells))
 
     def finish_exporting(self) -> None:
         if spool := self._spool:
@@ -141,14 +138,6 @@ class CsvFeedExporter(CsvItemExporter):
             self.csv_writer.writerows(map(row.get, columns) for row in map(json.loads, spool))
             spool.close()
         super().finish_exporting()
-
-    def _decoded(self, fields: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
-        for name, value in fields:
-            is_bytes = isinstance(value, bytes)
-            yield (
-                name,
-                csv_cell(value.decode(self.encoding or "utf-8", "replace")) if is_bytes else value,
-            )
 
 
 def _excel_date(value: Any) -> tuple[datetime, str] | None:

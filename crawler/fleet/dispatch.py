@@ -1,6 +1,6 @@
 """Starts jobs and their retries.
 
-Nothing is remembered here that matters: a job's id on scrapyd says which run, shard and attempt it
+The scheduler keeps no state of its own: a job's id on scrapyd says which run, shard and attempt it
 is, and its totals say how it ended. So a scheduler that restarts goes on where it was.
 """
 
@@ -73,9 +73,8 @@ class Dispatcher:
         for shard in range(1, job.shards + 1):
             share = {"shard": f"{shard}/{job.shards}"} if job.shards > 1 else {}
             for node in self._nodes_for(JobId(job.name, run, shard, job.shards)):
-                if self._send(
-                    Attempt(run, shard, 0, node, None), job.spider, job.arguments | share
-                ):
+                attempt = Attempt(run, shard, 0, node, None)
+                if self._send(attempt, job.spider, job.arguments | share):
                     break
             else:
                 logger.error("%s: no node took shard %d of %d.", job.name, shard, job.shards)
@@ -165,13 +164,11 @@ def run_once(nodes: list[Node], job: Job) -> int:
     while True:
         time.sleep(POLL_ONCE)
         dispatcher.poll()
-        if len(dispatcher.latest(run)) == len(started):
+        if not (is_missing := len(dispatcher.latest(run)) < len(started)):
             heard_at = time.monotonic()
         # scrapyd lists a job nowhere for a moment, between its queue and its process.
         patience = LONGEST_SILENCE if dispatcher.down & {a.node for a in started} else 5 * POLL_ONCE
-        awaited = (
-            len(dispatcher.latest(run)) < len(started) and time.monotonic() < heard_at + patience
-        )
+        awaited = is_missing and time.monotonic() < heard_at + patience
         if not (dispatcher.retry_what_is_due(run) or dispatcher.is_running or awaited):
             return _report(job, dispatcher.latest(run))
 
@@ -181,9 +178,8 @@ def run_forever(nodes: list[Node], jobs: list[Job]) -> NoReturn:
     dispatchers = [Dispatcher(nodes, job) for job in jobs]
     due = {job.name: job.next_start(datetime.now(UTC)) for job in jobs}
     for name, moment in due.items():
-        logger.info(
-            "%s: %s.", name, f"next at {iso_time(moment)}" if moment else "has no cron line"
-        )
+        when = f"next at {iso_time(moment)}" if moment else "has no cron line"
+        logger.info("%s: %s.", name, when)
     reported: dict[str, list[Attempt]] = {}
     while True:
         for dispatcher in dispatchers:

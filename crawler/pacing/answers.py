@@ -27,7 +27,7 @@ class Answer(NamedTuple):
     # What it was instead of the page, in words: "HTTP 403", "a redirect to /busy". Answers of one
     # form are taken to mean the same.
     form: str = ""
-    # A refusal that does not say that it is one, and so may be an accident.
+    # A refusal that may be an accident, such as a 503 without Retry-After.
     is_bare: bool = False
     latency: float = 0.0
     # How much of the latency this process spent computing, and so may have caused itself.
@@ -50,7 +50,7 @@ class Answer(NamedTuple):
 def read_answer(
     status: int, headers: Headers, wall_time: float, *, refused: bool = False
 ) -> Answer:
-    """Judge an answer by its status and headers alone. `refused`: more is known than they say."""
+    """Judge an answer by its status and headers alone. `refused`: the caller knows it is one."""
     wait, quotas = stated_limits(status, headers, wall_time, refused=refused)
     if status < 400:
         return Answer(Kind.SERVED, status, wait, quotas)
@@ -92,7 +92,7 @@ class Ticket(NamedTuple):
     serial: int
     sent_at: float
     depth: int  # Requests in flight, this one included.
-    deepest: bool  # Hardly any request since the last pause had as many beside it.
+    deepest: bool  # It is among the first to go out with so many in flight.
 
     @property
     def mark(self) -> Mark:

@@ -1,4 +1,4 @@
-"""A circuit breaker: after a run of bad answers, single trials decide whether to go on."""
+"""Backing off, and the circuit breaker: after many bad answers, single trials test the host."""
 
 import math
 from dataclasses import dataclass
@@ -7,18 +7,14 @@ from crawler.pacing.answers import Answer, Kind
 
 FIRST_BACKOFF = 1.0
 LONGEST_BACKOFF = 300.0
+TRIPS_AFTER = 12
+FORBIDDEN_TRIALS = 5  # A ban does not lift as an outage does, so it gets only this many.
+_BAD = (Kind.FORBIDDEN, Kind.BROKEN, Kind.LOST)
 
 
 def backoff(failures: int, jitter: float) -> float:
     """Return 1, 2, 4… seconds, stretched by up to a tenth by `jitter`, which is in [0, 1)."""
     return min(FIRST_BACKOFF * 2.0 ** min(failures - 1, 16), LONGEST_BACKOFF) * (1 + jitter / 10)
-
-
-TRIPS_AFTER = 12
-# A ban does not lift the way an outage does, so it gets only this many trials.
-FORBIDDEN_TRIALS = 5
-
-_BAD = (Kind.FORBIDDEN, Kind.BROKEN, Kind.LOST)
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""A token bucket as one timestamp (GCRA): the time the latest token was due."""
+"""A token bucket that jobs draw on in turn. It is one timestamp (GCRA): the last token's."""
 
 import math
 from dataclasses import dataclass, field
@@ -8,10 +8,12 @@ from crawler.pacing.rates import UNLIMITED
 
 NEVER = -math.inf
 
-# A timer that fires up to this late keeps its place on the grid, so lateness does not lower the
-# average.
+# A request may make up for this much of a timer's lateness, so that the average does not sink.
 TIMER_SLACK = 0.02
-STALL = 0.05  # Of a longer delay, nothing at all is made up.
+STALL = 0.05  # After a longer delay, it makes up for nothing.
+LEASE = 3.5  # A job that has been silent this long has nothing in flight.
+GRACE = 0.05  # How long a turn is kept for a job that is late for it.
+POLL = 0.02  # How often to look whether another job's request has ended.
 
 
 def next_token_at(last: float, rate: float, burst: int) -> float:
@@ -22,11 +24,6 @@ def take_token(last: float, now: float, rate: float) -> float:
     """Return the bucket's timestamp after a token is spent at `now`."""
     due = last + 1 / rate
     return max(due, now - TIMER_SLACK) if now - due <= STALL else now
-
-
-LEASE = 3.5  # A job that has been silent this long has nothing in flight.
-GRACE = 0.05  # How long a turn is kept for a job that is late for it.
-POLL = 0.02  # How often to look whether another job's request has ended.
 
 
 class Ceiling(NamedTuple):
@@ -65,12 +62,8 @@ class SharedBucket:
     def attend(self, now: float, job: str, ceiling: Ceiling, in_flight: int) -> None:
         """Renew a job's lease, and drop those that have run out."""
         me = self.members.setdefault(job, Member())
-        me.rate, me.concurrency, me.in_flight, me.seen_at = (
-            ceiling.rate,
-            ceiling.concurrency,
-            in_flight,
-            now,
-        )
+        me.rate, me.concurrency = ceiling.rate, ceiling.concurrency
+        me.in_flight, me.seen_at = in_flight, now
         for name, member in list(self.members.items()):
             if now > member.seen_at + LEASE:
                 member.in_flight = 0

@@ -1,4 +1,4 @@
-"""Finding a host that limits the requests in flight, rather than their rate."""
+"""How many requests a host takes at once: it refuses more, or it slows down under them."""
 
 import math
 from dataclasses import dataclass, field
@@ -7,7 +7,13 @@ from crawler.pacing.answers import Answer, Kind, Ticket
 from crawler.pacing.rates import UNLIMITED
 
 FEW = 3  # A peak is one that at most so many requests have reached.
-FIRST_HOLD, LONGEST_HOLD = 15.0, 120.0
+FIRST_HOLD, LONGEST_HOLD = 15.0, 120.0  # Seconds before one more in flight is tried.
+ROUND = 16  # Answers.
+STRAINED, RELAXED = 2.5, 1.4  # Times the baseline latency.
+NOISE = 0.03  # Seconds of latency that mean nothing.
+DRIFT = 0.1  # How fast the baseline follows a host that we are not holding back.
+LOSSES = 3  # Per round.
+RETEST_AFTER, LONGEST_COOL_DOWN = 48, 64  # Rounds.
 
 
 @dataclass
@@ -39,7 +45,7 @@ class ConcurrencyLimit:
         """Take in a refusal, and say whether the number in flight caused it."""
         is_at_peak = refusal.deepest and refusal.depth >= self.most_served
         depth, self.peak = refusal.depth if is_at_peak else 0, 0
-        # While one more is being tried, it may overtake another on the way.
+        # While we try one more in flight, the refusal may hit the request sent just before it.
         if self.refused_at_peak <= self.limit <= refusal.depth + 1:
             depth = self.refused_at_peak = int(self.limit)
         if depth == self.refused_at_peak > 1:
@@ -51,18 +57,14 @@ class ConcurrencyLimit:
         return False
 
 
-ROUND = 16
-STRAINED = 2.5  # Times the baseline latency.
-RELAXED = 1.4
-NOISE = 0.03  # Seconds.
-DRIFT = 0.1  # How fast the baseline follows a host that we are not holding back.
-LOSSES = 3  # Per round.
-RETEST_AFTER = 48  # Rounds.
-LONGEST_COOL_DOWN = 64
-
-
 @dataclass
 class Distress:
+    """Eases off a host that our load slows down, judging by rounds of answers.
+
+    A queue delays even a round's quicker answers; costly pages do not. A host may be slow for
+    reasons of its own, so a cut that does not help is undone.
+    """
+
     concurrency: float = UNLIMITED
     baseline: float = math.inf
     rounds: int = 0  # Since `concurrency` last changed, counting the round that changed it.

@@ -1,4 +1,4 @@
-"""What one answer's headers say about our pace, where they disagree or cannot be meant."""
+"""Reads Retry-After and quota headers, in the forms that servers send. Junk reads as nothing."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -17,8 +17,19 @@ from crawler.common.durations import parse_duration
 Headers = Mapping[str, str]
 
 LONGEST_WAIT = 10 * 365 * 86400.0  # Keeps absurd values within what a date can hold.
+# Unless the answer is a refusal, a longer Retry-After is about that page, not about the host.
+LONGEST_UNREFUSED_WAIT = 60.0
+ASSUMED_WINDOW = 60.0  # For a quota that says what remains, but not until when.
+QUOTA_HEADER = re.compile(r"(?:^|-)rate-?limit(?:-|$)|-api-call-limit$")
 
 _NUMBER = re.compile(r"\d+(?:\.\d*)?|\.\d+", re.ASCII)
+_PERIODS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "month": 31 * 86400}
+# Any other word in a name, such as "tokens" or "bytes", may mean that requests are not counted.
+_OF_REQUESTS = {"remaining", "request", "requests", "burst", "user", "client", "global", *_PERIODS}
+_EPOCH_SECONDS, _EPOCH_MILLISECONDS = 1e9, 1e12
+_MOST = 1e15
+_REFUSING = (403, 420, 429, 430, 503, 509)
+_SAME_MOMENT = 2.0  # Two headers may each be a second out.
 
 
 def numbers(value: str) -> list[float]:
@@ -44,22 +55,11 @@ def server_time(headers: Headers, wall_time: float) -> float:
     return wall_time if stated is None else stated
 
 
-ASSUMED_WINDOW = 60.0  # For a quota that says what remains, but not until when.
-QUOTA_HEADER = re.compile(r"(?:^|-)rate-?limit(?:-|$)|-api-call-limit$")
-
-_PERIODS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "month": 31 * 86400}
-# Any other word in a name, such as "tokens" or "bytes", may mean that requests are not counted.
-_OF_REQUESTS = {"remaining", "request", "requests", "burst", "user", "client", "global", *_PERIODS}
-_EPOCH_SECONDS = 1e9
-_EPOCH_MILLISECONDS = 1e12
-_MOST = 1e15
-
-
 class Reset(Enum):
     """How a quota's reset was stated."""
 
     DURATION = auto()
-    NUMBER = auto()  # Of seconds, as a rule.
+    NUMBER = auto()  # Without a unit: usually seconds.
     MOMENT = auto()
     WINDOW = auto()  # Only the length of the window.
     UNSTATED = auto()
@@ -112,12 +112,7 @@ class _Policy(NamedTuple):
 
 # None stands for a policy that counts something other than requests.
 _Policies = dict[str, _Policy | None]
-
-
-class _Reset(NamedTuple):
-    seconds: float
-    form: Reset
-    moment: float | None = None
+_Reset = tuple[float, Reset, float | None]  # As `resets_in`, `form` and `moment` of a reading.
 
 
 def _policies(value: str) -> Iterator[tuple[str, _Policy | None]]:
@@ -141,9 +136,8 @@ def _structured(value: str, policies: _Policies) -> Iterator[QuotaReading]:
         if remaining is None or (name in policies and policies[name] is None):
             continue
         seconds = _amount(params.get("t", params.get("w")))
-        reset = None if seconds is None else _Reset(seconds, Reset.DURATION)
-        policy = policies.get(name)
-        limit, window = policy or (_amount(members.get("limit")), None)
+        reset = None if seconds is None else (seconds, Reset.DURATION, None)
+        limit, window = policies.get(name) or (_amount(members.get("limit")), None)
         yield _reading(name, remaining, reset, limit, window, policies)
 
 
@@ -151,25 +145,20 @@ def _separate(headers: Headers, policies: _Policies, now: float) -> Iterator[Quo
     for name, value in headers.items():
         if not (words := _qualifiers(name)):
             continue
-
-        def beside(word: str, name: str = name) -> str:
-            return headers.get(name.replace("remaining", word), "").strip()
-
+        limit_text, after_text, reset_text = (
+            headers.get(name.replace("remaining", word), "").strip()
+            for word in ("limit", "reset-after", "reset")
+        )
         # Several windows come as parallel lists: "991, 98".
-        counts, limits = _counts(value), _counts(beside("limit"))
-        resets = _resets(beside("reset-after"), now) or _resets(beside("reset"), now)
+        counts, limits = _counts(value), _counts(limit_text)
+        resets = _resets(after_text, now) or _resets(reset_text, now)
+        latest = max(resets, key=lambda reset: reset[0], default=None)
         period = next((_PERIODS[word] for word in words if word in _PERIODS), None)
         for index, (left, window) in enumerate(counts):
             limit, limit_window = limits[index] if len(limits) >= len(counts) else (None, None)
-            reset = max(resets, key=lambda reset: reset.seconds, default=None)
-            yield _reading(
-                f"{name.removesuffix('remaining')}{index}",
-                left,
-                resets[index] if len(resets) == len(counts) else reset,
-                limit,
-                window or limit_window or period,
-                policies,
-            )
+            reset = resets[index] if len(resets) == len(counts) else latest
+            label = f"{name.removesuffix('remaining')}{index}"
+            yield _reading(label, left, reset, limit, window or limit_window or period, policies)
 
 
 def _call_limits(headers: Headers) -> Iterator[QuotaReading]:
@@ -190,13 +179,10 @@ def _reading(
 ) -> QuotaReading:
     known = [policy for policy in policies.values() if policy]
     window = window or max((p.window for p in known if p.quota == limit), default=None)
-    if reset is None:
-        length = window or min((policy.window for policy in known), default=None)
-        reset = _Reset(length, Reset.WINDOW) if length else _Reset(ASSUMED_WINDOW, Reset.UNSTATED)
-    seconds, form, moment = reset
-    return QuotaReading(
-        name, int(min(remaining, _MOST)), seconds, True, form, moment, limit, window
-    )
+    length = window or min((policy.window for policy in known), default=None)
+    unstated = (length, Reset.WINDOW, None) if length else (ASSUMED_WINDOW, Reset.UNSTATED, None)
+    (seconds, form, moment), left = reset or unstated, int(min(remaining, _MOST))
+    return QuotaReading(name, left, seconds, True, form, moment, limit, window)
 
 
 @lru_cache(maxsize=512)
@@ -219,13 +205,13 @@ def _resets(value: str, now: float) -> list[_Reset]:
     if stated := numbers(value):
         seconds = [n / 1000 if n >= _EPOCH_MILLISECONDS else n for n in stated]
         return [
-            _Reset(n - now, Reset.MOMENT, n) if n >= _EPOCH_SECONDS else _Reset(n, Reset.NUMBER)
+            (n - now, Reset.MOMENT, n) if n >= _EPOCH_SECONDS else (n, Reset.NUMBER, None)
             for n in seconds
         ]
     if (length := parse_duration(value)) is not None:
-        return [_Reset(length, Reset.DURATION)]
+        return [(length, Reset.DURATION, None)]
     moment = timestamp(value) if value else None
-    return [] if moment is None else [_Reset(moment - now, Reset.MOMENT, moment)]
+    return [] if moment is None else [(moment - now, Reset.MOMENT, moment)]
 
 
 def _amount(value: object) -> float | None:
@@ -239,13 +225,6 @@ def _parse(value: str, kind: str) -> Any:
         return http_sf.parse(value.encode(), tltype=kind) if value else None
     except (ValueError, IndexError, OverflowError):
         return None
-
-
-# Unless the answer is a refusal, a longer Retry-After is about that page, not about the host.
-LONGEST_UNREFUSED_WAIT = 60.0
-
-_REFUSING = (403, 420, 429, 430, 503, 509)
-_SAME_MOMENT = 2.0  # Two headers may each be a second out.
 
 
 @lru_cache(maxsize=512)
@@ -299,12 +278,12 @@ def retry_after(headers: Headers, wall_time: float) -> float | None:
 
 
 def _on_refusal(reading: QuotaReading, wait: float | None) -> QuotaReading:
-    """Retry-After outranks a spent quota's reset. With neither, backing off finds it out."""
+    """Let Retry-After overrule a spent quota's reset. With neither, we back off blindly."""
     if reading.remaining:
         return reading
     if reading.form is Reset.UNSTATED:
         return reading._replace(resets_in=wait or 0)
-    if wait and reading.resets_in >= wait + 1:  # Any closer, and it may be the less rounded.
+    if wait and reading.resets_in >= wait + 1:  # A smaller difference is only rounding.
         return reading._replace(resets_in=wait, form=Reset.DURATION, moment=None)
     return reading
 

@@ -17,7 +17,7 @@ from crawler.pacing.quota import Quotas
 SCOUT_SECONDS = 1.0
 # A host that allows no burst refuses the second page. Where answers are quick, that goes alone too.
 QUICK, SECOND_SCOUT_SECONDS = 0.04, 0.1
-STRANGER_AFTER = 60.0
+STRANGER_AFTER = 60.0  # Seconds of silence, after which a first request goes alone again.
 IDLE_AFTER = 10.0
 MOST_FORMS = 8
 
@@ -67,10 +67,8 @@ class HostPace(SharedBucket):
         return min(self.ceiling, self.learner.rate) if mine.adaptive else self.ceiling
 
     def allowed_concurrency(self, mine: Ceiling) -> tuple[float, Why]:
-        concurrency, why = (
-            min(member.concurrency for member in self.members.values()),
-            Why.CONCURRENCY,
-        )
+        concurrency = min(member.concurrency for member in self.members.values())
+        why = Why.CONCURRENCY
         if mine.adaptive and self.concurrency.limit < concurrency:
             concurrency, why = self.concurrency.limit, Why.LEARNED
         if mine.adaptive and self.distress.concurrency < concurrency:
@@ -191,7 +189,6 @@ class HostPace(SharedBucket):
         if self.closed:
             (first, paused_at, tried_at), self.closed = self.closed, None
             # Blind backoff overshoots: the host reopened somewhere between the last two tries.
-            reopened_at = (
-                (ticket.sent_at + tried_at) / 2 if tried_at > paused_at else ticket.sent_at
-            )
+            last_try = tried_at if tried_at > paused_at else ticket.sent_at
+            reopened_at = (last_try + ticket.sent_at) / 2
             self.learner.refused(first, reopened_at - paused_at, ticket.mark, self.ceiling)

@@ -4,17 +4,26 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from crawler.pacing.answers import Answer, Kind, Ticket
 from crawler.pacing.bucket import NEVER
 from crawler.pacing.headers import ASSUMED_WINDOW, QuotaReading, Reset
 
+ROUNDING = 1.0  # Servers state resets in whole seconds.
 JITTER = 0.1
+MOST_POLICIES = 8
+TRIALS, LONGEST_TRIED = 3, 30  # In a longer window, one second is not worth a trial.
+CHECK_AFTER = 5.0
+FEW = 10  # With no more left than this, a quota is seen to count down.
+LONG_WAIT = 900.0  # Would give the host up, by default.
+LONG_NUMBER = 62.0  # More than a rounded minute, so perhaps milliseconds.
 
 
 @dataclass
 class ResetMeaning:
+    """What a reset means where the header gives no unit, or no reset at all."""
+
     milliseconds: bool | None = None  # None until either is shown.
     # An earlier reset that was a bare number, and when it came.
     number: float = 0.0
@@ -49,12 +58,14 @@ class ResetMeaning:
             self.number, self.heard_at = number, now
 
 
-LONGEST_TRIED = 30  # Beyond this, a second is not worth a trial.
-TRIALS = 3
-
-
 @dataclass
 class WindowLength:
+    """How long a quota's windows last, which tells their end better than a rounded reset does.
+
+    A window that opens at our first request seems a second too long, as its reset is rounded up and
+    Date down. So, as a trial, its last request is kept until a second before the stated reset.
+    """
+
     seconds: float = 0.0  # 0 until it is known.
     trials_left: int = TRIALS
     fastest: float = math.inf  # The least latency.
@@ -101,14 +112,13 @@ class WindowLength:
         self.seconds, self.trials_left, self.ends_by = 0.0, 0, math.inf
 
 
-CHECK_AFTER = 5.0
-FEW = 10
-LONG_WAIT = 900.0  # Would give the host up, by default.
-LONG_NUMBER = 62.0  # More than a rounded minute, so perhaps milliseconds.
-
-
 @dataclass
 class Trust:
+    """Whether to believe a host that serves us, yet says that nothing remains for a long time.
+
+    A countdown or a refusal is believed. Otherwise one request checks, after a short wait.
+    """
+
     # The longest wait that the host has given grounds for, since it last had plenty left.
     believable: float | None = None
     check_at: float | None = None
@@ -118,7 +128,7 @@ class Trust:
     def served(
         self, now: float, ticket: Ticket, reading: QuotaReading, remaining: int, wait: float
     ) -> None:
-        """`remaining` and `wait` take in the other answers too, which may have overtaken this."""
+        """`remaining` and `wait` are what all answers so far add up to; `reading` is this one."""
         if remaining > FEW:
             self.believable = None
         elif 0 < reading.remaining <= FEW:
@@ -155,12 +165,6 @@ class Trust:
         return LONG_NUMBER if reading.form is Reset.NUMBER else LONG_WAIT
 
 
-T = TypeVar("T")
-
-ROUNDING = 1.0  # Servers state resets in whole seconds.
-MOST_POLICIES = 8
-
-
 class Window(NamedTuple):
     remaining: int
     resets_at: float
@@ -175,11 +179,6 @@ class Findings:
     length: WindowLength = field(default_factory=WindowLength)
     trust: Trust = field(default_factory=Trust)
 
-    def __post_init__(self) -> None:
-        self.meaning = _restored(ResetMeaning, self.meaning)
-        self.length = _restored(WindowLength, self.length)
-        self.trust = _restored(Trust, self.trust)
-
 
 @dataclass
 class Quotas:
@@ -190,41 +189,31 @@ class Quotas:
     findings: dict[str, Findings] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.windows = {name: Window(*window) for name, window in self.windows.items()}
-        self.findings = {
-            name: _restored(Findings, self.findings.get(name, {})) for name in self.windows
-        }
+        self.findings = {name: self.findings.get(name, Findings()) for name in self.windows}
 
     @property
     def is_spent(self) -> bool:
-        return any(
-            window.remaining <= 0 and not self.findings[name].trust.is_ignored
-            for name, window in self.windows.items()
-        )
+        return any(window.remaining <= 0 for _, window in self._believed())
 
     def in_force(self, now: float) -> Iterator[Window]:
         """Yield the windows that we keep to, each with the reset that we go by."""
-        for name, window in self.windows.items():
-            if not self.findings[name].trust.is_ignored and now < self._opens_at(name):
+        for name, window in self._believed():
+            if now < self._opens_at(name):
                 yield Window(max(window.remaining, 0), self._opens_at(name), window.heard_at)
 
     def ready_at(self, now: float, in_flight: int) -> float:
         """Return when a request may go; infinity means "once one in flight is answered"."""
         ready = -math.inf
-        for name, window in self.windows.items():
-            findings, opens_at = self.findings[name], self._opens_at(name)
-            if findings.trust.is_ignored:
-                continue
+        for name, window in self._believed():
+            trial_at, opens_at = self.findings[name].length.trial_at, self._opens_at(name)
             # After the reset, one request finds out what the new window holds.
             remaining = max(window.remaining, 1) if now >= opens_at else window.remaining
             if remaining <= 0:
                 ready = max(ready, opens_at)
-            elif remaining <= in_flight:
+            elif in_flight and remaining <= in_flight + (trial_at is not None):
                 return math.inf
-            elif remaining == in_flight + 1 and findings.length.trial_at is not None:
-                if in_flight:
-                    return math.inf
-                ready = max(ready, findings.length.trial_at)
+            elif remaining == 1 and trial_at is not None:
+                ready = max(ready, trial_at)
         return ready
 
     def without_ignored(self, refusal: Answer) -> Answer:
@@ -255,6 +244,9 @@ class Quotas:
         if answer.kind is Kind.REFUSED:
             self._refused(now, ticket, answer)
 
+    def _believed(self) -> list[tuple[str, Window]]:
+        return [(n, w) for n, w in self.windows.items() if not self.findings[n].trust.is_ignored]
+
     def _opens_at(self, name: str) -> float:
         findings = self.findings[name]
         resets_at = min(self.windows[name].resets_at + self.margin, findings.length.ends_by)
@@ -278,8 +270,8 @@ class Quotas:
                     self.margin = ROUNDING
 
     def _refused(self, now: float, ticket: Ticket, answer: Answer) -> None:
-        for name, window in self.windows.items():
-            if window.remaining > 0 or self.findings[name].trust.is_ignored:
+        for name, window in self._believed():
+            if window.remaining > 0:
                 continue
             if answer.retry_after and window.resets_at >= now + answer.retry_after + ROUNDING:
                 window = self.windows[name] = window._replace(resets_at=now + answer.retry_after)
@@ -329,27 +321,19 @@ class Quotas:
         """Return what holds, given the answer to a request that left before the known reset."""
         is_concurrent = ticket.sent_at < known.heard_at
         if read.resets_at < known.resets_at - ROUNDING and is_concurrent:
-            # A straggler, which either window may count.
+            # A late answer from the last window. This window may have counted it too.
             return known._replace(remaining=known.remaining - (known.remaining > 0))
         if read.heard_at >= known.resets_at or read.resets_at > known.resets_at + ROUNDING:
             return read._replace(remaining=read.remaining - self._overtakers(ticket))
         if read.remaining < known.remaining:
-            # Each reading is rounded up, so the earliest is the truest.
+            # Resets are rounded up, so the earliest one is nearest the truth.
             return read._replace(resets_at=min(read.resets_at, known.resets_at))
         if is_concurrent:  # Answers overtake each other.
-            may_be_new_window = ticket.serial > self.newest
-            resets_at = (
-                max(read.resets_at, known.resets_at) if may_be_new_window else known.resets_at
-            )
+            resets_at = known.resets_at
+            if ticket.serial > self.newest:  # It may be the first of a new window.
+                resets_at = max(read.resets_at, resets_at)
             return Window(known.remaining, resets_at, read.heard_at)
         return read
 
     def _overtakers(self, ticket: Ticket) -> int:
         return max(self.newest - ticket.serial, 0)
-
-
-def _restored(kind: type[T], value: Any) -> T:
-    """Accept the stored form too, whichever version's fields it has."""
-    if isinstance(value, kind):
-        return value
-    return kind(**{name: value[name] for name in value.keys() & kind.__annotations__.keys()})

@@ -1,4 +1,4 @@
-"""When odd answers begin to look like refusals: different URLs give answers of the same form."""
+"""Signs of a refusal that is no 429: a short page's words, or many URLs that answer alike."""
 
 import re
 from collections import deque
@@ -60,7 +60,7 @@ def gist(words: str) -> str:
 RECENT = 200
 RECENT_OUTAGES = 20  # Rare server errors and resets are left to the retries.
 ALIKE = 3
-# These speak of the URL in so many words, so it takes more of them.
+# These blame the URL, so it takes more of them to suspect the pace.
 NOT_FOUND = ("HTTP 404", "HTTP 410")
 ALIKE_NOT_FOUND = 5
 DROPPED, TIMED_OUT = "a dropped connection", "a time-out"
@@ -69,7 +69,7 @@ _SERVED = ("", "")
 # Ends the form of a redirect that may well lead to the same page, at a new address.
 SAME_QUERY = " with the same query"
 ALIKE_MOVES = 20  # Unless they come in a row.
-# Begins the form of a success that brings nothing, which is all that some sites ever send.
+# Begins the form of a 2xx with no body. Some sites never send anything else.
 EMPTY = "an empty answer"
 # After an experiment has cleared a form, it takes so many in a row, or in all, to test it again.
 IN_A_ROW, IN_ALL = 12, 150

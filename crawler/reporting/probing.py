@@ -59,10 +59,9 @@ class ProbeSpider(Spider):
     def _failed(self, failure: Failure) -> None:
         assert failure.value
         outcome = download_outcome(failure.request, failure.value)  # type: ignore[attr-defined]
-        is_skip = isinstance(outcome, SkippedUrl)
-        self.problem = (
-            "robots.txt disallows this URL." if is_skip else getattr(outcome, "error", "")
-        )
+        self.problem = getattr(outcome, "error", "")
+        if isinstance(outcome, SkippedUrl):
+            self.problem = "robots.txt disallows this URL."
 
 
 def suggest_concurrency(rate: float, latency: float) -> int:
@@ -75,14 +74,11 @@ def advise(probe: ProbeSpider, url: str, wanted_rate: float, pages: int | None) 
     rate = min(wanted_rate, cap.rate) if cap else wanted_rate
     suggested = suggest_concurrency(rate, median)
     reachable = min(rate, suggested / median)
-    source = ["-a", f"url={without_password(url)}"]
+    words = ["scrapy", "crawl", "list_pages", "-a", f"url={without_password(url)}"]
     if is_template(url):
-        source += ["-a", f"pages=1-{pages or ''}"]
-    settings = [
-        f"THROTTLE_RATE={rate:.6f}".rstrip("0").rstrip("."),
-        f"CONCURRENT_REQUESTS_PER_DOMAIN={suggested}",
-    ]
-    options = [word for setting in settings for word in ("-s", setting)]
+        words += ["-a", f"pages=1-{pages or ''}"]
+    words += ["-s", f"THROTTLE_RATE={rate:.6f}".rstrip("0").rstrip(".")]
+    words += ["-s", f"CONCURRENT_REQUESTS_PER_DOMAIN={suggested}"]
     return {
         "requests": len(probe.latencies),
         "median": round(median, 4),
@@ -97,22 +93,21 @@ def advise(probe: ProbeSpider, url: str, wanted_rate: float, pages: int | None) 
         "reachable_rate": reachable,
         "pages": pages,
         "expected_seconds": math.ceil(pages / reachable) if pages else None,
-        "command": shlex.join(["scrapy", "crawl", "list_pages", *source, *options]),
+        "command": shlex.join(words),
     }
 
 
 def in_words(advice: dict[str, Any]) -> str:
     rate, robots_rate = format_rate(advice["rate"]), advice["robots_rate"]
-    robots = f"at most {format_rate(robots_rate)}" if robots_rate else "and sets no rate"
+    cap = f"at most {format_rate(robots_rate)}" if robots_rate else "and sets no rate"
+    robots = f"allows this URL, {cap}"
     quotas = [
         f"{q['remaining']} left for {format_duration(q['resets_in'])}" for q in advice["quotas"]
     ]
     lines = [
         "Latency of {requests} requests: median {median:.3f} s, mean {mean:.3f} s, "
         "worst {worst:.3f} s".format(**advice),
-        f"robots.txt: allows this URL, {robots}"
-        if advice["robots_obeyed"]
-        else "robots.txt: not read",
+        f"robots.txt: {robots if advice['robots_obeyed'] else 'not read'}",
         f"Quota headers: {'; '.join(quotas) or 'none'}",
         f"Concurrency ≈ rate × median latency = {rate} × {advice['median']:.3f} s = "
         f"{advice['needed_concurrency']:g}",

@@ -6,6 +6,7 @@ import itertools
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from crawler.common import textfile
@@ -51,9 +52,8 @@ class UrlFile:
 
     def _workbook_reader(self, sheet: str | None) -> _Reader:
         name = saved.find_sheet(self.path, sheet, tables.has_url, "URLs")
-        return self._table_reader(
-            lambda: tables.rows_of(saved.sheet_rows(self.path, name)), may_have_title=True
-        )
+        rows = partial(saved.sheet_rows, self.path, name)
+        return self._table_reader(lambda: tables.rows_of(rows()), may_have_title=True)
 
     def _text_reader(self, open_file: saved.Opener) -> _Reader:
         with open_file() as file:
@@ -116,8 +116,7 @@ def _refuse_unclosed_quotes(open_file: saved.Opener, delimiter: str) -> None:
         file.seek(0)
         previous = 0
         for number, cells in tables.split(file, delimiter):
-            swallowed = (cell for cell in cells if "\n" in cell and cell.count(delimiter) > 0)
-            if number > previous + 1 and any(_holds_rows(cell, delimiter) for cell in swallowed):
+            if number > previous + 1 and any(_holds_rows(cell, delimiter) for cell in cells):
                 raise SourceError(f"a quote that opens after line {previous} is never closed")
             previous = number
 
@@ -125,8 +124,4 @@ def _refuse_unclosed_quotes(open_file: saved.Opener, delimiter: str) -> None:
 def _holds_rows(cell: str, delimiter: str) -> bool:
     """Say whether the later lines of a cell look like rows with URLs of their own."""
     later_lines = cell.splitlines()[1:]
-    return any(
-        delimiter in line
-        and any(tables.is_url(tables.tidy(part)) for part in line.split(delimiter))
-        for line in later_lines
-    )
+    return any(delimiter in line and tables.has_url(line.split(delimiter)) for line in later_lines)

@@ -1,4 +1,4 @@
-"""A list or a table on disk, and the format that its content shows."""
+"""A list or a table on disk: which format it is in, and the rows of JSON and of a workbook."""
 
 import csv
 import hashlib
@@ -25,6 +25,14 @@ _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "it is an old .xls workbook, or has a password; save it as .xlsx or .csv",
     b"%PDF": "it is a PDF, not a list or a table",
 }
+_DECODER = json.JSONDecoder(parse_float=Decimal)  # 1.50 keeps its digits.
+_DEEPEST = 200  # The memory that ijson takes grows with the square of the depth.
+_MOST_DIGITS = 4300  # Python's own limit. Past it, ijson crashes the interpreter.
+_HUGE_NUMBER = re.compile(rb"(?<!\d)\d{%d}" % (_MOST_DIGITS + 1))
+_ZERO_PADDED = re.compile(r"0[0 -]*0")
+_JSON_STARTS = {".jsonl": '"', ".ndjson": '"', ".json": "["}  # Only with this suffix.
+
+Opener = Callable[[], IO[str]]
 
 
 class SavedFile:
@@ -49,22 +57,11 @@ class SavedFile:
     def _text_format(self) -> Literal["json", "markup", "text"]:
         with self.open_text() as file:
             start = file.read(4096).lstrip()
-        if self.path.suffix.lower() in (".jsonl", ".ndjson") and start.startswith('"'):
-            return "json"
-        if start.startswith(("{", '["', "[{", "[]", "[\n", "[\r", "[ ")):
-            return "json"
-        if self.path.suffix.lower() == ".json" and start.startswith("["):
+        by_suffix = _JSON_STARTS.get(self.path.suffix.lower(), "{")
+        if start.startswith((by_suffix, "{", '["', "[{", "[]", "[\n", "[\r", "[ ")):
             return "json"
         is_markup = start.lower().startswith(("<?xml", "<!doctype", "<html", "<urlset"))
         return "markup" if is_markup else "text"
-
-
-Opener = Callable[[], IO[str]]
-
-_DECODER = json.JSONDecoder(parse_float=Decimal)  # 1.50 keeps its digits.
-_DEEPEST = 200  # The memory that ijson takes grows with the square of the depth.
-_MOST_DIGITS = 4300  # Python's own limit. Past it, ijson crashes the interpreter.
-_HUGE_NUMBER = re.compile(rb"(?<!\d)\d{%d}" % (_MOST_DIGITS + 1))
 
 
 class Unparsed(str):
@@ -81,11 +78,8 @@ def json_values(
 
     def read() -> Iterator[tuple[int, Any]]:
         with open_file() as file:
-            if keyed:
-                keys = (key for key, _ in ijson.kvitems(_Utf8Reader(file), prefix))
-                yield from enumerate(keys, 1)
-            else:
-                yield from enumerate(ijson.items(_Utf8Reader(file), prefix), 1)
+            entries = (ijson.kvitems if keyed else ijson.items)(_Utf8Reader(file), prefix)
+            yield from enumerate((key for key, _ in entries) if keyed else entries, 1)
 
     return read
 
@@ -141,8 +135,8 @@ def _parsed(text: str) -> Any:
 
 def _find_list(open_file: Opener, of_urls: bool) -> tuple[str, bool]:
     """Return the ijson prefix of the entries, and whether they are the keys of an object."""
-    members: dict[str, str] = {}
-    keyed_by_url = False
+    members: dict[str, str] = {}  # The top object's keys, each with its value's first event.
+    keyed_by_url, event = False, None
     try:
         with open_file() as file:
             key, depth = None, 0
@@ -154,19 +148,16 @@ def _find_list(open_file: Opener, of_urls: bool) -> tuple[str, bool]:
                     members[key] = event
                 key = value if depth == 1 and event == "map_key" else None
                 keyed_by_url = keyed_by_url or (key is not None and is_url(key))
-                if not depth and event == "end_array":
-                    members = {"": "top"}
     except ijson.JSONError as error:
         raise SourceError(f"it is not valid JSON ({str(error).splitlines()[0]})") from None
     except ArithmeticError:
         raise SourceError("it holds a number that is out of range") from None
-    if members == {"": "top"}:
+    if event == "end_array":
         return "item", False
     if (of_urls and keyed_by_url) or not members:
         return "", True
-    lists = (
-        ["failed"] if "failed" in members else [k for k, e in members.items() if e == "start_array"]
-    )
+    lists = [key for key, first in members.items() if first == "start_array"]
+    lists = ["failed"] if "failed" in members else lists  # As scripts save their results.
     if len(lists) != 1:
         shape = "URLs, or an object whose keys are URLs" if of_urls else "objects"
         raise SourceError(f"it should hold one list of {shape}")
@@ -187,18 +178,14 @@ class _Utf8Reader:
         return data
 
 
-_ZERO_PADDED = re.compile(r"0[0 -]*0")
-
-
 def find_sheet(path: Path, wanted: str | None, fit: Callable[[list[str]], int], sought: str) -> str:
     """Return the name of the sheet asked for, or of the visible one with the row that fits best."""
     with _workbook(path) as book:
+        if wanted in book.sheetnames:
+            return str(wanted)
         if wanted:
-            if wanted not in book.sheetnames:
-                raise SourceError(
-                    f"it has no sheet {wanted!r}; {did_you_mean(wanted, book.sheetnames)}"
-                )
-            return wanted
+            hint = did_you_mean(wanted, book.sheetnames)
+            raise SourceError(f"it has no sheet {wanted!r}; {hint}")
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         fits = {str(sheet.title): _best_fit(sheet, fit) for sheet in sheets}
         names = [name for name in fits if fits[name] == max(fits.values())]

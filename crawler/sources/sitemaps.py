@@ -1,12 +1,10 @@
-"""Sitemaps, their indexes, and RSS and Atom feeds, gzipped or not, read as a stream.
+"""Sitemaps, their indexes, and RSS and Atom feeds, gzipped or not.
 
 Scrapy's `Sitemap` and `gunzip` are not used: both read a cut-off file as a shorter list.
 """
 
-import gzip
 import io
 import itertools
-import zlib
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element, ParseError
@@ -15,6 +13,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 from w3lib.encoding import html_to_unicode
 
+from crawler.common.compression import unpack
 from crawler.common.textfile import GZIP_START, SourceError
 from crawler.sources.tables import is_url, tidy
 
@@ -37,20 +36,26 @@ class Location(NamedTuple):
 
 def read_sitemap(body: bytes) -> Iterator[Location]:
     """Yield what can be read, then raise SourceError if that was not all."""
+    body, is_whole = unpack(body, ["gzip"] if body.startswith(GZIP_START) else [], MOST_BYTES)
+    if len(body) > MOST_BYTES:
+        raise TooLarge("The sitemap unpacks to more than the 50 MiB it may.")
+    encoding, _ = html_to_unicode(None, body[:1024].lstrip(), default_encoding="utf-8")
+    start = body[:1024].decode(encoding, "replace")
+    padding = len(start) - len(start.lstrip("\ufeff \t\r\n"))
+    text = io.TextIOWrapper(io.BytesIO(body), encoding, "replace", newline="")
+    text.read(padding)  # XML allows nothing before its declaration, but sites put blanks there.
+    lines = (line for line in text if is_whole or line.endswith(("\r", "\n")))
+    locations = _from_xml(text) if start.startswith("<", padding) else _from_lines(lines)
+    problem = "" if is_whole else "its gzip is cut off or damaged"
     try:
-        head = io.BufferedReader(_Unpacked(body)).read(1024)
-        encoding, _ = html_to_unicode(None, head.lstrip(), default_encoding="utf-8")
-        text = io.TextIOWrapper(io.BufferedReader(_Unpacked(body)), encoding, "replace", "")
-        start = head.decode(encoding, "replace")
-        padding = len(start) - len(start.lstrip("\ufeff \t\r\n"))
-        text.read(padding)  # XML allows nothing before its declaration, but sites put it there.
-        is_xml = start.startswith("<", padding)
-        for count, location in enumerate(_from_xml(text) if is_xml else _from_lines(text), 1):
+        for count, location in enumerate(locations, 1):
             if count > MOST_URLS:
                 raise TooLarge(f"The sitemap lists more than the {MOST_URLS:,} URLs it may.")
             yield location
-    except (ParseError, DefusedXmlException, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise SourceError(f"The sitemap is malformed: {error}.") from None
+    except (ParseError, DefusedXmlException) as error:
+        problem = problem or str(error)
+    if problem:
+        raise SourceError(f"The sitemap is malformed: {problem}.")
 
 
 def _from_xml(text: IO[str]) -> Iterator[Location]:
@@ -82,30 +87,8 @@ def _name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def _from_lines(text: IO[str]) -> Iterator[Location]:
-    urls = (url for url in map(tidy, text) if url and not url.startswith("#"))
+def _from_lines(lines: Iterator[str]) -> Iterator[Location]:
+    urls = (url for url in map(tidy, lines) if url and not url.startswith("#"))
     if not is_url(first := next(urls, "")):
         raise SourceError("This is not a sitemap: it is neither XML nor a list of URLs.")
     yield from (Location(url, False) for url in itertools.chain([first], urls))
-
-
-class _Unpacked(io.RawIOBase):
-    """The bytes of a body, unpacked if it is gzipped, up to the limit."""
-
-    def __init__(self, body: bytes) -> None:
-        raw = io.BytesIO(body)
-        self._source = gzip.GzipFile(fileobj=raw) if body.startswith(GZIP_START) else raw
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "memoryview | bytearray") -> int:  # type: ignore[override]
-        try:
-            count = self._source.readinto1(buffer)
-        except gzip.BadGzipFile as error:
-            if not str(error).startswith("Not a gzipped file"):
-                raise
-            self._source, count = io.BytesIO(), 0  # Stray bytes after a whole, checked stream.
-        if self._source.tell() > MOST_BYTES:
-            raise TooLarge("The sitemap unpacks to more than the 50 MiB it may.")
-        return count

@@ -158,22 +158,13 @@ class Column:
         for number, cells in rows:
             if number > self._header_line and cells != self._header:
                 cell = cells[self._index] if self._index < len(cells) else ""
-                columns = self._carried_from(cells) if self._carried else None
-                yield Listed(number, cell or ", ".join(filter(None, cells)), columns or {})
-
-    def _carried_from(self, cells: list[str]) -> dict[str, str]:
-        saved = cells.saved if isinstance(cells, Tidied) else []
-        return {
-            name: intact(saved[index]) if index < len(saved) else ""
-            for name, index in self._carried.items()
-        }
+                saved = dict(enumerate(cells.saved if isinstance(cells, Tidied) else ()))
+                columns = {name: intact(saved.get(i, "")) for name, i in self._carried.items()}
+                yield Listed(number, cell or ", ".join(filter(None, cells)), columns)
 
     def _index_by_name(self, wanted: str) -> int:
-        matches = [
-            index
-            for index, name in enumerate(self._header)
-            if normalized(name) == normalized(wanted)
-        ]
+        sought = normalized(wanted)
+        matches = [i for i, name in enumerate(self._header) if normalized(name) == sought]
         if len(matches) > 1:
             raise SourceError(f"several columns are named {wanted!r}; give the column's number")
         if matches:
@@ -193,11 +184,8 @@ class Column:
             if len(candidates) == 1:
                 return candidates[0]
         if not with_urls:
-            if not has_rows:
-                raise SourceError("it is empty")
-            raise SourceError(
-                f"no URL in its first {SAMPLE_ROWS} rows starts with http:// or https://"
-            )
+            no_url = f"no URL in its first {SAMPLE_ROWS} rows starts with http:// or https://"
+            raise SourceError(no_url if has_rows else "it is empty")
         names = [self._header[i] if i < len(self._header) else str(i + 1) for i in with_urls]
         raise SourceError(
             f"several columns hold URLs ({', '.join(names)}); name one with -a column={names[0]}"
@@ -209,10 +197,9 @@ def _header(
 ) -> Row:
     """Pick the header from the rows above the first URL. Rows below it are data, even if bad."""
     for row in reversed(above):
-        if any(
-            names_urls(cell) or (wanted and normalized(cell) == normalized(wanted))
-            for cell in row[1]
-        ):
+        if any(map(names_urls, row[1])):
+            return row
+        if wanted and normalized(wanted) in map(normalized, row[1]):
             return row
     for row in reversed(above) if may_have_title else ():
         cells = [row[1][index] for index in with_urls if index < len(row[1])]

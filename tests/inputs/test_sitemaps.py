@@ -63,7 +63,7 @@ def test_a_sitemap_cut_off_anywhere_is_an_error(body):
 
 
 def test_a_wrong_checksum_is_an_error():
-    with pytest.raises(SourceError, match="CRC"):
+    with pytest.raises(SourceError, match="damaged"):
         list(read_sitemap(PACKED[:-8] + bytes(4) + PACKED[-4:]))
 
 

@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 from email.utils import formatdate
 
+import msgspec
 import pytest
 
 from crawler.budget.exchange import dump, load
@@ -160,4 +161,4 @@ def test_what_was_found_survives_the_store():
 
 def test_windows_of_the_released_version_are_read():
     stored = '{"windows": {"x-ratelimit-0": [0, 3700.0, 100.0]}, "margin": 1.0, "newest": 7}'
-    assert Quotas(**json.loads(stored)).ready_at(200, 0) == 3701
+    assert msgspec.convert(json.loads(stored), Quotas).ready_at(200, 0) == 3701

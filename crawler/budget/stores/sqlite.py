@@ -19,7 +19,7 @@ class SqliteStore(Store):
     """Shared by the processes of one machine. It never waits for a lock: the caller does."""
 
     def __init__(self, path: Path, *, is_ours: bool = False) -> None:
-        """Only a file that `is_ours` is replaced when damaged: a user's path may be a slip."""
+        """Only a file that `is_ours` is replaced when damaged: a user's path may be a typo."""
         self.label, self._path, self._is_ours = str(path), path.absolute(), is_ours
         try:
             self._connect()
@@ -33,7 +33,8 @@ class SqliteStore(Store):
         return self._atomically(lambda: self._update(keys, change))
 
     def keys(self) -> list[str]:
-        return self._atomically(self._keys)
+        query, since = "SELECT key FROM paces WHERE updated > ?", time.time() - KEEP_SECONDS
+        return self._atomically(lambda: sorted(key for (key,) in self._db.execute(query, [since])))
 
     def close(self) -> None:
         self._db.close()
@@ -56,14 +57,12 @@ class SqliteStore(Store):
                 db.execute("REPLACE INTO paces VALUES (?, ?, ?)", (key, documents[key], now))
         return result
 
-    def _keys(self) -> list[str]:
-        self._expire()
-        return [key for (key,) in self._db.execute("SELECT key FROM paces ORDER BY key")]
-
     def _atomically(self, work: Callable[[], T], may_rebuild: bool = True) -> T:
         try:
             if self._inode != _inode_of(self._path):  # Another job has rebuilt it.
-                self._reconnect()
+                old = self._db
+                self._connect()
+                old.close()
             if not self._prepared:
                 self._prepare()
             self._db.execute("BEGIN IMMEDIATE")
@@ -96,11 +95,6 @@ class SqliteStore(Store):
         )
         self._inode, self._prepared = _inode_of(self._path), False
 
-    def _reconnect(self) -> None:
-        old = self._db
-        self._connect()
-        old.close()
-
     def _prepare(self) -> None:
         application, version, tables = self._db.execute(
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
@@ -121,15 +115,12 @@ class SqliteStore(Store):
                 WITHOUT ROWID;
             COMMIT;
         """)
-        self._expire()
-        self._prepared = True
-
-    def _expire(self) -> None:
         self._db.execute("DELETE FROM paces WHERE updated <= ?", (time.time() - KEEP_SECONDS,))
+        self._prepared = True
 
 
 class _Locked(StoreBusy):
-    """It looks for the holder only when it is shown: a lock is usually gone in a moment."""
+    """Looks for the lock's holder only when it is printed: most locks are gone in a moment."""
 
     def __str__(self) -> str:
         holder = "another process"
