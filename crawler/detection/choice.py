@@ -12,7 +12,7 @@ from crawler.extraction.documents import JsonDocument
 from crawler.extraction.extractor import Extractor, Listing
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
-from crawler.pacing.wording import words_of
+from crawler.pacing.suspicion import words_of
 
 # A wall or an error page may list a few hints. Many real lists have a login form beside them.
 _MOST_HINTS, _LONGEST_NOTICE = 8, 1500
