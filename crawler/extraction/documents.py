@@ -1,10 +1,8 @@
 """An HTML page and a JSON response, behind the same few questions."""
 
-import json
 from functools import cached_property
 from typing import Any
 
-from crawler.extraction import ExtractionError
 from crawler.extraction.css import Part
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
@@ -29,7 +27,7 @@ class JsonDocument:
         return found if isinstance(found, list) else [found]
 
     def whole(self, row: Any) -> dict[str, Any]:
-        return row if isinstance(row, dict) else {"value": row}
+        return dict(row) if isinstance(row, dict) else {"value": row}
 
     def value(self, field: Field, row: Any) -> Any:
         found = field.selector.in_json(row)
@@ -103,16 +101,3 @@ def _is_only_an_error(value: Any) -> bool:
         and bool(value.get("error") or value.get("errors"))
         and value.keys() <= {"error", "errors", "message", "code", "status"}
     )
-
-
-def parse_document(
-    url: str, text: str, declared_json: bool, encoding: str = "utf-8", items: Selector | None = None
-) -> HtmlDocument | JsonDocument:
-    if declared_json or text[:100].lstrip().startswith(("{", "[")):
-        try:
-            return JsonDocument(url, json.loads(text))
-        except (ValueError, RecursionError) as error:
-            if declared_json:
-                raise ExtractionError(f"The response is not valid JSON: {error}.") from None
-    kind = ScriptRowsDocument if items and items.into_json else HtmlDocument
-    return kind(url, text, encoding)

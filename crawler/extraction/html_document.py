@@ -17,7 +17,7 @@ from crawler.extraction.script_json import json_in_script
 from crawler.extraction.selectors import Selector
 from crawler.extraction.text import text_of
 from crawler.extraction.titles import title_of
-from crawler.extraction.trees import Source, Tree, suits_a_browser
+from crawler.extraction.trees import Markup, Tree, swallowed_rows
 
 _TBODY = re.compile("<tbody", re.IGNORECASE)
 _PASSWORD = re.compile(r"<input\b[^<>]*\btype\s*=\s*[\"']?password")
@@ -36,17 +36,18 @@ class HtmlDocument:
     A selector runs once for all the rows, when its value is first asked for in one of them.
     """
 
-    def __init__(self, url: str, text: str, encoding: str = "utf-8") -> None:
-        self._url, self._text, self._encoding = url, text.replace("\0", ""), encoding
+    def __init__(self, url: str, markup: Markup, encoding: str = "utf-8") -> None:
+        self._url, self._text, self._encoding = url, markup.text, encoding
+        self._markup, self._is_shared = markup, True
         self.remarks = Remarks()
         self._items: Selector | None = None
         self._rows: list[LexborNode] = []
         self._row_numbers: dict[int, int] = {}
         self._columns: dict[int, tuple[object, list[Any]]] = {}
 
-    @cached_property
+    @property
     def tree(self) -> Tree:
-        return Tree(self._text) if suits_a_browser(self._text) else self._source.tree
+        return self._markup.tree
 
     @property
     def root(self) -> LexborNode:
@@ -58,8 +59,11 @@ class HtmlDocument:
         if is_broken and (written := self._select_in_source(selector, [self.root])):
             tree, (found,) = written
         elements = [match for match in found if isinstance(match, LexborNode)]
-        if elements:
-            tree.separate_unclosed(elements, self._text)
+        if elements and (swallowed := swallowed_rows(elements, self._text)):
+            if self._is_shared:  # Other readers of the page must not see its elements move.
+                self._markup, self._is_shared = Markup(self._text), False
+                return self.rows(selector)
+            tree.move_out(*swallowed)
         rows = _shown(found, tree, selector, tree.root)
         self.remarks.hidden_rows = len(found) - len(rows)
         self._items, self._columns = selector, {}
@@ -154,16 +158,14 @@ class HtmlDocument:
         return [name for name, found in signs.items() if found]
 
     @cached_property
-    def _source(self) -> Source:
-        return Source(self._text)
-
-    @cached_property
     def _base(self) -> LinkBase:
         base = self.root.css_first("base[href]")
         return LinkBase(self._url, self._encoding, base.attributes["href"] if base else None)
 
     def _tree_of(self, match: Match) -> Tree:
-        return self.tree if _element_of(match).parser is self.tree.parser else self._source.tree
+        return (
+            self.tree if _element_of(match).parser is self.tree.parser else self._markup.source.tree
+        )
 
     def _values(self, field: Field, rows: list[LexborNode]) -> list[Any]:
         selector, options = field.selector, field.options
@@ -231,9 +233,9 @@ class HtmlDocument:
         items = None if is_whole_page else self._items
         if not is_whole_page and rows is not self._rows:
             return None
-        if self._source.rows_with(selector, items) <= filled:
+        if self._markup.source.rows_with(selector, items) <= filled:
             return None
-        tree = self._source.tree
+        tree = self._markup.source.tree
         twins = [tree.root]
         if items:
             shown = _shown(tree.select(items, twins)[0], tree, items, tree.root)

@@ -33,7 +33,22 @@ _NOT_IN_NAME = re.compile(r"[^\w:.@-]")
 _END_IS_OPTIONAL = {"li", "dd", "dt", "p", "tr", "td", "th", "tbody", "option"}
 
 
-def suits_a_browser(text: str) -> bool:
+class Markup:
+    """A page's text and its trees. Each is built when first needed, and shared by all readers."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text.replace("\0", "")
+
+    @cached_property
+    def tree(self) -> "Tree":
+        return Tree(self.text) if _suits_a_browser(self.text) else self.source.tree
+
+    @cached_property
+    def source(self) -> "Source":
+        return Source(self.text)
+
+
+def _suits_a_browser(text: str) -> bool:
     """Not XML, nor a page with so many unclosed tags that mending it would take minutes."""
     first = _FIRST_TAG.match(text)
     if first and first[1].lower() not in html_tags and "<html" not in text[:1000].lower():
@@ -73,28 +88,31 @@ class Tree:
             return selector.css.select(self.root, rows, self._known)
         return [self.lxml.select(selector, row) for row in rows]
 
-    def separate_unclosed(self, rows: list[LexborNode], source: str) -> None:
-        """Take rows out of one another if the source never closes them.
-
-        Otherwise a row would have the text and the fields of all that follow it.
-        """
-        row_ids, last = {row.mem_id for row in rows}, rows[-1]
-        # A row that is never closed holds the last one.
-        unclosed = [n for n in ancestry(last.parent) if n.mem_id in row_ids and _is_like(n, last)]
-        if len(unclosed) <= DEEPEST_ROW:
-            # Without a class in common, a few elements around the last row are mere wrappers.
-            are_rows = last.attrs.sget("class") or len(unclosed) == len(rows) - 1
-            if not (unclosed and are_rows and _missing_end_tags(last, source) >= len(unclosed)):
-                return
-        unclosed_ids, inner = {row.mem_id for row in unclosed}, []
-        for row in rows:
-            outer = next((n for n in ancestry(row.parent) if n.mem_id in row_ids), None)
-            if outer and outer.mem_id in unclosed_ids:
-                inner.append(row)
-        for row in reversed(inner):
-            unclosed[-1].insert_after(row, move=True)
+    def move_out(self, rows: list[LexborNode], outermost: LexborNode) -> None:
+        for row in reversed(rows):
+            outermost.insert_after(row, move=True)
         vars(self).pop("lxml", None)
         self._known.clear()
+
+
+def swallowed_rows(
+    rows: list[LexborNode], source: str
+) -> tuple[list[LexborNode], LexborNode] | None:
+    """Return the rows that lie in others only for lack of end tags, and the outermost of those."""
+    row_ids, last = {row.mem_id for row in rows}, rows[-1]
+    # A row that is never closed holds all later rows, and so the last.
+    unclosed = [n for n in ancestry(last.parent) if n.mem_id in row_ids and _is_like(n, last)]
+    if len(unclosed) <= DEEPEST_ROW:
+        # Without a class in common, a few elements around the last row are mere wrappers.
+        are_rows = last.attrs.sget("class") or len(unclosed) == len(rows) - 1
+        if not (unclosed and are_rows and _missing_end_tags(last, source) >= len(unclosed)):
+            return None
+    unclosed_ids, inner = {row.mem_id for row in unclosed}, []
+    for row in rows:
+        outer = next((n for n in ancestry(row.parent) if n.mem_id in row_ids), None)
+        if outer and outer.mem_id in unclosed_ids:
+            inner.append(row)
+    return inner, unclosed[-1]
 
 
 class LxmlCopy:

@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.extraction.documents import parse_document
+from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 
 LIST = '<ul id=results><li class="product sale"><b>Cup</b></li><li class=product>Pot</li></ul>'
@@ -34,5 +34,5 @@ API = '{"data": {"items": [{"id": 1}], "next": null}, "total": 1}'
     ids=lambda value: value[:20],
 )
 def test_a_miss_is_explained(page, selector, hint):
-    document = parse_document("http://a.test/", page, False)
+    document = Page("http://a.test/", page, False).parse()
     assert hint in document.explain_miss(Selector.parse("items", selector))
