@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -26,7 +27,7 @@ class Survey(NamedTuple):
 
 def survey(path: Path, encoding: str | None = None) -> Survey:
     """Read the whole file, quickly, so that a fault in it shows before the first request."""
-    encoding = encoding or guess_encoding(_chunks(path))
+    encoding = encoding or guess_encoding(_sample(path))
     is_json = next(_chunks(path), b"").decode(encoding, "replace").lstrip().startswith(("[", "{"))
     lines = since_break = 0
     for chunk in _chunks(path):
@@ -49,10 +50,16 @@ def _open(path: Path) -> IO[bytes]:
     return cast("IO[bytes]", gzip.open(path)) if packed else path.open("rb")
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
+def _sample(path: Path) -> bytes:
+    """A file may be too large for memory, so only a part is read: where plain ASCII ends."""
+    rest = dropwhile(bytes.isascii, _chunks(path, 256))
+    return b"".join(islice(rest, 1024)) or next(_chunks(path), b"")
+
+
+def _chunks(path: Path, size: int = _CHUNK) -> Iterator[bytes]:
     try:
         with _open(path) as file:
-            while chunk := file.read(_CHUNK):
+            while chunk := file.read(size):
                 if isinstance(file, gzip.GzipFile) and file.tell() > MOST_UNPACKED:
                     raise SourceError("it unpacks to more than the limit of 256 MiB")
                 yield chunk

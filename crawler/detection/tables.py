@@ -5,12 +5,11 @@ from itertools import islice
 from crawler.detection.elements import read_elements
 from crawler.detection.featured import with_featured
 from crawler.detection.html_tables import CLEAR_SCORE, html_tables
-from crawler.detection.json_tables import json_tables
-from crawler.detection.script_tables import script_tables
+from crawler.detection.json_tables import json_tables, script_tables
 from crawler.detection.table import Table
 from crawler.extraction.documents import JsonDocument
-from crawler.extraction.misses import SHELL_TEXT
 from crawler.extraction.page import Page
+from crawler.extraction.remarks import SHELL_TEXT
 
 _MOST = 4  # Of a page's elements, or of a JSON answer.
 

@@ -1,11 +1,15 @@
-"""Reads a date, and gives it in ISO 8601. Where it could be another date, there is none."""
+"""Reads a date, and gives it in ISO 8601. Where it could be another date, there is none.
+
+dateparser's dictionaries put the words into English. Its parser is not used, because it makes a
+date of "n/a", "$12.99" and "3-4 March 2026".
+"""
 
 import re
 import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
-
-from crawler.extraction.date_words import in_english
+from functools import cache, lru_cache
+from typing import Any
 
 LONGEST = 100
 YEARS = range(1500, 2200)  # Others belong to another calendar, or are no year.
@@ -129,7 +133,7 @@ def _in_any_language(text: str, now: datetime, order: str | None, language: str)
     if (found := _read(text, text, now, order)) or not re.search(r"[^\W\d]", text):
         return found
     readings = {}
-    for name, english in in_english(text, language).items():
+    for name, english in _in_english(text, language).items():
         if name == "th":
             english = re.sub(r"2[4-6]\d\d", lambda y: str(int(y[0]) - _BUDDHIST_ERA), english)
         if found := _read(" ".join(english.lower().split()), text, now, order):
@@ -217,4 +221,40 @@ def _date(year: str, month: str | int, day: str, this_year: int | None) -> date 
             return None
     with suppress(ValueError):
         return date(number, int(month), int(day)) if number in YEARS else None
+    return None
+
+
+# Besides the page's own. All 200 would take seconds to load, and disagree more often.
+_LANGUAGES = (
+    "en zh ja ko de fr es pt it nl ru uk pl cs sk hr sl ro hu bg el tr sv da nb fi "
+    "ar fa he hi th vi id"
+)
+_TWO_MEANINGS = re.compile("कल|परसों")  # Hindi has one word for yesterday and tomorrow.
+
+
+@lru_cache(maxsize=4096)
+def _in_english(text: str, page_language: str) -> dict[str, str]:
+    """Return the text as each language that knows all of its words would have it."""
+    from dateparser.conf import settings
+
+    locales = _locales_that_know(re.sub(r"\d", "1", text), page_language)
+    return {locale.shortname: locale.translate(text, settings=settings) for locale in locales}
+
+
+@lru_cache(maxsize=4096)
+def _locales_that_know(text: str, page_language: str) -> list[Any]:
+    from dateparser.conf import settings
+
+    if _TWO_MEANINGS.search(text):
+        return []
+    locales = filter(None, map(_locale, {page_language, *_LANGUAGES.split()}))
+    return [locale for locale in locales if locale.is_applicable(text, settings=settings)]
+
+
+@cache
+def _locale(language: str) -> Any:
+    from dateparser.languages.loader import default_loader
+
+    with suppress(ValueError):  # A page may name any language.
+        return default_loader.get_locale(language)
     return None

@@ -7,8 +7,7 @@ from crawler.extraction.css import Part
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.links import LinkBase
-from crawler.extraction.misses import explain_json_miss
-from crawler.extraction.remarks import Remarks
+from crawler.extraction.remarks import Remarks, explain_json_miss
 from crawler.extraction.selectors import Selector
 
 

@@ -9,8 +9,7 @@ from msgspec import Struct, structs
 
 from crawler.common.checks import checked
 from crawler.extraction import ExtractionError
-from crawler.extraction.number_markup import IN_DOUBT, SEAM, NumberText
-from crawler.extraction.numbers import parse_number
+from crawler.extraction.numbers import IN_DOUBT, SEAM, NumberText, parse_number
 from crawler.extraction.selectors import Selector
 from crawler.extraction.types import Type
 

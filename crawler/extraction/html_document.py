@@ -10,9 +10,8 @@ from selectolax.lexbor import LexborNode
 from crawler.extraction.css import Match, Part, ancestry
 from crawler.extraction.fields import Field
 from crawler.extraction.links import LinkBase
-from crawler.extraction.misses import explain_html_miss, explain_json_miss
-from crawler.extraction.number_markup import number_text
-from crawler.extraction.remarks import Remarks
+from crawler.extraction.numbers import number_text
+from crawler.extraction.remarks import Remarks, explain_html_miss, explain_json_miss
 from crawler.extraction.script_json import json_in_script
 from crawler.extraction.selectors import Selector
 from crawler.extraction.text import text_of

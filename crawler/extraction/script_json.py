@@ -3,20 +3,26 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any
+
+import chompjs
 
 from crawler.extraction.css import Match, Part
 from crawler.extraction.selectors import Selector
 
-_ASSIGNMENT = re.compile(
-    r"""(?:(?<![\w$])([A-Za-z_$][\w$]*)|\[["']([\w$]+)["']\])\s*=\s*"""
-    r"""(?:(?=\{\s*"|\[\s*[{\[])|JSON\.parse\(\s*(?=["']))"""
-)
+_NAME_IS = r"""(?:(?<![\w$])([A-Za-z_$][\w$]*)|\[["']([\w$]+)["']\])\s*=\s*"""
+_JSON = re.compile(_NAME_IS + r"""(?:(?=\{\s*"|\[\s*[{\[])|JSON\.parse\(\s*(?=["']))""")
+_LITERAL = re.compile(_NAME_IS + r"""(?=(?:\[\s*)*\{\s*["']?[\w$-]+["']?\s*:|\[\s*\[)""")
 _SINGLE_QUOTED = re.compile(r"'((?:[^'\\]|\\.)*+)'")
 _NOT_JSON = re.compile(r'\\x(\w\w)|\\(\')|(")|\\.')
-_STRING_OR_UNDEFINED = re.compile(r'("(?:[^"\\]|\\.)*+")|\bundefined\b')
+_STRING_OR_CONSTANT = re.compile(
+    r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\bundefined\b|\bvoid 0\b|![01]\b"""
+)
+_CONSTANTS = {"undefined": "null", "void 0": "null", "!0": "true", "!1": "false"}
 _DECODER = json.JSONDecoder(strict=False)
-_MAX_FAILURES = 20  # Each may cost a pass over the script.
+_MOST_PASSES = 20  # Over a script: each failure may cost one, and so does each literal.
 
 
 def json_parts(scripts: list[Match], path: Selector) -> Iterator[Part]:
@@ -30,22 +36,25 @@ def json_parts(scripts: list[Match], path: Selector) -> Iterator[Part]:
 
 
 def json_in_script(text: str) -> Any:
-    """Return the JSON that a script is, or else an object of the JSON that it assigns to names.
+    """Return the JSON that a script is, or else an object of the data that it assigns to names.
 
     `window.state = {"a": 1};` gives `{"state": {"a": 1}}`.
     """
-    try:
+    with suppress(ValueError, RecursionError):
         return _DECODER.decode(text.strip().removeprefix("<!--").removesuffix("-->").rstrip("; "))
-    except (ValueError, RecursionError):
-        pass
-    if "undefined" in text:
-        text = _STRING_OR_UNDEFINED.sub(lambda match: match[1] or "null", text)
+    if any(constant in text for constant in _CONSTANTS):
+        text = _STRING_OR_CONSTANT.sub(lambda match: _CONSTANTS.get(match[0], match[0]), text)
     assigned, position, failures = {}, 0, 0
-    while failures < _MAX_FAILURES and (match := _ASSIGNMENT.search(text, position)):
+    while failures < _MOST_PASSES and (match := _JSON.search(text, position)):
         try:
             assigned[match[1] or match[2]], position = _value_at(text, match.end())
         except (ValueError, RecursionError):
             position, failures = match.end(), failures + 1
+    # What is JavaScript but not JSON: bare keys, single quotes, a comma at the end.
+    literals = (m for m in _LITERAL.finditer(text) if (m[1] or m[2]) not in assigned)
+    for match in islice(literals, _MOST_PASSES):
+        with suppress(ValueError, RecursionError):
+            assigned[match[1] or match[2]] = chompjs.parse_js_object(text[match.end() :])
     return assigned
 
 

@@ -1,10 +1,16 @@
-"""The text of an element, as a reader sees it."""
+"""What a person sees of a page: its text, less what attributes and `<style>` hide."""
 
-from typing import Any
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from selectolax.lexbor import LexborNode
+import tinycss2  # type: ignore[import-untyped]
+from selectolax.lexbor import LexborNode, SelectolaxError
 
-from crawler.extraction.css import Match, Part
+from crawler.extraction.css import Match, Part, ancestry
+from crawler.extraction.selectors import BRACKETED
 
 _UNSEEN = {"script", "style", "template", "noscript", "-comment"}
 _INLINE = {
@@ -53,3 +59,149 @@ def pieces_of(element: LexborNode, hidden: set[int]) -> list[tuple[str, LexborNo
             continue
         node = node.next
     return pieces
+
+
+_TURNED_ON_BY = {
+    "display": {"none"},
+    "visibility": {"hidden", "collapse"},
+    "text-decoration": {"line-through"},
+}
+_NAME = re.compile(r"[.#](?:[\w-]|\\.)+")
+_PSEUDO_ELEMENT = re.compile(r"::|:(?:before|after|first-l)")
+_ATTRIBUTE_SPECIFICITY = (1000, 0, 0)  # Of a `style` attribute.
+
+
+class Rule(NamedTuple):
+    selector: str
+    names: frozenset[str]  # The classes and ids without which it cannot match.
+    property: str
+    is_on: bool  # It hides, or strikes out.
+    weight: tuple[bool, tuple[int, int, int]]  # `!important`, and specificity.
+
+
+class Styles:
+    def __init__(self, root: LexborNode) -> None:
+        self._root = root
+        sheets = (style.text() for style in root.css("style") if _is_for_screens(style))
+        self._rules = [rule for sheet in sheets for rule in _rules_of(sheet)]
+        self.hidden = self._hidden()
+
+    @cached_property
+    def struck_out(self) -> set[int]:
+        found = self._cascade("text-decoration", "del, s, strike, [style*=line-through i]")
+        return {key for key, (_, is_on) in found.items() if is_on}
+
+    def _hidden(self) -> set[int]:
+        """Return the `mem_id` of each node that is not shown, with all that is in it."""
+        if not (self._rules or self._root.css_first("[hidden], [style]")):
+            return set()
+        display = self._cascade("display", "[hidden]:not([hidden=until-found]), [style*=none i]")
+        hidden = {key for key, (_, is_on) in display.items() if is_on}
+        visibility = self._cascade("visibility", "[style*=visibility i]")
+        # Unlike `display`, `visibility` can be turned back on further in.
+        shown = {key for key, (_, is_on) in visibility.items() if not is_on}
+        partly_shown = {n.mem_id for key in shown for n in ancestry(visibility[key][0])}
+        invisible = [node for node, is_on in visibility.values() if is_on]
+        while invisible:
+            if (node := invisible.pop()).mem_id not in partly_shown:
+                hidden.add(node.mem_id)
+            elif node.mem_id not in shown:
+                invisible += node.iter(include_text=True)
+        return hidden
+
+    def _cascade(self, name: str, candidates: str) -> dict[int, tuple[LexborNode, bool]]:
+        """Say of each element that may have a property turned on whether it is."""
+        nodes = {node.mem_id: node for node in self._root.css(candidates)}
+        rules = [rule for rule in self._rules if rule.property == name]
+        winners: dict[int, Rule] = {}
+        if nodes or any(rule.is_on for rule in rules):
+            for rule in sorted(rules, key=lambda rule: rule.weight):
+                for node in self._matching(rule):
+                    winners[node.mem_id] = rule
+                    if rule.is_on or name == "visibility":
+                        nodes[node.mem_id] = node
+        found = {}
+        for key, node in nodes.items():
+            attributes, winner = node.attributes, winners.get(key)
+            for inline in _inline_rules(attributes.get("style") or ""):
+                if inline.property == name and (not winner or inline.weight >= winner.weight):
+                    winner = inline
+            if winner:
+                found[key] = node, winner.is_on
+            elif name == "display":
+                found[key] = node, "hidden" in attributes
+            elif name == "text-decoration":
+                found[key] = node, node.tag in ("del", "s", "strike")
+        return found
+
+    def _matching(self, rule: Rule) -> list[LexborNode]:
+        if len(self._rules) > 20 and not rule.names <= self._names:
+            return []
+        try:
+            return self._root.css(rule.selector)
+        except SelectolaxError:
+            return []
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """The page's classes and ids, which spare a search for most rules of a long sheet."""
+        classes = " ".join({node.attrs.sget("class") for node in self._root.css("[class]")})
+        ids = {f"#{node.id}" for node in self._root.css("[id]")}
+        return ids | {f".{name}" for name in classes.split()}
+
+
+def _is_for_screens(style: LexborNode) -> bool:
+    media = (style.attributes.get("media") or "all").strip().lower()
+    return media in ("all", "screen") and all(n.tag != "noscript" for n in ancestry(style))
+
+
+@lru_cache(maxsize=32)  # The pages of a site have the same sheets.
+def _rules_of(sheet: str) -> list[Rule]:
+    rules: list[Rule] = []
+    blocks = [(block, False) for block in reversed(tinycss2.parse_stylesheet(sheet, True, True))]
+    while blocks:
+        block, is_conditional = blocks.pop()
+        if block.type == "qualified-rule":
+            # Under a condition such as a screen's width, a rule may show but not hide.
+            found = _declared(block.prelude, block.content)
+            rules += [rule for rule in found if not (is_conditional and rule.is_on)]
+        elif block.type == "at-rule" and "print" not in _words(block.prelude):
+            inner = tinycss2.parse_rule_list(block.content or [], True, True)
+            blocks += [(rule, True) for rule in reversed(inner)]
+    return rules
+
+
+@lru_cache(maxsize=1024)
+def _inline_rules(style: str) -> list[Rule]:
+    return [
+        Rule("", frozenset(), name, is_on, (is_important, _ATTRIBUTE_SPECIFICITY))
+        for name, is_on, is_important in _switches(style)
+    ]
+
+
+def _declared(prelude: list[Any], content: list[Any]) -> Iterator[Rule]:
+    switches = list(_switches(content))
+    for is_comma, tokens in groupby(prelude if switches else (), lambda token: token == ","):
+        if is_comma or _PSEUDO_ELEMENT.search(selector := tinycss2.serialize(tokens).strip()):
+            continue
+        outline = BRACKETED.sub("", selector)
+        names = frozenset(name for name in _NAME.findall(outline) if "\\" not in name)
+        specificity = (
+            outline.count("#"),
+            outline.count(".") + outline.count(":") + selector.count("["),
+            len(re.findall(r"(?:^|[\s>+~])\w", outline)),
+        )
+        for name, is_on, is_important in switches:
+            yield Rule(selector, names, name, is_on, (is_important, specificity))
+
+
+def _switches(declarations: str | list[Any]) -> Iterator[tuple[str, bool, bool]]:
+    """Yield each property that can hide or strike out, whether it does, and its `!important`."""
+    for found in tinycss2.parse_blocks_contents(declarations):
+        name = found.lower_name.removesuffix("-line") if found.type == "declaration" else ""
+        if name in _TURNED_ON_BY:
+            yield name, bool(_TURNED_ON_BY[name] & _words(found.value)), found.important
+
+
+def _words(tokens: list[Any]) -> set[str]:
+    return {token.lower_value for token in tokens if token.type == "ident"}

@@ -16,7 +16,7 @@ from crawler.extraction import ExtractionError
 from crawler.extraction.css import Known, Match, Part, ancestry, bare_value
 from crawler.extraction.script_json import json_parts
 from crawler.extraction.selectors import Selector
-from crawler.extraction.styles import Styles
+from crawler.extraction.text import Styles
 
 DEEPEST_ROW = 32  # Rows within rows, as replies are. Deeper than this, end tags must be missing.
 
@@ -55,7 +55,7 @@ def _suits_a_browser(text: str) -> bool:
         return False
     if len(text) < 30_000:
         return True
-    # A browser copies each distinct one that is still open into every paragraph that follows.
+    # A browser copies each distinct unclosed <b>, <font> and so on into every later paragraph.
     tags = _FORMATTING.findall(text)
     unclosed = len(tags) - 2 * sum(tag[1] == "/" for tag in tags)
     too_deep = text.count("<div") - text.count("</div") > 30_000
@@ -164,7 +164,7 @@ class Source:
         rows = filter(etree.iselement, items.in_html(self.root)) if items else [self.root]
         by_row = [[m for m in selector.in_html(row) if etree.iselement(m) or m] for row in rows]
         found = [match for matches in by_row for match in matches]
-        # One match in a template is the blank from which a script makes rows.
+        # A lone match in a <template> is a pattern for a script to fill, not a row.
         if len(found) == 1 and "template" not in selector.text and _is_in_template(found[0]):
             return 0
         return sum(map(bool, by_row))

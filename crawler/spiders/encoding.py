@@ -19,7 +19,5 @@ def with_encoding(response: Response, encoding: str | None) -> Response:
         return Response(response.url, response.status, response.headers, body, response.flags)
     if not encoding:
         # The detectors of Scrapy and w3lib often misread a page that has only a few words.
-        encoding, _ = html_to_unicode(
-            content_type, body, auto_detect_fun=lambda page: guess_encoding([page])
-        )
+        encoding, _ = html_to_unicode(content_type, body, auto_detect_fun=guess_encoding)
     return response if response.encoding == encoding else response.replace(encoding=encoding)

@@ -1,6 +1,7 @@
 """Lists in JSON answers and in a page's scripts, and the `::json()` selectors that read those."""
 
 import json
+import re
 
 import pytest
 
@@ -64,6 +65,7 @@ def test_an_answer_without_a_list(answer):
         f"<script>window['state'] = JSON.parse({json.dumps(STATE)});</script>",
         f"<script>const state = JSON.parse('{STATE}');</script>",
         f'<script>state = {STATE[:-1]}, "user": undefined}}</script>',
+        "<script>state = " + re.sub(r'"(\w+)":', r"\1:", STATE).replace('"', "'") + "</script>",
         linked_data(LISTED),
         linked_data(CRUMBS, LISTED),
         linked_data(*PRODUCTS, CRUMBS),

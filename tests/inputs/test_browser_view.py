@@ -131,6 +131,7 @@ def test_a_switch_reads_alike_however_it_is_written():
         (".k{display:none} .k:first-child{display:inline}", "<b class=k>42</b>"),
         (".k{display:none} @media (min-width:9px){.k{display:inline}}", "<b class=k>42</b>"),
         ("@media print{.k{display:none}} .k::after{display:none}", "<b class=k>42</b>"),
+        ('.j{content:"}"; color:red} .k{content:"}"; display:none}', "<b class=k>0</b>42"),
         ("}{ ::: {display:none} .k:hover{display:none}", "<b class=k>42</b>"),
     ],
     ids=short,
