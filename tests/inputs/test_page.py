@@ -3,7 +3,7 @@
 import pickle
 
 from crawler.detection.choice import choose
-from crawler.detection.next_page import find_next_page
+from crawler.detection.paging.next_page import find_next_page
 from crawler.extraction import trees
 from crawler.extraction.page import Page
 from tests.support.pages import URL, extractor
