@@ -1,16 +1,33 @@
-"""How the time to find a page's list grows with its rows: python -m benchmarks.detection"""
+"""Finding a page's list: how the time grows, and how often the list is the right one.
+
+    python -m benchmarks.detection
+    python -m benchmarks.detection pages.warc.gz labels.jsonl
+
+A label is a line of JSON with a page's `url`, and `next` (the URLs that count as its next page, or
+none) or `rows` (for each row, a part of its link and a part of its text).
+"""
 
 import gc
 import json
+import sys
 import time
+from collections import defaultdict
 from functools import partial
+from pathlib import Path
+from urllib.parse import unquote, urldefrag
 
 from crawler.detection.tables import find_tables
 from crawler.extraction.page import Page
+from crawler.inspection.findings import inspect_page
+from crawler.inspection.saved import saved_pages
 
 ROW = '<tr><td><a href="/{0}">Item {0}</a></td><td>{0}.50</td><td>2024-05-01</td></tr>'
 CARD = '<div class="card"><img src="/{0}.png"><h3><a href="/{0}">Item {0}</a></h3><b>${0}</b></div>'
 TERM = "<dt>Item {0}</dt><dd>What item {0} is for.</dd>"
+MOST_BYTES = 2**30
+LEAST_RECALL = 0.9  # Of a page's labelled rows.
+MOST_IN_ROW = 4  # A row that holds more labelled rows than this holds none of them properly.
+MOST_AROUND = 200  # Characters that a cell may have beside the labelled text.
 
 
 def html(before, row, after, count):
@@ -43,7 +60,58 @@ def seconds(make_page, count):
     return min(times)
 
 
-def main():
+def plain(url):
+    return url and unquote(urldefrag(url)[0]).replace("+", " ")
+
+
+def recall(rows, labelled):
+    """Return the share of the labelled rows that have their link and their text in one row."""
+    wanted, found = set(map(tuple, labelled)), set()
+    for row in rows:
+        cells = [" ".join(unquote(str(value)).split()) for value in row.values() if value]
+        links = [cell for cell in cells if cell.startswith("http")]
+        texts = [cell for cell in cells if cell not in links]
+        held = {
+            (link, text)
+            for link, text in wanted
+            if any(link in cell for cell in links)
+            and any(text in cell and len(cell) < len(text) + MOST_AROUND for cell in texts)
+        }
+        if len(held) <= MOST_IN_ROW:
+            found |= held
+    return len(found) / len(wanted)
+
+
+def verdicts(label, answer):
+    """Yield each kind of thing that a label states, and whether `inspect` agrees."""
+    if label.get("rows"):
+        yield "rows", bool(answer) and recall(answer["rows"], label["rows"]) >= LEAST_RECALL
+    if "next" in label:
+        right = [plain(url) for url in label["next"] or [None]]
+        kind = "next" if label["next"] else "no next"
+        yield kind, bool(answer) and plain(answer["next_url"]) in right
+
+
+def score(warc, labels_file):
+    lines = Path(labels_file).read_text(encoding="utf-8").splitlines()
+    labels = [json.loads(line) for line in lines if line.strip()]
+    urls = {plain(label["url"]) for label in labels}
+    answers = {
+        plain(response.url): inspect_page(response, None, None).as_json()
+        for response in saved_pages(Path(warc), None, MOST_BYTES)
+        if plain(response.url) in urls
+    }
+    results = defaultdict(list)
+    for label in labels:
+        for kind, is_right in verdicts(label, answers.get(plain(label["url"]))):
+            results[kind].append(is_right)
+            if not is_right:
+                print(f"Wrong {kind}: {label['url']}")
+    for kind, found in results.items():
+        print(f"{kind}: {sum(found)}/{len(found)} pages right")
+
+
+def measure():
     print(f"{'ms':12}{'50 rows':>9}{'1,000':>9}{'10,000':>9}{'growth':>9}")
     for name, make_page in PAGES.items():
         times = [seconds(make_page, count) * 1000 for count in (50, 1000, 10_000)]
@@ -52,4 +120,9 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    if len(sys.argv) == 1:
+        measure()
+    elif len(sys.argv) == 3:
+        score(*sys.argv[1:])
+    else:
+        sys.exit(__doc__)

@@ -5,13 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from statistics import fmean
 
-from crawler.detection.columns import Column
-from crawler.detection.elements import HEADINGS, Element
-from crawler.detection.labels import is_prefix, lead_of
+from crawler.detection.columns import Column, kind_of
+from crawler.detection.elements import HEADINGS, Element, is_prefix, lead_of
 from crawler.detection.markup_names import frailty, words_in
-from crawler.detection.slots import Slot
-from crawler.detection.values import kind_of
-from crawler.detection.xpath_tests import NAMING_ATTRIBUTES
+from crawler.detection.slots import NAMING_ATTRIBUTES, Slot
 
 _NOT_IN_NAME = re.compile(
     r"[\s!-/:-@\[-`{-~\xa0-\xbf\u2000-\u2bff\u3000-\u303f\uff01-\uff0f\uff1a]+"

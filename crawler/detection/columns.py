@@ -1,14 +1,24 @@
-"""The values in the slots of a list: its texts, links and images."""
+"""Which of a list's slots are columns, and what is read from each: a text, a link or an image."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from statistics import fmean
 
-from crawler.detection.elements import EMPHASIS, HEADINGS, INLINE, LINK_ATTRIBUTES, TEXT, Element
-from crawler.detection.labels import label_of, repeated_leads
+from crawler.detection.elements import (
+    EMPHASIS,
+    HEADINGS,
+    INLINE,
+    LINK_ATTRIBUTES,
+    TEXT,
+    USUAL,
+    Element,
+    label_of,
+    repeated_leads,
+)
 from crawler.detection.markup_names import words_in
 from crawler.detection.slots import Slot
 
@@ -16,6 +26,27 @@ _IMAGE_SOURCES = ("data-src", "data-original", "src")
 _CUT_SHORT = re.compile(r"\s*(?:\.\.\.|…)$")
 _SHORT = 150  # Characters. A longer text is a passage, and no value.
 _CONTROLS = {"share", "sharing", "social", "tooltip", "pager", "pagination", "jump"}
+_MAX_COLUMNS = 40
+_FORMATTING = re.compile(r"/(?:font|span|b|strong|em|i|u|center|p)(?=/|$)")
+
+# These may be the same in every row of one page, and differ on the next.
+_FIELDS = {"author", "availability", "brand", "category", "date", "location", "price", "status"}
+_CURRENCY = r"(?:[$€£¥₹₽₩₺₴฿￥円元]|USD|EUR|GBP|CHF|[A-Z]{1,2}\$|Rs\.?|kr\.?|zł|Kč|Ft|руб\.?|грн)"
+_AMOUNT = r"\d[\d.,'\s]*(?:,-)?"
+_MONTH = (
+    r"(?:jan|feb|f[eé]v|m[aä]r|a[pbv]r|ma[yig]|ju[nli]|aug|a[og][oû]|se[pt]|o[cku]t|nov|d[eéi][czs]"
+    r"|ene|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)[^\W\d]{0,7}\.?"
+)
+_KINDS = {
+    "price": re.compile(rf"\D{{0,8}}{_CURRENCY}\s*{_AMOUNT}.{{0,12}}|{_AMOUNT}{_CURRENCY}.{{0,8}}"),
+    "date": re.compile(
+        r"\D{0,14}(?:\d{4}\s?[-/.年년]\s?\d\d?\s?[-/.月월]\s?\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
+        rf"|\d\d?(?:\w\w|\.)?[ -](?:de )?{_MONTH},?[ -](?:de )?\d{{2,4}}"
+        rf"|{_MONTH} \d\d?\w{{0,2}},? \d{{4}}"
+        r"|\d+ \w+ ago).{0,16}",
+        re.IGNORECASE,
+    ),
+}
 
 
 @dataclass(eq=False)
@@ -72,26 +103,22 @@ def _is_control(element: Element) -> bool:
 
 
 def _are_fragments(parts: list[Column], slot: Slot) -> bool:
-    """Say whether taking the members apart gave only scraps of a text that each writes its way."""
+    """Say whether the parts are only scraps of free text: rare, and with no name or label."""
     texts = [part for part in parts if part.is_text and part.values]
-    scraps = [part for part in texts if len(part.values) < 0.7 * len(slot.members)]
-    fields = [
-        part
-        for part in texts
-        for inner in [list(takewhile(lambda around: around is not slot, part.slot.outwards()))]
-        if any(s.is_named or s.label or s.first.tag in (*HEADINGS, "time") for s in inner)
-    ]
-    return len(scraps) > 2 and not fields and slot.xpath != "."
+    scraps = [part for part in texts if len(part.values) < USUAL * len(slot.members)]
+    inner = (s for part in texts for s in takewhile(lambda s: s is not slot, part.slot.outwards()))
+    has_fields = any(s.is_named or s.label or s.first.tag in (*HEADINGS, "time") for s in inner)
+    return len(scraps) > 2 and not has_fields and slot.xpath != "."
 
 
 def _with_paragraphs_joined(parts: list[Column], slot: Slot) -> list[Column]:
-    """After its fields a cell may have any number of paragraphs. They are read with the whole."""
+    """Replace the paragraphs that follow a card's fields by one column with its whole text."""
     loose = [
         part
         for part in parts
         if part.is_text and part.slot.parent is slot and part.slot.is_positional and part.values
     ]
-    rare = [part for part in loose if len(part.values) < 0.7 * len(slot.members)]
+    rare = [part for part in loose if len(part.values) < USUAL * len(slot.members)]
     long = [part for part in loose if max(map(len, part.values.values())) > _SHORT]
     if len(rare) < 3 or not (long or len(rare) > 5):
         return parts
@@ -106,19 +133,17 @@ def _is_one_value(slot: Slot) -> bool:
         return True
     if slot.is_cell and slot.label and _is_plain_cell(slot):
         return True
-    if _is_one_text(slot):
-        return True
-    if all(_is_phrase(member) for member in members):
+    if _is_one_text(slot) or all(_is_phrase(member) for member in members):
         return True
     children = [child for child in slot.children if any(m.size for m in child.members.values())]
-    if _are_sentences(members) or (slot.xpath != "." and _is_enumeration(members)):
+    if slot.xpath != "." and _is_enumeration(members):
         return True
     if any(child.label for child in children):
         return False
     loose = [c for c in children if c.is_positional or c.first.tag in EMPHASIS | {TEXT}]
-    rare = [child for child in loose if len(child.members) < 0.7 * len(members)]
+    rare = [child for child in loose if len(child.members) < USUAL * len(members)]
     is_row = slot.xpath == "."
-    if is_row and any(c not in loose and len(c.members) >= 0.7 * len(members) for c in children):
+    if is_row and any(c not in loose and len(c.members) >= USUAL * len(members) for c in children):
         return False
     is_unmarked = all(
         c.first.tag in EMPHASIS or (c.first.tag in INLINE and not c.is_named) for c in children
@@ -134,14 +159,6 @@ def _is_one_text(slot: Slot) -> bool:
             return False
     wrappers = [child for child in slot.children if child.first.size]
     return slot.xpath != "." and (slot.is_cell or len(wrappers) > 1)
-
-
-def _are_sentences(members: list[Element]) -> bool:
-    """Words that are stressed here in one row and there in the next, as a search marks them."""
-    orders = {tuple(part.tag for part in m.parts if part.size or part.tag == "br") for m in members}
-    is_text = all(tag == TEXT or tag in EMPHASIS for order in orders for tag in order)
-    labels = (label_of(child) for member in members for child in member.children)
-    return is_text and len(orders) > 1 and not any(labels)
 
 
 def _is_enumeration(members: list[Element]) -> bool:
@@ -199,8 +216,8 @@ def _text(slot: Slot) -> Column:
 
 
 def _has_a_head(slot: Slot) -> bool:
-    """A passage with a name of its own, such as a post's body, has no fields in its lines."""
-    starts = (next((p for p in m.parts if p.size), m) for m in slot.members.values())
+    """Say whether a passage may start with fields. One with a class, as a post's body, has none."""
+    starts = (member.start for member in slot.members.values())
     is_linked = fmean(start.linked_size * 2 > start.size for start in starts) > 0.9
     return is_linked or not any(outer.is_named and outer.parent for outer in slot.outwards())
 
@@ -240,3 +257,111 @@ def _links_and_images(slot: Slot, row_count: int) -> Iterator[Column]:
             step = f"descendant::{'a[@href]' if tag == 'a' else tag}[{place + 1}]"
             inner = Slot(f"{slot.xpath}/{step}", members, slot, is_positional=place > 0)
             yield Column(inner, "href") if tag == "a" else _image(inner)
+
+
+def without_clutter(columns: list[Column], row_count: int) -> list[Column]:
+    """Leave out the columns that say nothing, or nothing new."""
+    found = _merged(columns)
+    kept: list[Column] = []
+    # Of two columns that say the same, the fuller stays. Of two links, the one with a text.
+    for column in sorted(
+        found, key=lambda c: (-len(c.values), c.is_link and not c.slot.first.size)
+    ):
+        if _is_named_cell(column) or (
+            _is_informative(column, row_count) and not any(_repeats(column, c) for c in kept)
+        ):
+            kept.append(column)
+    kept = [c for n, c in enumerate(kept) if n < _MAX_COLUMNS or c.slot.is_cell]
+    return [column for column in found if column in kept]
+
+
+def _merged(columns: list[Column]) -> list[Column]:
+    """Join the columns of one thing that some rows wrap differently, as in a link."""
+    merged: list[Column] = []
+    for column in columns:
+        twin = next((other for other in merged if _are_one_thing(column, other)), None)
+        if twin is None:
+            merged.append(column)
+        else:
+            one, other = twin.slot, column.slot
+            slot = Slot(
+                f"({one.xpath} | {other.xpath})", one.members | other.members, one.parent, one.label
+            )
+            merged[merged.index(twin)] = Column(slot, column.attribute)
+    return merged
+
+
+def _are_one_thing(one: Column, other: Column) -> bool:
+    if one.attribute != other.attribute or one.slot.outermost is not other.slot.outermost:
+        return False
+    if not one.slot.members.keys().isdisjoint(other.slot.members):
+        return False
+    if _FORMATTING.sub("", one.slot.xpath) == _FORMATTING.sub("", other.slot.xpath):
+        return True
+    return bool(_identity(one)) and _identity(one) == _identity(other)
+
+
+def _identity(column: Column) -> list[str]:
+    """Return the kinds from a column's slot out to the first that says what it is."""
+    kinds = []
+    for slot in column.slot.outwards():
+        if not slot.parent or slot.is_positional:
+            break
+        if slot.first.kind not in ("a", TEXT):
+            kinds.append(slot.first.kind + slot.label)
+        if slot.is_named or slot.label or slot.first.tag in (*HEADINGS, "img", "time"):
+            return kinds
+    return []
+
+
+def _is_named_cell(column: Column) -> bool:
+    """What has a header stays, even if blank or constant on this page, unless it is a button."""
+    if not (column.slot.is_cell and column.slot.label and column.is_text):
+        return False
+    cells = column.slot.members.values()
+    if len(set(column.values.values())) > 1 or (len(cells) == 1 and column.values):
+        return True
+    controls = ("a", "button", "input", "img")
+    return not any(inner.tag in controls for cell in cells for inner in cell.walk())
+
+
+def _is_informative(column: Column, row_count: int) -> bool:
+    values, slot = column.values, column.slot
+    if column.is_link and not any(member.link for member in slot.members.values()):
+        return False
+    counts = Counter(value for value in values.values() if not value.startswith("data:"))
+    if not any(char.isalnum() or char in "★✓✔" for value in counts for char in value):
+        return False
+    if row_count == 1:
+        return True
+    is_substantial = column.is_text and (max(map(len, counts)) > 20 or slot.first.tag in HEADINGS)
+    if len(counts) > 1:
+        is_stray = len(values) < 0.1 * row_count and not (slot.is_named or slot.label)
+        return column.is_link or is_substantial or not is_stray
+    if len(values) == 1 and is_substantial:
+        return True
+    if len(values) == 1 and column.is_link:
+        return not slot.is_positional or row_count < 12 or slot.outermost.is_cell
+    if not column.is_text or any(s.first.tag in ("button", "label") for s in slot.outwards()):
+        return False
+    is_badge = len(values) < USUAL * row_count and slot.is_named and not slot.first.links
+    is_labelled = bool(slot.label) and not slot.is_cell and slot.first.size < 30
+    names = (word for name in slot.first.classes for word in words_in(name))
+    is_microdata = "itemprop" in slot.first.attributes and slot.first.tag != "meta"
+    is_field = is_microdata or not _FIELDS.isdisjoint(names)
+    return is_badge or is_labelled or is_field or bool(kind_of(list(counts)))
+
+
+def _repeats(column: Column, kept: Column) -> bool:
+    if column.slot.label and column.slot.label != kept.slot.label:
+        return False
+    return column.is_text == kept.is_text and column.values.items() <= kept.values.items()
+
+
+def kind_of(texts: list[str]) -> str:
+    """Return "price" or "date" if most of the texts are that, and otherwise nothing."""
+    sample = texts[:20]
+    for kind, pattern in _KINDS.items():
+        if sum(len(t) < 60 and bool(pattern.fullmatch(t)) for t in sample) > 0.6 * len(sample):
+            return kind
+    return ""

@@ -1,12 +1,14 @@
-"""A page's elements and texts, with the measures that finding its list asks for again and again."""
+"""A page's elements and texts: their sizes, their shapes, and the labels that they carry."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
 from selectolax.lexbor import LexborNode
 
-from crawler.detection.markup_names import frailty, lasting_classes
+from crawler.detection.markup_names import frailty, lasting_classes, words_in
 from crawler.extraction.html_document import HtmlDocument
 
 TEXT = "#text"
@@ -14,10 +16,14 @@ HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 EMPHASIS = frozenset({"b", "strong", "i", "em", "u", "mark", "font", "sub", "sup", "code", "wbr"})
 INLINE = EMPHASIS | {TEXT, "a", "span", "small", "abbr", "time", "cite", "img", "ins", "del", "s"}
 LINK_ATTRIBUTES = {"a": "href", "link": "href", "enclosure": "url"}  # The last two are of feeds.
+USUAL = 0.7  # What this share of the rows has is usual for them.
 _FORMATTING = EMPHASIS | {"span", "center", "small", "big", "blockquote"}
 _WITHOUT_DATA = frozenset(
     {"head", "script", "style", "template", "noscript", "svg", "select", "textarea", "iframe"}
 )
+_PREFIX = re.compile(r"""[^\W\d][^:：\d"\xa0]{0,38}(?::(?!\S)|：)""")
+_PLAIN = re.compile(r"""[^\W\d][^"\xa0]{0,39}""")
+_XML_SPACE = re.compile("[ \t\r\n]+")
 _MAX_DEPTH = 120  # Unclosed tags nest without limit.
 _NOTHING: Any = ()
 _Item = TypeVar("_Item")
@@ -37,7 +43,7 @@ class Element:
     links = 0
     images = 0
     link = ""
-    is_hidden = False  # Itself, whatever lies around it.
+    is_hidden = False  # By its own style. What lies in it is not marked.
     source_text = ""
 
     def __init__(self, tag: str, node: LexborNode, parent: "Element | None") -> None:
@@ -50,6 +56,11 @@ class Element:
     @property
     def first_link(self) -> str:
         return next((inner.link for inner in self.walk() if inner.link), "") if self.links else ""
+
+    @property
+    def start(self) -> "Element":
+        """Its first part that has text, or else itself."""
+        return next((part for part in self.parts if part.size), self)
 
     @property
     def is_formatting(self) -> bool:
@@ -152,3 +163,66 @@ def _read(node: LexborNode, parent: Element, hidden: set[int], depth: int) -> El
         parent.links += element.links
         parent.images += element.images
     return element
+
+
+def label_of(part: Element) -> str:
+    """Return the text of a part that is nothing but a label."""
+    if not 1 < part.size <= 40 or part.links:
+        return ""
+    first = _first_text(part)
+    text = _as_in_xpath(first)
+    if first.size < part.size - 1 or not _PLAIN.fullmatch(text):
+        return ""
+    is_marked = part.tag in ("dt", "th", "label") or any(
+        words_in(name)[-1:] in (("label",), ("key",)) for name in part.classes
+    )
+    return text if is_marked or part.text.endswith((":", "：")) else ""
+
+
+def opening_label(element: Element) -> str:
+    """Return the label that an element is, or that its first cell is."""
+    is_pair = element.tag == "tr" and len(element.children) == 2
+    return label_of(element.children[0] if is_pair else element)
+
+
+def lead_of(part: Element) -> str:
+    """Return the words with which a part starts, if they may be the label of the rest."""
+    if not part.size:
+        return ""
+    first = _first_text(part)
+    text = _as_in_xpath(first)
+    if (prefix := _PREFIX.match(text)) and len(prefix[0]) < part.size:
+        return prefix[0]
+    is_apart = first.size < part.size and first.parent is not part
+    return text if is_apart and _PLAIN.fullmatch(text) and not _is_linked(first, part) else ""
+
+
+def repeated_leads(families: list[list[Element]]) -> set[str]:
+    """Return the leads that are labels. Each family holds the like siblings of one row."""
+    leads = [[lead_of(part) for part in family] for family in families]
+    counts = Counter(lead for found in leads for lead in set(found) if lead)
+    twice = {lead for found in leads for lead, n in Counter(found).items() if n > 1}
+    sure = {lead for lead, count in counts.items() if count > max(1, 0.6 * len(families))} - twice
+    # Among labels, a rare one is a label too. Without them it is the start of some title.
+    is_labelled = bool(sure) and len(counts) <= 2 * max(map(len, families)) + 2
+    if is_labelled:
+        return {lead for lead in counts.keys() - twice if len(sure) > 1 or is_prefix(lead)} | sure
+    return sure
+
+
+def is_prefix(lead: str) -> bool:
+    return lead.endswith((":", "："))
+
+
+def _first_text(part: Element) -> Element:
+    while part.tag != TEXT:
+        part = next(inner for inner in part.parts if inner.size and not inner.is_hidden)
+    return part
+
+
+def _as_in_xpath(text: Element) -> str:
+    return _XML_SPACE.sub(" ", text.source_text[:400]).lstrip(" ").rstrip()
+
+
+def _is_linked(text: Element, within: Element) -> bool:
+    return bool(within.links) and any(outer.link for outer in text.ancestors())

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 
-from crawler.detection.clutter import without_clutter
 from crawler.detection.column_names import name_columns
-from crawler.detection.column_selectors import ColumnSelectors
-from crawler.detection.columns import Column, columns_in
+from crawler.detection.columns import Column, columns_in, without_clutter
 from crawler.detection.elements import Element, spread
+from crawler.detection.featured import with_strays
 from crawler.detection.groups import Group, find_groups
-from crawler.detection.ranking import rank
-from crawler.detection.records import record_slots, section_slot
-from crawler.detection.regions import Regions
-from crawler.detection.row_selectors import select_rows
-from crawler.detection.strays import with_strays
+from crawler.detection.ranking import Regions, rank
+from crawler.detection.selectors import ColumnSelectors, select_rows
+from crawler.detection.slots import record_slots, section_slot
 from crawler.detection.table import Table
 
 _ROWS_READ = 300  # The columns are those of so many rows, from all over the list.

@@ -1,29 +1,33 @@
-"""Writes a short CSS selector for a group's rows: a scope, the row, and conditions if need be."""
+"""Writes short selectors for a list's rows and columns, of a kind that holds on later pages."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from crawler.detection.elements import Element, spread
-from crawler.detection.labels import opening_label
+from crawler.detection.columns import Column
+from crawler.detection.elements import TEXT, Element, is_prefix, opening_label, spread
 from crawler.detection.markup_names import frailty
+from crawler.detection.slots import NAMING_ATTRIBUTES, Slot, Test, name_test, written
 
 _TAG = re.compile(r"[a-z][a-z0-9-]*")
 _VALUE = re.compile(r"[\w %#/:.-]{1,40}")
-_NAMING_ATTRIBUTES = ("itemprop", "itemtype", "role", "data-testid", "data-test", "data-qa")
+_ROW_ATTRIBUTES = ("itemprop", "itemtype", "role", "data-testid", "data-test", "data-qa")
 _LAYOUT_ATTRIBUTES = ("summary", "width", "border", "cellpadding", "align", "valign", "bgcolor")
 _LANDMARKS = ("main", "article", "section", "table", "ul", "ol", "dl")
 _ASKS_FOR_PART = re.compile(r"(.+):has\((?!td\b)[\w.-]+\)")
 _MAX_TRIES = 60
+_MAX_COLUMN_TRIES = 40
+_PLAIN_TAGS = ("div", "span", "p", "td", "li", "font", "b", "i", "*")
 
 
 def tag_selector(element: Element) -> str:
     return element.tag if _TAG.fullmatch(element.tag) else "*"
 
 
-def attribute_tests(element: Element, names: Iterable[str] = _NAMING_ATTRIBUTES) -> list[str]:
+def attribute_tests(element: Element, names: Iterable[str] = _ROW_ATTRIBUTES) -> list[str]:
     found = ((name, element.attributes.get(name) or "") for name in names)
     return [f'[{name}="{value}"]' for name, value in found if _VALUE.fullmatch(value)]
 
@@ -76,6 +80,8 @@ def _in_folded_section(selector: str, row: Element) -> Iterator[str]:
 
 
 class _Search:
+    """Tries selectors of the form scope, row, conditions, until one matches just the rows."""
+
     def __init__(self, root: LexborNode, rows: list[Element]) -> None:
         self._root, self._rows, self._sample = root, rows, spread(rows, 6)
         self._wanted = {row.node.mem_id for row in rows}
@@ -90,12 +96,12 @@ class _Search:
             return row, 0
         # A bare `li` gets a scope even if it needs none here, because other pages may have more.
         scope, count = self._best((f"{scope}{row}", scope) for scope in self._scopes())
-        # Where the others lie says more than what this page's rows happen to hold.
+        # Shut out the other matches by where they lie, before asking what the rows hold.
         for start in (self._in_body(scope), self._by_holder(scope, row)) if count else ():
             if start and self._others(start + row) == 0:
                 return start + row, 0
         found = self._narrowed(scope, row, count) if scope else self._narrowed("", row, 1)
-        for widen in (self._two_scopes, self._by_holder, self._path):
+        for widen in (self._by_holder, self._path):
             if not found[1]:
                 break
             fallback = widen(scope, row)
@@ -154,7 +160,6 @@ class _Search:
         first = self._rows[0]
         ancestors = [outer for outer in first.ancestors() if outer.tag not in ("html", "body")]
         named = [(name, outer) for outer in ancestors for name in self._scope_names(outer)]
-        # Extraction reads `tbody` as one that the source has, so `*` stands for it.
         for name, outer in named:
             yield f"{name} "
             if outer is first.parent:
@@ -176,12 +181,8 @@ class _Search:
         tag = element.tag if element.tag in _LANDMARKS else ""
         return by_id + [f"{tag}.{name}" for name in classes] + attribute_tests(element)
 
-    def _two_scopes(self, inner: str, row: str) -> str:
-        names = (n for outer in self._rows[0].ancestors() for n in self._scope_names(outer))
-        return self._best((f"{name} {inner}{row}", f"{name} {inner}") for name in names)[0]
-
     def _in_body(self, scope: str) -> str:
-        """Extraction takes `tbody` for one in the source, which a table with a `thead` has."""
+        """Add `tbody` where the source surely has one: beside a `thead` or a `tfoot`."""
         table = next(islice(self._rows[0].ancestors(), 1, None), self._rows[0])
         has_parts = any(part.tag in ("thead", "tfoot") for part in table.children)
         return f"{scope.partition('> ')[0]}tbody " if has_parts else ""
@@ -253,4 +254,140 @@ def _tag_before(element: Element) -> list[str]:
 
 
 def _step(element: Element) -> str:
+    """A `tbody` may be one that the browser added, so `*` stands for it."""
     return "*" if element.tag == "tbody" else tag_selector(element)
+
+
+class ColumnSelectors:
+    """Writes short CSS where that finds just a column's values, and else the slot's XPath."""
+
+    def __init__(self, rows: list[Element]) -> None:
+        self._names: dict[Element, list[str]] = {}
+        self._named: dict[str, list[tuple[int, Element]]] = defaultdict(list)
+        for number, row in enumerate(rows):
+            for element in row.walk(hidden_too=True):
+                self._names[element] = names = _names_of(element)
+                for name in names:
+                    self._named[name].append((number, element))
+
+    def write(self, column: Column) -> str:
+        slot, attribute = column.slot, column.attribute
+        texts = (member.source_text.strip() for member in slot.members.values())
+        is_untidy = any("\n" in text or "  " in text for text in texts)
+        # A value that is known by its label keeps to it: other pages may order them differently.
+        if not _relies_on_label(slot):
+            if css := self._css(column):
+                return css + (f"::attr({attribute})" if attribute else "")
+            if slot.parent and _is_first_text(slot) and not is_untidy:
+                css = self._css(Column(slot.parent)) if slot.parent.xpath != "." else ""
+                if css:
+                    return f"{css}::text"
+        path = self._shortened(slot) + (f"/@{attribute}" if attribute else "")
+        if not attribute and is_prefix(slot.label) and slot.first.text.startswith(slot.label):
+            return f'xpath:normalize-space(substring-after({path}, "{slot.label[-1]}"))'
+        if is_untidy:
+            return f"xpath:normalize-space({path})"
+        return path if path.startswith("./") else f"xpath:{path}"
+
+    def _css(self, column: Column) -> str:
+        """Return a selector that has no other match in a row, or else one that has it first."""
+        first_only = ""
+        if column.slot.first in self._names:
+            for outer, joint, name in islice(self._tries(column.slot), _MAX_COLUMN_TRIES):
+                count = self._matches(column, outer, joint, name)
+                if count == len(column.values):
+                    return outer + joint + name
+                if count and not first_only:
+                    first_only = outer + joint + name
+        return first_only
+
+    def _shortened(self, slot: Slot) -> str:
+        """Return the slot's XPath, starting at the nearest element that its class alone finds."""
+        for outer in slot.outwards():
+            if not (outer.parent and slot.xpath.startswith(outer.xpath)):
+                break
+            for name in () if outer.label else self._shared_names(outer):
+                is_telling = name[0] == "." and frailty(name[1:]) == 0
+                if is_telling and len(self._named[name]) == len(outer.members):
+                    test = written(Test("class", name[1:], 0), self._names)
+                    return f".//{name_test(outer.first)}[{test}]{slot.xpath[len(outer.xpath) :]}"
+        return slot.xpath
+
+    def _tries(self, slot: Slot) -> Iterator[tuple[str, str, str]]:
+        """Yield an outer name, a combinator and a name, those likeliest to last first."""
+        names = self._shared_names(slot)
+        # Another page may have a second `span` or `a` in a row, but hardly a second `.price`.
+        telling = [name for name in names if _rank(name) == 0]
+        yield from (("", "", name) for name in telling)
+        around = []
+        for outer in islice(slot.outwards(), 1, None):
+            if outer.first in self._names and outer.xpath != ".":
+                around += [(name, outer is slot.parent) for name in self._shared_names(outer)]
+        tries = [("", "", name) for name in names if name not in telling]
+        for name in names[:4]:
+            tries += [(outer_name, " ", name) for outer_name, _ in around]
+            tries += [(outer_name, " > ", name) for outer_name, is_parent in around if is_parent]
+        yield from sorted(tries, key=lambda one: _cost(one[0], one[2]))
+
+    def _matches(self, column: Column, outer: str, joint: str, name: str) -> int:
+        """Count the matches with a value. 0 unless the first in each row is the column's member."""
+        members, rows, count = column.slot.members, set(), 0
+        for number, element in self._named[name]:
+            value = element.attributes.get(column.attribute) if column.attribute else element.size
+            around = islice(element.ancestors(), 1 if joint == " > " else None)
+            if value and (not outer or any(outer in self._names.get(e, ()) for e in around)):
+                if number not in rows and members.get(number) is not element:
+                    return 0
+                rows.add(number)
+                count += 1
+        return count if len(rows) == len(column.values) else 0
+
+    def _shared_names(self, slot: Slot) -> list[str]:
+        members = [self._names.get(member, ()) for member in slot.members.values()]
+        shared = [name for name in members[0] if all(name in names for names in members)]
+        return sorted(shared, key=_rank)
+
+
+def _names_of(element: Element) -> list[str]:
+    """Return the simple selectors that match an element."""
+    tag = tag_selector(element)
+    names = [f".{name}" for name in element.classes if frailty(name) < 2]
+    if element.attributes:
+        names = attribute_tests(element, NAMING_ATTRIBUTES) + names
+    if tag in ("td", "th"):
+        names.append(f"{tag}:nth-child({element.position})")
+    return [*names, tag] if tag != "*" and element.tag != TEXT else names
+
+
+def _rank(name: str) -> int:
+    if name[0] == ".":
+        return 3 * frailty(name[1:])
+    if name[0] == "[" or name[0] == "h" or name == "time":
+        return 0
+    return 1 if ":" in name else 4 if name in _PLAIN_TAGS else 2
+
+
+def _cost(outer: str, name: str) -> float:
+    """A named place beats a bare tag, so `h3 a` comes before `a`, and `a` before `div a`."""
+    if not outer:
+        return _rank(name) + 0.5
+    return min(_rank(outer), _rank(name)) + 0.6 + (_rank(outer) + _rank(name)) / 10
+
+
+def _relies_on_label(slot: Slot) -> bool:
+    for outer in slot.outwards():
+        if outer.label and not outer.is_cell:
+            return not outer.is_named or outer.first.tag in (TEXT, "dd", "td")
+        if outer.is_named and not outer.is_positional:
+            break
+    return False
+
+
+def _is_first_text(slot: Slot) -> bool:
+    """Say whether the members are the first texts of their parents, as `::text` finds them."""
+    assert slot.parent
+    return slot.members.keys() <= slot.parent.members.keys() and all(
+        next((part for part in outer.parts if part.tag == TEXT and part.size), None)
+        is slot.members.get(number)
+        for number, outer in slot.parent.members.items()
+    )
