@@ -97,9 +97,9 @@ def score(warc, labels_file):
     labels = [json.loads(line) for line in lines if line.strip()]
     urls = {plain(label["url"]) for label in labels}
     answers = {
-        plain(response.url): inspect_page(response, None, None).as_json()
-        for response in saved_pages(Path(warc), None, MOST_BYTES)
-        if plain(response.url) in urls
+        plain(page.url): inspect_page(page, None, None).as_json()
+        for page in saved_pages(Path(warc), None, MOST_BYTES)
+        if plain(page.url) in urls
     }
     results = defaultdict(list)
     for label in labels:

@@ -4,6 +4,7 @@ This file says which components Scrapy loads; parts.py builds them.
 """
 
 import logging
+from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -13,10 +14,8 @@ from scrapy.settings import BaseSettings, Settings
 from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.misc import load_object
 
+from crawler import config, planning
 from crawler.compat import downloader, launch
-from crawler.core import config, planning
-from crawler.core.verdict import Reader
-from crawler.ledger.plan import RunPlan
 
 if TYPE_CHECKING:
     from crawler.parts import Parts
@@ -37,21 +36,24 @@ _PACING: _Components = {
             "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware"
         ),
         # Nearer the network than redirects, so that an error page's refresh is not followed.
-        "crawler.middlewares.backoff.BackoffMiddleware": 610,
-        "crawler.middlewares.connections.ConnectionsMiddleware": LAST - 1,
+        "crawler.middlewares.throttle.BackoffMiddleware": 610,
+        "crawler.middlewares.wire.ConnectionsMiddleware": LAST - 1,
         "crawler.middlewares.throttle.ThrottleMiddleware": LAST,  # After the HTTP cache.
-        "crawler.middlewares.bodies.BodyMiddleware": LAST + 2,
+        "crawler.middlewares.wire.BodyMiddleware": LAST + 3,
     },
 }
 # For our own spiders only.
 _BROWSING: _Components = {
     "DOWNLOADER_MIDDLEWARES": {
-        "crawler.middlewares.browser.RefreshMiddleware": (
+        "crawler.middlewares.wire.RefreshMiddleware": (
             "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware"
         ),
-        "crawler.middlewares.browser.BrowserMiddleware": LAST + 3,
-        "crawler.middlewares.credentials.CredentialsMiddleware": LAST + 1,
-        "crawler.middlewares.unauthorized.UnauthorizedMiddleware": 605,
+        "crawler.middlewares.wire.BrowserMiddleware": LAST + 4,
+        "crawler.middlewares.credentials.CredentialsMiddleware": LAST + 2,
+        "crawler.middlewares.pages.SelectingMiddleware": LAST + 1,
+        "crawler.middlewares.pages.UnneededMiddleware": 60,
+        "crawler.extensions.cookies.SessionsMiddleware": 61,
+        "crawler.middlewares.credentials.UnauthorizedMiddleware": 605,
     },
 }
 # They keep to the named hosts by themselves and copy no meta, and each of these costs every page.
@@ -66,28 +68,28 @@ _OUTCOMES: _Components = {
         "crawler.extensions.summary.Summary": 3,
     },
     "SPIDER_MIDDLEWARES": {
-        "crawler.middlewares.start.StartMiddleware": FIRST,
-        "crawler.middlewares.dropped.DepthMiddleware": (
+        "crawler.middlewares.spider.StartMiddleware": FIRST,
+        "crawler.middlewares.spider.DepthMiddleware": (
             "scrapy.spidermiddlewares.depth.DepthMiddleware"
         ),
-        "crawler.middlewares.dropped.UrlLengthMiddleware": (
+        "crawler.middlewares.spider.UrlLengthMiddleware": (
             "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware"
         ),
-        "crawler.middlewares.callbacks.CallbackMiddleware": LAST,
+        "crawler.middlewares.spider.CallbackMiddleware": LAST,
     },
-    "ITEM_PIPELINES": {"crawler.pipelines.failed.FailedUrlPipeline": FIRST},
+    "ITEM_PIPELINES": {"crawler.pipelines.FailedUrlPipeline": FIRST},
 }
 _RESUMING: _Components = {
     "EXTENSIONS": {"crawler.extensions.feeds.Feeds": 1, "crawler.extensions.cookies.Cookies": 1},
     "ITEM_PIPELINES": {
-        "crawler.pipelines.items.FirstPipeline": FIRST + 1,
-        "crawler.pipelines.items.LastPipeline": LAST,
+        "crawler.pipelines.FirstPipeline": FIRST + 1,
+        "crawler.pipelines.LastPipeline": LAST,
     },
 }
 _KEEPING: _Components = {
-    "DOWNLOADER_MIDDLEWARES": {"crawler.middlewares.conditional.ConditionalMiddleware": LAST + 2},
+    "DOWNLOADER_MIDDLEWARES": {"crawler.middlewares.kept.ConditionalMiddleware": LAST + 3},
 }
-_KEYED: _Components = {"ITEM_PIPELINES": {"crawler.pipelines.unique.UniqueRowsPipeline": LAST + 1}}
+_KEYED: _Components = {"ITEM_PIPELINES": {"crawler.pipelines.UniqueRowsPipeline": LAST + 1}}
 _STOCK_RETRY = "scrapy.downloadermiddlewares.retry.RetryMiddleware"
 _REMOTE_CONTROL = "scrapy.extensions.remote_control.RemoteControl"
 
@@ -97,7 +99,7 @@ class Addon:
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
-        self._plan: RunPlan | None = None
+        self._plan: planning.Plan | None = None
         self._we_retry = self._has_our_scheduler = False
 
     @classmethod
@@ -115,22 +117,23 @@ class Addon:
 
     def update_settings(self, settings: Settings) -> None:
         spider = self.crawler.spider
+        has_tasks = getattr(spider, "polite_tasks", False)  # It is `list_pages`, or `inspect`'s.
         settings.setdict(config.DEFAULTS, "addon")
-        if isinstance(spider, Reader):
+        if has_tasks:
             settings.set("KEEP_PAGES", True, "addon")
         config.check(settings, is_our_spider=type(spider).__module__.startswith("crawler."))
         settings.set("USER_AGENT", config.user_agent(settings), _priority(settings, "USER_AGENT"))
         self._add_pacing(settings)
-        if isinstance(spider, Reader):
+        if has_tasks:
             _add(settings, _BROWSING)
             for name, unneeded in _UNNEEDED.items():
                 if unneeded in settings[f"{name}_BASE"] and unneeded not in settings[name]:
                     _put(settings, name, unneeded, None)
         if spider is not None and settings["POLITE_COMMAND"] not in _TOOLS:
             self._plan = planning.plan_run(spider, settings, *launch.spider_arguments())
-            planning.claim_feeds(self._plan, settings)
+            planning.claim_feeds(self._plan.work, self._plan.place, settings)
             _add(settings, _OUTCOMES)
-            if "key" in self._plan.arguments and isinstance(spider, Reader):
+            if self._plan.work.has_key:
                 _add(settings, _KEYED)
             if settings.getbool("LEDGER_ENABLED"):
                 self._add_ledger(settings, self._plan)
@@ -165,8 +168,8 @@ class Addon:
                 "leave during a Retry-After. THROTTLE_ADAPTIVE does its job; turn it off."
             )
 
-    def _add_ledger(self, settings: Settings, plan: RunPlan) -> None:
-        if plan.keeps_pages:
+    def _add_ledger(self, settings: Settings, plan: planning.Plan) -> None:
+        if plan.place.keeps_pages:
             _add(settings, _KEEPING)
         settings.set("SCHEDULER", SCHEDULER, "addon")
         scheduler = load_object(settings["SCHEDULER"])
@@ -174,7 +177,7 @@ class Addon:
         if self._has_our_scheduler:
             _add(settings, _RESUMING)
         else:
-            plan.resumable = False
+            self._plan = plan._replace(work=replace(plan.work, is_resumable=False))
             _add(settings, {"EXTENSIONS": _RESUMING["EXTENSIONS"]})
             logger.warning(
                 "SCHEDULER is the project's own: an interrupted run cannot resume, a paused host "

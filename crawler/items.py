@@ -45,6 +45,14 @@ class SkippedUrl:
 Outcome = FetchedUrl | FailedUrl | SkippedUrl
 
 
+class PageError(Exception):
+    """The page is not what was expected, and no traceback would help."""
+
+    def __init__(self, message: str, reason: str = "parse_error") -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
 class Rows(list[dict[str, Any]]):
     """A page's items in one piece, for when no pipeline or feed would see them one by one."""
 

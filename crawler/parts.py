@@ -8,17 +8,14 @@ from scrapy.dupefilters import BaseDupeFilter, RFPDupeFilter
 from scrapy.exceptions import NotConfigured
 from scrapy.utils.misc import build_from_crawler, load_object
 
+from crawler import config, signals
 from crawler.budget.gate import Gate
 from crawler.budget.stores import open_store
-from crawler.core import config, signals
-from crawler.core.lifecycle import Lifecycle
-from crawler.core.retries import RetryPolicy
-from crawler.core.verdict import Judge
-from crawler.extensions.archive import Archive
-from crawler.extensions.cookies import Cookies
+from crawler.extensions.cookies import Cookies, SessionsMiddleware
 from crawler.extensions.delivery import Delivery
 from crawler.extensions.feeds import Feeds, FileFeedStorage
 from crawler.extensions.intake import Intake
+from crawler.extensions.lifecycle import Lifecycle
 from crawler.extensions.notifier import Notifier
 from crawler.extensions.outcomes import Outcomes
 from crawler.extensions.pacer import Pacer, ScrapyLoop
@@ -29,22 +26,20 @@ from crawler.extensions.scheduled import ScheduledRun
 from crawler.extensions.summary import Summary
 from crawler.fleet.job_id import JobId
 from crawler.ledger.backlog import Backlog
-from crawler.ledger.failures_only import FailuresOnlyRun
-from crawler.ledger.plan import RunPlan
-from crawler.ledger.run import Run
-from crawler.middlewares.backoff import BackoffMiddleware
-from crawler.middlewares.callbacks import CallbackMiddleware
-from crawler.middlewares.conditional import ConditionalMiddleware
+from crawler.ledger.run import FailuresOnlyRun, Run
+from crawler.middlewares.credentials import CredentialsMiddleware, UnauthorizedMiddleware
 from crawler.middlewares.experiments import Experiments
+from crawler.middlewares.kept import Archive, ConditionalMiddleware
+from crawler.middlewares.pages import SelectingMiddleware, UnneededMiddleware
 from crawler.middlewares.robots import RobotsMiddleware
-from crawler.middlewares.slots import NamedSlots
-from crawler.middlewares.start import StartMiddleware
-from crawler.middlewares.throttle import ThrottleMiddleware
-from crawler.middlewares.unauthorized import UnauthorizedMiddleware
-from crawler.pipelines.failed import FailedUrlPipeline
-from crawler.pipelines.items import LastPipeline
-from crawler.pipelines.unique import UniqueRowsPipeline
+from crawler.middlewares.spider import CallbackMiddleware, StartMiddleware
+from crawler.middlewares.throttle import BackoffMiddleware, NamedSlots, ThrottleMiddleware
+from crawler.pipelines import FailedUrlPipeline, LastPipeline, UniqueRowsPipeline
+from crawler.planning import Plan
 from crawler.scheduler import LedgerScheduler
+from crawler.spiders.list_pages import ListPagesSpider
+from crawler.verdicts.judge import Judge
+from crawler.verdicts.retries import RetryPolicy
 
 # A component's class -> how to make it, given that class or a project's subclass of it.
 _Recipes = dict[type, Callable[..., Any]]
@@ -54,12 +49,17 @@ class Parts:
     """Without a plan the crawl is only paced, as for `scrapy shell`."""
 
     def __init__(
-        self, crawler: Crawler, plan: RunPlan | None, *, we_retry: bool, has_our_scheduler: bool
+        self, crawler: Crawler, plan: Plan | None, *, we_retry: bool, has_our_scheduler: bool
     ) -> None:
         self._crawler, self._has_our_scheduler = crawler, has_our_scheduler
+        self._spider = spider = (
+            crawler.spider if isinstance(crawler.spider, ListPagesSpider) else None
+        )
+        self._credentials = spider.credentials if spider else None  # Before any file is touched.
         self._lifecycle = Lifecycle(crawler)
         self._pacer = Pacer(crawler, self._gate(), self._lifecycle, we_retry=we_retry)
         self._recipes = self._pacing(we_retry) | (self._recording(plan) if plan else {})
+        self._recipes |= self._reading(spider) if spider else {}
 
     def build(self, kind: type, *args: Any, **options: Any) -> Any:
         for base in kind.__mro__:
@@ -88,26 +88,41 @@ class Parts:
             BackoffMiddleware: lambda kind: kind(
                 judge, retries, has_our_scheduler=self._has_our_scheduler
             ),
-            UnauthorizedMiddleware: lambda kind: kind(
-                pacer, lifecycle, has_our_scheduler=self._has_our_scheduler
+            ThrottleMiddleware: lambda kind: kind(
+                pacer, judge, retries, experiments, slots, bool(self._credentials)
             ),
-            ThrottleMiddleware: lambda kind: kind(pacer, judge, retries, experiments, slots),
         }
 
-    def _recording(self, plan: RunPlan) -> _Recipes:
+    def _reading(self, spider: ListPagesSpider) -> _Recipes:
+        """Each is there only if the job needs it, since each costs every request."""
+        crawler, reader, job = self._crawler, spider.reader, spider.source.job
+        recipes: _Recipes = {SelectingMiddleware: lambda kind: kind(crawler, reader)}
+        if job.downloads or job.numbered.first is not None:
+            recipes[UnneededMiddleware] = lambda kind: kind(reader)
+        if job.has_sessions:
+            recipes[SessionsMiddleware] = lambda kind: kind(crawler)
+        if credentials := self._credentials:
+            recipes[CredentialsMiddleware] = lambda kind: kind(crawler, credentials)
+            recipes[UnauthorizedMiddleware] = lambda kind: kind(
+                self._pacer, self._lifecycle, credentials, self._has_our_scheduler
+            )
+        return recipes
+
+    def _recording(self, plan: Plan) -> _Recipes:
         crawler, lifecycle, pacer = self._crawler, self._lifecycle, self._pacer
         assert crawler.spider
         keeps_ledger = crawler.settings.getbool("LEDGER_ENABLED")
-        run = (Run if keeps_ledger else FailuresOnlyRun)(plan, pacer.key_of)
+        run = (Run if keeps_ledger else FailuresOnlyRun)(*plan[:3], pacer.key_of)
         backlog = Backlog(run.ledger, crawler.spider, pacer.key_of, self._own_dupefilter())
         recorder = Recorder(crawler, lifecycle, run, backlog)
         queues = HostQueues(crawler, lifecycle, pacer, backlog) if self._has_our_scheduler else None
         intake = Intake(crawler, recorder, queues)
         delivery = Delivery(crawler, recorder)
         outcomes = Outcomes(crawler, lifecycle, recorder, intake, delivery, queues)
-        self._archive = Archive(crawler, run) if plan.keeps_pages else None
-        self._notifier = Notifier(crawler, run) if plan.notify_urls else None
-        job = JobId.parse(plan.scrapyd_job or "")
+        is_ours, urls = bool(self._spider), plan.notify_urls
+        self._archive = Archive(crawler, run, is_ours) if plan.place.keeps_pages else None
+        self._notifier = Notifier(crawler, run, urls) if urls else None
+        job = JobId.parse(plan.command.scrapyd_job or "")
         self._scheduled = ScheduledRun(crawler, run, job) if job else None
         feeds = Feeds(crawler, recorder)
         progress = Progress(crawler, pacer.gate, recorder)
@@ -120,13 +135,13 @@ class Parts:
             Feeds: lambda _: feeds,
             Progress: lambda _: progress,
             Summary: lambda _: summary,
-            Cookies: lambda kind: kind(crawler, run.ledger.notes),
+            Cookies: lambda kind: kind(crawler, run.ledger),
             LedgerScheduler: lambda kind: kind(crawler, queues, intake, outcomes),
             StartMiddleware: lambda kind: kind(crawler, lifecycle, recorder, intake, queues),
             ConditionalMiddleware: lambda kind: kind(crawler, recorder, run.previous),
             CallbackMiddleware: lambda kind: kind(outcomes),
             FailedUrlPipeline: lambda kind: kind(run),
-            UniqueRowsPipeline: lambda kind: kind(crawler, recorder, run.row_key),
+            UniqueRowsPipeline: lambda kind: kind(crawler, recorder),
             LastPipeline: lambda kind: kind(lifecycle),
             FileFeedStorage: lambda kind, uri, **options: kind(recorder, uri, **options),
         }

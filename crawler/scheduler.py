@@ -4,9 +4,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
 
-from crawler.core import signals
-from crawler.core.component import Component
+from crawler import signals
 from crawler.extensions.intake import Intake
+from crawler.extensions.lifecycle import Component
 from crawler.extensions.outcomes import Outcomes
 from crawler.extensions.queues import FEW_QUEUED, HostQueues
 

@@ -14,7 +14,7 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import cookies
 from twisted.web.client import HTTPConnectionPool
 
-from crawler.core.interrupts import guard_handlers
+from crawler.compat.launch import guard_handlers
 
 RELIED_ON = [
     (ExecutionEngine._start_scheduled_request, "self._handle_downloader_output, request"),

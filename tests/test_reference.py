@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from crawler.core.config import DEFAULTS
-from crawler.core.failures import REASONS
+from crawler.config import DEFAULTS
+from crawler.job.usage import LIST_PAGES, RETRY, names_in
 from crawler.reporting.summary import RunSummary
 from crawler.sources.tomlfile import FIELD_TABLES
-from crawler.spiders.usage import LIST_PAGES, RETRY, names_in
+from crawler.verdicts.failures import REASONS
 from tests.support.processes import ROOT
 
 SOURCE = "".join(path.read_text() for path in (ROOT / "crawler").rglob("*.py"))

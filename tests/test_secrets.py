@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from crawler.common.secrets import Secrets, is_secret
+from crawler.secrets.hiding import Secrets, is_secret
 
 SECRET_NAMES = (
     "password PASSWORD db_pass pwd ZYTE_API_KEY apikey apiKey X-Api-Key AWS_SECRET_ACCESS_KEY "

@@ -12,8 +12,8 @@ from scrapy.settings import SETTINGS_PRIORITIES
 from crawler.commands import one_line_errors, run_to_end
 from crawler.common import exit_codes
 from crawler.common.text import did_you_mean
-from crawler.core.interrupts import ignore_signal_echo
-from crawler.spiders import usage
+from crawler.compat.launch import ignore_signal_echo
+from crawler.job import usage
 
 
 class _AsWritten(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):

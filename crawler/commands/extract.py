@@ -7,8 +7,8 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from crawler.commands import exit_on_signals, one_line_errors
-from crawler.common.secrets import HIDDEN
 from crawler.common.text import printable
+from crawler.secrets.hiding import HIDDEN
 
 
 class Command(ScrapyCommand):
@@ -36,7 +36,7 @@ class Command(ScrapyCommand):
 
     @one_line_errors
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.replay.extraction import extract
+        from crawler.extract.extraction import extract
         from crawler.reporting.summary import closing_lines
 
         assert self.settings

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
-from scrapy.http import Response
 
 from crawler.commands import one_line_errors, run_to_end
 from crawler.common import exit_codes
@@ -15,6 +14,7 @@ from crawler.common.urls import url_problem, without_password
 from crawler.sources.pages import fill
 
 if TYPE_CHECKING:
+    from crawler.fetched import Fetched
     from crawler.inspection.findings import Findings
 
 
@@ -46,8 +46,8 @@ class Command(ScrapyCommand):
         if opts.list is not None and opts.list < 1:
             raise UsageError("--list counts from 1.")
         console, first_with_list = Console(), None
-        for count, (response, given_url) in enumerate(self._pages(args, opts.url)):
-            findings = inspect_page(response, given_url, opts.list)
+        for count, (fetched, given_url) in enumerate(self._pages(args, opts.url)):
+            findings = inspect_page(fetched, given_url, opts.list)
             first_with_list = first_with_list or (findings if findings.table else None)
             try:
                 if opts.json:
@@ -63,12 +63,11 @@ class Command(ScrapyCommand):
 
     def _pages(
         self, sources: list[str], saved_from: str | None
-    ) -> Iterator[tuple[Response, str | None]]:
+    ) -> Iterator[tuple["Fetched", str | None]]:
         """Yield each page in the order given, with its URL if the user wrote that."""
         from crawler.inspection.saved import saved_pages
+        from crawler.job.arguments import as_usage_error
         from crawler.sources.files import locate
-        from crawler.spiders.arguments import as_usage_error
-        from crawler.spiders.encoding import with_encoding
 
         urls = [source for source in sources if "://" in source]
         for url in filter(None, [*urls, saved_from]):
@@ -85,22 +84,22 @@ class Command(ScrapyCommand):
                     is_empty = True
                     for page in saved_pages(paths[source], saved_from, self._most_bytes()):
                         is_empty = False
-                        yield with_encoding(page, None), None
+                        yield page, None
                 if is_empty:
                     self._complain(f"{source} holds no page.")
-            elif isinstance(answer := answers.get(source, "it was not fetched."), str):
-                self._complain(f"{without_password(source)}: {answer}")
+            elif (answer := answers.get(source)) is None or answer.problem:
+                self._complain(f"{without_password(source)}: {_why_no_page(answer)}")
             else:
                 yield answer, source
 
     def _most_bytes(self) -> int:
-        from crawler.core import config
+        from crawler import config
 
         assert self.settings is not None
         self.settings.set("DOWNLOAD_MAXSIZE", config.DEFAULTS["DOWNLOAD_MAXSIZE"], "addon")
         return config.read(self.settings, "DOWNLOAD_MAXSIZE", int) or 1 << 30
 
-    def _fetch(self, urls: list[str]) -> dict[str, Response | str]:
+    def _fetch(self, urls: list[str]) -> dict[str, "Fetched"]:
         from crawler.inspection.fetching import InspectSpider
 
         assert self.crawler_process
@@ -111,7 +110,7 @@ class Command(ScrapyCommand):
         return crawler.spider.answers
 
     def _write_recipe(self, path: Path, findings: "Findings | None") -> None:
-        from crawler.spiders.arguments import as_usage_error
+        from crawler.job.arguments import as_usage_error
 
         if findings is None:
             self._complain(f"With no list, {path} was not written.")
@@ -126,3 +125,11 @@ class Command(ScrapyCommand):
     def _complain(self, text: str) -> None:
         print(printable(without_password(text), 2000), file=sys.stderr)
         self.exitcode = exit_codes.BAD_END
+
+
+def _why_no_page(fetched: "Fetched | None") -> str:
+    if fetched is None or fetched.problem is None:
+        return "it was not fetched."
+    if fetched.status or fetched.problem.reason == "robots":
+        return f"HTTP {fetched.status}." if fetched.status else "robots.txt disallows this URL."
+    return getattr(fetched.problem, "error", f"{fetched.problem.reason}.")

@@ -32,7 +32,7 @@ class Command(ScrapyCommand):
 
     @one_line_errors
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.core import config
+        from crawler import config
         from crawler.reporting import probing
 
         assert self.crawler_process

@@ -8,13 +8,13 @@ from typing import TypeVar
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
+from crawler import config
 from crawler.budget.exchange import HOST_PREFIX, UNREADABLE, load
 from crawler.budget.stores import open_store
 from crawler.budget.stores.base import StoreBusy, StoreError
 from crawler.commands import one_line_errors
 from crawler.common.text import counted, printable
 from crawler.common.urls import host_of
-from crawler.core import config
 from crawler.pacing.bucket import LEASE
 from crawler.pacing.host import HostPace
 from crawler.pacing.rates import format_duration, format_rate

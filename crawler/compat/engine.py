@@ -27,10 +27,11 @@ class Observer(Protocol):
         """The last item has left the pipelines."""
 
 
-def observe(engine: ExecutionEngine, observer: Observer) -> None:
+def observe(engine: ExecutionEngine, observer: Observer) -> Callable[[Result, Request], object]:
     """No signal links a redirect to its request, or says that a response is done with.
 
     A spider middleware would not do: the output of an errback passes none.
+    Returns the way to hand the spider a result that does not come from the downloader just now.
     """
     patched: Any = engine
     handle_download = patched._handle_downloader_output
@@ -41,8 +42,9 @@ def observe(engine: ExecutionEngine, observer: Observer) -> None:
             return observer.continued(request, result)
         if isinstance(result, Response) and result.request not in (None, request):
             result = result.replace()  # A middleware may answer several requests with one object.
-        if not observer.downloaded(request, result):
-            return None
+        return to_spider(result, request) if observer.downloaded(request, result) else None
+
+    def to_spider(result: Result, request: Request) -> Any:
         return handle_download(result, request).addCallback(lambda _: observer.processed(result))
 
     async def on_output(output: Any, request: Request, result: Result) -> None:
@@ -50,6 +52,7 @@ def observe(engine: ExecutionEngine, observer: Observer) -> None:
 
     patched._handle_downloader_output = on_download
     patched.scraper.handle_spider_output_async = on_output
+    return to_spider
 
 
 def before_close(engine: ExecutionEngine, callback: Callable[[], object]) -> None:

@@ -1,4 +1,4 @@
-"""Keeps the cookies in the ledger, so that a resume or a retry is still logged in."""
+"""The cookie jars: kept in the ledger, so that a resume or a retry is still logged in."""
 
 from http.cookiejar import Cookie
 from typing import Any
@@ -8,15 +8,19 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.http import Response
 
-from crawler.core.component import Component
-from crawler.core.signals import committing
-from crawler.ledger import values
-from crawler.ledger.notes import Notes
+from crawler.extensions.lifecycle import Component
+from crawler.ledger import codec
+from crawler.ledger.records import Note, Record, Storage
+from crawler.signals import committing
+
+
+class _Jars(Record):
+    cookies = Note[list[Any]]([])
 
 
 class Cookies(Component):
-    def __init__(self, crawler: Crawler, notes: Notes) -> None:
-        self._crawler, self._notes = crawler, notes
+    def __init__(self, crawler: Crawler, storage: Storage) -> None:
+        self._crawler, self._record = crawler, _Jars(storage)
         self._jars: Any = {}
         self._have_changed = False
         crawler.signals.connect(self._restore, signals.spider_opened)
@@ -27,8 +31,8 @@ class Cookies(Component):
     def _restore(self) -> None:
         if middleware := self._crawler.get_downloader_middleware(CookiesMiddleware):
             self._jars = middleware.jars
-            for jar, fields in self._notes.cookies:
-                self._jars[values.unpack(jar)].set_cookie(Cookie(**fields, rest={}))
+            for jar, fields in self._record.cookies:
+                self._jars[codec.unpack(jar)].set_cookie(Cookie(**fields, rest={}))
 
     def _downloaded(self, request: Request, response: Response) -> None:
         """A jar changes between the two signals, and a redirect sends only the first."""
@@ -38,8 +42,8 @@ class Cookies(Component):
     def _save(self) -> None:
         if self._have_changed:
             self._have_changed = False
-            self._notes.cookies = [
-                [values.pack(key), {k: v for k, v in vars(cookie).items() if k != "_rest"}]
+            self._record.cookies = [
+                [codec.pack(key), {k: v for k, v in vars(cookie).items() if k != "_rest"}]
                 for key, jar in self._jars.items()
                 if _is_storable(key)
                 for cookie in jar
@@ -48,7 +52,25 @@ class Cookies(Component):
 
 def _is_storable(key: object) -> bool:
     try:
-        values.pack(key)
-    except values.Unstorable:
+        codec.pack(key)
+    except codec.Unstorable:
         return False
     return True
+
+
+MOST_JARS = 1000  # Far more than run side by side.
+
+
+class SessionsMiddleware(Component):
+    """Forgets the cookies of searches that are long over."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    def process_request(self, request: Request) -> None:
+        if cookies := self._crawler.get_downloader_middleware(CookiesMiddleware):
+            jars, name = cookies.jars, request.meta.get("cookiejar")
+            if name in jars:
+                jars[name] = jars.pop(name)  # The first is the one unused for longest.
+            if len(jars) > MOST_JARS:
+                del jars[next(iter(jars))]

@@ -1,10 +1,12 @@
 """Items on their way through the pipelines: each is recorded once, whatever becomes of its page."""
 
+import logging
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydispatch import dispatcher
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
@@ -12,12 +14,12 @@ from twisted.python.failure import Failure
 
 from crawler.common.text import json_line
 from crawler.compat.engine import Result
-from crawler.core import failures
-from crawler.core.signals import committing
 from crawler.extensions.recorder import Recorder
 from crawler.items import FailedUrl, Outcome, Rows, item_line
 from crawler.ledger.database import Entry
 from crawler.ledger.delivered import Delivered
+from crawler.signals import committing
+from crawler.verdicts import failures
 
 # The item as the spider yielded it. A pipeline may return another in its place.
 yielded_item: ContextVar[Any] = ContextVar("yielded_item")
@@ -112,3 +114,22 @@ class Delivery:
     def _save(self) -> None:
         while self._unsaved:
             self._unsaved.pop().save()
+
+
+_OURS_OR_STOCK = ("crawler.", "scrapy.spidermiddlewares.")
+_COUNTERS = ("crawler.extensions.delivery", "scrapy.extensions.corestats")
+
+
+def is_anyone_watching_items(crawler: Crawler) -> bool:
+    """An item's way through the middlewares, pipelines and signals costs more than extracting it.
+
+    So `list_pages` hands over a page's rows in one piece, unless the user's parts would see them.
+    """
+    scraper = crawler.engine.scraper
+    components = [*scraper.spidermw.middlewares, *getattr(scraper.itemproc, "middlewares", [None])]
+    receivers = dispatcher.liveReceivers(dispatcher.getAllReceivers(crawler, signals.item_scraped))
+    return (
+        not all(type(part).__module__.startswith(_OURS_OR_STOCK) for part in components)
+        or not all(getattr(receiver, "__module__", "") in _COUNTERS for receiver in receivers)
+        or logging.getLevelName(crawler.settings["LOG_LEVEL"]) in (logging.DEBUG, "DEBUG")
+    )

@@ -13,9 +13,9 @@ from scrapy.crawler import Crawler
 from scrapy.extensions import feedexport
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 
-from crawler.core.component import Component
+from crawler.extensions.lifecycle import Component
 from crawler.extensions.recorder import Recorder
-from crawler.ledger.held_file import HeldFile
+from crawler.ledger.journal import HeldFile
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from crawler.core import meta, signals
+from crawler import meta, signals
 from crawler.extensions.queues import HostQueues
 from crawler.extensions.recorder import Recorder
 from crawler.items import FailedUrl, SkippedUrl

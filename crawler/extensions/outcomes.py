@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from scrapy import Request, signals
@@ -9,26 +10,33 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response, TextResponse
 from scrapy.utils.asyncgen import as_async_generator
+from scrapy.utils.asyncio import call_later
 from twisted.python.failure import Failure
 
+from crawler import meta
 from crawler.compat import engine
 from crawler.compat.engine import Result
-from crawler.core import failures, meta
-from crawler.core.component import Component
-from crawler.core.failures import Stopped
-from crawler.core.lifecycle import Lifecycle
-from crawler.core.signals import page_processed, request_settled
 from crawler.extensions.delivery import Delivery
+from crawler.extensions.holding import Holding, NotYet
 from crawler.extensions.intake import Intake
+from crawler.extensions.lifecycle import Component, Lifecycle
 from crawler.extensions.queues import HostQueues
 from crawler.extensions.recorder import Recorder
-from crawler.items import FailedUrl, FetchedUrl, Outcome, Rows, SkippedUrl
+from crawler.items import FailedUrl, FetchedUrl, Outcome, PageError, Rows, SkippedUrl
 from crawler.ledger.database import Entry
-from crawler.ledger.notes import Topic
+from crawler.ledger.records import Record, Topic
+from crawler.signals import page_processed, request_settled
+from crawler.tasks import task_of
+from crawler.verdicts import failures
+from crawler.verdicts.failures import Stopped
 
 # Rather than list more pages than this as failed and unsent, a run stops unfinished.
 MOST_UNSENT = 10_000
 MOST_RETURNS = 5
+
+
+class _Closings(Record):
+    has_closed = Topic[bool]("closed")  # By request id: its callback has closed the spider.
 
 
 @dataclass(slots=True, eq=False)
@@ -61,7 +69,7 @@ class Outcomes(Component):
     ) -> None:
         self._crawler, self._lifecycle, self._recorder = crawler, lifecycle, recorder
         self._intake, self._delivery, self._queues = intake, delivery, queues
-        self._backlog = recorder.backlog
+        self._backlog, self._holding = recorder.backlog, Holding(crawler, recorder)
         self._downloading: dict[Request, _Visit] = {}
         self._scraping: dict[int, _Visit] = {}  # By the identity of the result.
         self._in_use: set[Request] = set()
@@ -70,7 +78,7 @@ class Outcomes(Component):
         crawler.signals.connect(self._spider_error, signals.spider_error)
 
     def _opened(self) -> None:
-        engine.observe(self._crawler.engine, self)
+        self._to_spider = engine.observe(self._crawler.engine, self)
 
     # In the downloader.
 
@@ -98,7 +106,7 @@ class Outcomes(Component):
             attempts = failures.attempts_of(request)
             self._conclude(visit, FailedUrl("redirect_loop", error, attempts=attempts))
         elif successor.url != request.url and self._backlog.belongs_to_another(entry, successor):
-            self._conclude(visit, _duplicate(request))
+            self._lead_to_known_page(visit, successor)
         elif not self._intake.schedule_hop(entry, successor):
             self._conclude(visit, SkippedUrl("offsite"))
 
@@ -120,9 +128,24 @@ class Outcomes(Component):
             request.meta.pop(meta.SENT, None)  # A callback may copy its meta into an item.
             visit.is_redirected = "redirect_urls" in request.meta and error is None
             visit.outcome = failures.download_outcome(request, error) if error else None
-            self._scraping[id(result)] = visit
-            self._delivery.open(result, visit.entry)
+            self._begin_scraping(visit, result)
         return True
+
+    def _lead_to_known_page(self, visit: _Visit, hop: Request) -> None:
+        """For one of our lists that may be the end, so its errback hears of it."""
+        visit.outcome = SkippedUrl("duplicate")
+        if task_of(hop):
+            self._scrape(visit, Failure(failures.Skip("duplicate")), hop)  # type: ignore[no-untyped-call]
+        else:
+            self._conclude(visit, visit.outcome)
+
+    def _scrape(self, visit: _Visit, result: Result, request: Request) -> None:
+        self._begin_scraping(visit, result)
+        self._to_spider(result, request)
+
+    def _begin_scraping(self, visit: _Visit, result: Result) -> None:
+        self._scraping[id(result)] = visit
+        self._delivery.open(result, visit.entry)
 
     def _leave_downloader(self, request: Request) -> _Visit | None:
         if (visit := self._downloading.pop(request, None)) and self._queues:
@@ -130,27 +153,38 @@ class Outcomes(Component):
         return visit
 
     def _is_too_much_left(self) -> bool:
-        plan = self._recorder.run.plan
-        if plan.is_retry or plan.many_hosts:
+        work = self._recorder.run.work
+        if work.is_retry or work.extent.has_many_hosts:
             return False
         done = self._backlog.counts.total() - self._backlog.pending
-        return plan.open_ended or (plan.expected or 0) - done > MOST_UNSENT
+        return work.extent.is_open_ended or (work.extent.requests or 0) - done > MOST_UNSENT
 
     # In the spider.
 
     def reached_callback(self, response: Response) -> None:
+        """Raises Skip for a page of ours that another redirect has come to first."""
         if visit := self._scraping.get(id(response)):
+            is_ours = visit.is_redirected and task_of(visit.request) and self._queues
+            if is_ours and self._backlog.belongs_to_another(visit.entry, visit.request):
+                visit.outcome = SkippedUrl("duplicate")
+                raise failures.Skip("duplicate")
             visit.has_reached_callback = True
 
     def raised(self, result: Result | None, error: BaseException) -> None:
         """Take note of an exception in a callback, an errback or a spider middleware."""
         if (visit := self._scraping.get(id(result))) is None or visit.is_interrupted:
             return
-        if isinstance(error, failures.Skip):
+        if isinstance(error, NotYet):
+            assert result
+            visit.is_interrupted = True
+            size = len(result.body) if isinstance(result, Response) else 0
+            release = partial(self._release, visit, result)
+            self._holding.hold(str(error), visit.entry.seq, visit.request, size, release)
+        elif isinstance(error, failures.Skip):
             visit.outcome = SkippedUrl(error.reason)
         elif isinstance(error, Stopped):
             visit.is_interrupted = True
-        elif isinstance(error, failures.PageError):
+        elif isinstance(error, PageError):
             visit.outcome = failures.code_failure(error.reason, "The callback", error)
         elif visit.outcome:
             return
@@ -199,15 +233,22 @@ class Outcomes(Component):
             self._send(page_processed, visit, response=result)
         self._conclude(visit, visit.outcome)
 
+    def _release(self, visit: _Visit, result: Result) -> None:
+        """Hand the spider a page that was held, once its first call is over."""
+        if id(result) in self._scraping:
+            call_later(0, self._release, visit, result)
+        elif not self._lifecycle.is_closing:
+            visit.is_interrupted = False
+            self._scrape(visit, result, visit.request)
+
     def _spider_error(self, failure: Failure, response: Result | None) -> None:
         if failure.value:
             self.raised(response, failure.value)
 
     def _is_first_closing(self, entry: Entry) -> bool:
         """A page that closes the spider again is a failure, or the run could never end."""
-        notes = self._recorder.ledger.notes
-        is_first = not notes.get(Topic.CLOSED_SPIDER, entry.id)
-        notes.set(Topic.CLOSED_SPIDER, entry.id, True)
+        has_closed = _Closings(self._recorder.ledger).has_closed
+        is_first, has_closed[entry.id] = not has_closed[entry.id], True
         return is_first and self._queues is not None
 
     def _follow(self, visit: _Visit, child: Request, result: Result) -> None:
@@ -227,7 +268,7 @@ class Outcomes(Component):
         """Of the redirects that land on one page, the first to make something of it has it."""
         if visit.is_redirected and visit.has_reached_callback and self._queues:
             if self._backlog.belongs_to_another(visit.entry, visit.request):
-                visit.outcome = _duplicate(visit.request)
+                visit.outcome = SkippedUrl("duplicate")
                 return False
             visit.is_redirected = False
             if not visit.request.dont_filter:
@@ -238,7 +279,7 @@ class Outcomes(Component):
         if not visit.has_reached_callback:
             return failures.rejection(response)
         if not self._has_its_page(visit):
-            return _duplicate(visit.request)
+            return SkippedUrl("duplicate")
         latency = visit.request.meta.get("download_latency")
         return FetchedUrl(
             response.url,
@@ -277,7 +318,3 @@ def _is_going_round(request: Request) -> bool:
     """Count a middleware's `return request`. On stock Scrapy, the duplicate filter ends those."""
     request.meta[meta.RETURNS] = returns = request.meta.get(meta.RETURNS, 0) + 1
     return bool(returns >= MOST_RETURNS)
-
-
-def _duplicate(request: Request) -> SkippedUrl:
-    return SkippedUrl(request.meta.get(meta.DUPLICATE_MEANS, "duplicate"))

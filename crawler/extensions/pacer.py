@@ -15,19 +15,18 @@ from scrapy.utils.asyncio import CallLaterResult, call_later, run_in_thread
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
+from crawler import meta
+from crawler import signals as our_signals
 from crawler.budget.gate import Gate
 from crawler.budget.hosts import HostState, Permit
 from crawler.common.urls import host_of
 from crawler.compat import downloader, engine
-from crawler.core import meta
-from crawler.core import signals as our_signals
-from crawler.core.component import Component
-from crawler.core.failures import Stopped, Unsent
-from crawler.core.lifecycle import Lifecycle
 from crawler.errors import HostUnavailable, StoreUnavailable
+from crawler.extensions.lifecycle import Component, Lifecycle
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.host import Why
 from crawler.pacing.rates import format_rate
+from crawler.verdicts.failures import Stopped, Unsent
 
 logger = logging.getLogger(__name__)
 

@@ -10,18 +10,16 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
+from crawler import signals as our_signals
 from crawler.budget.gate import Gate
 from crawler.budget.hosts import PAUSES, Permit
-from crawler.core import signals as our_signals
-from crawler.core.component import Component
+from crawler.extensions.lifecycle import Component
 from crawler.extensions.recorder import Recorder
 from crawler.ledger.database import State
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.host import Why
 from crawler.pacing.rates import format_rate
-from crawler.reporting.status import Status
-from crawler.reporting.survey import NOTHING, Survey
-from crawler.reporting.timeline import Timeline, rate_within
+from crawler.reporting.progress import NOTHING, Status, Survey, Timeline, rate_within
 
 if TYPE_CHECKING:
     from crawler.reporting.display import Display
@@ -95,10 +93,10 @@ class Progress(Component):
 
     def _status(self, now: float, allowed: float) -> Status:
         recorder, counts = self._recorder, self._recorder.backlog.counts
-        plan, remaining = recorder.run.plan, recorder.backlog.pending
-        if plan.expected and not recorder.has_read_start:
-            remaining = max(remaining, plan.expected - counts.total() + remaining)
-        known = (recorder.has_read_start or bool(plan.expected)) and not plan.open_ended
+        extent, remaining = recorder.run.work.extent, recorder.backlog.pending
+        if extent.requests and not recorder.has_read_start:
+            remaining = max(remaining, extent.requests - counts.total() + remaining)
+        known = (recorder.has_read_start or bool(extent.requests)) and not extent.is_open_ended
         done = counts[State.OK], counts[State.FAILED], counts[State.SKIPPED]
         sent, settled = self.timeline.requests + self._gate.in_flight, sum(done)
         self._history.append((now, sent, settled))

@@ -9,10 +9,10 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import call_later
 
+from crawler import signals
 from crawler.budget.alarm import Alarm
 from crawler.budget.hosts import HostState
-from crawler.core import signals
-from crawler.core.lifecycle import Lifecycle
+from crawler.extensions.lifecycle import Lifecycle
 from crawler.extensions.pacer import Pacer
 from crawler.ledger.backlog import Backlog
 from crawler.ledger.database import Entry, State

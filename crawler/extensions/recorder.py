@@ -5,7 +5,7 @@ import logging
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from itemadapter import ItemAdapter
@@ -15,15 +15,16 @@ from scrapy.utils.asyncio import create_looping_call
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
+from crawler import signals
 from crawler.common.text import iso_time, json_line, printable
-from crawler.core import signals
-from crawler.core.lifecycle import Lifecycle
+from crawler.extensions.lifecycle import Lifecycle
 from crawler.items import FailedUrl, FetchedUrl, Outcome, SkippedUrl, item_line
-from crawler.ledger import folder, values
+from crawler.ledger import codec, folder
 from crawler.ledger.backlog import Backlog
 from crawler.ledger.database import Entry, State
-from crawler.ledger.notes import Tallies, Topic
+from crawler.ledger.records import Record, Topic
 from crawler.ledger.run import WRITE_ERRORS, Run
+from crawler.tasks import LeftOut
 
 logger = logging.getLogger(__name__)
 
@@ -31,12 +32,30 @@ COMMIT_EVERY = 0.25
 FAILURES_LOGGED = 50
 
 
+@dataclass
+class Tallies:
+    """Counts that are committed with the outcomes, and so survive a resume."""
+
+    items: int = 0
+    duplicates: int = 0
+    start_items: int = 0
+    position: int = 0  # How far `list_pages` has read its source.
+    repeated_rows: int = 0  # Left out, because of their key.
+    unchanged: int = 0  # Pages that were answered with 304.
+    bytes_saved: int = 0
+    items_in_closed_feeds: int = 0
+
+
+class ItemTypes(Record):
+    items = Topic[Any]("item")  # Place in items.jsonl -> the item with its types.
+
+
 class Recorder:
     def __init__(self, crawler: Crawler, lifecycle: Lifecycle, run: Run, backlog: Backlog) -> None:
         self._crawler, self._lifecycle = crawler, lifecycle
         self.run, self.ledger, self.backlog = run, run.ledger, backlog
-        self.tallies = Tallies(**self.ledger.notes.tallies)
-        if not self.tallies.position and not run.plan.is_retry:
+        self.tallies = Tallies(**self.ledger.run.tallies)
+        if not self.tallies.position and not run.work.is_retry:
             self.tallies.duplicates = 0  # The start requests are about to be read again.
         self.keeps_item_types = False  # For feeds that are written anew by each attempt.
         self.has_read_start = self.has_start_crashed = False
@@ -46,10 +65,10 @@ class Recorder:
         self._commits = create_looping_call(self.commit)
         self._commits.start(COMMIT_EVERY, now=False)
         doing = "Resuming the run in" if run.resumed else "Output folder:"
-        logger.info("%s %s", doing, run.plan.folder.resolve())
+        logger.info("%s %s", doing, run.place.folder.resolve())
 
     def record(self, entry: Entry, outcome: Outcome) -> None:
-        hide = self.run.plan.secrets.hide
+        hide = self.run.command.secrets.hide
         if isinstance(outcome, FailedUrl):
             self._record_failure(entry, outcome)
             self.backlog.settle(entry, State.FAILED, outcome.reason)
@@ -71,24 +90,20 @@ class Recorder:
             self.run.append(folder.SKIPPED, json_line(line))
             self.backlog.settle(entry, State.SKIPPED, outcome.reason)
 
-    def reject(self, text: str, error: str) -> None:
-        """Record an input that is not a URL."""
-        if entry := self.backlog.add_unsendable(text):
-            self.record(entry, FailedUrl("invalid_url", error, request={"method": "GET"}))
+    def leave_out(self, link: LeftOut) -> None:
+        if (entry := self.backlog.add_unsendable(link.url)) is None:
+            self.tallies.duplicates += bool(link.error)
+        elif link.error:
+            self.record(entry, FailedUrl("invalid_url", link.error, request={"method": "GET"}))
         else:
-            self.tallies.duplicates += 1
-
-    def skip(self, url: str, reason: str) -> None:
-        """Record a link that is left alone."""
-        if entry := self.backlog.add_unsendable(url):
-            self.record(entry, SkippedUrl(reason))
+            self.record(entry, SkippedUrl("offsite"))
 
     def add_item(self, item: Any) -> None:
         if journal := self.run.journals.get(folder.ITEMS):
             line = item_line(item)
-            if self.keeps_item_types and not values.is_plain(item):
+            if self.keeps_item_types and not codec.is_plain(item):
                 key = _item_key(journal.size, line)
-                self.ledger.notes.set(Topic.ITEM_TYPES, key, _with_types(item, line))
+                ItemTypes(self.ledger).items[key] = _with_types(item, line)
             journal.append(line)
         self.tallies.items += 1
 
@@ -99,13 +114,13 @@ class Recorder:
     def earlier_items(self) -> Iterator[Any]:
         """Yield the items of earlier attempts, with their types if those were kept."""
         offset = 0
-        with (self.run.plan.folder / folder.ITEMS).open("rb") as file:
+        with (self.run.place.folder / folder.ITEMS).open("rb") as file:
             for line in file:
-                packed = self.ledger.notes.get(Topic.ITEM_TYPES, _item_key(offset, line))
+                packed = ItemTypes(self.ledger).items[_item_key(offset, line)]
                 offset += len(line)
                 item = None
                 with suppress(ValueError):  # Its class may have changed since.
-                    item = values.unpack(packed)
+                    item = codec.unpack(packed)
                 if line.strip():
                     yield json.loads(line) if item is None else item
 
@@ -116,7 +131,7 @@ class Recorder:
             self._crawler.signals.send_catch_log(signals.committing, dont_log=WRITE_ERRORS)
             self.backlog.objects.save()
             if self.tallies != self._committed_tallies:
-                self.ledger.notes.tallies = asdict(self.tallies)
+                self.ledger.run.tallies = asdict(self.tallies)
             if self.ledger.changed or self.ledger.error:
                 self.run.commit()
             self._committed_tallies = replace(self.tallies)
@@ -159,7 +174,7 @@ class Recorder:
         if failure.attempts or failure.reason == "invalid_url":
             self._failures_logged += 1
             level = logging.WARNING if self._failures_logged <= FAILURES_LOGGED else logging.DEBUG
-            hide = self.run.plan.secrets.hide_all
+            hide = self.run.command.secrets.hide_all
             url = printable(hide(entry.url), 200)
             logger.log(level, "Failed (%s): %s %s", failure.reason, url, hide(failure.error))
             if self._failures_logged == FAILURES_LOGGED:
@@ -174,6 +189,6 @@ def _with_types(item: Any, line: bytes) -> Any:
     """A field that cannot be stored as it is keeps the form that it has in the line."""
     fields = json.loads(line)
     for name, value in ItemAdapter(item).items():
-        with suppress(values.Unstorable):
-            fields[name] = values.pack(value)
-    return fields if type(item) is dict else values.tagged_item(type(item), fields)
+        with suppress(codec.Unstorable):
+            fields[name] = codec.pack(value)
+    return fields if type(item) is dict else codec.tagged_item(type(item), fields)

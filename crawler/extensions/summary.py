@@ -5,29 +5,31 @@ import logging
 import shlex
 from collections import Counter, defaultdict
 from dataclasses import asdict
+from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from crawler import config
 from crawler.budget.gate import Gate
+from crawler.changes.columns import Table
+from crawler.changes.compare import Changes, review_changes, review_columns
+from crawler.changes.key import Comparison
 from crawler.common import exit_codes
 from crawler.common.job_totals import log_totals
 from crawler.common.text import iso_time, printable
-from crawler.core import config
-from crawler.core.component import Component
-from crawler.core.signals import run_summarised, warning_raised
 from crawler.extensions.feeds import Feeds
+from crawler.extensions.lifecycle import Component
 from crawler.extensions.progress import Progress
 from crawler.extensions.recorder import Recorder
 from crawler.ledger import folder
 from crawler.ledger.database import State
-from crawler.ledger.notes import Topic
+from crawler.ledger.records import Note, Record
 from crawler.ledger.run import WRITE_ERRORS
-from crawler.reporting.advice import suspect_selectors
-from crawler.reporting.changes import Changes
-from crawler.reporting.columns import Table
+from crawler.ledger.warc import KeptRecord
+from crawler.listing.choice import ChoiceRecord
+from crawler.listing.ending import ListRecord
 from crawler.reporting.report import render_report
-from crawler.reporting.review import review_changes, review_columns
 from crawler.reporting.summary import (
     Counts,
     KeptPages,
@@ -36,12 +38,17 @@ from crawler.reporting.summary import (
     RunSummary,
     closing_lines,
 )
+from crawler.signals import run_summarised, warning_raised
 
 logger = logging.getLogger(__name__)
 
 MOST_LISTED = 50
 TOTALS = ("ok", "failed", "skipped", "pending", "items", "duplicates", "exit_code")
 _NAMES = {State.OK: "ok", State.FAILED: "failed", State.SKIPPED: "skipped"}
+
+
+class Warnings(Record):
+    warnings = Note[list[str]]([])
 
 
 class Summary(Component):
@@ -59,17 +66,19 @@ class Summary(Component):
     ) -> None:
         self._crawler, self._gate, self._recorder = crawler, gate, recorder
         self._progress, self._feeds, self._is_ours = progress, feeds, is_ours
-        self._run, self._plan = recorder.run, recorder.run.plan
+        self._run = run = recorder.run
+        self._command, self._folder = run.command, run.place.folder
+        self._choice, self._warnings = ChoiceRecord(run.ledger), Warnings(run.ledger)
         # It stays so if a second Ctrl-C leaves no time for a summary.
         crawler.stats.set_value("run/exit_code", exit_codes.UNFINISHED)
         crawler.signals.connect(self._closed, signals.spider_closed)
         crawler.signals.connect(self._warn, warning_raised)
 
     def _warn(self, text: str) -> None:
-        notes, text = self._run.ledger.notes, printable(self._plan.secrets.hide_all(text), 1000)
+        text = printable(self._command.secrets.hide_all(text), 1000)
         logger.warning("%s", text)
-        if text not in (known := notes.warnings) and len(known) < MOST_LISTED:
-            notes.warnings = [*known, text]
+        if text not in (known := self._warnings.warnings) and len(known) < MOST_LISTED:
+            self._warnings.warnings = [*known, text]
 
     async def _closed(self, reason: str) -> None:
         self._progress.stop()
@@ -88,26 +97,30 @@ class Summary(Component):
 
     def _next_command(self, is_finished: bool) -> list[str]:
         if not is_finished:
-            return self._plan.command if self._is_ours else []
-        failed = self._plan.folder / folder.FAILED
+            return [*self._command.words] if self._is_ours else []
+        failed = self._folder / folder.FAILED
         has_lines = failed.exists() and failed.stat().st_size > 0
         has_failures = has_lines if self._run.keeps_ledger else self._count(State.FAILED)
-        return self._plan.retry_command() if has_failures else []
+        return self._command.to_retry(self._run.work, self._run.place) if has_failures else []
 
     def _mending_command(self) -> list[str]:
-        ledger = self._run.ledger
-        if not (self._plan.keeps_pages and ledger.notes.arguments == self._plan.arguments):
+        """Name `extract` if the run failed on its selectors, where `retry` would not serve."""
+        run, given = self._run, self._run.work.arguments
+        if not (run.place.keeps_pages and KeptRecord(run.ledger).arguments == given):
             return []
-        unreadable = sum(count for *_, why, count in ledger.breakdown() if why == "parse_error")
-        items, ok = self._recorder.tallies.items, self._count(State.OK)
-        names = suspect_selectors(self._plan, items=items, ok=ok, unreadable=unreadable)
-        return self._plan.extract_command(names) if names else []
+        names = ListRecord(run.ledger).unmatched
+        unreadable = sum(count for *_, why, count in run.ledger.breakdown() if why == "parse_error")
+        # A few odd pages among good ones are more likely the site's fault.
+        if unreadable and not (self._recorder.tallies.items and unreadable < self._count(State.OK)):
+            names = [*(name for name in given if _can_fail_page(name, given)), *names]
+        values = self._choice.chosen | given
+        return self._command.to_extract({n: values[n] for n in names}, run.place) if names else []
 
     def _count(self, state: State) -> int:
         return self._recorder.backlog.counts[state]
 
     def _summarise(self, reason: str, is_finished: bool, command: list[str]) -> RunSummary:
-        ledger, timeline, hide = self._run.ledger, self._progress.timeline, self._plan.secrets
+        ledger, timeline, hide = self._run.ledger, self._progress.timeline, self._command.secrets
         hosts: dict[str, Counter[str]] = defaultdict(Counter)
         reasons: dict[State, Counter[str]] = defaultdict(Counter)
         for host, state, why, count in ledger.breakdown():
@@ -121,23 +134,23 @@ class Summary(Component):
         if table.emptied:
             names = ", ".join(table.emptied)
             verdict += f"{', and' if exit_code else ', but'} a column is now empty ({names})"
-        elif is_finished and ledger.notes.has_lost_paging:
+        elif is_finished and Comparison(ledger).has_lost_paging:
             verdict += f"{', and' if exit_code else ', but'} the list now ends after one page"
         return RunSummary(
-            spider=ledger.notes.spider or self._plan.spider,
-            practice=ledger.notes.practice,
+            spider=ledger.run.spider or self._run.work.spider,
+            practice=ledger.run.practice,
             **asdict(totals),
             items=self._recorder.tallies.items,
-            column_types=ledger.notes.column_types,
-            chosen=ledger.notes.chosen,
+            column_types=ledger.run.column_types,
+            chosen=self._choice.chosen,
             duplicates=self._recorder.tallies.duplicates,
             finish_reason="write_error" if reason == "finished" and not is_finished else reason,
             exit_code=exit_code,
             verdict=verdict,
-            next_command=self._plan.shown(command) or None,
+            next_command=self._command.shown(command) or None,
             failed_by_reason=dict(reasons[State.FAILED].most_common()),
             skipped_by_reason=dict(reasons[State.SKIPPED].most_common()),
-            started_at=ledger.notes.started_at,
+            started_at=ledger.run.started_at,
             finished_at=iso_time(),
             seconds=round(self._gate.clock() - self._progress.began, 3),
             requests=timeline.requests,
@@ -154,7 +167,7 @@ class Summary(Component):
             changes=changes,
             kept_pages=self._kept_pages(),
             list_ends=self._list_ends(),
-            warnings=ledger.notes.warnings,
+            warnings=self._warnings.warnings,
             latency=Latency(timeline.latency_at(0.5), timeline.latency_at(0.95)),
             hosts={host: Counts(**counts) for host, counts in hosts.items()},
         )
@@ -162,19 +175,19 @@ class Summary(Component):
     def _review(self, is_finished: bool) -> tuple[Table, Changes | None]:
         if not self._run.keeps_ledger:
             return Table(), None
-        place, previous = self._plan.folder, self._run.previous if is_finished else None
+        place, previous = self._folder, self._run.previous if is_finished else None
         is_fixed = any(
-            name.startswith("field.") for name in self._plan.arguments | self._plan.chosen
+            name.startswith("field.") for name in self._run.work.arguments | self._choice.chosen
         )
-        notes, changes = self._run.ledger.notes, None
-        table = review_columns(place, notes.source, previous, has_fixed_columns=is_fixed)
-        table.sample = self._plan.secrets.hide_in(table.sample)
+        ledger, changes = self._run.ledger, None
+        table = review_columns(place, ledger.run.source, previous, has_fixed_columns=is_fixed)
+        table.sample = self._command.secrets.hide_in(table.sample)
         try:
             if is_finished:
                 failed = self._count(State.FAILED)
-                changes = review_changes(place, notes, previous, table, failed)
+                changes = review_changes(place, ledger, previous, table, failed)
                 if changes and changes.without_key == self._recorder.tallies.items > 0:
-                    fields = ", ".join(self._run.row_key.fields)
+                    fields = ", ".join(Comparison(ledger).key.fields)
                     self._warn(f"key: no row has a value for {fields}, so none can be compared.")
                 self._run.commit()
         except WRITE_ERRORS as error:
@@ -190,8 +203,8 @@ class Summary(Component):
     def _list_ends(self) -> ListEnds:
         causes: Counter[str] = Counter()
         lists: list[dict[str, str | int]] = []
-        hide = self._plan.secrets.hide_all
-        for name, progress in self._run.ledger.notes.all(Topic.LIST):
+        hide = self._command.secrets.hide_all
+        for name, progress in ListRecord(self._run.ledger).lists:
             if why := progress["end"]:
                 causes[why] += 1
                 if len(lists) < MOST_LISTED:
@@ -211,12 +224,12 @@ class Summary(Component):
             return exit_codes.BAD_END, "Finished with more failures than MAX_FAILED"
         if cause := next((reason for reason in closed if reason in ("throttled", "blocked")), None):
             return exit_codes.BAD_END, f"Finished, but a host {cause} us"
-        if totals.failed and not totals.ok and not self._plan.is_retry:
+        if totals.failed and not totals.ok and not self._run.work.is_retry:
             return exit_codes.BAD_END, "Finished without a single success"
         return exit_codes.DONE, "Finished"
 
     def _publish(self, summary: RunSummary, command: list[str]) -> None:
-        stats, plan = self._crawler.stats, self._plan
+        stats = self._crawler.stats
         for name in (*TOTALS, "requests", "refusals", "limited_by"):
             stats.set_value(f"run/{name}", getattr(summary, name))
         for reason, count in summary.failed_by_reason.items():
@@ -224,14 +237,14 @@ class Summary(Component):
         for reason, count in summary.skipped_by_reason.items():
             stats.set_value(f"run/skipped/{reason}", count)
         level = logging.INFO if summary.verdict == "Finished" else logging.WARNING
-        place = plan.folder if self._run.keeps_ledger else None
-        hides_secret = plan.shown(command) != shlex.join(command)
+        place = self._folder if self._run.keeps_ledger else None
+        hides_secret = self._command.shown(command) != shlex.join(command)
         for line in closing_lines(summary, place, hides_secret=hides_secret):
             logger.log(level, "%s", printable(line, 100_000))
-        if plan.scrapyd_job:
+        if self._command.scrapyd_job:
             totals = {name: getattr(summary, name) for name in TOTALS}
             log_level = self._crawler.settings["LOG_LEVEL"]
-            log_totals(log_level, **totals, folder=str(plan.folder.resolve()))
+            log_totals(log_level, **totals, folder=str(self._folder.resolve()))
 
     def _write(self, summary: RunSummary) -> None:
         contents = {
@@ -240,7 +253,14 @@ class Summary(Component):
         }
         for name, text in contents.items():
             try:
-                with folder.replacing(self._plan.folder / name) as file:
+                with folder.replacing(self._folder / name) as file:
                     file.write(text.encode(errors="backslashreplace"))
             except WRITE_ERRORS as error:
                 logger.error("Cannot write %s: %s.", name, error)
+
+
+def _can_fail_page(name: str, arguments: dict[str, Any]) -> bool:
+    """Without `items`, the fields make the row. With it, only a required one can fail a page."""
+    makes_row = name.startswith(("field.", "follow")) and "items" not in arguments
+    is_required = isinstance(spec := arguments[name], dict) and spec.get("required")
+    return bool(name in ("lists", "items") or makes_row or is_required)

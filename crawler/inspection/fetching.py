@@ -1,49 +1,40 @@
 """Fetches pages as `list_pages` would: past robots.txt, the throttle and the check for refusals."""
 
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, Self
 
-from scrapy import Request, Spider
-from scrapy.http import Response
-from scrapy.spidermiddlewares.httperror import HttpError
-from twisted.python.failure import Failure
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.utils.asyncgen import as_async_generator
 
-from crawler.core.failures import download_outcome
-from crawler.items import SkippedUrl
+from crawler.common.calls import Call
+from crawler.common.urls import host_of
+from crawler.fetched import Fetched
+from crawler.job.job import Job
+from crawler.job.source import Source
 from crawler.sources.pages import fill
-from crawler.spiders.encoding import with_encoding
+from crawler.spiders.list_pages import ListPagesSpider, Output
+from crawler.tasks import Task, task_of
 
 
-class InspectSpider(Spider):
+class InspectSpider(ListPagesSpider):
     name = "inspect"
     urls: list[str]
+    answers: dict[str, Fetched]  # By the URL as it was given.
 
-    def __init__(self, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        self.answers: dict[str, Response | str] = {}  # A page, or why there is none.
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
+        spider = cls.for_source(crawler, Source(Job.of({}), {}))
+        spider.urls, spider.answers = given["urls"], {}
+        return spider
 
     async def start(self) -> AsyncIterator[Request]:
         for url in self.urls:
-            state = {"url": url}
-            yield Request(fill(url, 1), errback=self._failed, cb_kwargs=state, dont_filter=True)
+            task = Task(Call(fill(url, 1)), home=host_of(fill(url, 1)), name=url, is_forced=True)
+            if request := self.request_for(task):
+                yield request
 
-    def decode(self, response: Response) -> Response:
-        return with_encoding(response, None)
-
-    async def finds_content(self, request: Request, response: Response) -> None:
-        """There are no selectors to go by yet."""
-
-    def parse(self, response: Response, url: str) -> None:
-        self.answers[url] = response
-
-    def _failed(self, failure: Failure) -> None:
-        request, error = failure.request, failure.value  # type: ignore[attr-defined]
-        assert error
-        if isinstance(error, HttpError):
-            problem = f"HTTP {error.response.status}."
-        elif isinstance(outcome := download_outcome(request, error), SkippedUrl):
-            is_robots = outcome.reason == "robots"
-            problem = "robots.txt disallows this URL." if is_robots else f"{outcome.reason}."
-        else:
-            problem = getattr(outcome, "error", "")
-        self.answers[request.cb_kwargs["url"]] = problem
+    def _read(self, request: Request, fetched: Fetched) -> AsyncIterator[Output]:
+        if task := task_of(request):
+            self.answers[task.name] = fetched
+        return as_async_generator([])

@@ -1,11 +1,12 @@
 """What is on a page: its lists, the rows of one, and its next page."""
 
-import json
 import shlex
-from dataclasses import dataclass, field, replace
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from scrapy.http import Response
+import tomli_w
 
 from crawler.common.urls import without_password
 from crawler.detection.choice import selectors_of, why_no_list_page
@@ -13,14 +14,17 @@ from crawler.detection.paging.next_page import NextPage, find_next_page
 from crawler.detection.table import Table
 from crawler.detection.tables import find_tables, why_no_table
 from crawler.extraction import ExtractionError
-from crawler.extraction.extractor import Extractor
-from crawler.extraction.fields import Field
-from crawler.extraction.page import Page
-from crawler.extraction.selectors import Selector
-from crawler.listing.links import next_in_link_header
+from crawler.fetched import Fetched
+from crawler.files.store import FileStore
+from crawler.job.arguments import RECIPE_VERSION
+from crawler.job.job import Job
+from crawler.job.source import Source
+from crawler.ledger.database import Ledger
+from crawler.listing.driver import Driver
+from crawler.listing.paging import next_in_link_header
+from crawler.listing.reader import Reader
 from crawler.sources.pages import is_template
-from crawler.spiders.arguments import RECIPE_VERSION
-from crawler.spiders.rows import text_page
+from crawler.tasks import Task
 
 
 @dataclass
@@ -61,29 +65,23 @@ class Findings:
 
     def recipe(self) -> str:
         assert self.table
-        lines = [f"version = {RECIPE_VERSION}"]
-        for name, value in self.arguments().items():
-            if "." not in name and (name != "url" or self.start_url):
-                lines.append(f"{name} = {_toml_text(value)}")
-        lines += ["", "[field]"]
-        for name, selector in self.table.fields.items():
-            key = name if name.isascii() and name.isidentifier() else _toml_text(name)
-            lines.append(f"{key} = {_toml_text(selector)}")
-        return "\n".join(lines) + "\n"
+        arguments = self.arguments().items()
+        plain = {n: v for n, v in arguments if "." not in n and (n != "url" or self.start_url)}
+        return tomli_w.dumps({"version": RECIPE_VERSION, **plain, "field": self.table.fields})
 
 
-def inspect_page(response: Response, given_url: str | None, number: int | None) -> Findings:
+def inspect_page(fetched: Fetched, given_url: str | None, number: int | None) -> Findings:
     """`number` picks one of the page's lists, from 1. `given_url` is as the user wrote it."""
-    url = without_password(response.url)
+    url = without_password(fetched.url)
     # In an address that is not the user's own, braces must not become variables.
     literal = url.replace("{", "%7B").replace("}", "%7D") if url.startswith("http") else ""
     findings = Findings(url, without_password(given_url) if given_url else literal)
-    if (page := text_page(response)) is None:
+    if (page := fetched.page) is None:
         findings.why_no_list = "It is not text."
         return findings
-    page = replace(page, url=url)
+    page.url = url
     try:
-        in_header = next_in_link_header(url, response.headers.getlist("Link"))
+        in_header = next_in_link_header(url, fetched.headers.getlist("Link"))
         findings.next_page = NextPage(in_header) if in_header else find_next_page(page)
         findings.tables = tables = find_tables(page)
         if not tables:
@@ -94,20 +92,16 @@ def inspect_page(response: Response, given_url: str | None, number: int | None) 
             findings.why_no_list = f"There is no list {number}."
         if not findings.why_no_list:
             table = tables[(number or 1) - 1]
-            findings.table, findings.rows = table, _rows_of(table, page)
+            findings.table, findings.rows = table, _rows_of(table, fetched)
     except ExtractionError as error:
         findings.why_no_list = str(error)
     return findings
 
 
-def _rows_of(table: Table, page: Page) -> list[dict[str, Any]]:
-    fields = tuple(Field.parse(f"field.{name}", spec) for name, spec in table.fields.items())
-    extractor = Extractor(Selector.parse("items", table.items), fields)
-    return [row.values for row in extractor.listing(page, paging=False).rows]
-
-
-def _toml_text(text: str) -> str:
-    """A literal string where that will do, since selectors often hold double quotes."""
-    if text.isprintable() and "'" not in text:
-        return f"'{text}'"
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
+def _rows_of(table: Table, fetched: Fetched) -> list[dict[str, Any]]:
+    """Read the page as a crawl with these selectors would, and leave out the page's own URL."""
+    source = Source(Job.of(selectors_of(table)), {})
+    with closing(Ledger(None)) as ledger:
+        reader = Reader(source, ledger, FileStore(Path()), Driver())
+        items = reader.read(Task(fetched.asked), fetched).outputs
+    return [dict(list(item.items())[1:]) for item in items if isinstance(item, dict)]

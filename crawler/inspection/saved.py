@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from io import BufferedIOBase
 from pathlib import Path
 
+from scrapy import Request
 from scrapy.http import Response, TextResponse
 
 from crawler.common.textfile import GZIP_START, SourceError
+from crawler.fetched import Fetched, with_encoding
 
 _END_OF_RECORD = b"\r\n\r\n"
 _PAGE_TYPES = re.compile(r"html|json|^(?!image/).*xml|^$")
 
 
-def saved_pages(path: Path, url: str | None, most_bytes: int) -> Iterator[Response]:
+def saved_pages(path: Path, url: str | None, most_bytes: int) -> Iterator[Fetched]:
     """`url` is where a single page came from. Raises SourceError or OSError."""
     with path.open("rb") as file:
         is_packed = file.read(2) == GZIP_START
@@ -24,16 +26,20 @@ def saved_pages(path: Path, url: str | None, most_bytes: int) -> Iterator[Respon
             is_warc = file.read(5) == b"WARC/"
             file.seek(0)
             if is_warc:
-                yield from _archived(file, most_bytes)
+                yield from map(_as_fetched, _archived(file, most_bytes))
                 # warcio swallows the error of a file that ends amid a record's headers.
                 file.seek(max(file.tell() - len(_END_OF_RECORD), 0))
                 if file.read() != _END_OF_RECORD:
                     raise SourceError("it is cut short")
             else:
                 body = _within(most_bytes, file.read(most_bytes + 1))
-                yield TextResponse(url or path.resolve().as_uri(), body=body)
+                yield _as_fetched(TextResponse(url or path.resolve().as_uri(), body=body))
     except (EOFError, zlib.error) as error:
         raise SourceError(f"it is damaged ({error})") from None
+
+
+def _as_fetched(response: Response) -> Fetched:
+    return Fetched.of(Request(response.url), with_encoding(response, None))
 
 
 def _archived(file: BufferedIOBase, most_bytes: int) -> Iterator[Response]:

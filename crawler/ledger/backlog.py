@@ -13,16 +13,22 @@ from scrapy.dupefilters import BaseDupeFilter
 
 from crawler.common.urls import host_of
 from crawler.ledger import codec
+from crawler.ledger.codec import Unstorable
 from crawler.ledger.database import Entry, Ledger, State
-from crawler.ledger.notes import Topic
+from crawler.ledger.records import Note, Record, Topic
 from crawler.ledger.shared import SharedObjects
-from crawler.ledger.values import Unstorable
 
 logger = logging.getLogger(__name__)
 
 # So many queued requests are also kept as objects, which saves decoding them.
 KEPT_ALIVE = 1000
 ID_LENGTH = 24
+
+
+class _Ids(Record):
+    hashes_fingerprints = Note(False)  # Whether an id is cut from a fingerprint's digest.
+    landings = Topic[str]("landed")  # Page id -> the request that a redirect brought there.
+    unstored = Topic[bool]("unstored")  # Those that a project's filter let into memory only.
 
 
 class Backlog:
@@ -37,7 +43,8 @@ class Backlog:
     ) -> None:
         self.ledger, self.dupefilter = ledger, dupefilter
         self.counts = ledger.counts()
-        self.objects = SharedObjects(ledger.notes)
+        self.objects = SharedObjects(ledger)
+        self._record = record = _Ids(ledger)
         self._spider, self._queue_for = spider, queue_for
         self._alive: dict[int, Request] = {}
         self._taken: WeakKeyDictionary[Request, int] = WeakKeyDictionary()
@@ -47,8 +54,8 @@ class Backlog:
         # A project's own fingerprints may all begin alike, as URLs do. A run keeps its kind of id.
         maker = type(spider.crawler.request_fingerprinter)
         if not (self.counts.total() or maker.__module__.startswith(("scrapy.", "crawler."))):
-            ledger.notes.hashes_fingerprints = True
-        self._hashes_fingerprints = ledger.notes.hashes_fingerprints
+            record.hashes_fingerprints = True
+        self._hashes_fingerprints = record.hashes_fingerprints
 
     @property
     def pending(self) -> int:
@@ -78,14 +85,14 @@ class Backlog:
         elif self.dupefilter and self.dupefilter.request_seen(request):
             # A filter that outlives the process has also seen the requests that did not.
             page = self.page_id(request)
-            entry = insert(page) if self.ledger.notes.get(Topic.UNSTORED, page) else None
+            entry = insert(page) if self._record.unstored[page] else None
         elif not (entry := insert(self.page_id(request))) and self.is_repeat(request):
             entry = self._add_copy(request, parent, insert)
         if entry:
             self.counts[State.QUEUED] += 1
             self.objects.hold(entry.seq, objects)
             if self.dupefilter and stored is None:
-                self.ledger.notes.set(Topic.UNSTORED, entry.id, True)
+                self._record.unstored[entry.id] = True
             self._keep(entry, request, is_stored=stored is not None)
         return entry
 
@@ -108,7 +115,7 @@ class Backlog:
     def revive(self, request: Request, url: str, id: str) -> Entry | None:
         """Queue a failed request again, unless this retry has already dealt with it."""
         if known := self.ledger.find(id):
-            if known.state is not State.FAILED or known.attempt >= self.ledger.notes.first_attempt:
+            if known.state is not State.FAILED or known.attempt >= self.ledger.run.first_attempt:
                 return None
             self.ledger.remove(known.seq)
             self.counts[State.FAILED] -= 1
@@ -187,11 +194,10 @@ class Backlog:
 
     def landed_on(self, page_id: str) -> str | None:
         """Return the id of the request that a redirect brought to this page, if any."""
-        owner: str | None = self.ledger.notes.get(Topic.LANDING, page_id)
-        return owner
+        return self._record.landings[page_id]
 
     def note_landing(self, entry: Entry, hop: Request) -> None:
-        self.ledger.notes.set(Topic.LANDING, self.page_id(hop), entry.id)
+        self._record.landings[self.page_id(hop)] = entry.id
 
     def _add_copy(
         self, request: Request, parent: Entry | None, insert: Callable[[str], Entry | None]

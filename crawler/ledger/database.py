@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from crawler.ledger import schema
 from crawler.ledger.codec import without_settings
-from crawler.ledger.notes import Notes
+from crawler.ledger.records import RunRecord
 
 
 class State(IntEnum):
@@ -44,7 +44,7 @@ class Ledger:
 
     def __init__(self, path: Path | None) -> None:
         self._db = schema.connect(path)
-        self.notes = Notes(self)
+        self.run = RunRecord(self)
         # Once a statement has failed, SQLite may have undone the transaction's earlier ones.
         self.error: sqlite3.Error | None = None
         self.attempt = 0
@@ -52,40 +52,42 @@ class Ledger:
 
     def begin_attempt(self, queue_for: Callable[[str], str]) -> None:
         """Queue again whatever an earlier process took and did not finish."""
-        self.attempt = self.notes.attempt = self.notes.attempt + 1
+        self.attempt = self.run.attempt = self.run.attempt + 1
         # What lived in memory is gone. Its parent is still pending, and will yield it again.
-        self._run("DELETE FROM requests WHERE state <= 1 AND request IS NULL")
+        self._execute("DELETE FROM requests WHERE state <= 1 AND request IS NULL")
         self._db.create_function("queue_for", 1, lambda text: queue_for(json.loads(text)["url"]))
         self._db.create_function("without_settings", 2, without_settings)
-        self._run(
+        self._execute(
             "UPDATE requests SET state = 0, queue = queue_for(coalesce(hop, request)),"
             " hop = CASE WHEN hop IS NOT NULL THEN without_settings(hop, request) END"
             " WHERE state <= 1"
         )
-        self._arrival = self._run("SELECT max(arrival) FROM requests").fetchone()[0] or 0
+        self._arrival = self._execute("SELECT max(arrival) FROM requests").fetchone()[0] or 0
 
     def add(
         self, id: str, url: str, host: str, queue: str, priority: int, request: str | None
     ) -> Entry | None:
         """Queue a request, unless one with this id is known."""
         self._arrival += 1
-        cursor = self._run(
+        cursor = self._execute(
             "INSERT OR IGNORE INTO requests VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?, ?, NULL, NULL)",
             (id, url, host, queue, priority, self._arrival, self.attempt, request),
         )
         return Entry(cursor.lastrowid or 0, id, url, queue, priority) if cursor.rowcount else None
 
     def find(self, id: str) -> Known | None:
-        row = self._run("SELECT seq, state, attempt FROM requests WHERE id = ?", (id,)).fetchone()
+        row = self._execute(
+            "SELECT seq, state, attempt FROM requests WHERE id = ?", (id,)
+        ).fetchone()
         return Known(row[0], State(row[1]), row[2]) if row else None
 
     def pending_before(self, seq: int) -> int:
         query = "SELECT count(*) FROM requests WHERE state <= 1 AND seq < ?"
-        return int(self._run(query, (seq,)).fetchone()[0])
+        return int(self._execute(query, (seq,)).fetchone()[0])
 
     def entry(self, seq: int) -> Entry:
         query = "SELECT seq, id, url, queue, priority FROM requests WHERE seq = ?"
-        return Entry(*self._run(query, (seq,)).fetchone())
+        return Entry(*self._execute(query, (seq,)).fetchone())
 
     def is_settled(self, id: str) -> bool:
         """Say whether a request has no more business in failed.jsonl."""
@@ -94,24 +96,24 @@ class Ledger:
 
     def touch(self, seq: int) -> None:
         """Note that this attempt has asked for a request too."""
-        self._run("UPDATE requests SET attempt = ? WHERE seq = ?", (self.attempt, seq))
+        self._execute("UPDATE requests SET attempt = ? WHERE seq = ?", (self.attempt, seq))
 
     def remove(self, seq: int) -> None:
-        self._run("DELETE FROM requests WHERE seq = ?", (seq,))
+        self._execute("DELETE FROM requests WHERE seq = ?", (seq,))
 
     def move(self, entry: Entry, hop: str | None) -> None:
         """Note an entry's next hop, which goes to the back of its queue."""
         self._arrival += 1
-        self._run(
+        self._execute(
             "UPDATE requests SET queue = ?, priority = ?, arrival = ?, hop = ? WHERE seq = ?",
             (entry.queue, entry.priority, self._arrival, hop, entry.seq),
         )
 
     def set_state(self, entry: Entry, state: State) -> None:
-        self._run("UPDATE requests SET state = ? WHERE seq = ?", (int(state), entry.seq))
+        self._execute("UPDATE requests SET state = ? WHERE seq = ?", (int(state), entry.seq))
 
     def settle(self, entry: Entry, state: State, reason: str | None) -> None:
-        self._run(
+        self._execute(
             "UPDATE requests SET state = ?, reason = ?, request = NULL, hop = NULL WHERE seq = ?",
             (int(state), reason, entry.seq),
         )
@@ -119,7 +121,7 @@ class Ledger:
     def head(self, queue: str, *, last: bool = False) -> Entry | None:
         """Return a queue's next entry, or its last."""
         order = "priority, arrival DESC" if last else "priority DESC, arrival"
-        row = self._run(
+        row = self._execute(
             "SELECT seq, id, url, queue, priority FROM requests WHERE state = 0 AND queue = ?"
             f" ORDER BY {order} LIMIT 1",
             (queue,),
@@ -128,47 +130,47 @@ class Ledger:
 
     def request_of(self, entry: Entry, *, first_hop: bool = False) -> str | None:
         column = "request" if first_hop else "coalesce(hop, request)"
-        row = self._run(f"SELECT {column} FROM requests WHERE seq = ?", (entry.seq,)).fetchone()
+        row = self._execute(f"SELECT {column} FROM requests WHERE seq = ?", (entry.seq,)).fetchone()
         return row[0] if row else None
 
     def queues(self) -> list[str]:
-        rows = self._run("SELECT DISTINCT queue FROM requests WHERE state = 0")
+        rows = self._execute("SELECT DISTINCT queue FROM requests WHERE state = 0")
         return [queue for (queue,) in rows]
 
     def counts(self) -> Counter[State]:
-        rows = self._run("SELECT state, count(*) FROM requests GROUP BY state")
+        rows = self._execute("SELECT state, count(*) FROM requests GROUP BY state")
         return Counter({State(state): count for state, count in rows})
 
     def breakdown(self) -> list[tuple[str, State, str | None, int]]:
         """Return (host, state, reason, count) rows."""
-        rows = self._run("SELECT host, state, reason, count(*) FROM requests GROUP BY 1, 2, 3")
+        rows = self._execute("SELECT host, state, reason, count(*) FROM requests GROUP BY 1, 2, 3")
         return [(host, State(state), reason, count) for host, state, reason, count in rows]
 
     def delivered(self, id: str) -> list[tuple[str, str]]:
         query = "SELECT digest, timeless_digest FROM delivered WHERE id = ?"
-        return self._run(query, (id,)).fetchall()
+        return self._execute(query, (id,)).fetchall()
 
     def add_delivered(self, id: str, digest: str, timeless_digest: str) -> None:
-        self._run("INSERT INTO delivered VALUES (?, ?, ?)", (id, digest, timeless_digest))
+        self._execute("INSERT INTO delivered VALUES (?, ?, ?)", (id, digest, timeless_digest))
 
     def forget_delivered(self, id: str) -> None:
-        self._run("DELETE FROM delivered WHERE id = ?", (id,))
+        self._execute("DELETE FROM delivered WHERE id = ?", (id,))
 
     def read_note(self, key: str) -> Any:
-        row = self._run("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
+        row = self._execute("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else None
 
     def read_notes(self, prefix: str) -> Iterator[tuple[str, Any]]:
         """Yield the notes whose keys begin so, each with the rest of its key."""
         query = "SELECT key, value FROM notes WHERE key >= ?1 AND key < ?1 || char(1114111)"
-        for key, value in self._run(query, (prefix,)):
+        for key, value in self._execute(query, (prefix,)):
             yield key.removeprefix(prefix), json.loads(value)
 
     def write_note(self, key: str, value: object) -> None:
         if value is None:
-            self._run("DELETE FROM notes WHERE key = ?", (key,))
+            self._execute("DELETE FROM notes WHERE key = ?", (key,))
         else:
-            self._run("REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(value)))
+            self._execute("REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(value)))
 
     @property
     def changed(self) -> bool:
@@ -185,7 +187,7 @@ class Ledger:
     def close(self) -> None:
         self._db.close()
 
-    def _run(self, statement: str, values: tuple[object, ...] = ()) -> sqlite3.Cursor:
+    def _execute(self, statement: str, values: tuple[object, ...] = ()) -> sqlite3.Cursor:
         try:
             return self._db.execute(statement, values)
         except sqlite3.DatabaseError as error:

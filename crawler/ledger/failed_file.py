@@ -7,8 +7,13 @@ from typing import IO, Any, NamedTuple
 
 from crawler.common.textfile import SourceError, open_text
 from crawler.ledger import folder
+from crawler.ledger.records import Record, Topic
 
 VERSION = 2  # Of lines with typed or withheld values. Any other still says 1.
+
+
+class Withheld(Record):
+    fields = Topic[dict[str, Any]]("withheld")  # Request id -> the secrets that its line lacks.
 
 
 class Line(NamedTuple):

@@ -1,10 +1,11 @@
-"""The output folder: its lock, whose files are in it, and its history."""
+"""The output folder: its lock, whose files are in it, its history and the previous run."""
 
 import glob
 import gzip
 import itertools
 import json
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Iterator
@@ -15,11 +16,12 @@ from typing import IO
 from filelock import FileLock, Timeout
 from scrapy.exceptions import UsageError
 
-from crawler.ledger.files import FileStore
-from crawler.ledger.schema import peek_at_note
+from crawler.files.store import FileStore
+from crawler.ledger import folder, records
+from crawler.ledger.records import OtherLedger, RunRecord
 
 OK, FAILED, SKIPPED, ITEMS = "ok.jsonl", "failed.jsonl", "skipped.jsonl", "items.jsonl"
-SUMMARY, REPORT, LEDGER = "summary.json", "report.html", "ledger.sqlite3"
+SUMMARY, REPORT, LEDGER = "summary.json", "report.html", records.LEDGER
 PAGES, CHANGES = "pages.warc.gz", "changes.jsonl"
 UNCONFIRMED = ".polite-crawler-unconfirmed.jsonl"  # Known rows that a run could not confirm.
 # A retry's failures gather here, so the file it was given stays whole until it is replaced.
@@ -103,7 +105,7 @@ def move_to_history(folder: Path, ledger: Path | None, started_at: str) -> Path:
         if (folder / file).exists():
             (folder / file).replace(target / file)
     if ledger:
-        if peek_at_note(ledger, "has_files"):
+        if RunRecord(OtherLedger(ledger)).has_files:
             FileStore(folder).move_to(target)
         shutil.move(ledger, target / LEDGER)
     return target
@@ -125,3 +127,43 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def find_previous(own: Path, given: Path | None) -> Path | None:
+    """Return the folder of the latest finished run: in PREVIOUS_DIR, or else in our history."""
+    place = given or own
+    history = history_of(place)
+    candidates = history if place.resolve() == own.resolve() else [place, *history]
+    return next(filter(is_finished, candidates), None)
+
+
+def history_of(place: Path) -> list[Path]:
+    """Newest first."""
+    return sorted(place.glob("history/*"), key=_in_order, reverse=True)
+
+
+def is_finished(run: Path) -> bool:
+    """A run that has reported its changes counts, even if a retry of it was then cut short."""
+    record = RunRecord.of_run(run)
+    return record.finished or record.is_compared
+
+
+def earlier_runs(run: Path | None) -> Iterator[Path]:
+    """Yield a run, then the one that it was compared with, and so on."""
+    met = set()  # Two folders may name each other as PREVIOUS_DIR.
+    while run and (run := run.resolve()) not in met:
+        met.add(run)
+        yield run
+        if not (earlier := RunRecord.of_run(run).previous):
+            return
+        beside = run.with_name(Path(earlier).name)  # If both are in history/ by now.
+        run = beside if beside.is_dir() else run / earlier
+
+
+def has_failures(run: Path) -> bool:
+    failed = run / folder.FAILED
+    return failed.exists() and failed.stat().st_size > 0
+
+
+def _in_order(run: Path) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", run.name)]

@@ -1,9 +1,12 @@
-"""A file that grows with the ledger's commits, and can be cut back to the last one."""
+"""Files that keep in step with the ledger's commits."""
 
+import io
 import os
 import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 _HEAD, _TAIL = 256, 1 << 14  # Bytes. Lines often end alike, so the tail takes in several.
 
@@ -40,6 +43,8 @@ class Mark(NamedTuple):
 
 
 class Journal:
+    """One of our own, which can be cut back to the last commit."""
+
     def __init__(self, path: Path, mark: Mark | None, mode: int = 0o666) -> None:
         """Cut the file back to `mark`; without one, go on after what it holds."""
         self.path = path
@@ -82,3 +87,56 @@ def _mark(file: IO[bytes], size: int) -> Mark:
     head = file.read(min(size, _HEAD))
     start = file.seek(max(size - _TAIL, 0))
     return Mark(size, zlib.crc32(head), zlib.crc32(file.read(size - start)))
+
+
+class Tail(NamedTuple):
+    """What a commit owes a feed. The ledger keeps it, in case the process dies before paying."""
+
+    offset: int
+    text: str  # The bytes, as Latin-1.
+
+    def complete(self, path: Path) -> None:
+        """Write what is missing, unless something else has changed the file."""
+        data = self.text.encode("latin-1")
+        with suppress(FileNotFoundError), path.open("r+b") as file:
+            if file.seek(0, io.SEEK_END) >= self.offset:
+                file.seek(self.offset)
+                if data.startswith(written := file.read(len(data))):
+                    file.write(data[len(written) :])
+
+
+class HeldFile(io.RawIOBase):
+    """A feed that is appended to. Its bytes are held until the ledger has their items."""
+
+    mode = "ab"
+
+    def __init__(self, file: IO[bytes], commit: Callable[[], None]) -> None:
+        self.name, self._file, self._commit = file.name, file, commit
+        self.held = bytearray()
+
+    def writable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True  # Or a text encoder would not ask `tell` whether to write a byte order mark.
+
+    def tell(self) -> int:
+        return self._file.tell() + len(self.held)
+
+    def write(self, data: Any) -> int:
+        self.held += data
+        return len(data)
+
+    def tail(self) -> Tail:
+        return Tail(self._file.seek(0, io.SEEK_END), self.held.decode("latin-1"))
+
+    def release(self) -> None:
+        data, self.held = self.held, bytearray()
+        self._file.write(data)
+        self._file.flush()
+
+    def close(self) -> None:
+        if not self.closed:
+            self._commit()
+            super().close()
+            self._file.close()

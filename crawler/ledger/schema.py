@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-VERSION = 2
+VERSION = 3  # Requests of version 2 get their tasks as they are read.
 APPLICATION_ID = 0x50434C47  # "PCLG"
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # The last: a table is missing.
 
@@ -41,14 +41,11 @@ CREATE INDEX queue ON requests (queue, priority DESC, arrival) WHERE state = 0;
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 {_DELIVERED}
 """
-# It leaves its transaction open, so that a run that is refused changes nothing.
 _FROM_VERSION_1 = f"""
-BEGIN;
 ALTER TABLE requests RENAME lane TO queue;
 ALTER TABLE requests RENAME sitting TO attempt;
 UPDATE notes SET key = replace(key, 'sitting', 'attempt') WHERE key IN ('sitting', 'first_sitting');
 {_DELIVERED}
-PRAGMA user_version = 2;
 """
 
 
@@ -67,18 +64,11 @@ def connect(path: Path | None) -> sqlite3.Connection:
     version = _check(path)
     db = sqlite3.connect(path, check_same_thread=False)
     db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-    if version == 1:
-        db.executescript(_FROM_VERSION_1)
+    if version < VERSION:  # The transaction stays open, so that a refused run changes nothing.
+        db.executescript(
+            f"BEGIN; {_FROM_VERSION_1 * (version == 1)} PRAGMA user_version = {VERSION};"
+        )
     return db
-
-
-def peek_at_note(path: Path, key: str) -> Any:
-    """Read a note without opening the run. None if there is no such note, or no ledger."""
-    try:
-        with note_reader(path) as read:
-            return read(key)
-    except sqlite3.DatabaseError:
-        return None
 
 
 @contextmanager

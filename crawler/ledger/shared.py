@@ -15,11 +15,12 @@ from typing import Any
 
 from scrapy import Request, Spider
 
-from crawler.ledger.notes import Notes, Topic
-from crawler.ledger.values import Unstorable, pack, unpack
+from crawler.ledger.codec import Unstorable, pack, unpack
+from crawler.ledger.records import Record, Storage, Topic
+from crawler.tasks import Task
 
 FIELDS = ("cb_kwargs", "meta")
-_NOT_STATE = (str, bytes, int, float, type(None), type, Spider)
+_NOT_STATE = (str, bytes, int, float, type(None), type, Spider, Task)
 
 Labels = dict[str, str]  # "cb_kwargs.NAME" or "meta.NAME" -> label
 
@@ -33,9 +34,11 @@ class _Object:
     is_needed_later: bool = False  # By a request that failed, or that an earlier attempt queued.
 
 
-class SharedObjects:
-    def __init__(self, notes: Notes) -> None:
-        self._notes = notes
+class SharedObjects(Record):
+    _latest = Topic[Any]("shared")  # Label -> its value.
+
+    def __init__(self, storage: Storage) -> None:
+        super().__init__(storage)
         self._by_identity: dict[int, _Object] = {}
         self._by_label: dict[str, _Object] = {}
         self._held_by: dict[int, list[_Object]] = {}
@@ -69,7 +72,7 @@ class SharedObjects:
             if (label := labels.get(place)) is None:
                 continue
             if label not in self._by_label:
-                if (stored := self._notes.get(Topic.SHARED_OBJECT, label)) is None:
+                if (stored := self._latest[label]) is None:
                     continue
                 held = _Object(unpack(stored), label, is_shared=True, is_needed_later=True)
                 self._by_identity[id(held.value)] = self._by_label[label] = held
@@ -94,7 +97,7 @@ class SharedObjects:
             with suppress(Unstorable):
                 is_needed = held.holders or held.is_needed_later
                 packed = pack(held.value) if is_needed else None
-                self._notes.set(Topic.SHARED_OBJECT, held.label, packed)
+                self._latest[held.label] = packed
             if not (held.holders or held.is_needed_later):
                 self._forget(held)
 

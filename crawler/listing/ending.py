@@ -6,10 +6,11 @@ A list ends only on evidence. What is not a page of the list is a failure, never
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crawler.extraction.likeness import Likeness
 from crawler.extraction.looks import EMPTY_BODY, JSON_ARRAY, JSON_NULL, Look
+from crawler.ledger.records import Note, Record, Topic
 
 MOST_FAILURES_IN_A_ROW = 3  # Numbered pages go on past a failure, but not past so many.
 MOST_EMPTY_IN_A_ROW = 30
@@ -58,6 +59,27 @@ class Progress:
     end: str = ""
     end_url: str = ""
     end_number: int | None = None  # Numbered pages above this one lie past the end.
+
+    def count(self, page: "Seen") -> None:
+        """Add a page whose rows are taken."""
+        self.pages += 1
+        self.rows += page.rows or 0
+        self.repeated_rows += page.likeness.repeated_rows
+        self.most_rows = max(self.most_rows, page.rows or 0)
+        self.total = self.total if page.total is None else page.total
+        self.empty_in_a_row = self.empty_in_a_row + 1 if page.rows == 0 else 0
+        self.alike_in_a_row = self.alike_in_a_row + 1 if page.likeness.is_alike else 0
+        self.failures_in_a_row = 0
+        if page.rows != 0 and page.number is not None:
+            self.last_with_rows = max(self.last_with_rows, page.number)
+
+
+class ListRecord(Record):
+    lists = Topic[dict[str, Any]]("list")  # A list's name -> its Progress.
+    owners = Topic[str]("rows")  # Digest of a page's rows -> the page that showed them first.
+    list_look = Note[list[Any]]([])  # Of the first page that had rows.
+    has_dropped_rows = Note(False)  # They lay past the end of their list.
+    unmatched = Note[list[str]]([])  # The arguments whose selectors matched on no page.
 
 
 class Seen(NamedTuple):

@@ -16,22 +16,24 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
+from crawler import meta
 from crawler.budget.hosts import LONGEST_BLOCK, HostState
-from crawler.core import meta
-from crawler.core.failures import Stopped, Unsent
-from crawler.core.lifecycle import Lifecycle
-from crawler.core.verdict import NO_ROWS, REDIRECT, Judge
+from crawler.extensions.lifecycle import Lifecycle
 from crawler.extensions.pacer import Pacer
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.breaker import FIRST_BACKOFF as FULL_PAUSE
 from crawler.pacing.breaker import Breaker
 from crawler.pacing.suspicion import NOT_FOUND, memory_for
+from crawler.tasks import Kind as TaskKind
+from crawler.tasks import Task, may_repeat, task_of
+from crawler.verdicts.failures import Stopped, Unsent
+from crawler.verdicts.judge import NO_ROWS, REDIRECT, Judge
 
 logger = logging.getLogger(__name__)
 
 SHORT_PAUSE = 0.25  # Honest errors are common, so the first test of them is cheap.
 LONGEST_HOLD = 10.0
-READING_TIME = 1.0  # No longer, because a callback may be waiting for the held page.
+READING_TIME = 1.0  # Seconds in which a page that is being read may still lead to more.
 MOST_HELD = 1000
 MOST_HONEST = 2  # After so many, redirects or pages with no rows are taken for the site's habit.
 FEW_SERVED = 10  # Hardly a host closes for long after fewer pages.
@@ -49,6 +51,10 @@ class _Suspect:
     released: Deferred[None] = field(default_factory=Deferred)
     page: Response | None = None  # What it was served when it was asked for again.
 
+    @property
+    def task(self) -> Task | None:
+        return task_of(self.request)
+
 
 class Experiments:
     def __init__(self, pacer: Pacer, judge: Judge, lifecycle: Lifecycle) -> None:
@@ -60,7 +66,7 @@ class Experiments:
         self._controls: dict[HostState, tuple[Request, float]] = {}
 
     def served(self, host: HostState, request: Request) -> None:
-        if meta.FILE_TICKET in request.meta and host in self._controls:
+        if (task := task_of(request)) and task.kind is TaskKind.FILE and host in self._controls:
             request = self._controls[host][0]  # A file may be large.
         self._controls[host] = request, self._clock()
 
@@ -103,13 +109,13 @@ class Experiments:
             return True
         if answer.kind is Kind.FORBIDDEN and answer.quotas:  # GitHub's secondary limit.
             return True
-        if host not in self._controls:
+        if host not in self._controls or (task := suspect.task) is None:
             return False
         # A chain has one URL at a time, so no others will come to keep this one company.
-        if meta.DUPLICATE_MEANS in suspect.request.meta:
+        if task.is_in_chain:
             return self._may_cut_list_short(host, suspect.request, answer)
         # It would pass for an empty search, or leave a row without its details or its file.
-        costs_rows = meta.SEARCH in suspect.request.meta or "item" in suspect.request.cb_kwargs
+        costs_rows = bool(task.columns) or task.item is not None
         is_habit = host.suspicion.count_cleared(NO_ROWS) >= MOST_HONEST
         return form.startswith(NO_ROWS) and costs_rows and not is_habit
 
@@ -197,7 +203,7 @@ class Experiments:
         answer = suspect.answer
         is_known = answer.form in host.refusal_forms  # So it is this one URL that is in doubt.
         is_new = is_known or not host.suspicion.is_cleared(answer.form)
-        is_ahead = suspect.request.meta.get(meta.IS_AHEAD)
+        is_ahead = suspect.task and suspect.task.is_ahead
         may_be_the_end = is_ahead or answer.form in NOT_FOUND
         is_likely = self._is_telling(host, suspect) and not may_be_the_end
         rate = min(host.rate, self._pacer.gate.limits.rate)
@@ -205,7 +211,7 @@ class Experiments:
         control, served_at = self._controls.get(host, (None, 0.0))
         if _may_end_short_list(host, suspect):
             pause = max(pause, FULL_PAUSE)
-        elif control and meta.IS_SCROLL not in control.meta:  # It may have proved to be one.
+        elif control and may_repeat(control):  # Reading it may have shown that it is a scroll.
             host.breaker.trial_at = self._clock() + pause / 2
             if (await self._ask_again(control))[0] == answer.form:
                 return await self._reopens(host, control, answer, pause)
@@ -264,6 +270,7 @@ class Experiments:
 def _may_end_short_list(host: HostState, suspect: _Suspect) -> bool:
     """Say whether to spare the control, which would be a large part of such a list's cost."""
     form, suspicion = suspect.answer.form, host.suspicion
-    is_end = meta.DUPLICATE_MEANS in suspect.request.meta and form.startswith((*NOT_FOUND, NO_ROWS))
+    is_in_chain = bool(suspect.task and suspect.task.is_in_chain)
+    is_end = is_in_chain and form.startswith((*NOT_FOUND, NO_ROWS))
     is_alone = form not in host.refusal_forms and not suspicion.is_aroused(form)
     return is_end and is_alone and suspicion.served < FEW_SERVED

@@ -11,18 +11,18 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
 from twisted.internet.defer import Deferred
 
+from crawler import meta
 from crawler.budget.hosts import HostState
 from crawler.common.urls import host_of, origin_of
-from crawler.core import meta
-from crawler.core.component import Component
-from crawler.core.failures import Skip, Stopped, Unsent, network_failure
-from crawler.core.retries import RetryPolicy
-from crawler.core.verdict import Judge, answer_of
 from crawler.errors import HostUnavailable
+from crawler.extensions.lifecycle import Component
 from crawler.extensions.pacer import Pacer
 from crawler.pacing.answers import Kind
 from crawler.pacing.rates import format_duration
 from crawler.sources.robots import RobotsRules, product_token
+from crawler.verdicts.failures import Skip, Stopped, Unsent, network_failure
+from crawler.verdicts.judge import Judge, answer_of
+from crawler.verdicts.retries import RetryPolicy
 
 RULES_LAST = 24 * 3600
 FAILURE_LASTS = 60

@@ -1,21 +1,95 @@
 """The last stop before the network: every request is admitted here, and every answer judged."""
 
 import math
+from contextlib import suppress
+from dataclasses import dataclass
 
 from scrapy import Request
+from scrapy.exceptions import ResponseDataLossError
 from scrapy.http import Response
+from scrapy.utils.defer import deferred_from_coro
+from scrapy.utils.httpobj import urlparse_cached
 
+from crawler import meta
 from crawler.budget.hosts import HostState, Permit
-from crawler.core import meta
-from crawler.core.component import Component
-from crawler.core.failures import network_reason
-from crawler.core.retries import RetryPolicy
-from crawler.core.verdict import Judge
+from crawler.extensions.lifecycle import Component, Lifecycle
 from crawler.extensions.pacer import Pacer
 from crawler.middlewares.experiments import Experiments
-from crawler.middlewares.slots import NamedSlots
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.suspicion import DROPPED, NOT_FOUND, TIMED_OUT
+from crawler.tasks import task_of
+from crawler.verdicts.failures import Refused, Stopped, network_reason
+from crawler.verdicts.judge import CUT_SHORT, Judge, answer_of
+from crawler.verdicts.retries import RetryPolicy
+
+POLL = 0.01
+
+
+@dataclass
+class _Slot:
+    delay: float
+    concurrency: float
+    in_use: int = 0
+    next_at: float = -math.inf  # Infinity while a request that has the slot waits for its host.
+
+
+class NamedSlots:
+    """The entries of DOWNLOAD_SLOTS that requests name in `meta["download_slot"]`.
+
+    Scrapy would queue a request after the throttle has admitted it, so the wait comes before.
+    """
+
+    def __init__(self, pacer: Pacer, lifecycle: Lifecycle) -> None:
+        self._pacer, self._lifecycle, self._clock = pacer, lifecycle, pacer.gate.clock
+        limits = pacer.gate.limits
+        self._slots = {
+            name: _Slot(
+                1 / rule.cap.rate if rule.cap else 0, rule.concurrency or limits.host_concurrency
+            )
+            for name, rule in limits.slots.items()
+            if name
+        }
+        self._held: dict[Request, _Slot] = {}
+
+    async def enter(self, host: HostState, request: Request) -> bool:
+        """Wait for the request's slot. False means that it should be put back."""
+        name = str(request.meta.get("download_slot", "")).lower()
+        if not (slot := self._slots.get(name)) or name == urlparse_cached(request).hostname:
+            return True
+        if request in self._pacer.scheduled and not self._is_free(slot):
+            self._pacer.hold(host)
+            deferred_from_coro(self._release_when_free(host, slot))
+            return False
+        if not await self._becomes_free(slot):
+            return False
+        slot.in_use, slot.next_at = slot.in_use + 1, math.inf
+        self._held[request] = slot
+        return True
+
+    def left_gate(self, request: Request, *, was_sent: bool) -> None:
+        if slot := self._held.get(request):
+            slot.next_at = self._clock() + slot.delay * was_sent
+        if not was_sent:
+            self.leave(request)
+
+    def leave(self, request: Request) -> None:
+        if slot := self._held.pop(request, None):
+            slot.in_use -= 1
+
+    def _is_free(self, slot: _Slot) -> bool:
+        return slot.in_use < slot.concurrency and self._clock() >= slot.next_at
+
+    async def _becomes_free(self, slot: _Slot) -> bool:
+        with suppress(Stopped):
+            while not self._is_free(slot):
+                wait = slot.next_at - self._clock()
+                await self._lifecycle.sleep(wait if POLL < wait < math.inf else POLL)
+        return self._is_free(slot)
+
+    async def _release_when_free(self, host: HostState, slot: _Slot) -> None:
+        await self._becomes_free(slot)
+        self._pacer.release(host)
+
 
 _TRANSIENT_STATUSES = (408, 425)
 _LOSSES = {"timeout": TIMED_OUT, "connection": DROPPED}
@@ -31,7 +105,9 @@ class ThrottleMiddleware(Component):
         retries: RetryPolicy,
         experiments: Experiments,
         slots: NamedSlots,
+        has_credentials: bool,
     ) -> None:
+        self._has_credentials = has_credentials
         self._pacer, self._judge, self._retries = pacer, judge, retries
         self._experiments, self._slots = experiments, slots
         self._permits: dict[Request, Permit] = {}
@@ -53,12 +129,12 @@ class ThrottleMiddleware(Component):
 
     async def process_response(self, request: Request, response: Response) -> Response:
         self._slots.leave(request)
-        response = self._judge.readable(response)
+        selecting_time = request.meta.pop(meta.SELECTING_TIME, 0)
         if (permit := self._permits.pop(request, None)) is None:
             return response
-        latency = self._pacer.gate.clock() - permit.granted_at
+        latency = max(self._pacer.gate.clock() - permit.granted_at - selecting_time, 0)
         try:
-            answer = await self._judge.weigh(request, response, permit.host)
+            answer = self._judge.weigh(request, response, permit.host)
         except Exception:
             self._pacer.report(permit, Answer(Kind.UNKNOWN))
             raise
@@ -74,14 +150,14 @@ class ThrottleMiddleware(Component):
 
     async def _settle(self, permit: Permit, request: Request, answer: Answer) -> Response | None:
         """Report an answer and record the verdict. Return a page that an experiment brought."""
-        host, role = permit.host, request.meta.get(meta.ASIDE)
+        host, role, task = permit.host, request.meta.get(meta.ASIDE), task_of(request)
         is_repeat = (
             role == meta.TRIAL or meta.REFUSALS in request.meta or "retry_times" in request.meta
         )
         answer = answer._replace(repeat=is_repeat, aside=role == meta.ROBOTS)
         refusals, served_then = request.meta.get(meta.FOUND_REFUSALS, (0, math.inf))
         # Pages past a list's end come several at a time, and each refusal doubles the pause.
-        is_last = refusals + 1 >= (2 if request.meta.get(meta.IS_AHEAD) else MOST_FOUND_REFUSALS)
+        is_last = refusals + 1 >= (2 if task and task.is_ahead else MOST_FOUND_REFUSALS)
         # The fault may be this URL's own, so the host is not paused before an experiment.
         is_doubted = answer.form in host.refusal_forms and (
             is_last or host.suspicion.served > served_then
@@ -107,7 +183,7 @@ class ThrottleMiddleware(Component):
         self, host: HostState, request: Request, answer: Answer, is_last: bool
     ) -> Answer | Response:
         host.suspicion.note(answer.form, request.url)
-        is_about_credentials = answer.status == 401 and meta.HOME in request.meta
+        is_about_credentials = answer.status == 401 and self._has_credentials
         if is_about_credentials or not self._retries.may_test(request):
             return answer
         if not answer.form:
@@ -123,3 +199,44 @@ class ThrottleMiddleware(Component):
         ):
             self._pacer.count_refusal(host)
         return result
+
+
+class BackoffMiddleware(Component):
+    """Takes the place of Scrapy's RetryMiddleware."""
+
+    def __init__(self, judge: Judge, retries: RetryPolicy, *, has_our_scheduler: bool) -> None:
+        self._judge, self._retries, self._has_our_scheduler = judge, retries, has_our_scheduler
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        if CUT_SHORT in response.flags:
+            error = ResponseDataLossError("its body is incomplete or damaged")
+            if again := self.process_exception(request, error):
+                return again
+            raise error
+        if meta.ASIDE in request.meta:
+            return response
+        verdict = self._judge.verdict_on(request) or answer_of(response)
+        if 300 <= response.status < 400 and request.method != "GET":
+            request.meta[meta.REDIRECTED_POST] = True
+        if response.status >= 400 or verdict.kind is Kind.REFUSED:
+            request.meta[meta.LAST_STATUS] = response.status
+        if again := self._next_try(request, response, verdict):
+            return again
+        if verdict.kind is Kind.REFUSED and answer_of(response).kind is not Kind.REFUSED:
+            raise Refused(verdict)
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        if meta.ASIDE in request.meta:
+            return None
+        return self._next_try(request, exception, self._judge.verdict_on(request))
+
+    def _next_try(
+        self, request: Request, result: Response | Exception, verdict: Answer | None
+    ) -> Request | None:
+        if again := self._retries.next_try(request, result, verdict):
+            if self._has_our_scheduler:  # It knows a retry when it sees one.
+                again.dont_filter = request.dont_filter
+            if again.meta.pop(meta.UNCACHED, False):
+                del again.meta["dont_cache"]
+        return again

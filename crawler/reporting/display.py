@@ -9,7 +9,7 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from crawler.common.text import printable
-from crawler.reporting.status import Status
+from crawler.reporting.progress import Status
 
 
 class Display:

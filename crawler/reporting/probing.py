@@ -11,16 +11,16 @@ from scrapy import Request, Spider
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
+from crawler import signals
 from crawler.budget.hosts import Permit
 from crawler.common.text import counted
 from crawler.common.urls import without_password
-from crawler.core import signals
-from crawler.core.failures import download_outcome
 from crawler.items import SkippedUrl
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.headers import QuotaReading
 from crawler.pacing.rates import Cap, format_duration, format_rate
 from crawler.sources.pages import is_template
+from crawler.verdicts.failures import download_outcome
 
 REQUESTS = 10
 MOST_SUGGESTED = 8

@@ -10,9 +10,8 @@ from typing import Any
 
 from crawler.common.text import counted
 from crawler.pacing.rates import format_duration
+from crawler.reporting.progress import LIMIT_WORDS, Timeline
 from crawler.reporting.summary import RunSummary, about_rows
-from crawler.reporting.survey import LIMIT_WORDS
-from crawler.reporting.timeline import Timeline
 
 MOST_HOSTS = 50
 _COUNTS = ("ok", "failed", "skipped", "pending")

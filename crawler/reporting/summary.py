@@ -7,13 +7,13 @@ from typing import Any
 
 from rich.filesize import decimal
 
-from crawler.common.secrets import HIDDEN
+from crawler.changes.columns import Table
+from crawler.changes.compare import Changes
 from crawler.common.text import counted
 from crawler.ledger.folder import CHANGES, PAGES, SIGNATURE
 from crawler.pacing.rates import format_duration, format_rate
-from crawler.reporting.changes import Changes
-from crawler.reporting.columns import Table
-from crawler.reporting.survey import LIMIT_WORDS
+from crawler.reporting.progress import LIMIT_WORDS
+from crawler.secrets.hiding import HIDDEN
 
 VERSION = 1
 HOSTS_NAMED, COLUMNS_NAMED = 5, 10

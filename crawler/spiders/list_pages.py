@@ -1,281 +1,285 @@
-"""`scrapy crawl list_pages`: pages from a range, a file or a sitemap, turned into rows."""
+"""`scrapy crawl list_pages`: Scrapy's requests and responses, to and from the reader."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from scrapy.http import Response
-from scrapy.signals import engine_started
+from scrapy.signals import engine_started, request_dropped
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
-from crawler.common.textfile import SourceError
-from crawler.common.urls import host_of
-from crawler.core import meta, signals
-from crawler.core.failures import PageError, Skip, Unsent, is_skip
-from crawler.core.lifecycle import give_way
-from crawler.extensions.direct import is_anyone_watching_items
+from crawler import meta, signals
+from crawler.changes.compare import KnownPages
+from crawler.changes.key import Comparison, key_warnings, read_key
+from crawler.extensions.delivery import is_anyone_watching_items
+from crawler.extensions.holding import NotYet
+from crawler.extensions.lifecycle import give_way
 from crawler.extensions.recorder import Recorder
-from crawler.extraction.extractor import Row
-from crawler.items import Rows
-from crawler.ledger.notes import Tallies
-from crawler.ledger.plan import RunPlan
-from crawler.sources import sitemaps
-from crawler.spiders import file_kinds
-from crawler.spiders.arguments import Arguments
-from crawler.spiders.auto import AutoItems
-from crawler.spiders.cautions import Cautions
-from crawler.spiders.components import add_components
-from crawler.spiders.credentials import read_credentials
-from crawler.spiders.downloads import Downloads
-from crawler.spiders.encoding import with_encoding
-from crawler.spiders.known import KnownPages
-from crawler.spiders.list_reader import ListReader
-from crawler.spiders.lists import Lists
-from crawler.spiders.paging import Pager
-from crawler.spiders.place import Place
-from crawler.spiders.reading import PageReader
-from crawler.spiders.requests import RequestMaker
-from crawler.spiders.rows import (
-    has_any_value,
-    plain_fields,
-    row_items,
-    text_page,
-    with_details,
-    without_details,
-)
-from crawler.spiders.start import Beginning, Start, portable_settings
+from crawler.fetched import Fetched
+from crawler.files.store import FileStore
+from crawler.items import FailedUrl, Outcome, PageError, Rows, SkippedUrl
+from crawler.job.job import Job
+from crawler.job.source import Source
+from crawler.ledger.database import Known, Ledger, State
+from crawler.ledger.plan import SOURCES
+from crawler.listing.driver import Driver, Standing
+from crawler.listing.ending import ListRecord
+from crawler.listing.reader import Reader
+from crawler.listing.requests import adjust_settings, request_for, upgraded
+from crawler.practice import site
+from crawler.secrets.credentials import Credentials
+from crawler.tasks import Kind, LeftOut, Task, task_of
+from crawler.verdicts import failures
 
 Output = Request | dict[str, Any] | Rows
+_PRACTICE_SETTINGS = {"THROTTLE_RATE": 8, "HTTPPROXY_ENABLED": False}
+_GREETING = (
+    "No source was given, so this crawls a practice site on this machine. For a real one: "
+    "scrapy crawl list_pages -a url=https://example.com/shop -a items=auto -a next=auto"
+)
+_STANDINGS = {
+    **dict.fromkeys((State.QUEUED, State.TAKEN), Standing.PENDING),
+    State.SKIPPED: Standing.SKIPPED,
+}
 
 
 class ListPagesSpider(Spider):
-    """Callback names and their keyword arguments are stored in ledgers and in failed.jsonl."""
-
     name = "list_pages"
-    sends_requests = True
-    _may_batch = False  # Whether a page's items may go in one piece.
+    polite_tasks = True  # Tells the add-on to load the parts that go by a request's Task.
     custom_settings = {"WARN_ON_GENERATOR_RETURN_VALUE": False}  # noqa: RUF012
 
-    def __init__(self, crawler: Crawler, source: Start) -> None:
+    def __init__(self, crawler: Crawler, source: Source, chosen: dict[str, Any]) -> None:
         super().__init__()
-        self._source, self._arguments = source, source.arguments
-        self._extractor, self._values = source.arguments.extractor, source.arguments.values
-        self.run_plan: RunPlan = source.plan
-        self.credentials = read_credentials(source) if self.sends_requests else None
-        self.requests = RequestMaker(self, source)
-        self._reader = PageReader(self._arguments, crawler.settings)
-        self._lists = Lists(crawler, Cautions(self._arguments))
-        self._auto = AutoItems(crawler, source, self._reader)
-        self.downloads = Downloads(crawler, source.arguments.downloads, self.requests, source.plan)
-        self._pager = Pager(self._arguments, self.requests, self._lists)
-        self._list_reader = ListReader(self._arguments, self._reader, self._pager, self._warn)
-        self._matches = self._list_reader.matches
-        self._recorder: Recorder | None = None  # `scrapy parse` has none.
+        self.source, self.work, self._chosen = source, source.work, chosen
+        self._key = read_key(source.job, source.columns)
+        # Until a run is open. `scrapy parse` opens none.
+        self.reader = Reader(source, Ledger(None), FileStore(Path()), Driver())
+        self._recorder: Recorder | None = None
+        self._may_hold = self._may_batch = False
+        adjust_settings(source.job, crawler.settings)
         crawler.signals.connect(self._run_opened, signals.run_opened)
         crawler.signals.connect(self._engine_started, engine_started)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
-        arguments = Arguments(given)
-        crawler.settings.setdict(arguments.settings, "spider")
-        return cls._build(crawler, Start.open(arguments, crawler.settings))
+        job, port = Job.of(given), None
+        crawler.settings.setdict(job.settings, "spider")
+        if job.values.keys().isdisjoint(SOURCES):
+            if job.values or job.recipe:
+                raise UsageError("Give a source: url, file or sitemap.")
+            folder = Path(crawler.settings["OUTPUT_DIR"] or ".")
+            port = site.PracticeSite.for_folder(folder).server_port
+            url = f"http://127.0.0.1:{port}/list?page={{page}}"
+            job = Job.of({"url": url, "pages": f"1-{site.PAGES}", "items": "auto"})
+        source = Source(job, job.settings)
+        source.open()
+        return cls.for_source(crawler, _practising(source, port, crawler))
 
     @classmethod
-    def for_retry(cls, crawler: Crawler, given: dict[str, Any], settings: dict[str, Any]) -> Self:
+    def for_retry(
+        cls,
+        crawler: Crawler,
+        given: dict[str, Any],
+        settings: dict[str, Any],
+        chosen: dict[str, Any],
+    ) -> Self:
         """Build the spider from a failure record. Its source need not exist any more."""
         if "recipe" in given:
             raise UsageError("A failure record cannot name a recipe.")
-        crawler.settings.setdict(portable_settings(settings), "spider")
-        return cls._build(crawler, Start.reopen(given, settings, crawler.settings))
+        port = given.pop("practice", None)
+        source = Source(Job.of(given), settings)
+        crawler.settings.setdict(source.work.settings, "spider")
+        try:
+            if port:
+                site.PracticeSite(port, healed=True)
+        except (OSError, TypeError, OverflowError) as error:
+            problem = f"The practice site cannot have its port {port} back: {error}"
+            raise UsageError(problem) from None
+        return cls.for_source(crawler, _practising(source, port, crawler), chosen)
 
     @classmethod
-    def _build(cls, crawler: Crawler, source: Start) -> Self:
-        add_components(source.arguments, crawler.settings)
-        return super().from_crawler(crawler, crawler, source)
+    def for_source(
+        cls, crawler: Crawler, source: Source, chosen: dict[str, Any] | None = None
+    ) -> Self:
+        return super().from_crawler(crawler, crawler, source, chosen or {})
+
+    @cached_property
+    def credentials(self) -> Credentials | None:
+        """Only a crawl asks for them, since `extract` sends nothing. Raises UsageError."""
+        job, source = self.source.job, self.source
+        if not (job.variables or job.template.headers):
+            return None
+        credentials = Credentials.of(job.variables, job.template, job.sitemap, source.names)
+        source.warnings += credentials.warnings()
+        return credentials
+
+    def open_run(self, recorder: Recorder, *, may_hold: bool, inherits_choice: bool) -> None:
+        """Give the reader the run's ledger and folder."""
+        run, self._recorder, self._may_hold = recorder.run, recorder, may_hold
+        store, driver = FileStore(run.final_place.folder), _Crawl(self, recorder, can_hold=may_hold)
+        self.reader = reader = Reader(self.source, run.ledger, store, driver)
+        if self._key:
+            Comparison(run.ledger).row_key = list(self._key)
+        reader.choice.recall(self._chosen, run.previous if inherits_choice else None)
+        reader.lists.known = KnownPages.if_trusted(self._key, run.previous)
+        if not may_hold or self.settings.getint("DEPTH_LIMIT") or reader.lists.known:
+            reader.lists.most_ahead = 1
+
+    async def start(self) -> AsyncIterator[Request]:
+        if self.work.is_practice:
+            self.logger.info(_GREETING)
+        for warning in (*self.source.warnings, *key_warnings(self._key)):
+            self.warn(warning)
+        recorder = self._recorder
+        for count, task in enumerate(
+            self.source.tasks(recorder.tallies.position if recorder else 0)
+        ):
+            if task and (request := self.request_for(task)):
+                yield request
+            if count % 50 == 49:
+                await give_way()  # Lines that yield no request must not stall the others.
+            if recorder:
+                recorder.tallies.position += 1
+
+    def read(self, response: Response) -> AsyncIterator[Output]:
+        """The callback of every request. Ledgers and failed.jsonl store its name."""
+        assert response.request
+        return self._read(response.request, Fetched.of(response.request, response))
+
+    def read_failure(self, failure: Failure) -> AsyncIterator[Output]:
+        """The failure is on record already; what is left is what it means for a list or a row."""
+        request, error = failure.request, failure.value  # type: ignore[attr-defined]
+        assert error
+        fetched = Fetched.without_answer(request, failures.download_outcome(request, error))
+        fetched.is_unsent = isinstance(error, failures.Unsent)
+        if isinstance(error, HttpError):
+            fetched.status, fetched.body = error.response.status, error.response.body
+        return self._read(request, fetched)
+
+    def request_for(self, task: Task | LeftOut) -> Request | None:
+        if isinstance(task, Task):
+            return request_for(task, self, self.source.job)
+        if self._recorder:
+            self._recorder.leave_out(task)
+        return None
+
+    def upgrade_request(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return upgraded(fields, self.source.job)
+
+    def closed(self, reason: str) -> None:
+        recorder = self._recorder
+        has_seen_all = not (self.work.is_retry or (recorder and recorder.run.resumed))
+        for warning in self.reader.warnings(has_seen_all=has_seen_all):
+            self.warn(warning)
+        if recorder is None:
+            return
+        ListRecord(recorder.ledger).unmatched = self.reader.unmatched() if has_seen_all else []
+        has_only_failed = recorder.backlog.counts[State.FAILED] and not recorder.tallies.items
+        if self.reader.choice.is_inherited and has_only_failed:
+            self.warn(
+                "items=auto kept the previous run's selectors, and they gave no rows. If the site "
+                "has changed, `scrapy inspect URL` finds new ones; so does a new OUTPUT_DIR."
+            )
+
+    async def _read(self, request: Request, fetched: Fetched) -> AsyncIterator[Output]:
+        task = task_of(request)
+        assert task
+        may_wait = self._may_hold and not request.meta.pop(meta.LAST_CALL, False)
+        reading = self.reader.read(task, fetched, may_wait=may_wait)
+        if reading.waits_for:
+            raise NotYet(reading.waits_for)
+        if isinstance(reading.outcome, FailedUrl) and fetched.is_redirected:
+            # It must not claim where it landed, a login say: the next page to be sent there
+            # would pass for a duplicate, and so for the end.
+            request.dont_filter = True
+        rows = Rows()
+        for count, output in enumerate(reading.outputs, 1):
+            if not isinstance(output, dict):
+                if isinstance(output, Task) and output.is_scroll:  # So this one is, too.
+                    request.meta[meta.TASK] = task.but(is_scroll=True)
+                if onward := self.request_for(output):
+                    yield onward
+                if count % 20 == 0 and task.kind is Kind.SITEMAP:
+                    await give_way()  # A long one must not stall the pacing.
+            elif self._may_batch:
+                rows.append(output)
+            else:
+                yield output
+        if rows:
+            yield rows
+        if isinstance(reading.outcome, FailedUrl):
+            raise PageError(reading.outcome.error, reading.outcome.reason)
+        if reading.outcome:
+            raise failures.Skip(reading.outcome.reason)
 
     def _run_opened(self, recorder: Recorder, has_our_scheduler: bool) -> None:
-        self._recorder = self.requests.recorder = recorder
-        self._pager.known = KnownPages.if_trusted(self.run_plan.row_key, recorder.run.previous)
-        if not has_our_scheduler or self.settings.getint("DEPTH_LIMIT") or self._pager.known:
-            self._pager.most_ahead = 1
+        self.open_run(recorder, may_hold=has_our_scheduler, inherits_choice=not self.work.is_retry)
+        connect = self.crawler.signals.connect
+        connect(self.reader.choice.decide, signals.committing)
+        connect(self._dropped, request_dropped)
+        if self.reader.job.downloads:
+            connect(self._settled, signals.request_settled)
         if not (recorder.run.keeps_ledger or self.settings.getdict("FEEDS")):
             self.logger.warning("With LEDGER_ENABLED=False and no -O FILE, no item is saved.")
 
     def _engine_started(self) -> None:
         self._may_batch = bool(self._recorder) and not is_anyone_watching_items(self.crawler)
 
-    async def start(self) -> AsyncIterator[Request]:
-        if greeting := self._source.greeting:
-            self.logger.info(greeting)
-        for warning in self._source.warnings:
-            self._warn(warning)
-        if "sitemap" in self._values:
-            if request := self.requests.sitemap(self._values["sitemap"]):
-                yield request
-            return
-        tallies = self._recorder.tallies if self._recorder else Tallies()
-        for count, beginning in enumerate(self._source.beginnings(skip=tallies.position), 1):
-            if request := self.requests.first(beginning):
-                yield request
-            if count % 50 == 0:
-                await give_way()  # Lines that yield no request must not stall the others.
-            tallies.position += 1
+    def _dropped(self, request: Request) -> None:
+        if (task := task_of(request)) and task.kind is Kind.LIST:
+            self.reader.read(task, Fetched.without_answer(request, SkippedUrl("duplicate")))
 
-    def decode(self, response: Response) -> Response:
-        return with_encoding(response, self._values.get("encoding"))
+    def _settled(self, request: Request, outcome: Outcome) -> None:
+        if (task := task_of(request)) and task.kind is Kind.FILE:
+            self.reader.downloads.settled(task, outcome)
 
-    async def finds_content(self, request: Request, response: Response) -> bool | None:
-        if request.callback == self.parse_file:
-            return False if file_kinds.why_no_file(request.cb_kwargs["link"], response) else None
-        if (page := text_page(response)) is None:
-            return None
-        try:
-            if request.callback == self.parse and self._auto.is_open:
-                # A list proves nothing yet, since a refusal may have one too.
-                return None if (await self._reader.choice(response, page))[0] else False
-            if request.callback == self.parse and self._extractor.wants_rows:
-                place = Place.of(request.cb_kwargs)
-                return await self._list_reader.finds_rows(response, page, place)
-            if request.callback == self.parse_detail and self._extractor.details:
-                return has_any_value(await self._reader.detail(response, page))
-        except Exception:  # The callback reports it.
-            return False
-        return None
-
-    def is_past_end(self, request: Request) -> bool:
-        return self._lists.is_past_end(Place.of(request.cb_kwargs))
-
-    async def parse(self, response: Response, **state: Any) -> AsyncIterator[Output]:
-        """Read a list page. `state` is its Place."""
-        place = self._settled(Place.of(state), response)
-        await self._auto.settle(response)
-        step, onward, rows = await self._list_reader.read(response, place)
-        for request in onward:
-            yield request
-        for output in self._batched(self._outputs(rows, response, place)):
-            yield output
-        if step.failure:
-            raise PageError(step.failure, step.reason)
-        if not step.takes_rows:
-            raise Skip("past_end")
-
-    async def parse_detail(self, response: Response, item: dict[str, Any]) -> Output:
-        details = self._extractor.details
-        if not details:
-            values = plain_fields(response) | item
-        elif page := text_page(response):
-            values = await self._reader.detail(response, page)
-            self._matches.note("detail.", values)
-        else:
-            values = dict.fromkeys(field.name for field in details)
-        item = with_details(item, response, values, keep="keep" in self._values)
-        return self.downloads.begin(item, response)
-
-    def parse_file(self, response: Response, **state: Any) -> Output:
-        return self.downloads.received(response, **state)
-
-    def file_failed(self, failure: Any) -> Output | None:
-        return self.downloads.not_received(failure.request, failure.value)
-
-    async def parse_lists(self, response: Response, **state: Any) -> AsyncIterator[Request]:
-        """Read a start page, whose links lead to lists."""
-        place, page = self._settled(Place.of(state), response), text_page(response)
-        if page is None:
-            raise PageError("The page is not text, so it has no links to lists.")
-        for url, text in (await self._reader.categories(response, page)).items():
-            if request := self.requests.category(url, text, place):
-                yield request
-
-    async def parse_sitemap(self, response: Response) -> AsyncIterator[Request]:
-        home = host_of(self._values.get("sitemap", response.url))
-        try:
-            for count, (url, is_sitemap) in enumerate(sitemaps.read_sitemap(response.body), 1):
-                if count % 20 == 0:
-                    await give_way()  # A long sitemap must not stall the pacing.
-                if not self.requests.may_follow(url, home):
-                    continue
-                beginning = Beginning(f"Entry {count} of the sitemap", url, {})
-                request = (
-                    self.requests.sitemap(url) if is_sitemap else self.requests.first(beginning)
-                )
-                if request:
-                    yield request
-        except SourceError as error:
-            reason = "too_large" if isinstance(error, sitemaps.TooLarge) else "parse_error"
-            raise PageError(str(error), reason) from None
-
-    async def page_failed(self, failure: Failure) -> AsyncIterator[Output]:
-        """The failure is on record already; what is left is what it means for the list."""
-        request, error = failure.request, failure.value  # type: ignore[attr-defined]
-        if request.callback == self.parse_detail and error and is_skip(request, error):
-            item = without_details(
-                request.cb_kwargs["item"], meta.first_url(request), self._extractor.details
-            )
-            yield self.downloads.complete(item, request)
-        place = self._settled(Place.of(request.cb_kwargs), request)
-        if request.callback == self.parse:
-            await self._auto.settle_failed(request)
-        if request.callback != self.parse or not self._list_reader.is_paging(place):
-            return
-        if await self._pager.is_past_end(place):
-            raise Skip("past_end")
-        response = error.response if isinstance(error, HttpError) else None
-        step, onward = self._pager.failed(meta.first_url(request), place, response)
-        for request in () if isinstance(error, Unsent) else onward:
-            yield request
-        if step.failure:
-            raise PageError(step.failure, step.reason)
-        if step.end:
-            raise Skip("past_end")
-
-    def closed(self, reason: str) -> None:
-        # A retry or a resumed run may have seen only the odd page.
-        if not (self.run_plan.is_retry or (self._recorder and self._recorder.run.resumed)):
-            for name in self._matches.never_matched(self._auto.values):
-                self._warn(f"{name} matched nothing on any page. {self._matches.hint(name)}")
-                self.run_plan.unmatched.append(name)
-        for part in (self._matches, self._pager.cautions, self.downloads):
-            for warning in part.warnings():
-                self._warn(warning)
-        self._auto.closed()
-        self._reader.close()
-
-    def _warn(self, text: str) -> None:
+    def warn(self, text: str) -> None:
         self.crawler.signals.send_catch_log(signals.warning_raised, text=text)
 
-    def _settled(self, place: Place, message: Request | Response) -> Place:
-        """Complete the place of a list's first page."""
-        if place.home:
-            return place
-        url = meta.first_url(message)
-        is_one_of_many = place.number is None and (self._arguments.pages or not self._arguments.url)
-        return replace(place, home=host_of(url), name=place.name or (url if is_one_of_many else ""))
 
-    def _batched(self, outputs: Sequence[Any]) -> Sequence[Output]:
-        if not self._may_batch:
-            return outputs
-        rows = Rows(output for output in outputs if type(output) is dict)
-        return [*(output for output in outputs if type(output) is not dict), rows]
+def _practising(source: Source, port: int | None, crawler: Crawler) -> Source:
+    """With a port, the source is the practice site."""
+    if port:
+        arguments = source.work.arguments | {"practice": port}
+        source.work = replace(source.work, arguments=arguments, is_practice=True)
+        crawler.settings.setdict(_PRACTICE_SETTINGS, "spider")
+        crawler.settings.set("THROTTLE_STORE", "memory", "cmdline")
+    return source
 
-    def _outputs(self, rows: list[Row], response: Response, place: Place) -> Sequence[Output]:
-        """Return each row's item, or the request that will complete it."""
-        details, keep = self._extractor.details, "keep" in self._values
-        items = row_items(response, rows, place.columns, details, keep=keep)
-        if self._extractor.follow:
-            pairs = zip(rows, items, strict=True)
-            return [self._followed(row.link, item, response, place) for row, item in pairs]
-        if self._arguments.downloads:
-            return [self.downloads.begin(item, response) for item in items]
-        return items
 
-    def _followed(
-        self, link: str | None, item: dict[str, Any], response: Response, place: Place
-    ) -> Output:
-        item = self.downloads.with_absolute_links(item, response.url)
-        return self.requests.detail(link, item, place) or self.downloads.begin(
-            without_details(item, link, self._extractor.details), response
-        )
+class _Crawl(Driver):
+    """Answers the reader from the ledger. Under another scheduler, no page can be held."""
+
+    def __init__(self, spider: ListPagesSpider, recorder: Recorder, *, can_hold: bool) -> None:
+        self._spider, self._recorder, self._can_hold = spider, recorder, can_hold
+
+    def standing_of(self, task: Task) -> Standing:
+        known = self._known(task)
+        return _STANDINGS.get(known.state, Standing.DONE) if known else Standing.UNKNOWN
+
+    def rank_of(self, task: Task) -> int:
+        return known.seq if (known := self._known(task)) else 0
+
+    def pending_before(self, rank: int) -> int:
+        return self._recorder.ledger.pending_before(rank)
+
+    def wake(self, topic: str) -> None:
+        self._spider.crawler.signals.send_catch_log(signals.wait_is_over, topic=topic)
+
+    def warn(self, text: str) -> None:
+        self._spider.crawler.signals.send_catch_log(signals.warning_raised, text=text)
+
+    def hide(self, text: str) -> str:
+        return self._recorder.run.command.secrets.hide(text)
+
+    def _known(self, task: Task) -> Known | None:
+        if not self._can_hold:
+            return None
+        request = request_for(task, self._spider, self._spider.source.job)
+        return self._recorder.ledger.find(self._recorder.backlog.page_id(request))

@@ -9,6 +9,7 @@ import json
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -18,25 +19,24 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from scrapy.spiderloader import get_spider_loader
 
-from crawler.common.secrets import HIDDEN
+from crawler import meta, signals
 from crawler.common.text import did_you_mean, printable
 from crawler.common.urls import url_problem
-from crawler.core import meta, signals
-from crawler.core.failures import REASONS
-from crawler.core.lifecycle import give_way
+from crawler.extensions.lifecycle import give_way
 from crawler.extensions.recorder import Recorder
-from crawler.ledger import failed_file, folder, values
+from crawler.job.arguments import as_usage_error
+from crawler.job.source import open_url_file
+from crawler.job.usage import RETRY, names_in
+from crawler.ledger import codec, failed_file, folder
 from crawler.ledger.backlog import Backlog
 from crawler.ledger.failed_file import Line
-from crawler.ledger.notes import Topic
-from crawler.ledger.plan import POSITIONAL, SCRAPYD_ARGUMENTS, RunPlan
-from crawler.ledger.schema import peek_at_note
+from crawler.ledger.plan import POSITIONAL, SCRAPYD_ARGUMENTS, Extent, Work
+from crawler.ledger.records import OtherLedger
+from crawler.listing.choice import is_choice
+from crawler.secrets.hiding import HIDDEN
 from crawler.sources import files
 from crawler.spiders import list_pages
-from crawler.spiders.arguments import as_usage_error
-from crawler.spiders.auto import is_choice
-from crawler.spiders.start import Beginning, open_url_file
-from crawler.spiders.usage import RETRY, names_in
+from crawler.verdicts.failures import REASONS
 
 logger = logging.getLogger(__name__)
 
@@ -63,20 +63,24 @@ class RetrySpider(Spider):
             else _PlainList(crawler, path, name, given)
         )
         crawler.signals.connect(replay.run_opened, signals.run_opened)
-        spider, plan = replay.spider, replay.plan
-        plan.is_retry, plan.expected, plan.many_hosts = True, None, True
-        plan.default_folder = default_folder
-        plan.rewrites = path if is_ours and is_own_file else None
-        plan.inputs = [] if is_ours else [path]
-        vars(spider).update(run_plan=plan, start=replay.start)
+        spider = replay.spider
+        work = replace(
+            replay.work,
+            is_retry=True,
+            extent=Extent(),
+            default_folder=default_folder,
+            rewrites=path if is_ours and is_own_file else None,
+            inputs=[] if is_ours else [path],
+        )
+        vars(spider).update(work=work, start=replay.start)
         return spider
 
 
 class _Replay(ABC):
-    """A spider and its plan, with start requests that are read from a file."""
+    """A spider and its work, with start requests that are read from a file."""
 
     spider: Spider
-    plan: RunPlan
+    work: Work
     _backlog: Backlog
 
     def run_opened(self, recorder: Recorder) -> None:
@@ -105,11 +109,12 @@ class _Records(_Replay):
             logger.warning("With only and skip as given, %s has nothing to fetch.", path)
         self._origin = _origin(first)
         arguments = self._arguments(first, given)
-        self.spider = self._build_spider(first, dict(arguments))
-        self.plan = vars(self.spider).get("run_plan") or RunPlan(first["spider"], arguments)
-        if arguments.get("items") == "auto":
-            same = (r for r in itertools.chain([first], usable) if _origin(r) == self._origin)
-            self.plan.chosen = next(filter(is_choice, (r.get("chosen") for r in same)), {})
+        same = (r for r in itertools.chain([first], usable) if _origin(r) == self._origin)
+        choices = (r.get("chosen") for r in same)
+        chosen = next(filter(is_choice, choices), {}) if arguments.get("items") == "auto" else {}
+        self.spider = self._build_spider(first, dict(arguments), chosen)
+        is_ours = isinstance(self.spider, list_pages.ListPagesSpider)
+        self.work = vars(self.spider)["work"] if is_ours else Work(first["spider"], arguments)
 
     async def start(self) -> AsyncIterator[Request]:
         problems = 0
@@ -134,8 +139,8 @@ class _Records(_Replay):
 
     def _withheld(self, record: dict[str, Any]) -> dict[str, Any]:
         """Return the fields with secrets that the line leaves out, if the ledger has them."""
-        key = f"{Topic.WITHHELD}:{record.get('id')}"
-        return (record.get("withheld") and peek_at_note(self._ledger, key)) or {}
+        fields = failed_file.Withheld(OtherLedger(self._ledger)).fields
+        return (record.get("withheld") and fields[str(record.get("id"))]) or {}
 
     def _arguments(self, record: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         """Return the spider's arguments. A secret one may be given anew."""
@@ -143,7 +148,7 @@ class _Records(_Replay):
         secret = [name for name, value in shown.items() if value == HIDDEN]
         _check_names(given, *secret)
         try:
-            arguments = dict(values.unpack(self._withheld(record).get("arguments", shown)))
+            arguments = dict(codec.unpack(self._withheld(record).get("arguments", shown)))
         except ValueError as error:
             raise UsageError(f"{self._path}: in the spider's arguments, {error}.") from None
         arguments |= {name: given[name] for name in secret if name in given}
@@ -152,7 +157,9 @@ class _Records(_Replay):
                 raise UsageError(f"{self._path} leaves out a secret; give -a {name}=… again.")
         return arguments
 
-    def _build_spider(self, record: dict[str, Any], arguments: dict[str, Any]) -> Spider:
+    def _build_spider(
+        self, record: dict[str, Any], arguments: dict[str, Any], chosen: dict[str, Any]
+    ) -> Spider:
         crawler = self._crawler
         try:
             kind = self._loader.load(record["spider"])
@@ -161,7 +168,7 @@ class _Records(_Replay):
         kind.update_settings(crawler.settings)
         crawler.spidercls = kind
         if issubclass(kind, list_pages.ListPagesSpider):
-            return kind.for_retry(crawler, arguments, record.get("settings", {}))
+            return kind.for_retry(crawler, arguments, record.get("settings", {}), chosen)
         try:
             return kind.from_crawler(crawler, *arguments.pop(POSITIONAL, ()), **arguments)
         except TypeError as error:
@@ -200,7 +207,9 @@ class _Records(_Replay):
                 "it is from another spider or other arguments; run `retry` again for it"
             )
         record = record | self._withheld(record)
-        needed = [record.get(name) for name in ("url", "headers", "body", "cb_kwargs", "meta")]
+        needed = [
+            record.get(name) for name in ("url", "headers", "body", "cb_kwargs", "meta", "task")
+        ]
         if record.get("withheld") and HIDDEN in json.dumps(needed):
             raise ValueError(f"it leaves out a secret, which is in its run's {folder.LEDGER}")
         request = self._backlog.decode(record)
@@ -224,12 +233,13 @@ class _PlainList(_Replay):
             raise UsageError(f"only and skip need a failed.jsonl; {name} records no reasons.")
         _check_names(given)
         self._file, _ = open_url_file(str(path), given)
-        self.spider = self._spider = list_pages.ListPagesSpider.for_retry(crawler, {}, {})
-        self.plan = self._spider.run_plan
+        self.spider = self._spider = list_pages.ListPagesSpider.for_retry(crawler, {}, {}, {})
+        self.work = self._spider.work
 
     async def start(self) -> AsyncIterator[Request]:
-        for line, text, *_ in self._file:
-            if request := self._spider.requests.first(Beginning(f"Line {line}", text, {})):
+        for line in self._file:
+            task = self._spider.source.first_task(f"Line {line.line}", {}, url=line.text)
+            if task and (request := self._spider.request_for(task)):
                 request.meta[meta.RETRY_ID] = self._backlog.page_id(request)
                 yield request
 

@@ -6,8 +6,8 @@ import re
 import pytest
 from scrapy.http import Response
 
-from crawler.ledger.files import FileStore
-from crawler.spiders.file_kinds import name_of, why_no_file
+from crawler.files.kinds import name_of, why_no_file
+from crawler.files.store import FileStore
 from tests.support.site import Reply, redirect, status
 
 LINKS = {"items": "li", "field__name": "b", "field__doc": "a::attr(href)", "download": "doc"}

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote
 import pytest
 
 from crawler.fleet.schedule_file import read_schedule
-from crawler.spiders.arguments import Arguments
+from crawler.job.job import Job
 from tests.support.processes import PATIENCE, ROOT, finish, wait_until
 from tests.support.site import Reply, status
 
@@ -165,4 +165,4 @@ def test_a_recipe_means_the_same_in_a_schedule(tmp_path, job):
     schedule = tmp_path / "schedule.toml"
     schedule.write_text(f'nodes = ["http://127.0.0.1:6800"]\n[jobs.a.arguments]\n{text}')
     as_text = read_schedule(schedule)[1]["a"].arguments
-    assert Arguments(as_text).values == Arguments({"recipe": str(recipe)}).values
+    assert Job.of(as_text).values == Job.of({"recipe": str(recipe)}).values

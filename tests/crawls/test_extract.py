@@ -9,8 +9,8 @@ from functools import partial
 
 import pytest
 
+from crawler.ledger.claim import DRAFT, READY
 from crawler.ledger.folder import FolderLock
-from crawler.ledger.swap import DRAFT, READY
 from tests.support import shop
 from tests.support.kills import check_archive, killed_at_random
 from tests.support.processes import Workspace, extract_words, finish, wait_until

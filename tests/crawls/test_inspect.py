@@ -10,7 +10,6 @@ from warcio import StatusAndHeaders, WARCWriter
 from crawler.common.textfile import SourceError
 from crawler.inspection.findings import inspect_page
 from crawler.inspection.saved import saved_pages
-from crawler.spiders.encoding import with_encoding
 from tests.support.catalogue import paged, table_page, tools
 from tests.support.site import status
 
@@ -106,7 +105,7 @@ def test_a_page_however_it_was_saved(tmp_path, encoding):
     text = table_page(names, '<a href="page2.html">Следующая страница</a>')
     (path := tmp_path / "page.html").write_bytes(text.encode(encoding))
     (page,) = saved_pages(path, None, 1 << 20)
-    findings = inspect_page(with_encoding(page, None), None, None)
+    findings = inspect_page(page, None, None)
     assert [row["name"] for row in findings.rows] == names
     assert findings.next_page.url == (tmp_path / "page2.html").as_uri()
 

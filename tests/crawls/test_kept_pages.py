@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from crawler.ledger.archive import ArchiveError, read_page
+from crawler.ledger.warc import ArchiveError, read_page
 from tests.support import shop
 from tests.support.processes import nginx
 from tests.support.site import Reply, status

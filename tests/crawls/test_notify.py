@@ -8,10 +8,9 @@ import pytest
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
-from crawler.core import notifying
-from crawler.ledger.plan import RunPlan
-from crawler.ledger.rows import RowKey
-from crawler.reporting.message import about_changes, inert
+from crawler.changes import notify
+from crawler.changes.key import RowKey
+from crawler.changes.notify import about_changes, inert
 from tests.crawls.test_changes import ROWS, Shop
 from tests.support.site import Reply, status
 
@@ -81,15 +80,14 @@ def test_a_bad_url_stops_the_run_before_it_begins(work, serve):
 
 def test_a_service_that_hangs_is_left(serve, monkeypatch):
     slow = serve(lambda hit: Reply(delay=100))
-    monkeypatch.setattr(notifying, "PATIENCE", 1)
-    monkeypatch.setattr(notifying, "give_way", asyncio.sleep)
-    sending = notifying.send([f"json://{slow.host}/?rto=500"], body="x")
+    monkeypatch.setattr(notify, "PATIENCE", 1)
+    sending = notify.send([f"json://{slow.host}/?rto=500"], asyncio.sleep, body="x")
     assert asyncio.run(sending) == [False]
 
 
 def urls_of(value, is_our_spider=True):
     settings = Settings({"NOTIFY": value})
-    return notifying.read_urls(settings, RunPlan("a", {}), is_our_spider=is_our_spider)
+    return notify.read_urls(settings, None, is_our_spider=is_our_spider)
 
 
 def test_ways_to_write_urls(monkeypatch):

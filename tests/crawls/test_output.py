@@ -13,9 +13,9 @@ from openpyxl.utils.escape import unescape
 
 from crawler.common.text import json_line, printable
 from crawler.export.spreadsheets import write_xlsx
+from crawler.reporting.progress import MOST_SLICES, Timeline, rate_within
 from crawler.reporting.report import render_report
 from crawler.reporting.summary import RunSummary
-from crawler.reporting.timeline import MOST_SLICES, Timeline, rate_within
 from crawler.sources.saved import sheet_rows
 from tests.support.processes import finish, wait_until
 from tests.support.site import Reply, status

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 import pytest
 
 from crawler.ledger.journal import Mark
-from crawler.ledger.schema import peek_at_note
+from crawler.ledger.records import RunRecord
 from tests.support.kills import killed_at_random
 from tests.support.processes import crawl_words, finish, wait_until
 from tests.support.site import Reply, status
@@ -23,7 +23,7 @@ def test_a_crawl_that_is_killed_five_times_has_every_item_once(work, seed, pages
 
 
 def committed(work):
-    return peek_at_note(work.folder / "ledger.sqlite3", "tallies") or {}
+    return RunRecord.of_run(work.folder).tallies
 
 
 def interrupt(work, site, sign=signal.SIGINT, spider="list_pages", after=5, **values):

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 
 from scrapy import Request
 
-from crawler.middlewares.sessions import MOST_JARS, SessionsMiddleware
+from crawler.extensions.cookies import MOST_JARS, SessionsMiddleware
 from tests.support import shop
 from tests.support.site import Reply, redirect, status
 

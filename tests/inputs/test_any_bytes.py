@@ -6,9 +6,9 @@ import pytest
 from scrapy.exceptions import UsageError
 
 from crawler.common.textfile import SourceError
-from crawler.listing.links import next_in_link_header
+from crawler.job.job import Job
+from crawler.listing.paging import next_in_link_header
 from crawler.sources.files import UrlFile
-from crawler.spiders.arguments import Arguments
 from tests.support.fuzz import URL, VALID, check, mutated
 
 
@@ -42,7 +42,7 @@ def test_an_absurd_value_in_a_json_list_is_refused(value, problem, tmp_path):
 def test_an_absurd_recipe_is_refused(line, tmp_path):
     (tmp_path / "recipe").write_text(f"url = '{URL}'\n{line}")
     with pytest.raises(UsageError, match=r"valid|regex"):
-        Arguments({"recipe": str(tmp_path / "recipe")})
+        Job.of({"recipe": str(tmp_path / "recipe")})
 
 
 @pytest.mark.parametrize(

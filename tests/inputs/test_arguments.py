@@ -5,12 +5,12 @@ import pytest
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
+from crawler import config
 from crawler.common.textfile import SourceError
 from crawler.common.urls import host_of
-from crawler.core import config
+from crawler.job.job import Job
 from crawler.sources import sitemaps
 from crawler.sources.pages import Pages, Shard, fill
-from crawler.spiders.arguments import Arguments
 
 URL, TEMPLATE = "http://a.test/", "http://a.test/{page}"
 
@@ -80,21 +80,21 @@ def test_hosts(url, host):
 )
 def test_bad_arguments(given, message):
     with pytest.raises(UsageError, match=re.escape(message)):
-        Arguments(given)
+        Job.of(given)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_a_recipe_in_any_encoding_yields_to_the_command_line(tmp_path, encoding):
     text = f'url = "{TEMPLATE}"\r\npages = 3\r\n[field]\r\n"商品名称" = "h2"\r\n'
     (tmp_path / "r.toml").write_bytes(text.encode(encoding))
-    values = Arguments({"recipe": str(tmp_path / "r.toml"), "pages": "1-9", "_job": "x"}).values
+    values = Job.of({"recipe": str(tmp_path / "r.toml"), "pages": "1-9", "_job": "x"}).values
     assert values == {"url": TEMPLATE, "pages": "1-9", "field.商品名称": "h2"}
 
 
 def test_a_recipe_of_a_later_version_is_refused(tmp_path):
     (tmp_path / "r.toml").write_text("version = 2")
     with pytest.raises(UsageError, match="version"):
-        Arguments({"recipe": str(tmp_path / "r.toml")})
+        Job.of({"recipe": str(tmp_path / "r.toml")})
 
 
 def settings_with(**values):

@@ -4,7 +4,7 @@ import pytest
 from scrapy.http import HtmlResponse
 
 from crawler.common.textfile import open_text
-from crawler.spiders.encoding import with_encoding
+from crawler.fetched import with_encoding
 
 WORDS = {
     "cp1250": "příliš žluťoučký kůň",

@@ -6,8 +6,8 @@ from crawler.extraction import ExtractionError
 from crawler.extraction.numbers import parse_number
 from crawler.extraction.page import Page
 from crawler.extraction.titles import title_of
-from crawler.listing.links import next_in_link_header
-from crawler.spiders.arguments import Arguments
+from crawler.job.job import Job
+from crawler.listing.paging import next_in_link_header
 
 HTML = """<head><base href="/shop/"></head><h1>Shop</h1>
 <div class=row><h2> Big <b>red</b>dish<br>
@@ -17,7 +17,7 @@ HTML = """<head><base href="/shop/"></head><h1>Shop</h1>
 
 
 def rows(text, items, spec):
-    extractor = Arguments({"url": "http://a.test", "items": items, "field.x": spec}).extractor
+    extractor = Job.of({"url": "http://a.test", "items": items, "field.x": spec}).extractor
     listing = extractor.listing(Page("http://a.test/list", text, False), paging=False)
     return [row.values["x"] for row in listing.rows]
 

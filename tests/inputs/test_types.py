@@ -11,8 +11,8 @@ from scrapy.exceptions import UsageError
 from crawler.extraction import ExtractionError
 from crawler.extraction.matches import Matches
 from crawler.extraction.page import Page
+from crawler.job.job import Job
 from crawler.sources.tomlfile import flatten_fields
-from crawler.spiders.arguments import Arguments
 from tests.support.site import Reply
 
 FETCHED = datetime(2020, 3, 1, 12, tzinfo=UTC)
@@ -22,7 +22,7 @@ HTML = """<html lang="pl-PL">
 
 
 def extractor(arguments):
-    return Arguments({"url": "http://a.test", **flatten_fields(arguments)}).extractor
+    return Job.of({"url": "http://a.test", **flatten_fields(arguments)}).extractor
 
 
 def page(text, fetched_at=FETCHED):

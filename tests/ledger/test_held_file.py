@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from crawler.ledger.held_file import HeldFile, Tail
+from crawler.ledger.journal import HeldFile, Tail
 
 OLD, NEW = b"old\n", "né\n".encode() + b"\xff"
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.ledger.values import TAG, Unstorable, is_plain, pack, unpack
+from crawler.ledger.codec import TAG, Unstorable, is_plain, pack, unpack
 from tests.differential.components import Listing, Product
 
 KEYS = st.none() | st.integers() | st.text() | st.just(TAG) | st.binary() | st.dates()

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scrapy.exceptions import UsageError
 
+from crawler.common.calls import Template, Unfit
 from crawler.extraction.markers import total_in
-from crawler.listing.searches import searches
-from crawler.listing.template import Template, Unfit
-from crawler.spiders.arguments import Arguments
-from crawler.spiders.variables import doubtful_names
+from crawler.job.job import Job
+from crawler.job.source import searches
+from crawler.job.variables import doubtful_names
 
 NAMES = ("q", "page", "cursor")
 HARD = ["R&D", "C++ / C#", 'say "hi"', "茶", "a\nb", "100%", "{page}", "${HOME}", "\\", "01234"]
@@ -89,7 +89,7 @@ def test_searches_go_on_from_any_point(skip):
 )
 def test_mistakes_are_caught_with_their_fix(given, message):
     with pytest.raises(UsageError, match=message):
-        Arguments(given)
+        Job.of(given)
 
 
 def test_a_name_that_is_no_variable_is_a_warning_but_not_in_graphql():

@@ -18,15 +18,15 @@ from crawler.common.text import json_line
 from crawler.common.textfile import SourceError
 from crawler.export.spreadsheets import write_xlsx
 from crawler.fleet.schedule_file import read_schedule
+from crawler.job.job import Job
 from crawler.ledger import codec, failed_file
-from crawler.listing.links import next_in_link_header
+from crawler.listing.paging import next_in_link_header
 from crawler.pacing.answers import read_answer
 from crawler.pacing.headers import LONGEST_WAIT
 from crawler.sources.files import UrlFile
 from crawler.sources.pages import Pages
 from crawler.sources.robots import RobotsRules
 from crawler.sources.sitemaps import read_sitemap
-from crawler.spiders.arguments import Arguments
 from tests.support.processes import ROOT
 
 URL = "http://a.test/list?page=1"
@@ -72,7 +72,7 @@ def pages(data, path):
 
 def recipe(data, path):
     with suppress(UsageError):
-        assert json_line(Arguments({"recipe": str(path)}).values)
+        assert json_line(Job.of({"recipe": str(path)}).values)
 
 
 def schedule(data, path):

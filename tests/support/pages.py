@@ -1,14 +1,14 @@
 """Selectors over a page, without a crawl."""
 
 from crawler.extraction.page import Page
-from crawler.spiders.arguments import Arguments
+from crawler.job.job import Job
 
 URL = "http://a.test/shop/list?page=1"
 
 
 def extractor(**arguments):
     named = {name.replace("__", "."): value for name, value in arguments.items() if value}
-    return Arguments({"url": URL, **named}).extractor
+    return Job.of({"url": URL, **named}).extractor
 
 
 def listing(html, encoding="utf-8", **arguments):

@@ -1,0 +1,1 @@
+"""`key`: which rows are the same, what has changed since the previous run, and who is told."""

@@ -1,0 +1,295 @@
+"""changes.jsonl: this run's rows against those known after the previous one.
+
+A known row that this run could not confirm is not gone. It is written to a file of its own, and
+stays known as it was.
+"""
+
+import json
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+
+from crawler.changes.columns import Table, survey_table
+from crawler.changes.key import Comparison, RowKey
+from crawler.common.calls import with_columns
+from crawler.common.text import json_line
+from crawler.extraction import extractor
+from crawler.ledger import failed_file, folder
+from crawler.ledger.database import Ledger
+from crawler.ledger.folder import earlier_runs, has_failures
+from crawler.ledger.records import RunRecord
+from crawler.ledger.rows import Row, is_filled, parse_row, read_rows
+from crawler.listing.ending import End, ListRecord, Progress
+
+
+@dataclass
+class Changes:
+    new: int = 0
+    changed: int = 0
+    gone: int = 0
+    unconfirmed: int = 0
+    without_key: int = 0
+
+
+class KnownRows:
+    """The rows known after a run, on disk so that memory does not grow with them."""
+
+    def __init__(self, rows: Iterable[Row], key: RowKey) -> None:
+        self.without_key = 0
+        self._db = sqlite3.connect("")
+        self._db.execute("CREATE TABLE rows (key UNIQUE, line, is_seen DEFAULT 0)")
+        self._db.execute("CREATE TABLE keyless (content UNIQUE)")
+        insert = "INSERT OR IGNORE INTO rows (key, line) VALUES (?, ?)"
+        self._db.executemany(insert, self._keyed(rows, key))
+
+    def get(self, identity: bytes | None) -> bytes | None:
+        found = self._db.execute("SELECT line FROM rows WHERE key = ?", (identity,)).fetchone()
+        return found[0] if found else None
+
+    def see(self, identity: bytes) -> bytes | None:
+        """Return a row's line, and note that it is still there."""
+        found = self._db.execute(
+            "SELECT rowid, line FROM rows WHERE key = ?", (identity,)
+        ).fetchone()
+        if found:
+            self._db.execute("UPDATE rows SET is_seen = 1 WHERE rowid = ?", found[:1])
+        return found[1] if found else None
+
+    def unseen(self) -> Iterator[bytes]:
+        return (line for (line,) in self._db.execute("SELECT line FROM rows WHERE NOT is_seen"))
+
+    def see_keyless(self, content: bytes) -> None:
+        self._db.execute("INSERT OR IGNORE INTO keyless VALUES (?)", (content,))
+
+    def has_seen_keyless(self, content: bytes) -> bool:
+        query = "SELECT 1 FROM keyless WHERE content = ?"
+        return bool(self._db.execute(query, (content,)).fetchone())
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _keyed(self, rows: Iterable[Row], key: RowKey) -> Iterator[tuple[bytes, bytes]]:
+        for row in rows:
+            if (identity := key.of(row)) is None:
+                self.without_key += 1
+            else:
+                yield identity, json_line(row)
+
+
+def write_changes(
+    place: Path,
+    key: RowKey,
+    known: KnownRows,
+    emptied: Collection[str],
+    may_be_unread: Callable[[Row], bool],
+) -> Changes:
+    """An `emptied` column is taken for a broken selector, and so changes no row."""
+    counts = Changes()
+    with (
+        folder.replacing(place / folder.CHANGES) as changes,
+        folder.replacing(place / folder.UNCONFIRMED) as unconfirmed,
+    ):
+        for row in read_rows(place / folder.ITEMS):
+            if (identity := key.of(row)) is None:
+                counts.without_key += 1
+                known.see_keyless(_without_key(key, row))
+            elif (line := known.see(identity)) is not None:
+                old = parse_row(line)
+                if kept := {name: old[name] for name in emptied if name in old}:
+                    unconfirmed.write(json_line(row := row | kept))
+                if was := _differences(key, old, row):
+                    counts.changed += _write(changes, "changed", row, was)
+            elif set(emptied).isdisjoint(key.fields):
+                counts.new += _write(changes, "new", row, {})
+        is_key_broken = counts.without_key > known.without_key or set(emptied) & set(key.fields)
+        for line in known.unseen():
+            old = parse_row(line)
+            has_lost_key = counts.without_key and known.has_seen_keyless(_without_key(key, old))
+            if is_key_broken or has_lost_key or may_be_unread(old):
+                unconfirmed.write(line)
+                counts.unconfirmed += 1
+            else:
+                counts.gone += _write(changes, "gone", old, {})
+    return counts
+
+
+def _without_key(key: RowKey, row: Row) -> bytes:
+    return key.digest(row | dict.fromkeys(key.fields))
+
+
+def _differences(key: RowKey, old: Row, new: Row) -> Row:
+    before, after = key.content(old), key.content(new)
+    if before == after:
+        return {}
+    return {
+        name: before.get(name) for name in before | after if before.get(name) != after.get(name)
+    }
+
+
+def _write(file: IO[bytes], change: str, item: Row, was: Row) -> int:
+    file.write(json_line({"change": change, "item": item, "was": was}))
+    return 1
+
+
+_UNREAD = ("robots", "depth", "ignored")  # Reasons to skip a page that may have rows.
+_OPEN_ENDS = ("", End.FAILURE, End.KNOWN, End.OFFSITE, End.EMPTY_RUN)
+_SURE_ENDS = (End.TOTAL, End.NO_ROWS)
+
+
+def _review_paging(ledger: Ledger, previous: Path | None) -> None:
+    """Note whether the way to the next page seems broken.
+
+    It does where lists had several pages, and now end after a first one that is as full as ever.
+    """
+    full_page = lone_page = 0
+    is_open = False
+    for _, stored in ListRecord(ledger).lists:
+        progress = Progress(**stored)
+        is_open |= progress.end in _OPEN_ENDS
+        if progress.pages > 1:
+            full_page = max(full_page, progress.most_rows)
+        elif progress.end not in (*_OPEN_ENDS, *_SURE_ENDS):
+            lone_page = max(lone_page, progress.rows)
+    own, before = Comparison(ledger), 0
+    if previous and RunRecord.of_run(previous).source == ledger.run.source:
+        before = Comparison.of_run(previous).full_page
+    own.has_lost_paging = not full_page and 0 < before <= lone_page
+    own.full_page = full_page or (before if own.has_lost_paging or is_open else 0)
+
+
+def unread_rows(place: Path, ledger: Ledger, key: RowKey, failed: int) -> Callable[[Row], bool]:
+    """A detail page that failed can hold only its own row. Any other can hold any."""
+    is_partial = key.stops_at_known or key.shares_list or ListRecord(ledger).has_dropped_rows
+    has_open_list = any(progress["end"] in _OPEN_ENDS for _, progress in ListRecord(ledger).lists)
+    if is_partial or has_open_list or Comparison(ledger).has_lost_paging:
+        return _any_row
+    urls = {line["url"] for line in read_rows(place / folder.SKIPPED) if line["reason"] in _UNREAD}
+    keys = set()
+    for line in failed_file.read_lines(place / folder.FAILED):
+        record = line.record or {}
+        state = record.get("task") or record.get("cb_kwargs")  # The latter up to version 2.
+        if not (line.record and isinstance(state, dict) and isinstance(state.get("item"), dict)):
+            return _any_row
+        urls.add(line.record["url"])
+        keys.add(key.of(state["item"]))
+        failed -= 1
+    if failed > 0:  # Their lines have been deleted.
+        return _any_row
+
+    def is_unread(row: Row) -> bool:
+        pages = (row.get(name) for name in ("url", "page_url", "detail_url"))
+        return key.of(row) in keys or any(isinstance(url, str) and url in urls for url in pages)
+
+    return is_unread
+
+
+def _any_row(row: Row) -> bool:
+    return True
+
+
+def review_columns(
+    place: Path, source: str, previous: Path | None, *, has_fixed_columns: bool
+) -> Table:
+    """Compare with the latest run that had rows."""
+    before, is_same_source = Table(), True
+    for run in earlier_runs(previous):
+        if (table := _table_of(run)).fill:
+            before, is_same_source = table, RunRecord.of_run(run).source in (source, "")
+            break
+    rows = read_rows(place / folder.ITEMS)
+    return survey_table(
+        rows, before, has_fixed_columns=has_fixed_columns, is_same_source=is_same_source
+    )
+
+
+def review_changes(
+    place: Path, ledger: Ledger, previous: Path | None, table: Table, failed: int = 0
+) -> Changes | None:
+    """Write changes.jsonl for a finished run, if it has a key. `failed` is the ledger's count."""
+    _review_paging(ledger, next(_compared_runs(previous), None))
+    if not (key := Comparison(ledger).key).fields:
+        return None
+    with closing(known_rows(previous, key)) as known:
+        if table.emptied:
+            table.emptied = _emptied_in_known_rows(place, key, known, table.emptied)
+        may_be_unread = unread_rows(place, ledger, key, failed)
+        changes = write_changes(place, key, known, table.emptied, may_be_unread)
+    ledger.run.is_compared = True
+    Comparison(ledger).compared_rows = sum(1 for _ in read_rows(place / folder.ITEMS))
+    return changes
+
+
+def known_rows(previous: Path | None, key: RowKey) -> KnownRows:
+    return KnownRows(_rows_known_after(previous), key)
+
+
+class KnownPages:
+    """For `stop=known`: whether a page holds only rows that the previous run knew."""
+
+    def __init__(self, key: RowKey, previous: Path) -> None:
+        self._key, self._previous = key, previous
+
+    @classmethod
+    def if_trusted(cls, key: RowKey | None, previous: Path | None) -> "KnownPages | None":
+        if key and key.stops_at_known and previous and _has_all_rows(previous):
+            return cls(key, previous)
+        return None
+
+    def __call__(self, rows: list[extractor.Row], columns: dict[str, Any]) -> bool:
+        items = ({"detail_url": row.link, **with_columns(row.values, columns)} for row in rows)
+        return bool(rows) and all(self._rows.get(self._key.of(item)) for item in items)
+
+    @cached_property
+    def _rows(self) -> KnownRows:
+        return known_rows(self._previous, self._key)
+
+
+def _has_all_rows(previous: Path) -> bool:
+    """Say whether the known rows have no gaps, so that a page of them vouches for the rest."""
+    run = next(_compared_runs(previous), None)
+    return bool(run and not has_failures(run) and not Comparison.of_run(run).has_lost_paging)
+
+
+def _compared_runs(previous: Path | None) -> Iterator[Path]:
+    """A run that died before it had compared its rows is passed over."""
+    for run in earlier_runs(previous):
+        if RunRecord.of_run(run).is_compared or not Comparison.of_run(run).row_key:
+            yield run
+
+
+def _rows_known_after(previous: Path | None) -> Iterator[Row]:
+    """Of two with one key, the first counts."""
+    for run in _compared_runs(previous):
+        yield from read_rows(run / folder.UNCONFIRMED)
+        # A retry that was cut short has added rows that nobody has heard of.
+        yield from islice(read_rows(run / folder.ITEMS), Comparison.of_run(run).compared_rows)
+        if Comparison.of_run(run).row_key or not (
+            has_failures(run) or Comparison.of_run(run).has_lost_paging
+        ):
+            return  # Only a run without a key keeps no account of the rows that it missed.
+
+
+def _table_of(run: Path) -> Table:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return msgspec.convert(json.loads((run / folder.SUMMARY).read_bytes())["table"], Table)
+    return survey_table(read_rows(run / folder.ITEMS), Table(), has_fixed_columns=True)
+
+
+def _emptied_in_known_rows(
+    place: Path, key: RowKey, known: KnownRows, emptied: dict[str, float]
+) -> dict[str, float]:
+    """A run may have read only rows that never had the column."""
+    had: set[str] = set()
+    has_known_row = False
+    for row in read_rows(place / folder.ITEMS):
+        if line := known.get(key.of(row)):
+            has_known_row, old = True, parse_row(line)
+            had.update(name for name in emptied if is_filled(old.get(name)))
+    return {name: share for name, share in emptied.items() if name in had or not has_known_row}

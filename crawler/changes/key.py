@@ -1,0 +1,113 @@
+"""`key`: what makes two rows the same row, within a run and between runs."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from scrapy.exceptions import UsageError
+
+from crawler.common.text import did_you_mean
+from crawler.job.job import Job
+from crawler.job.variables import table
+from crawler.ledger.records import Note, Record, Topic
+from crawler.ledger.rows import Row, is_filled
+
+
+class RowKey(NamedTuple):
+    fields: Sequence[str]
+    # Columns that say where a row was found, and so may differ without the row changing.
+    ignored: Sequence[str] = ()
+    stops_at_known: bool = False
+    shares_list: bool = False  # Other shards have other pages of it, to which rows may move.
+
+    def of(self, row: Row) -> bytes | None:
+        """Return the row's identity, or None if its key fields are all empty."""
+        values = [row.get(name) for name in self.fields]
+        if not any(map(is_filled, values)):
+            return None
+        return _digest(["" if value is None else str(value) for value in values])
+
+    def content(self, row: Row) -> Row:
+        """Return the values that count when two rows are compared."""
+        page = "page_url" if "page_url" in row else "url"
+        ignored = [f"input_{name}" if f"input_{name}" in row else name for name in self.ignored]
+        return {k: v for k, v in row.items() if k != page and k not in ignored and v is not None}
+
+    def digest(self, row: Row) -> bytes:
+        return _digest(sorted(self.content(row).items()))
+
+
+class Comparison(Record):
+    """What a run's comparison with the previous one goes by, and leaves for the next."""
+
+    row_key = Note[list[Any]]([])  # A retry has the key of the run that it continues.
+    written = Topic[str]("key")  # A row's identity -> a digest of its values.
+    compared_rows = Note[int | None](None)
+    full_page = Note(0)  # How many rows a page had, when a list last had several pages.
+    has_lost_paging = Note(False)
+
+    @property
+    def key(self) -> RowKey:
+        return RowKey(*self.row_key or [()])
+
+
+def read_key(job: Job, variables: Iterable[str]) -> RowKey | None:
+    """`variables` are the columns that a search gives its rows. Raises UsageError."""
+    if not job.key:
+        return None
+    places, fields = [*variables, *["list"] * job.has_categories], table(job.values, "field")
+    on_list = {*fields, *places, *(f"input_{name}" for name in places)}
+    on_detail = {*table(job.values, "detail"), *(f"{name}_file" for name in job.downloads)}
+    known = on_list | on_detail | {"url", "page_url", "detail_url", *job.carry}
+    for name in job.key:
+        if fields and not job.finds_items and name not in known:
+            raise UsageError(f"key: {name!r} is no field; {did_you_mean(name, known)}")
+        if job.stops_at_known and name in on_detail - on_list:
+            raise UsageError(f"With stop=known the key must be on the list page; {name} is not.")
+    items, follow = job.extractor.items, job.extractor.follow
+    # With `items`, the source that `keep` adds is the whole list page's.
+    has_page_text = bool(job.keeps_text and items and not follow)
+    ignored = [name for name in [*places, *["text"] * has_page_text] if name not in job.key]
+    is_by_page = job.shard.of > 1 and job.has_pages and not job.has_searches
+    return RowKey(job.key, ignored, job.stops_at_known, is_by_page and bool(items or follow))
+
+
+def key_warnings(key: RowKey | None) -> Iterator[str]:
+    if key and key.shares_list:
+        yield (
+            "Each shard compares only its own pages, so no row is reported as gone, and one that "
+            "moves to another shard's page is new there. To watch a list, leave out shard."
+        )
+
+
+class UniqueRows:
+    """With `key`, a row is written once in a run."""
+
+    def __init__(self, record: Comparison, warn: Callable[[str], None]) -> None:
+        self._written, self._key, self._warn = record.written, record.key, warn
+        # A key goes into the ledger together with its row, which is recorded a moment later.
+        self._passing: dict[str, str] = {}
+        self._has_warned = False
+
+    def admits(self, row: Row) -> bool:
+        if (identity := self._key.of(row)) is None:
+            return True
+        name, digest = identity.hex(), self._key.digest(row).hex()
+        if (first := self._passing.get(name) or self._written[name]) is None:
+            self._passing[name] = digest
+        elif first != digest and not self._has_warned:
+            self._has_warned, key = True, {field: row.get(field) for field in self._key.fields}
+            self._warn(
+                f"Rows that differ have the same key, such as {key}. Only the first is kept."
+            )
+        return first is None
+
+    def note_written(self, row: Row) -> None:
+        if identity := self._key.of(row):
+            self._written[identity.hex()] = self._passing.pop(identity.hex(), "")
+
+
+def _digest(value: object) -> bytes:
+    text = json.dumps(value, sort_keys=True, default=str)
+    return hashlib.blake2b(text.encode(), digest_size=12).digest()

@@ -1,1 +1,0 @@
-"""What the Scrapy components share: settings, signals, queues and the verdict on an answer."""

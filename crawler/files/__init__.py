@@ -1,0 +1,1 @@
+"""`download`: the files that rows link to."""

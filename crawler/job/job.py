@@ -1,0 +1,215 @@
+"""The arguments of `list_pages`, checked and compiled."""
+
+import codecs
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from scrapy.exceptions import UsageError
+
+from crawler.common.calls import CURSOR, ENVIRONMENT, PAGE, Template
+from crawler.common.text import did_you_mean
+from crawler.common.urls import url_problem, without_password
+from crawler.extraction.extractor import Extractor
+from crawler.extraction.fields import Field
+from crawler.extraction.selectors import Selector
+from crawler.extraction.types import declared_types
+from crawler.job.arguments import NEEDS, as_usage_error, gather
+from crawler.job.variables import check_template, each_values, read_template, table
+from crawler.ledger.plan import SOURCES
+from crawler.sources.pages import Pages, Shard
+
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    values: dict[str, Any]  # The arguments as a run stores them.
+    recipe: Path | None
+    settings: dict[str, Any]  # The recipe's.
+    # What to fetch.
+    url: str
+    file: str
+    sitemap: str
+    inputs: str
+    template: Template
+    each: dict[str, list[str]]
+    variables: set[str]  # The environment variables that hold secrets.
+    listed: Pages  # The numbers that are all fetched.
+    numbered: Pages  # The numbers that are followed until the list ends.
+    shard: Shard
+    # What to make of it.
+    extractor: Extractor
+    finds_items: bool  # items=auto, which has yet to choose.
+    finds_next: bool  # next=auto.
+    has_next: bool
+    cursor_parameter: str
+    carry: list[str]
+    downloads: list[str]
+    key: list[str]
+    stops_at_known: bool
+    keeps_text: bool
+    encoding: str | None
+
+    @classmethod
+    def of(cls, given: Values) -> Self:
+        """Read the command line's arguments, and the recipe that they name. Raises UsageError."""
+        values, recipe, settings = gather(given)
+        each = {name: each_values(f"each.{name}", v) for name, v in table(values, "each").items()}
+        carry = values.get("carry", [])
+        template = read_template(values, [*each, *carry])
+        _check_combination(values, template, each)
+        with as_usage_error():
+            pages = Pages.parse(values["pages"]) if "pages" in values else Pages(())
+            shard = Shard.parse(values.get("shard", "1/1"))
+            extractor = _extractor(values, takes_cursor=template.uses(CURSOR))
+        downloads = _downloads(values, extractor)
+        listed, numbered = _split_pages(values, pages, shard)
+        sitemap = values.get("sitemap", "")
+        return cls(
+            values=values,
+            recipe=recipe,
+            settings=settings,
+            url=template.url,
+            file=values.get("file", ""),
+            sitemap=sitemap,
+            inputs=values.get("inputs", ""),
+            template=template,
+            each=each,
+            variables=set(ENVIRONMENT.findall(" ".join([*template.texts, sitemap]))),
+            listed=listed,
+            numbered=numbered,
+            shard=shard,
+            extractor=extractor,
+            finds_items=values.get("items") == "auto",
+            finds_next=values.get("next") == "auto",
+            has_next="next" in values,
+            cursor_parameter=values.get("cursor", ""),
+            carry=carry,
+            downloads=downloads,
+            key=values.get("key", []),
+            stops_at_known="stop" in values,
+            keeps_text="keep" in values,
+            encoding=values.get("encoding"),
+        )
+
+    @property
+    def has_pages(self) -> bool:
+        return "pages" in self.values
+
+    @property
+    def has_searches(self) -> bool:
+        return bool(self.each or self.inputs)
+
+    @property
+    def has_categories(self) -> bool:
+        return self.extractor.lists is not None
+
+    @property
+    def has_many_lists(self) -> bool:
+        """Among many, one that finds nothing is no failure."""
+        return self.has_searches or self.has_categories
+
+    @property
+    def has_sessions(self) -> bool:
+        """A site may keep what a form asked for in the session, so each search gets its own."""
+        return self.has_searches and bool(self.template.form) and not self.has_categories
+
+    def list_name(self, url: str, number: int | None) -> str:
+        """Name the list that begins at a URL, if the run has one for each of its start URLs."""
+        return url if number is None and (self.has_pages or not self.url) else ""
+
+
+def _check_combination(values: Values, template: Template, each: dict[str, list[str]]) -> None:
+    sources = [name for name in SOURCES if name in values]
+    if len(sources) > 1:
+        raise UsageError(f"Give one source, not both {sources[0]} and {sources[1]}.")
+    for name in values:
+        needed = NEEDS.get(name.partition(".")[0], ())
+        if needed and values.keys().isdisjoint(needed):
+            raise UsageError(f"{name} needs {' or '.join(needed)} as well.")
+    if "sitemap" in values and (problem := url_problem(values["sitemap"])):
+        raise UsageError(f"sitemap: {without_password(values['sitemap'])!r} {problem}.")
+    # Which names are columns of `inputs` shows only once the file is open.
+    columns = template.mentions() - {PAGE, CURSOR} if "inputs" in values else ()
+    check_template(template.knowing(columns), each)
+    if template.uses(PAGE) != ("pages" in values):
+        raise UsageError(
+            "pages needs {page} in the url, json or form, where the number goes."
+            if "pages" in values
+            else "The request has {page}, so give pages too, such as -a pages=1-200."
+        )
+    if template.uses(CURSOR) and "url" not in values:
+        raise UsageError("{cursor} needs url as well; with a file, use cursor=NAME.")
+    if template.uses(CURSOR) and {"pages", "cursor", "lists"} & values.keys():
+        raise UsageError("{cursor} pages the list by itself; leave out pages, cursor and lists.")
+    if values.get("next") == "auto" and ("cursor" in values or template.uses(CURSOR)):
+        raise UsageError("With cursor, next must select the cursor's value in the JSON.")
+    if values.get("keep", "text") != "text":
+        raise UsageError(f"keep: {values['keep']!r} cannot be kept; write keep=text.")
+    if values.get("stop", "known") != "known":
+        raise UsageError(f"stop: {values['stop']!r} is no way to stop; write stop=known.")
+    for name in ("encoding", "file_encoding"):
+        try:
+            codecs.lookup(values.get(name, "utf-8"))
+            "".encode(values.get(name, "utf-8"))
+        except LookupError:
+            raise UsageError(f"{name}: there is no encoding {values[name]!r}.") from None
+
+
+def _split_pages(values: Values, pages: Pages, shard: Shard) -> tuple[Pages, Pages]:
+    """Return the numbers that are all fetched, and those followed until the list ends."""
+    has_searches = bool(table(values, "each")) or "inputs" in values
+    is_sharded = shard.of > 1 and not has_searches
+    clashes = {"next": "next" in values, "shard": is_sharded, "lists": "lists" in values}
+    for name, is_given in clashes.items():
+        if pages.open_from and is_given:
+            raise UsageError(f"An open range is followed page by page; it cannot go with {name}.")
+    can_end = has_searches or {"more", "total", "empty", "stop"} & values.keys()
+    if can_end and not any(clashes.values()):
+        return Pages(()), pages
+    return Pages(pages.ranges), Pages((), pages.open_from)
+
+
+def _extractor(values: Values, *, takes_cursor: bool) -> Extractor:
+    def selector(name: str) -> Selector | None:
+        return Selector.parse(name, values[name]) if name in values else None
+
+    def marker(name: str) -> Field | None:
+        return Field.parse(f".{name}", values[name]) if selector(name) else None
+
+    def fields(prefix: str) -> tuple[Field, ...]:
+        specs = table(values, prefix).items()
+        return tuple(Field.parse(f"{prefix}.{n}", spec, types.get(n)) for n, spec in specs)
+
+    items = selector("items")
+    # Until items=auto has chosen, a type may be for any column.
+    takes_whole = bool(items) and (values["items"] == "auto" or not table(values, "field"))
+    types = declared_types(values, items if takes_whole else None)
+    return Extractor(
+        items=items,
+        key_types=tuple(types.items()) if takes_whole else (),
+        fields=fields("field"),
+        follow=selector("follow"),
+        details=fields("detail"),
+        next=None if values.get("next") == "auto" else selector("next"),
+        more=marker("more"),
+        total=marker("total"),
+        empty=marker("empty"),
+        cursor=marker("next") if takes_cursor else None,
+        lists=selector("lists"),
+    )
+
+
+def _downloads(values: Values, extractor: Extractor) -> list[str]:
+    known = [*values.get("carry", ()), *(f.name for f in (*extractor.fields, *extractor.details))]
+    given: Sequence[str] = values.get("download", ())
+    names = [name.removeprefix("field.").removeprefix("detail.") for name in given]
+    for name in names:
+        if name not in known and (extractor.fields or not extractor.items):
+            hint = did_you_mean(name, known) if known else f"give field.{name}=SELECTOR too."
+            raise UsageError(f"download: there is no field {name!r}; {hint}")
+        if f"{name}_file" in known:
+            raise UsageError(f"download={name} fills {name}_file; give that field another name.")
+    return names

@@ -1,0 +1,154 @@
+"""Finds a variable that the site ignores, as it does a misspelt parameter."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from crawler.common.calls import PAGE, Call, Template
+from crawler.extraction.extractor import Listing, Row
+from crawler.fetched import Fetched
+from crawler.job.job import Job
+from crawler.listing.ending import End, Progress, Seen
+from crawler.tasks import Task
+
+FirstPage = tuple[Mapping[str, str], str]  # A search's variables, and the digest of its rows.
+
+
+def makes_no_difference(names: Collection[str], pages: Iterable[FirstPage]) -> bool:
+    """Say whether searches that differ only in these variables had rows, and always the same."""
+    alike: dict[tuple[str, ...], dict[tuple[str, ...], str]] = defaultdict(dict)
+    for variables, digest in pages:
+        others = tuple(value for name, value in variables.items() if name not in names)
+        alike[others][tuple(variables[name] for name in names)] = digest
+    compared = [set(digests.values()) for digests in alike.values() if len(digests) > 1]
+    return any(map(any, compared)) and all(len(digests) == 1 for digests in compared)
+
+
+MOST_REMEMBERED = 1000
+
+
+class Cautions:
+    def __init__(self, job: Job) -> None:
+        self._has_key, self._pages = bool(job.key), job.numbered
+        self._is_one_range = job.has_pages and not job.has_many_lists
+        self._latest_rows: list[Row] = []
+        self._template = job.template
+        self._has_searches = job.has_searches and not job.has_categories
+        self._first_at: dict[tuple[str, bytes], Call] = {}  # By URL and cookies.
+        self._each = job.each
+        self._first_pages: list[FirstPage] = []
+        self._warnings: dict[str, str] = {}
+
+    def note(self, task: Task, fetched: Fetched, listing: Listing) -> None:
+        self._note_notice(fetched, listing)
+        if self._has_searches and task.is_first and len(self._first_pages) < MOST_REMEMBERED:
+            sent = self._template.mentions() - {PAGE}
+            variables = {name: value for name, value in task.columns.items() if name in sent}
+            self._first_pages.append((variables, listing.digests[0] if listing.rows else ""))
+        if not listing.rows:
+            return
+        if listing.look.is_json and listing.look.signs:
+            self._warnings.setdefault(
+                "errors", f"{fetched.url} states errors beside its rows, so some may lack values."
+            )
+        if self._has_searches and self._is_another_searchs(task, fetched):
+            self._warnings.setdefault(
+                "session",
+                f"Several searches led to {fetched.url}. If the site keeps the search in a "
+                "session, their rows are mixed up: make one run for each search.",
+            )
+
+    def note_alone(self, fetched: Fetched, listing: Listing) -> None:
+        """Take note of a page of a closed range."""
+        self._note_notice(fetched, listing)
+        if self._is_one_range and len(listing.rows) > 1 and listing.rows == self._latest_rows:
+            self._warnings.setdefault(
+                "same",
+                f"{fetched.url} has the same rows as another page. Either the list is shorter "
+                "than the range (an open range, pages=1-, finds its end), or the site ignores "
+                "the page number.",
+            )
+        self._latest_rows = listing.rows
+
+    def note_rows(self, url: str, progress: Progress, page: Seen) -> None:
+        """`progress` does not count this page yet."""
+        if page.likeness.repeated_rows and not self._has_key:
+            self._warnings.setdefault(
+                "overlap",
+                f"{url} has rows that the page before it had too, so the table has them twice. "
+                "They may be pinned, or the list may have shifted. -a key=FIELD keeps each once.",
+            )
+        if page.rows and page.look.has_notice and page.usual and not page.usual.has_notice:
+            self._warnings.setdefault(
+                "notice",
+                f"{url} says that it found nothing, yet has rows. If they are only suggestions, "
+                "select that notice with -a empty=SELECTOR.",
+            )
+        if page.total is not None and (page.rows or 0) < page.total < (progress.total or 0):
+            self._warnings.setdefault(
+                "shrunk",
+                f"The site's total fell from {progress.total:,} to {page.total:,} at {url}. If "
+                "rows moved up to a page that had been read, the table lacks them.",
+            )
+        step = self._pages.open_from[1] if page.number and self._pages.open_from else 1
+        if page.rows and progress.most_rows > 1 and max(progress.most_rows, page.rows) < step:
+            self._warnings.setdefault(
+                "step",
+                f"pages goes in steps of {step}, but a page has only {progress.most_rows} rows. If "
+                f"it is an offset, rows were passed over: use steps of {progress.most_rows}.",
+            )
+
+    def note_end(
+        self, task: Task, progress: Progress, end: End, url: str, is_going_back: bool = False
+    ) -> None:
+        """`is_going_back`: the list has come to an earlier page than its last."""
+        is_lone_page = progress.pages == 1 and not task.name
+        if is_lone_page and (end is End.REPEAT or is_going_back):
+            advice = "Only its first page was read. If it has more, check how the next is named."
+        elif is_lone_page and end is End.TOTAL and task.number is not None:
+            advice = "Only its first page was read. Check that total counts more than one page."
+        elif end is End.OFFSITE:
+            advice = "To read the rest, start a crawl there."
+        elif end is End.EMPTY_RUN or (is_going_back and task.number is None):
+            advice = "The page before it named a next one, so rows may be missing."
+        elif is_going_back and progress.is_whole and progress.rows < (progress.total or 0):
+            advice = (
+                f"It has {progress.rows:,} of the {progress.total:,} rows that the site states."
+            )
+        else:
+            return
+        self._warnings.setdefault(end, f"A list ended at {end}: {url}. {advice}")
+
+    def _note_notice(self, fetched: Fetched, listing: Listing) -> None:
+        if listing.had_rows:
+            self._warnings.setdefault(
+                "empty",
+                f"empty matches on pages that have rows, such as {fetched.url}. They are left "
+                "out as mere suggestions; if they are results, narrow that selector.",
+            )
+
+    def warnings(self) -> list[str]:
+        return [*self._warnings.values(), *self._ignored_variables()]
+
+    def _ignored_variables(self) -> Iterator[str]:
+        pages = self._first_pages
+        sent = pages[0][0] if pages else {}
+        in_path = Template(self._template.url.partition("?")[0]).mentions()  # No name to misspell.
+        from_inputs = [name for name in sent if name not in self._each]
+        for names in (from_inputs, *([name] for name in sent if name in self._each)):
+            if in_path.isdisjoint(names) and makes_no_difference(names, pages):
+                yield (
+                    f"Searches that differ in {', '.join(names)} began with the same rows. The "
+                    "site may ignore it: check the name of its parameter or form field."
+                )
+
+    def _is_another_searchs(self, task: Task, fetched: Fetched) -> bool:
+        has_users_cookie = "cookie" in map(str.lower, task.call.headers)
+        cookies = b"the user's" if has_users_cookie else fetched.cookies_sent
+        is_linked = not task.is_first or fetched.is_redirected
+        if not (cookies and is_linked and fetched.asked.body is None):
+            return False
+        search = self._template.knowing(task.columns).fill(task.columns | {PAGE: 1})
+        if len(self._first_at) < MOST_REMEMBERED:
+            self._first_at.setdefault((fetched.url, cookies), search)
+        first = self._first_at.get((fetched.url, cookies), search)
+        return (first.url, first.body) != (search.url, search.body)

@@ -1,0 +1,142 @@
+"""Keeps a run's pages, and asks only for a change where the previous run kept one."""
+
+import hashlib
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Headers, Response, TextResponse
+from scrapy.responsetypes import responsetypes
+
+from crawler import meta
+from crawler.common.text import iso_time
+from crawler.extensions.lifecycle import Component
+from crawler.extensions.recorder import Recorder
+from crawler.fetched import Fetched
+from crawler.items import FetchedUrl, Outcome
+from crawler.ledger import folder, warc
+from crawler.ledger.database import Entry
+from crawler.ledger.run import Run
+from crawler.ledger.schema import note_reader
+from crawler.pacing.headers import matters
+from crawler.secrets.hiding import is_secret
+from crawler.signals import page_processed
+from crawler.tasks import may_repeat, task_of
+
+_MENDABLE = ("parse_error", "item_error", "incomplete", "past_end")
+# The body is kept unpacked and whole.
+_UNTRUE = (b"Content-Encoding", b"Content-Length", b"Transfer-Encoding", b"Connection")
+_USUAL = (b"Content-Type", b"Date", b"Server", b"Etag", b"Last-Modified", b"Accept-Ranges")
+
+
+class Archive:
+    """Keeps the pages that succeeded, and those that other selectors might make something of."""
+
+    def __init__(self, crawler: Crawler, run: Run, is_our_spider: bool) -> None:
+        self._ledger, self._secrets = run.ledger, run.command.secrets
+        self._record, self._journal = warc.KeptRecord(run.ledger), run.journals[folder.PAGES]
+        if is_our_spider and run.ledger.run.first_attempt == 1 and not run.work.is_retry:
+            self._record.arguments, self._record.settings = run.work.arguments, run.work.settings
+        crawler.signals.connect(self._keep, page_processed)
+
+    def _keep(self, entry: Entry, request: Request, response: Response, outcome: Outcome) -> None:
+        is_ok = isinstance(outcome, FetchedUrl)
+        is_mendable = not isinstance(outcome, FetchedUrl) and outcome.reason in _MENDABLE
+        is_page = (task := task_of(request)) is None or task.is_kept
+        if not (is_page and (is_ok or (is_mendable and response.status < 300))):
+            return
+        if not self._journal.size:
+            self._journal.append(warc.first_record())
+        if request.method == "GET" and has_validator(response):
+            self._record.offsets[key_of(request)] = self._journal.size
+        at = Fetched.of(request, response).at if task else datetime.now().astimezone()
+        if task:
+            first = self._ledger.request_of(entry, first_hop=True) if task.item is None else None
+            where = self._journal.size, response.url, at.isoformat(), task.kind, first
+            self._record.pages[entry.id] = warc.PageNote(*where, "redirect_urls" in request.meta)
+        hide = self._secrets.hide
+        asked = {"id": entry.id, "url": hide(entry.url), "ok": is_ok, "method": request.method}
+        if task and isinstance(response, TextResponse):
+            asked["encoding"] = response.encoding
+        headers = [
+            (name, value)
+            for name, lines in response.headers.items()
+            if name in _USUAL or not (name in _UNTRUE or is_secret(name.decode("latin-1"), lines))
+            for value in lines
+        ]
+        url, date = hide(response.url), iso_time(at.astimezone(UTC))
+        page = warc.KeptPage(url, response.status, headers, response.body, date, asked)
+        self._journal.append(warc.page_record(page))
+
+
+def has_validator(response: Response) -> bool:
+    return b"Etag" in response.headers or b"Last-Modified" in response.headers
+
+
+def key_of(request: Request) -> str:
+    """A date of last change is the same for all the forms of a page that a header chooses among."""
+    text = f"{request.url} {((task := task_of(request)) and task.call.headers) or ''}"
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+
+
+_CONDITIONS = {b"If-None-Match": b"Etag", b"If-Modified-Since": b"Last-Modified"}
+_OF_THE_BODY = (b"Content-Type", b"Content-Length", b"Content-Encoding", b"Transfer-Encoding")
+
+
+class ConditionalMiddleware(Component):
+    """A 304 gives the kept page."""
+
+    def __init__(self, crawler: Crawler, recorder: Recorder, previous: Path | None) -> None:
+        if previous is None or not (previous / folder.PAGES).is_file():
+            raise NotConfigured
+        self._recorder, self._open = recorder, ExitStack()
+        self._pages = self._open.enter_context((previous / folder.PAGES).open("rb"))
+        self._read_note = self._open.enter_context(note_reader(previous / folder.LEDGER))
+        self._kept: dict[Request, warc.KeptPage] = {}
+        crawler.signals.connect(self._close, signals.engine_stopped)
+
+    def process_request(self, request: Request) -> None:
+        is_page = request.method == "GET" and request.meta.get(meta.ASIDE) != meta.ROBOTS
+        is_own_condition = any(name in request.headers for name in (*_CONDITIONS, b"Range"))
+        if not is_page or is_own_condition or not may_repeat(request):
+            return
+        if (offset := self._read_note(f"{warc.OFFSETS}:{key_of(request)}")) is None:
+            return
+        with suppress(warc.ArchiveError):  # Then the page is simply fetched.
+            page = self._kept[request] = warc.read_page(self._pages, offset)
+            kept = dict(page.headers)
+            request.headers.update(
+                {k: kept[name] for k, name in _CONDITIONS.items() if name in kept}
+            )
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if (page := self._forget(request)) is None or response.status != 304:
+            return response
+        headers = Headers()
+        for name, value in page.headers:
+            if not matters(name.decode("latin-1").lower()):  # An old quota says nothing today.
+                headers.appendlist(name, value)
+        headers.update({k: v for k, v in response.headers.items() if k not in _OF_THE_BODY})
+        tallies = self._recorder.tallies
+        tallies.unchanged, tallies.bytes_saved = (
+            tallies.unchanged + 1,
+            tallies.bytes_saved + len(page.body),
+        )
+        kind = responsetypes.from_args(headers=headers, url=response.url, body=page.body)
+        return kind(response.url, page.status, headers, page.body, ["unchanged"])
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        self._forget(request)
+
+    def _forget(self, request: Request) -> warc.KeptPage | None:
+        """A redirect or a retry must not inherit the condition."""
+        if page := self._kept.pop(request, None):
+            for name in _CONDITIONS:
+                request.headers.pop(name, None)
+        return page
+
+    def _close(self) -> None:
+        self._open.close()

@@ -1,1 +1,0 @@
-"""Item pipelines. The add-on puts them before and after those of the project."""

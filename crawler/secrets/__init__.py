@@ -1,0 +1,1 @@
+"""Passwords, keys and tokens: filled in as a request leaves, and hidden everywhere else."""
