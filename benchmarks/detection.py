@@ -19,7 +19,7 @@ from urllib.parse import unquote, urldefrag
 from crawler.detection.tables import find_tables
 from crawler.extraction.page import Page
 from crawler.inspection.findings import inspect_page
-from crawler.inspection.saved import saved_pages
+from crawler.inspection.pages import saved_pages
 
 ROW = '<tr><td><a href="/{0}">Item {0}</a></td><td>{0}.50</td><td>2024-05-01</td></tr>'
 CARD = '<div class="card"><img src="/{0}.png"><h3><a href="/{0}">Item {0}</a></h3><b>${0}</b></div>'

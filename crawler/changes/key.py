@@ -10,8 +10,8 @@ from scrapy.exceptions import UsageError
 from crawler.common.text import did_you_mean
 from crawler.job.job import Job
 from crawler.job.variables import table
+from crawler.ledger.folder import Row, is_filled
 from crawler.ledger.records import Note, Record, Topic
-from crawler.ledger.rows import Row, is_filled
 
 
 class RowKey(NamedTuple):

@@ -20,8 +20,8 @@ from crawler.changes.key import RowKey
 from crawler.common.calls import ENVIRONMENT
 from crawler.common.text import counted, printable
 from crawler.common.textfile import SourceError
+from crawler.ledger.folder import Row, is_filled
 from crawler.ledger.records import Note, OtherLedger, Record, Topic
-from crawler.ledger.rows import Row, is_filled
 from crawler.sources.tomlfile import read_toml
 
 logger = logging.getLogger(__name__)

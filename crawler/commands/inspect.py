@@ -65,7 +65,7 @@ class Command(ScrapyCommand):
         self, sources: list[str], saved_from: str | None
     ) -> Iterator[tuple["Fetched", str | None]]:
         """Yield each page in the order given, with its URL if the user wrote that."""
-        from crawler.inspection.saved import saved_pages
+        from crawler.inspection.pages import saved_pages
         from crawler.job.arguments import as_usage_error
         from crawler.sources.files import locate
 
@@ -100,7 +100,7 @@ class Command(ScrapyCommand):
         return config.read(self.settings, "DOWNLOAD_MAXSIZE", int) or 1 << 30
 
     def _fetch(self, urls: list[str]) -> dict[str, "Fetched"]:
-        from crawler.inspection.fetching import InspectSpider
+        from crawler.inspection.pages import InspectSpider
 
         assert self.crawler_process
         crawler = self.crawler_process.create_crawler(InspectSpider)

@@ -13,8 +13,8 @@ from crawler.common.text import counted
 from crawler.extensions.lifecycle import give_way
 from crawler.job.job import Job
 from crawler.ledger import folder
+from crawler.ledger.folder import Row, read_rows
 from crawler.ledger.plan import digest_of
-from crawler.ledger.rows import Row, read_rows
 from crawler.ledger.run import WRITE_ERRORS, Run
 from crawler.reporting.summary import RunSummary
 from crawler.signals import run_summarised

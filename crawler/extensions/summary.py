@@ -12,8 +12,7 @@ from scrapy.crawler import Crawler
 
 from crawler import config
 from crawler.budget.gate import Gate
-from crawler.changes.columns import Table
-from crawler.changes.compare import Changes, review_changes, review_columns
+from crawler.changes.compare import Changes, Table, review_changes, review_columns
 from crawler.changes.key import Comparison
 from crawler.common import exit_codes
 from crawler.common.job_totals import log_totals

@@ -18,8 +18,7 @@ from crawler import config
 from crawler.common.text import counted, json_line
 from crawler.extensions.lifecycle import Lifecycle
 from crawler.extract.draft import DraftRecorder, DraftRun, DraftSummary
-from crawler.extract.earlier import EarlierRun
-from crawler.extract.pages import KeptPages
+from crawler.extract.earlier import EarlierRun, KeptPages
 from crawler.extract.replay import Replay
 from crawler.job.arguments import PATHS, normalised, read_recipe
 from crawler.job.job import Job
@@ -28,9 +27,9 @@ from crawler.ledger import folder
 from crawler.ledger.backlog import Backlog
 from crawler.ledger.claim import claim_folder, refuse_foreign_files, swapping
 from crawler.ledger.database import Ledger, State
+from crawler.ledger.folder import read_rows
 from crawler.ledger.plan import Command, Place
 from crawler.ledger.records import RunRecord
-from crawler.ledger.rows import read_rows
 from crawler.ledger.run import WRITE_ERRORS
 from crawler.ledger.schema import LedgerError
 from crawler.ledger.warc import ArchiveError, KeptRecord

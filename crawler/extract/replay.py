@@ -12,8 +12,7 @@ from crawler import signals
 from crawler.changes.key import Comparison, UniqueRows
 from crawler.common.text import json_line
 from crawler.extensions.recorder import COMMIT_EVERY, Recorder
-from crawler.extract.earlier import EarlierRun, Visit
-from crawler.extract.pages import Kept, KeptPages
+from crawler.extract.earlier import EarlierRun, Kept, KeptPages, Visit
 from crawler.fetched import Fetched
 from crawler.items import FailedUrl, FetchedUrl, Outcome, PageError, SkippedUrl
 from crawler.ledger.database import Entry, State

@@ -1,4 +1,4 @@
-"""The output folder: its lock, whose files are in it, its history and the previous run."""
+"""The output folder: its lock, its files and their rows, its history and the previous run."""
 
 import glob
 import gzip
@@ -11,8 +11,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+import msgspec
 from filelock import FileLock, Timeout
 from scrapy.exceptions import UsageError
 
@@ -167,3 +168,26 @@ def has_failures(run: Path) -> bool:
 
 def _in_order(run: Path) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", run.name)]
+
+
+Row = dict[str, Any]
+
+
+def is_filled(value: Any) -> bool:
+    return value is not None and value != "" and value != []
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    """Yield the objects of a JSON Lines file. It may be missing, or have been edited."""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        for line in file:
+            with suppress(ValueError, RecursionError):
+                if isinstance(row := parse_row(line), dict):
+                    yield row
+
+
+def parse_row(line: bytes) -> Any:
+    try:
+        return msgspec.json.decode(line)
+    except msgspec.DecodeError:  # Half of a surrogate pair, or a byte order mark.
+        return json.loads(line)

@@ -1,13 +1,16 @@
 """Reads a page into rows, further tasks and an outcome. It has no engine, and never waits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from crawler.common.calls import with_columns
 from crawler.common.textfile import SourceError
 from crawler.common.urls import host_of, without_password
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing, Row
+from crawler.extraction.fields import Field
 from crawler.extraction.matches import Matches
+from crawler.extraction.titles import title_of
 from crawler.fetched import Fetched
 from crawler.files.downloads import Downloads
 from crawler.files.store import FileStore
@@ -19,11 +22,11 @@ from crawler.listing.choice import A_CHOICE, Choice, ChoiceRecord
 from crawler.listing.driver import Driver
 from crawler.listing.ending import NO_ROWS, End, ListRecord, Step
 from crawler.listing.lists import Lists
-from crawler.listing.rows import Item, plain_fields, row_items, with_details, without_details
 from crawler.listing.selecting import is_paging, listing_of, selected
 from crawler.sources import sitemaps
 from crawler.tasks import Kind, LeftOut, Task
 
+Item = dict[str, Any]
 Output = Item | Task | LeftOut
 
 
@@ -92,7 +95,7 @@ class Reader:
         outputs: list[Output] = [] if fetched.is_unsent else [*onward]
         if step.takes_rows and listing:
             self._note_matches(task, listing, step)
-            rows = listing.rows if self.job.extractor.wants_rows else [Row(plain_fields(fetched))]
+            rows = listing.rows if self.job.extractor.wants_rows else [Row(_plain_fields(fetched))]
             outputs += self._outputs(task, fetched, rows)
         if step.failure:
             return Reading(outputs, FailedUrl(step.reason, step.failure))
@@ -103,7 +106,7 @@ class Reader:
 
     def _rows_of_lone_page(self, task: Task, fetched: Fetched) -> list[Row]:
         if not self.job.extractor.wants_rows:
-            return [Row(plain_fields(fetched))]
+            return [Row(_plain_fields(fetched))]
         if fetched.page is None:
             return []
         listing = listing_of(self.job, task, fetched)
@@ -132,7 +135,7 @@ class Reader:
     def _outputs(self, task: Task, fetched: Fetched, rows: list[Row]) -> list[Output]:
         """Return each row's item, or the task that will complete it."""
         job = self.job
-        items: list[Any] = row_items(
+        items: list[Any] = _row_items(
             task, fetched, rows, job.extractor.details, keep=job.keeps_text
         )
         if job.downloads:
@@ -149,22 +152,24 @@ class Reader:
             yield detail
             if isinstance(detail, Task):
                 return
-        yield self.downloads.complete(without_details(item, link, self.job.extractor.details), task)
+        yield self.downloads.complete(
+            _without_details(item, link, self.job.extractor.details), task
+        )
 
     def _detail_page(self, task: Task, fetched: Fetched) -> list[Output]:
         assert task.item is not None
         details, url = self.job.extractor.details, without_password(task.call.url)
         if isinstance(fetched.problem, SkippedUrl):  # Nothing else would bring the row.
-            return [self.downloads.complete(without_details(task.item, url, details), task)]
+            return [self.downloads.complete(_without_details(task.item, url, details), task)]
         if fetched.problem:
             return []
         if not details:
-            values = plain_fields(fetched) | task.item
+            values = _plain_fields(fetched) | task.item
         elif fetched.page:
             self.matches.note("detail.", values := selected(self.job, task, fetched))
         else:
             values = dict.fromkeys(field.name for field in details)
-        item = with_details(task.item, url, fetched, values, keep=self.job.keeps_text)
+        item = _with_details(task.item, url, fetched, values, keep=self.job.keeps_text)
         return [
             self.downloads.complete(self.downloads.with_absolute_links(item, fetched.url), task)
         ]
@@ -200,3 +205,40 @@ class Reader:
         """Links lead only to hosts that the user named."""
         is_offsite = self._source.is_offsite(task.call.url, task.home)
         return LeftOut(task.call.url) if is_offsite else checked(task)
+
+
+def _plain_fields(fetched: Fetched) -> Item:
+    if (page := fetched.page) is None:
+        return {"status": fetched.status, "len": len(fetched.body), "title": None}
+    return {"status": fetched.status, "len": len(page.text), "title": title_of(page.text)}
+
+
+def _row_items(
+    task: Task, fetched: Fetched, rows: Sequence[Row], details: Sequence[Field], *, keep: bool
+) -> list[Item]:
+    url, columns, items = without_password(task.call.url), task.columns, []
+    for values, link in rows:
+        if columns:
+            values = with_columns(values, columns, [field.name for field in details])
+        item = {"page_url" if "url" in values else "url": url, **values}
+        items.append(_with_source(item, fetched) if keep and not link else item)
+    return items
+
+
+def _without_details(item: Item, link: str | None, details: Sequence[Field]) -> Item:
+    """For a row whose link is missing, or may not be followed."""
+    blanks = {field.name: None for field in details if field.name not in item}
+    return {**item, "detail_url": link, **blanks}
+
+
+def _with_details(item: Item, url: str, fetched: Fetched, values: Item, *, keep: bool) -> Item:
+    """A detail replaces the row's field of the same name, unless it is missing."""
+    merged = {**item, "detail_url": url}
+    merged |= {name: v for name, v in values.items() if v is not None or name not in merged}
+    return _with_source(merged, fetched) if keep else merged
+
+
+def _with_source(item: Item, fetched: Fetched) -> Item:
+    """A column that is named `text` makes way, and becomes `row_text`."""
+    columns = {"row_text" if name == "text" else name: value for name, value in item.items()}
+    return columns | {"text": fetched.page.text if fetched.page else None}

@@ -9,7 +9,7 @@ from warcio import StatusAndHeaders, WARCWriter
 
 from crawler.common.textfile import SourceError
 from crawler.inspection.findings import inspect_page
-from crawler.inspection.saved import saved_pages
+from crawler.inspection.pages import saved_pages
 from tests.support.catalogue import paged, table_page, tools
 from tests.support.site import status
 
