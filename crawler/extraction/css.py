@@ -71,6 +71,17 @@ class PlainCss(NamedTuple):
                 outer = outer.parent
         return list(found.values())
 
+    def by_cell(self, root: LexborNode) -> dict[int, list[Match]]:
+        """Return the matches in the page, by the `mem_id` of the cell that is their first step."""
+        found: dict[int, list[Match]] = {}
+        is_anchored = not self.further or self.further[0][0]
+        for match, start in self._matches(self._paths(root)):
+            # Only the nearest start is known, and the cell of an outer table matches too.
+            for node in [start] if is_anchored else ancestry(start):
+                if node.tag in ("td", "th"):
+                    found.setdefault(node.mem_id, []).append(match)
+        return found
+
     def _paths(self, root: LexborNode) -> list[tuple[LexborNode, LexborNode]]:
         """Return each element that matches, with the nearest match of the first step."""
         paths = [(node, node) for node in root.css(self.first)]

@@ -53,6 +53,8 @@ class Field:
         except ValueError as error:
             raise ExtractionError(str(error)) from None
         selector = Selector.parse(argument, options.selector)
+        if selector.wants_all:
+            options = structs.replace(options, all=True)
         if options.type is not None:
             if options.number:
                 raise ExtractionError(f"{argument}: give type or number, not both")

@@ -14,7 +14,7 @@ from crawler.extraction.numbers import number_text
 from crawler.extraction.remarks import Remarks, explain_html_miss, explain_json_miss
 from crawler.extraction.script_json import json_in_script
 from crawler.extraction.selectors import Selector
-from crawler.extraction.text import text_of
+from crawler.extraction.text import cell_text, label_of, text_of
 from crawler.extraction.titles import title_of
 from crawler.extraction.trees import Markup, Tree, swallowed_rows
 
@@ -137,6 +137,12 @@ class HtmlDocument:
             return f"{scripts.text!r} matches nothing that holds JSON."
         scopes = [row for row in rows or () if isinstance(row, LexborNode)] or [self.root]
 
+        if column := selector.column:
+            columns = self._tree_of(scopes[0]).columns
+            if not any(columns.cells(row, column.header, column.nth) for row in scopes):
+                names = ", ".join(map(repr, filter(None, columns.names(scopes[0]))))
+                return f"The headers are {names[:500]}." if names else "The rows have no header."
+
         def count(other: Selector, within: list[LexborNode] = scopes) -> int:
             return sum(map(len, self._select(other, within)[1]))
 
@@ -180,15 +186,22 @@ class HtmlDocument:
             found = [_shown(matches, tree, selector, row, passed_over) for matches, row in pairs]
 
         def read(match: Match) -> Any:
-            text = text_of(match, styles.hidden)
-            if selector.selects_links:
-                return self._base.readable(str(text))
-            is_markup = options.number and not isinstance(match, Part)
-            return number_text(match, styles, text) if is_markup else text  # type: ignore[arg-type]
+            if isinstance(match, Part):
+                text = text_of(match, styles.hidden)
+                return self._base.readable(str(text)) if selector.selects_links else text
+            if options.number:
+                return number_text(match, styles, text_of(match, styles.hidden))
+            return cell_text(match, styles.hidden)
 
-        if field.is_plain:  # Most cells have one match, which is then the value.
-            return [read(ms[0]) if len(ms) == 1 else field.value(map(read, ms)) for ms in found]
-        return [field.value(map(read, matches), doubts) for matches in found]
+        def read_all(matches: list[Match]) -> list[Any]:
+            """An icon or a control speaks only where there is no text."""
+            if any(texts := list(map(read, matches))):
+                return texts
+            return [read(m) if isinstance(m, Part) else label_of(m, styles.hidden) for m in matches]
+
+        if field.is_plain:  # Most cells have one match with a text, which is then the value.
+            return [(len(ms) == 1 and read(ms[0])) or field.value(read_all(ms)) for ms in found]
+        return [field.value(read_all(matches), doubts) for matches in found]
 
     def _links(self, selector: Selector, rows: list[LexborNode]) -> tuple[list[list[str]], int]:
         """Return the links of each row, and how many others are hidden."""
@@ -226,7 +239,7 @@ class HtmlDocument:
         self, selector: Selector, rows: list[LexborNode], filled: int = 0
     ) -> tuple[Tree, list[list[Match]]] | None:
         """Return the matches in the source's tree, if more than `filled` rows have one there."""
-        if selector.into_json or rows[0].parser is not self.tree.parser:
+        if selector.into_json or selector.names_columns or rows[0].parser is not self.tree.parser:
             return None
         is_whole_page = rows[0].mem_id == self.root.mem_id
         items = None if is_whole_page else self._items
@@ -259,7 +272,8 @@ def _shown(
         return matches
     shown = {_element_of(m).mem_id for m, n in zip(matches, layers, strict=True) if n == fewest}
     for other in selector.alternatives if row.parser is tree.parser else ():
-        found = _shown(tree.lxml.select(other, row), tree, other, row, hidden)
+        (own,) = tree.select(other, [row]) if other.column else [tree.lxml.select(other, row)]
+        found = _shown(own, tree, other, row, hidden)
         shown |= {_element_of(match).mem_id for match in found}
     return [match for match in matches if _element_of(match).mem_id in shown]
 

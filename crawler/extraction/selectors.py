@@ -1,9 +1,9 @@
 """One selector, which may be CSS, XPath or JMESPath."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import jmespath
 from cssselect import SelectorError
@@ -15,10 +15,26 @@ from crawler.extraction.css import PlainCss
 
 _LINK_ATTRIBUTE = re.compile(r"@(?:href|src|action|poster|data-(?:src|href|url|original))\s*\)?$")
 _ATTRIBUTE = re.compile(r"@[\w:-]+$")
-BRACKETED = re.compile(r"""\[[^\]]*\]|\([^)]*\)|"[^"]*"|'[^']*'""")
+_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+BRACKETED = re.compile(rf"\[(?:{_QUOTED}|[^\]])*+\]|\((?:{_QUOTED}|[^)])*+\)|{_QUOTED}")
+_COLUMN = re.compile(rf"(?:td|th|\*)?:column\(\s*({_QUOTED})\s*(?:,\s*([1-9]\d*)\s*)?\)(.*)", re.S)
 _INTO_JSON = re.compile(r"(.+?)::json\((.*)\)", re.DOTALL)
 _XPATH_STARTS = ("/", "./", "xpath:")
 _NAMESPACES = {"re": "http://exslt.org/regular-expressions"}
+
+
+class InColumn(NamedTuple):
+    """The parts of `td:column("Name", 2) a`."""
+
+    header: str
+    nth: int
+    rest: str
+
+
+def column_selector(header: str, nth: int = 1) -> str:
+    """Write the selector of the cell under a header, or under the nth of equal ones."""
+    quoted = re.sub(r'["\\]', r"\\\g<0>", " ".join(header.split()))
+    return f'td:column("{quoted}")' if nth == 1 else f'td:column("{quoted}", {nth})'
 
 
 @dataclass(frozen=True)
@@ -30,16 +46,22 @@ class Selector:
     is_jmespath: bool
     # Of `script::json(path)`: the selector of the scripts, and the JMESPath within each.
     into_json: tuple["Selector", "Selector"] | None = None
+    column: InColumn | None = None  # Then `xpath` and `css` lead on from the cell.
+    wants_all: bool = False  # It ended in `::all`.
 
     @classmethod
     def parse(cls, name: str, text: str) -> "Selector":
         text = text.strip()
-        if parts := _INTO_JSON.fullmatch(text):
+        if text.endswith("::all"):
+            return replace(cls.parse(name, text.removesuffix("::all")), wants_all=True)
+        if "::json" in outline_of(text) and (parts := _INTO_JSON.fullmatch(text)):
             scripts, path = cls.parse(name, parts[1]), cls.parse(name, parts[2].strip() or "@")
             if not (scripts.xpath and path.is_jmespath):
                 raise ExtractionError(f"{name}: {text!r} is not of the form CSS::json(JMESPath)")
             return cls(text, scripts.xpath, False, (scripts, path))
         is_xpath = text.startswith(_XPATH_STARTS)
+        if not is_xpath and ":column(" in text and ":column" in outline_of(text):
+            return cls._in_column(name, text)
         try:
             xpath: str | None = text.removeprefix("xpath:").strip() if is_xpath else css2xpath(text)
             # Even a path that starts with // is meant to stay within its row.
@@ -57,20 +79,41 @@ class Selector:
             raise ExtractionError(f"{name}: {text!r} is not valid {kinds} ({problem})")
         return cls(text, xpath, is_jmespath)
 
+    @classmethod
+    def _in_column(cls, name: str, text: str) -> "Selector":
+        if len(parts := _alternatives(text)) > 1:
+            paths = (cls.parse(name, part).xpath or "." for part in parts)
+            return cls(text, " | ".join(paths), False)
+        if not (found := _COLUMN.fullmatch(text)):
+            raise ExtractionError(f'{name}: {text!r} is not of the form td:column("Header") ...')
+        rest = found[3]
+        column = InColumn(re.sub(r"\\(.)", r"\1", found[1][1:-1]), int(found[2] or 1), rest)
+        if rest.strip().startswith(_XPATH_STARTS):
+            return cls(text, cls.parse(name, rest).xpath, False, column=column)
+        if ":column" in rest or not (xpath := cls.parse(name, f"td{rest}").xpath):
+            raise ExtractionError(f"{name}: {rest!r} is not valid CSS after a column")
+        return cls(text, xpath.replace("descendant-or-self::td", "self::*", 1), False, None, column)
+
     @cached_property
     def css(self) -> PlainCss | None:
+        if self.column:
+            css = PlainCss.parse(f"td{self.column.rest}")
+            return css and css._replace(first=css.first.replace("td", ":is(td, th)", 1))
         return PlainCss.parse(self.text) if self.xpath else None
+
+    @cached_property
+    def names_columns(self) -> bool:
+        return ":column(" in self.text and not self.is_xpath
 
     @cached_property
     def alternatives(self) -> list["Selector"]:
         """Return the parts of `a, b` or `//a | //b`; nothing if there is only one."""
-        if self.into_json:
+        if self.into_json or self.column:
             return []
         prefix = "xpath:" if self.is_xpath else ""
-        outline = BRACKETED.sub(lambda match: "_" * len(match[0]), self.text)
-        parts = (self.text[slice(*part.span())] for part in re.finditer("[^,|]+", outline))
+        parts = (prefix + part.removeprefix(prefix) for part in _alternatives(self.text))
         try:
-            found = [Selector.parse("", prefix + part.removeprefix(prefix)) for part in parts]
+            found = [Selector.parse("", part) for part in parts]
         except ExtractionError:
             return []
         return found if len(found) > 1 else []
@@ -100,9 +143,19 @@ class Selector:
         return _compiled_jmespath(self.text).search(value)
 
 
-@lru_cache(maxsize=256)
+def outline_of(text: str) -> str:
+    """Blank out what is in brackets or quotes, so that only a selector's own syntax is left."""
+    return BRACKETED.sub(lambda match: "_" * len(match[0]), text)
+
+
+def _alternatives(text: str) -> list[str]:
+    parts = re.finditer("[^|]+" if text.startswith(_XPATH_STARTS) else "[^,]+", outline_of(text))
+    return [text[slice(*part.span())] for part in parts]
+
+
+@lru_cache(maxsize=2048)
 def _compiled(xpath: str) -> etree.XPath:
     return etree.XPath(xpath, namespaces=_NAMESPACES)
 
 
-_compiled_jmespath = lru_cache(maxsize=256)(jmespath.compile)
+_compiled_jmespath = lru_cache(maxsize=2048)(jmespath.compile)

@@ -10,6 +10,7 @@ import tinycss2  # type: ignore[import-untyped]
 from selectolax.lexbor import LexborNode, SelectolaxError
 
 from crawler.extraction.css import Match, Part, ancestry
+from crawler.extraction.folds import folded
 from crawler.extraction.selectors import BRACKETED
 
 _UNSEEN = {"script", "style", "template", "noscript", "-comment"}
@@ -17,6 +18,23 @@ _INLINE = {
     *("a", "abbr", "b", "bdi", "cite", "code", "del", "em", "font", "i", "ins", "kbd", "label"),
     *("mark", "q", "s", "small", "span", "strong", "sub", "sup", "time", "u", "var", "wbr"),
 }
+
+_LABEL_ATTRIBUTES = ("alt", "aria-label", "title", "data-original-title", "data-bs-title")
+_NO_VALUE_SHOWN = ("hidden", "password", "submit", "button", "image", "reset")
+_LABEL_CLASS = re.compile(r"(?<![a-z])(?:label|tag|badge|chip|pill)(?![a-z])", re.IGNORECASE)
+_LETTER = re.compile(r"[^\W\d]")
+
+_LAZY_SOURCES = (
+    *("data-src", "data-lazy-src", "data-lazy", "data-original", "data-lazyload", "data-echo"),
+    *("data-actualsrc", "data-cfsrc", "lazy-src"),
+)
+_SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+_LAZY_ATTRIBUTES = {*_LAZY_SOURCES, *_SOURCE_SETS}
+_ADDRESS = re.compile(r"(?!\s*data:).*[./]", re.DOTALL)
+_CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,\s|,?\s*$|\s+(\d+(?:\.\d+)?)[wx])")
+_PLACEHOLDER = re.compile(
+    r"^\s*(?:$|#|data:|about:)|blank|placeholder|spacer|load(?:ing|er)|lazy|pixel|1x1|transparent"
+)
 
 
 def text_of(match: Match, hidden: set[int]) -> Any:
@@ -36,6 +54,74 @@ def text_of(match: Match, hidden: set[int]) -> Any:
     return " ".join(text.split())
 
 
+def cell_text(element: LexborNode, hidden: set[int]) -> str:
+    """Like `text_of`, but several labels or links side by side are kept apart by commas."""
+    first = element.first_child
+    if first is not None and first.next is None and (text := first.text_content) is not None:
+        return text.strip() if element.tag in _UNSEEN else " ".join(text.split())
+    return _listed(_labels_in(element, hidden)) or text_of(element, hidden)
+
+
+def label_of(element: LexborNode, hidden: set[int]) -> str | bool:
+    """Return what an element without text tells a person: by its icons, tick box or input."""
+    labels = []
+    waiting = [element]
+    while waiting:
+        node = waiting.pop()
+        attributes = node.attributes if node.is_element_node else {}
+        kind = (attributes.get("type") or "").lower()
+        if node.tag == "input" and kind in ("checkbox", "radio"):
+            return "checked" in attributes
+        if attributes.get("aria-checked") in ("true", "false"):
+            return attributes["aria-checked"] == "true"
+        if node.tag == "input":
+            labels.append("" if kind in _NO_VALUE_SHOWN else attributes.get("value") or "")
+        elif label := next(filter(None, map(attributes.get, _LABEL_ATTRIBUTES)), None):
+            labels.append(label)
+        elif node.tag not in _UNSEEN:
+            waiting += reversed([inner for inner in node.iter() if inner.mem_id not in hidden])
+    return _listed([" ".join(label.split()) for label in labels])
+
+
+def load_pictures(root: LexborNode) -> None:
+    """Put the address of each lazy picture into its `src`, as the page's script would."""
+    for picture in root.css("img"):
+        attributes = picture.attributes
+        if _LAZY_ATTRIBUTES.isdisjoint(attributes):
+            continue
+        lazy = map(attributes.get, _LAZY_SOURCES)
+        source = next((url for url in lazy if url and _ADDRESS.match(url)), None)
+        sets = next(filter(None, map(attributes.get, _SOURCE_SETS)), None)
+        if not source and sets and _PLACEHOLDER.search(attributes.get("src") or ""):
+            choices = [(float(size or 1), url) for url, size in _CANDIDATE.findall(sets[:5000])]
+            source = max((c for c in choices if _ADDRESS.match(c[1])), default=(0, None))[1]
+        if source:
+            picture.attrs["src"] = source
+
+
+def _labels_in(element: LexborNode, hidden: set[int]) -> list[str]:
+    """Return the texts of the like elements that are all that is in it, or else nothing."""
+    parts = [element]
+    while len(parts) == 1 and parts[0].is_element_node:
+        inner = (node for node in parts[0].iter(include_text=True) if node.mem_id not in hidden)
+        parts = [n for n in inner if n.is_element_node or (n.text_content or "").strip()]
+    parts = [part for part in parts if part.tag != "br"]
+    tags = {part.tag for part in parts}
+    if len(tags) != 1 or tags & _UNSEEN or tags == {"option"} or not parts[0].is_element_node:
+        return []
+    shared = set.intersection(*(set(part.attrs.sget("class").split()) for part in parts))
+    is_list = element.tag in ("td", "th", "dd") and (shared or tags <= {"a", "li"})
+    if not (is_list or any(map(_LABEL_CLASS.search, shared))):
+        return []
+    texts = [text_of(part, hidden) for part in parts]
+    # Digits in elements of their own are more often the parts of one value.
+    return texts if tags != {"span"} or all(map(_LETTER.search, filter(None, texts))) else []
+
+
+def _listed(texts: list[str]) -> str:
+    return ("; " if any("," in text for text in texts) else ", ").join(filter(None, texts))
+
+
 def pieces_of(element: LexborNode, hidden: set[int]) -> list[tuple[str, LexborNode]]:
     """Return each text that is shown, with its node, and a space on both sides of a block."""
     pieces = []
@@ -51,7 +137,10 @@ def pieces_of(element: LexborNode, hidden: set[int]) -> list[tuple[str, LexborNo
             pass
         elif (text := node.text_content) is not None:
             pieces.append((text, node))
-        elif (tag := node.tag) not in _UNSEEN:
+        elif (tag := node.tag) == "select":
+            chosen = node.css_first("option[selected]") or node.css_first("option")
+            pieces.append((f" {chosen.text() if chosen else ''} ", node))
+        elif tag not in _UNSEEN:
             if is_block := tag not in _INLINE:
                 pieces.append((" ", node))
             entered.append((node, is_block))
@@ -84,19 +173,20 @@ class Styles:
         self._root = root
         sheets = (style.text() for style in root.css("style") if _is_for_screens(style))
         self._rules = [rule for sheet in sheets for rule in _rules_of(sheet)]
-        self.hidden = self._hidden()
+        hidden = self._hidden()
+        self.hidden = hidden.keys() - folded(hidden)
 
     @cached_property
     def struck_out(self) -> set[int]:
         found = self._cascade("text-decoration", "del, s, strike, [style*=line-through i]")
         return {key for key, (_, is_on) in found.items() if is_on}
 
-    def _hidden(self) -> set[int]:
-        """Return the `mem_id` of each node that is not shown, with all that is in it."""
+    def _hidden(self) -> dict[int, LexborNode]:
+        """Return each node that is not shown, with all that is in it, by its `mem_id`."""
         if not (self._rules or self._root.css_first("[hidden], [style]")):
-            return set()
+            return {}
         display = self._cascade("display", "[hidden]:not([hidden=until-found]), [style*=none i]")
-        hidden = {key for key, (_, is_on) in display.items() if is_on}
+        hidden = {key: node for key, (node, is_on) in display.items() if is_on}
         visibility = self._cascade("visibility", "[style*=visibility i]")
         # Unlike `display`, `visibility` can be turned back on further in.
         shown = {key for key, (_, is_on) in visibility.items() if not is_on}
@@ -104,7 +194,7 @@ class Styles:
         invisible = [node for node, is_on in visibility.values() if is_on]
         while invisible:
             if (node := invisible.pop()).mem_id not in partly_shown:
-                hidden.add(node.mem_id)
+                hidden[node.mem_id] = node
             elif node.mem_id not in shown:
                 invisible += node.iter(include_text=True)
         return hidden

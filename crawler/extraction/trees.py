@@ -6,6 +6,7 @@ lexbor builds the tree that a browser builds. It has no XPath, which runs on a c
 import re
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from lxml import etree
@@ -13,16 +14,18 @@ from lxml.html.defs import tags as html_tags
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.extraction import ExtractionError
-from crawler.extraction.css import Known, Match, Part, ancestry, bare_value
+from crawler.extraction.columns import Columns
+from crawler.extraction.css import Known, Match, Part, PlainCss, ancestry, bare_value
 from crawler.extraction.script_json import json_parts
 from crawler.extraction.selectors import Selector
-from crawler.extraction.text import Styles
+from crawler.extraction.text import Styles, load_pictures
 
 DEEPEST_ROW = 32  # Rows within rows, as replies are. Deeper than this, end tags must be missing.
 
 # A browser would take the rest of the page for the element's text, unless it is served as XHTML.
 _SELF_CLOSED = re.compile(r"""<(?<!["']<)(script|iframe|textarea|title)\b[^<>]*["'\s]/>""")
 _FIRST_TAG = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<([\w:]+)[\s>]")
+_PAGE_TAG = re.compile(r"<(?:!doctype|html|head|body|title)[\s>]", re.IGNORECASE)
 _FORMATTING = re.compile(
     r"</?(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?:\s[^<>]*)?>", re.IGNORECASE
 )
@@ -41,7 +44,22 @@ class Markup:
 
     @cached_property
     def tree(self) -> "Tree":
-        return Tree(self.text) if _suits_a_browser(self.text) else self.source.tree
+        if not _suits_a_browser(self.text):
+            return self.source.tree
+        # A browser drops rows that have no table. A script would put these into one.
+        tree = Tree(f"<table>{self.text}" if self.is_bare_rows else self.text)
+        load_pictures(tree.root)
+        return tree
+
+    @property
+    def is_fragment(self) -> bool:
+        """Say whether it is a piece for a script to insert, rather than a whole page."""
+        return not _PAGE_TAG.search(self.text)
+
+    @property
+    def is_bare_rows(self) -> bool:
+        first = _FIRST_TAG.match(self.text)
+        return first is not None and first[1].lower() in ("tr", "tbody", "thead")
 
     @cached_property
     def source(self) -> "Source":
@@ -70,6 +88,7 @@ class Tree:
         assert self.parser.root
         self.root: LexborNode = self.parser.root
         self._known: Known = {}
+        self._by_cell: dict[PlainCss, dict[int, list[Match]]] = {}
 
     @cached_property
     def styles(self) -> Styles:
@@ -79,11 +98,24 @@ class Tree:
     def lxml(self) -> "LxmlCopy":
         return LxmlCopy(self.root)
 
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.root, self.styles.hidden)
+
     def select(self, selector: Selector, rows: list[LexborNode]) -> list[list[Match]]:
         """Return the matches of each row, hidden or not."""
         if selector.into_json:
             scripts, path = selector.into_json
             return [list(json_parts(found, path)) for found in self.select(scripts, rows)]
+        if selector.column:
+            header, nth, rest = selector.column
+            cells: list[Any] = [self.columns.cells(row, header, nth) for row in rows]
+            if not rest:
+                return cells
+            return [[m for cell in row for m in self._in_cell(selector, cell)] for row in cells]
+        if selector.names_columns and selector.alternatives:
+            each = zip(*(self.select(one, rows) for one in selector.alternatives), strict=True)
+            return [list(chain(*matches)) for matches in each]
         if selector.css:
             return selector.css.select(self.root, rows, self._known)
         return [self.lxml.select(selector, row) for row in rows]
@@ -92,7 +124,15 @@ class Tree:
         for row in reversed(rows):
             outermost.insert_after(row, move=True)
         vars(self).pop("lxml", None)
-        self._known.clear()
+        vars(self).pop("columns", None)
+        self._known, self._by_cell = {}, {}
+
+    def _in_cell(self, selector: Selector, cell: LexborNode) -> list[Match]:
+        if not (css := selector.css):
+            return self.lxml.select(selector, cell)
+        if css not in self._by_cell:  # One search serves every column.
+            self._by_cell[css] = css.by_cell(self.root)
+        return self._by_cell[css].get(cell.mem_id, [])
 
 
 def swallowed_rows(
@@ -194,6 +234,7 @@ class Source:
                     node.insert_child(_COMMENT)  # Keeps the texts on its two sides apart.
                 if child.tail:
                     node.insert_child(child.tail)
+        load_pictures(tree.root)
         return tree
 
 
