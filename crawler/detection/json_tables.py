@@ -20,7 +20,7 @@ from crawler.extraction.selectors import Selector
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _MAX_DEPTH = 12
-_MAX_COLUMNS = 200
+_MAX_COLUMNS = 2000
 _LIST_WORDS = {"results", "items", "data", "rows", "records", "hits", "entries", "edges", "list"}
 _OTHER_WORDS = {
     *("menu", "menus", "nav", "navigation", "footer", "header", "breadcrumb", "breadcrumbs"),

@@ -1,5 +1,7 @@
 """Finds the lists of a page, as selectors."""
 
+import json
+import re
 from itertools import islice
 
 from crawler.detection.elements import read_elements
@@ -7,21 +9,28 @@ from crawler.detection.featured import with_featured
 from crawler.detection.html_tables import CLEAR_SCORE, html_tables
 from crawler.detection.json_tables import json_tables, script_tables
 from crawler.detection.table import Table
-from crawler.extraction.documents import JsonDocument
+from crawler.detection.xml_tables import xml_tables
+from crawler.extraction.documents import CsvDocument, JsonDocument
 from crawler.extraction.page import Page
 from crawler.extraction.remarks import SHELL_TEXT
+from crawler.extraction.selectors import Selector
+from crawler.extraction.xml_document import XmlDocument
 
 _MOST = 4  # Of a page's elements, or of a JSON answer.
+_LINES = Selector.parse("items", "@")  # Lets a text be read as CSV.
+_MARKUP_VALUE = re.compile(r'"(?:\s|\\n)*<[a-zA-Z]')
 
 
 def find_tables(page: Page) -> list[Table]:
     """Return the page's lists, the main one first.
 
-    Raises ExtractionError for a page that is declared as JSON and is not.
+    Raises ExtractionError for a page that is declared as JSON or XML and is not.
     """
-    document = page.parse()
+    document = page.parse(_LINES)
+    if isinstance(document, XmlDocument):
+        return xml_tables(document.xml)[:_MOST]
     if isinstance(document, JsonDocument):
-        return [table for _, table in json_tables(document.root, is_answer=True)[:_MOST]]
+        return _in_json(document, len(page.text))[:_MOST]
     shown = list(islice(html_tables(read_elements(document)), _MOST))
     held = list(script_tables(document))
     # A clear list that is shown comes before any in a script.
@@ -31,12 +40,26 @@ def find_tables(page: Page) -> list[Table]:
     return [with_featured(page, tables[0]), *tables[1:]] if tables else []
 
 
+def _in_json(document: JsonDocument, size: int) -> list[Table]:
+    """The HTML in an answer is its list, unless it is only a value of each record."""
+    tables = [table for _, table in json_tables(document.root, is_answer=True)]
+    if not (html := document.html):
+        return tables
+    rows = (document.rows(Selector.parse("items", tables[0].items)) or []) if tables else []
+    records = [row for row in rows if isinstance(row, dict | list)]
+    with_markup = sum(_MARKUP_VALUE.search(json.dumps(row)) is not None for row in records)
+    if records and (with_markup * 2 > len(records) or html.size * 2 < size):
+        return tables
+    return [table for _, table in islice(html_tables(read_elements(html)), _MOST)] + tables
+
+
 def why_no_table(page: Page) -> str:
     """Say in a sentence or two why `find_tables` found nothing."""
-    document = page.parse()
+    document = page.parse(_LINES)
     signs = document.warning_signs()
-    if isinstance(document, JsonDocument):
-        return f"The JSON holds {'an error, and ' if signs else ''}no list of records."
+    if isinstance(document, JsonDocument | XmlDocument):
+        kind = {XmlDocument: "XML", CsvDocument: "CSV"}.get(type(document), "JSON")
+        return f"The {kind} holds {'an error, and ' if signs else ''}no list of records."
     if signs:
         return f"The page has no list, and looks like {signs[0]}."
     root = read_elements(document)

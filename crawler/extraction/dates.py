@@ -51,7 +51,13 @@ _TIME = re.compile(
     r"(?<![\d:])(?:at )?(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
     r"|(?= ?[ap]m\b))(?: ?(?P<half>[ap])m\b)?(?![\d:])"
 )
-_DOTTED_TIME = re.compile(r"(\d{4},? (?:at |kl\.? |klo )?\d\d?)\.(\d\d(?: ?[ap]m)?)$")
+# 12.30 is a time only after a year, or beside a word that says so.
+_DOTTED_TIME = re.compile(
+    r"(\d{4}(?:,| [-|·])? (?:at |um |om |à |ore |alle |kl\.? |klo |pukul )?\d\d?"
+    r"|(?<![\d.])\d\d?(?=\.\d\d ?(?:uhr|uur|[ap]m)\b)|\b(?:kl\.?|klo) \d\d?)"
+    r"\.(\d\d(?: ?(?:[ap]m|uhr|uur))?)(?=$|(?<=r) )"
+)
+_OCLOCK = re.compile(r"(?<![\d:.])(\d\d?)(:\d\d)? ?(?:uhr|uur)\b")
 _WEEKDAY = re.compile(rf"\b(?:{'|'.join(_WEEKDAYS)})\b")
 _RELATIVE = re.compile(r"(in )?((?:\d{1,5} (?:week|day|hour|minute|second)s? ?)+?)( ago)?")
 _NUMERIC = re.compile(r"(\d{1,4}) ?([./-]) ?(\d\d?) ?\2 ?(\d{1,4})")
@@ -71,11 +77,12 @@ class OrderUnknown(ValueError):
 
 
 def parse_date(
-    text: str, now: datetime, order: str | None = None, language: str = ""
+    text: str, now: datetime, order: str | None = None, language: str = "", *, bare: bool = False
 ) -> str | None:
     """Return the date, with its time and zone if it has them, or None. May raise OrderUnknown.
 
     `order` is DMY or MDY. `language`, the page's, decides where languages disagree on a word.
+    Unless it must be `bare`, words may lead up to the date.
     """
     if len(text := text.strip()) > LONGEST:
         return None
@@ -88,8 +95,8 @@ def parse_date(
         since = timedelta(milliseconds=int(unix[2] or 0))
         return (datetime.fromtimestamp(int(unix[1]), UTC) + since).isoformat()
     text, zone = _without_zone(_plain(text))
-    for part in _without_labels(text):
-        if found := _in_any_language(part, now, order, language):
+    for part in [text] if bare else _without_labels(text):
+        if found := _in_any_language(part, now, order, language.partition("-")[0]):
             if zone and isinstance(found, datetime):
                 found = found if found.tzinfo else found.replace(tzinfo=zone)
             return found.isoformat()
@@ -103,7 +110,7 @@ def _plain(text: str) -> str:
         text = re.sub("[月火水木金土日]曜日", "", text)  # dateparser trips on these weekdays.
         text = re.sub("[‐-―−]", "-", text.replace("İ", "i").replace("’", "'"))
     text = re.sub(r"\b([ap])\. ?m\b\.?", r"\1m", " ".join(text.lower().split()))
-    return _DOTTED_TIME.sub(r"\1:\2", text)
+    return _OCLOCK.sub(lambda time: time[1] + (time[2] or ":00"), _DOTTED_TIME.sub(r"\1:\2", text))
 
 
 def _without_zone(text: str) -> tuple[str, timezone | None]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,7 +15,7 @@ from crawler.extraction.looks import Look
 from crawler.extraction.page import Page
 from crawler.extraction.remarks import Details, Doubt, Remarks
 from crawler.extraction.selectors import Selector
-from crawler.extraction.types import Type, language_of
+from crawler.extraction.types import Type
 from crawler.pacing.suspicion import words_of
 
 
@@ -65,9 +64,10 @@ class Extractor:
             if wrong := [s.text for s in in_row if s and not s.is_jmespath]:
                 raise ExtractionError(f"The rows are JSON, but {wrong[0]!r} is not JMESPath")
             in_row = []
-        on_list = [self.items, self.next, *in_row]
-        on_list += [field.selector for field in (self.more, self.total, self.empty) if field]
-        for group in (on_list, [field.selector for field in self.details]):
+        if self.items and self.items.text == "@":
+            in_row = []  # The header of a CSV may look like CSS.
+        # `next` and the like may differ from the rows: JSON may carry those as HTML.
+        for group in ([self.items, *in_row], [field.selector for field in self.details]):
             only_html = [s.text for s in group if s and not s.is_jmespath]
             only_json = [s.text for s in group if s and not s.xpath]
             if only_html and only_json:
@@ -87,7 +87,7 @@ class Extractor:
         for field in (*self.fields, *self.details):
             if field.date or field.options.number:
                 kinds[field.name] = "date" if field.date else "number"
-        return kinds
+        return {name: kind for name, kind in kinds.items() if kind != "text"}
 
     def listing(self, page: Page, paging: bool) -> Listing:
         document = page.parse(self.items)
@@ -207,14 +207,16 @@ def _read_types(
     types = [*key_types, *((field.name, field.date) for field in fields if field.date)]
     if not types:
         return
-    now, language = page.fetched_at or datetime.now().astimezone(), language_of(page.text)
+    now, language = page.site_time, page.language
     required = {field.name for field in fields if field.options.required}
     for name, declared in types:
         doubts = remarks.doubts[name]
         # The rows of a page with `follow` and no `items` share their values.
-        for values in {id(values): values for values in rows if name in values}.values():
-            values[name] = declared.read(values[name], now, language, doubts)
-            if name in required and not values[name]:
+        holders = list({id(values): values for values in rows if name in values}.values())
+        cells = declared.read_column([values[name] for values in holders], now, language, doubts)
+        for values, cell in zip(holders, cells, strict=True):
+            values[name] = cell
+            if name in required and not cell:
                 text = doubts[-1] if doubts else ""
                 advice = f" {text.advice}" if isinstance(text, Doubt) else ""
                 raise ExtractionError(

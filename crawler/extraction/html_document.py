@@ -1,16 +1,19 @@
 """The rows, values and links of an HTML page, as a person sees them in a browser."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 from selectolax.lexbor import LexborNode
 
+from crawler.extraction import ExtractionError
 from crawler.extraction.css import Match, Part, ancestry
 from crawler.extraction.fields import Field
 from crawler.extraction.links import LinkBase
-from crawler.extraction.numbers import number_text
+from crawler.extraction.numbers import Notation, number_text
 from crawler.extraction.remarks import Remarks, explain_html_miss, explain_json_miss
 from crawler.extraction.script_json import json_in_script
 from crawler.extraction.selectors import Selector
@@ -35,9 +38,16 @@ class HtmlDocument:
     A selector runs once for all the rows, when its value is first asked for in one of them.
     """
 
-    def __init__(self, url: str, markup: Markup, encoding: str = "utf-8") -> None:
+    def __init__(
+        self,
+        url: str,
+        markup: Markup,
+        encoding: str = "utf-8",
+        column_names: Sequence[str] = (),
+    ) -> None:
         self._url, self._text, self._encoding = url, markup.text, encoding
         self._markup, self._is_shared = markup, True
+        self._column_names = column_names
         self.remarks = Remarks()
         self._items: Selector | None = None
         self._rows: list[LexborNode] = []
@@ -49,18 +59,24 @@ class HtmlDocument:
         return self._markup.tree
 
     @property
+    def size(self) -> int:
+        return len(self._text)
+
+    @property
     def root(self) -> LexborNode:
         return self.tree.root
 
     def rows(self, selector: Selector) -> list[Any] | None:
         tree, (found,) = self._select(selector, [self.root])
+        if not found and self._markup.is_fragment:
+            tree, found = self.tree, self._rows_of_fragment(selector)
         is_broken = _are_emptied(found) or _are_copied(found)
         if is_broken and (written := self._select_in_source(selector, [self.root])):
             tree, (found,) = written
         elements = [match for match in found if isinstance(match, LexborNode)]
         if elements and (swallowed := swallowed_rows(elements, self._text)):
             if self._is_shared:  # Other readers of the page must not see its elements move.
-                self._markup, self._is_shared = Markup(self._text), False
+                self._markup, self._is_shared = Markup(self._text, self._markup.language), False
                 return self.rows(selector)
             tree.move_out(*swallowed)
         rows = _shown(found, tree, selector, tree.root)
@@ -98,6 +114,10 @@ class HtmlDocument:
         if id(selector) not in self._columns:
             self._columns[id(selector)] = selector, self._links(selector, self._rows)[0]
         return list(self._columns[id(selector)][1][number])
+
+    def column_names(self) -> list[str]:
+        """Return the header over the rows that were last selected, for `Page.column_names`."""
+        return self._tree_of(self._rows[0]).columns.names(self._rows[0]) if self._rows else []
 
     def labelled_links(self, selector: Selector) -> list[tuple[str, str]]:
         """Return the page's links that match, each with its text. A closed menu counts too."""
@@ -137,6 +157,8 @@ class HtmlDocument:
             return f"{scripts.text!r} matches nothing that holds JSON."
         scopes = [row for row in rows or () if isinstance(row, LexborNode)] or [self.root]
 
+        if "<" not in self._text and "\n" in self._text.strip():
+            return "The answer is plain text. If it is CSV, write items=@ for its lines."
         if column := selector.column:
             columns = self._tree_of(scopes[0]).columns
             if not any(columns.cells(row, column.header, column.nth) for row in scopes):
@@ -166,6 +188,28 @@ class HtmlDocument:
     def _base(self) -> LinkBase:
         base = self.root.css_first("base[href]")
         return LinkBase(self._url, self._encoding, base.attributes["href"] if base else None)
+
+    def _rows_of_fragment(self, selector: Selector) -> list[Match]:
+        """Rows that a script appends come without the list that their selector starts with."""
+        for tail in selector.tails:
+            (found,) = self.tree.select(tail, [self.root])
+            rows = [row for row in found if isinstance(row, LexborNode) and _is_outermost(row)]
+            # A lone `div` or `p` is as likely a notice.
+            is_generic = tail.text.lstrip("/") in ("div", "p", "span", "a", "*")
+            if len(rows) >= (2 if is_generic else 1):
+                return list(rows)
+        return []
+
+    def _assume_header(self, rows: list[LexborNode]) -> None:
+        """Rows that come without their table stand under the header of the list's first page."""
+        if self.root.css_first("thead, tr:first-child > th + th"):
+            return
+        if not self._column_names:
+            raise ExtractionError(
+                "The rows come without their table, so no header names their columns. "
+                "Select the cells by their place, as in td:nth-child(2)."
+            )
+        self.tree.columns.assume(rows[0], self._column_names)
 
     def _tree_of(self, match: Match) -> Tree:
         return (
@@ -201,7 +245,11 @@ class HtmlDocument:
 
         if field.is_plain:  # Most cells have one match with a text, which is then the value.
             return [(len(ms) == 1 and read(ms[0])) or field.value(read_all(ms)) for ms in found]
-        return [field.value(read_all(matches), doubts) for matches in found]
+        is_data = selector.selects_attributes or selector.into_json is not None
+        if field.has_markup and not is_data:  # An element's text has been read once already.
+            field = replace(field, has_markup=False)
+        notation = Notation(self._markup.language if options.number else "", is_data)
+        return field.values(list(map(read_all, found)), doubts, notation)
 
     def _links(self, selector: Selector, rows: list[LexborNode]) -> tuple[list[list[str]], int]:
         """Return the links of each row, and how many others are hidden."""
@@ -217,6 +265,8 @@ class HtmlDocument:
 
     def _select(self, selector: Selector, rows: list[LexborNode]) -> tuple[Tree, list[list[Match]]]:
         tree = self._tree_of(rows[0])
+        if selector.names_columns and self._markup.is_bare_rows:
+            self._assume_header(rows)
         found = tree.select(selector, rows)
         filled = 0 if self._may_mean_written_tbody(selector) else sum(map(_has_content, found))
         if filled < len(rows) and self._may_fit_source(selector, filled):
@@ -276,6 +326,16 @@ def _shown(
         found = _shown(own, tree, other, row, hidden)
         shown |= {_element_of(match).mem_id for match in found}
     return [match for match in matches if _element_of(match).mem_id in shown]
+
+
+def _is_outermost(row: LexborNode) -> bool:
+    """Say whether nothing is around a row of a fragment but wrappers of its own."""
+    for node in ancestry(row):
+        if not (parent := node.parent) or parent.tag in ("body", "tbody"):
+            return not any(outer.tag in ("td", "th") for outer in ancestry(parent))
+        if any(other.is_element_node and other.mem_id != node.mem_id for other in parent.iter()):
+            return False
+    return False
 
 
 def _element_of(match: Match) -> LexborNode:

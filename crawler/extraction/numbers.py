@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from crawler.extraction.css import ancestry
+from crawler.extraction.locales import marks_of
 from crawler.extraction.text import Styles, pieces_of
 
 LONGEST = 100  # Characters: of a number, and of the text that is read on each side of it.
@@ -44,9 +46,55 @@ _SCALED = re.compile(
 # What marks a second number as a remark on the first: 4.5 out of 5, $5 (was $7), $2 per 100 g.
 _REMARK = re.compile(r"[(\[+±]|/[a-z]|\b(?:of|von|sur|su|de|van|из|per|was|rrp|save|statt)\b", re.I)
 _OTHER_TOPIC = re.compile(r"\b(?!hours?|feet|foot|minutes?|through|until|hasta)[^\W\d]{4}", re.I)
+_TWO_WAYS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_MEASURE = re.compile(r" ?(?:[kmc]?[gml]|t|kWh?|s|%)(?!\w)")  # May well have three decimals.
+_WITH_POINT = ("$", "US$", "USD", "£", "GBP")
 
 
-def parse_number(text: str, decimal_mark: str | None = None) -> int | float | None:
+class Notation(NamedTuple):
+    """What settles whether 12.500 has decimals or thousands."""
+
+    language: str = ""  # The page's.
+    is_data: bool = False  # Written for programs, which use a decimal point.
+    column: str = ""  # The decimal marks that the other values of the column show.
+
+    def with_column(self, texts: Iterable[Any]) -> "Notation":
+        texts = [text for text in texts if isinstance(text, str)]
+        if not any(map(_TWO_WAYS.search, texts)):
+            return self
+        return self._replace(column="".join(set(map(decimal_mark_in, texts))))
+
+    def decimal_mark(self, mark: str, currency: str, after: str) -> str | None:
+        """Return the decimal mark of a number with one `mark` before its last three digits."""
+        if self.column:
+            return self.column if len(self.column) == 1 else None
+        decimal, thousands = marks_of(self.language)
+        if self.is_data and decimal == ",":
+            return None
+        if mark == thousands:
+            return decimal
+        if mark == decimal or (mark == "." and self.is_data):
+            # 1.299 € may be 1299 on a page whose language is that of its template.
+            return mark if not currency or (mark == "." and currency in _WITH_POINT) else None
+        if decimal:
+            return None
+        if mark == ".":
+            return "." if currency in _WITH_POINT else None
+        return None if currency in ("€", "EUR") or _MEASURE.match(after) else "."
+
+
+DATA = Notation(is_data=True)
+
+
+def decimal_mark_in(text: str) -> str:
+    """Return the decimal mark that a text's number proves, as 1,5 and 1.000.000 do; or nothing."""
+    readings = [mark for mark in ".," if parse_number(text, mark) is not None]
+    return readings[0] if len(readings) == 1 else ""
+
+
+def parse_number(
+    text: str, decimal_mark: str | None = None, notation: Notation = DATA
+) -> int | float | None:
     """Return the first number in the text, with its sign, unless the rest puts it in doubt."""
     if not text.isascii():
         text = re.sub(r"\d", lambda d: str(unicodedata.decimal(d[0])), text.translate(_SAME_AS))
@@ -62,9 +110,10 @@ def parse_number(text: str, decimal_mark: str | None = None) -> int | float | No
         return None
     if currency and re.match(r" ?(?:[mbBTL]|[Cc]r)\b(?!-|/w)", after):
         return None
-    in_thousands = re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", digits)
-    if in_thousands and not decimal_mark and currency not in ("", "$", "US$", "USD", "£", "GBP"):
-        return None  # 1.299 € may be 1299, or a price with three decimals.
+    if not decimal_mark and (two_ways := _TWO_WAYS.fullmatch(digits)):
+        decimal_mark = notation.decimal_mark(two_ways[1], currency, after)
+        if not decimal_mark:
+            return None
     size, sign = _size(digits, decimal_mark), _sign(before, after, currency, digits)
     return None if size is None or sign is None else sign * size
 
@@ -93,10 +142,10 @@ def _has_rival(digits: str, after: str, currency: str) -> bool:
 
 
 def _size(digits: str, decimal_mark: str | None) -> int | float | None:
-    """By default the last mark is the decimal one, unless it repeats or is that of 1,234."""
+    """By default the last mark is the decimal one, unless it repeats."""
     marks = re.findall("[.,]", digits)
     if not decimal_mark and marks and marks.count(marks[-1]) == 1:
-        decimal_mark = None if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits) else marks[-1]
+        decimal_mark = marks[-1]
     whole, _, fraction = digits.partition(decimal_mark or "\0")
     if not _WHOLE_PART.fullmatch(whole) or re.search(r"\D", fraction):
         return None

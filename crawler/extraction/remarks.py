@@ -89,6 +89,12 @@ def explain_json_miss(selector: Selector, values: list[Any]) -> str:
     return f"{place} has the keys {_listed(found)}." + (f" Did you mean {near!r}?" if near else "")
 
 
+def explain_xml_miss(selector: Selector, names: list[str]) -> str:
+    near = _nearest(re.findall(r"@?[\w:-]+|$", selector.text)[-2:][0], names)
+    hint = f" Did you mean {near!r}?" if near and near not in selector.text else ""
+    return f"The XML has the names {_listed(dict.fromkeys(names))}.{hint}"
+
+
 def _similar_names(selector: Selector, root: Any) -> Iterator[str]:
     is_css = not selector.is_xpath
     text = BRACKETED.sub("", selector.text) if is_css else selector.text

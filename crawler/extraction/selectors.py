@@ -1,13 +1,15 @@
 """One selector, which may be CSS, XPath or JMESPath."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import jmespath
-from cssselect import SelectorError
+from cssselect import ExpressionError, SelectorError
 from lxml import etree
+from lxml.html.defs import tags as html_tags
 from parsel import css2xpath
 
 from crawler.extraction import ExtractionError
@@ -20,7 +22,8 @@ BRACKETED = re.compile(rf"\[(?:{_QUOTED}|[^\]])*+\]|\((?:{_QUOTED}|[^)])*+\)|{_Q
 _COLUMN = re.compile(rf"(?:td|th|\*)?:column\(\s*({_QUOTED})\s*(?:,\s*([1-9]\d*)\s*)?\)(.*)", re.S)
 _INTO_JSON = re.compile(r"(.+?)::json\((.*)\)", re.DOTALL)
 _XPATH_STARTS = ("/", "./", "xpath:")
-_NAMESPACES = {"re": "http://exslt.org/regular-expressions"}
+_PREFIX = re.compile(r"(?<![\w.-])([^\W\d][\w.-]*):(?=[^\W\d]|\*)")
+NAMESPACES = {"re": "http://exslt.org/regular-expressions"}
 
 
 class InColumn(NamedTuple):
@@ -63,7 +66,7 @@ class Selector:
         if not is_xpath and ":column(" in text and ":column" in outline_of(text):
             return cls._in_column(name, text)
         try:
-            xpath: str | None = text.removeprefix("xpath:").strip() if is_xpath else css2xpath(text)
+            xpath: str | None = text.removeprefix("xpath:").strip() if is_xpath else _xpath_of(text)
             # Even a path that starts with // is meant to stay within its row.
             xpath = "." + xpath if xpath and xpath.startswith("//") else xpath
             _compiled(xpath)(etree.fromstring("<html><body><a/></body></html>"))
@@ -118,6 +121,20 @@ class Selector:
             return []
         return found if len(found) > 1 else []
 
+    @cached_property
+    def tails(self) -> list["Selector"]:
+        """Return the selector without its first step, without its first two, and so on."""
+        if self.alternatives:
+            lasts = ([one, *one.tails][-1].text.removeprefix("xpath:") for one in self.alternatives)
+            joined = f"xpath:{' | '.join(lasts)}" if self.is_xpath else ", ".join(lasts)
+            return [Selector.parse("", joined)]
+        steps = r"(?<=[^/.:])/+" if self.is_xpath else r"(?<![\s>+~])(?:\s*>\s*|\s++(?![+~]))"
+        tails = []
+        for step in () if self.into_json else re.finditer(steps, outline_of(self.text)):
+            with suppress(ExtractionError):
+                tails.append(Selector.parse("", "//" * self.is_xpath + self.text[step.end() :]))
+        return [tail for tail in tails if tail.xpath]
+
     @property
     def is_xpath(self) -> bool:
         return self.text.startswith(_XPATH_STARTS)
@@ -140,12 +157,33 @@ class Selector:
     def in_json(self, value: Any) -> Any:
         if not self.is_jmespath:
             raise ExtractionError(f"The page is JSON, but {self.text!r} is not JMESPath.")
+        if self._key is not None:  # The usual field, at a tenth of the cost.
+            return value.get(self._key) if isinstance(value, dict) else None
         return _compiled_jmespath(self.text).search(value)
+
+    @cached_property
+    def _key(self) -> str | None:
+        parsed: Any = _compiled_jmespath(self.text).parsed
+        return parsed["value"] if parsed["type"] == "field" else None
 
 
 def outline_of(text: str) -> str:
     """Blank out what is in brackets or quotes, so that only a selector's own syntax is left."""
     return BRACKETED.sub(lambda match: "_" * len(match[0]), text)
+
+
+def prefixes_in(xpath: str) -> dict[str, str]:
+    """Give each prefix a namespace that nothing has: only an XML answer knows the true one."""
+    return {prefix: "urn:unknown" for prefix in _PREFIX.findall(xpath) if prefix != "xml"}
+
+
+def _xpath_of(css: str) -> str:
+    """`dc:creator` is no CSS, but it is how anyone writes the name of that element of a feed."""
+    try:
+        return css2xpath(css)
+    except ExpressionError:
+        name = r"(?<![^\s>+~,])([\w-]+):(?=\w)"
+        return css2xpath(re.sub(name, lambda m: m[0] if m[1] in html_tags else f"{m[1]}|", css))
 
 
 def _alternatives(text: str) -> list[str]:
@@ -155,7 +193,7 @@ def _alternatives(text: str) -> list[str]:
 
 @lru_cache(maxsize=2048)
 def _compiled(xpath: str) -> etree.XPath:
-    return etree.XPath(xpath, namespaces=_NAMESPACES)
+    return etree.XPath(xpath, namespaces=prefixes_in(xpath) | NAMESPACES)
 
 
 _compiled_jmespath = lru_cache(maxsize=2048)(jmespath.compile)

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import tinycss2  # type: ignore[import-untyped]
-from selectolax.lexbor import LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from crawler.extraction.css import Match, Part, ancestry
 from crawler.extraction.folds import folded
@@ -60,6 +60,15 @@ def cell_text(element: LexborNode, hidden: set[int]) -> str:
     if first is not None and first.next is None and (text := first.text_content) is not None:
         return text.strip() if element.tag in _UNSEEN else " ".join(text.split())
     return _listed(_labels_in(element, hidden)) or text_of(element, hidden)
+
+
+def text_of_markup(markup: str) -> str:
+    """Return what a piece of HTML shows, such as the description in a feed."""
+    if "<" not in markup and "&" not in markup:
+        return " ".join(markup.split())
+    body = LexborHTMLParser(b"<body>" + markup.encode(errors="replace")).body
+    assert body
+    return str(text_of(body, Styles(body).hidden))
 
 
 def label_of(element: LexborNode, hidden: set[int]) -> str | bool:

@@ -16,6 +16,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawler.extraction import ExtractionError
 from crawler.extraction.columns import Columns
 from crawler.extraction.css import Known, Match, Part, PlainCss, ancestry, bare_value
+from crawler.extraction.locales import language_of
 from crawler.extraction.script_json import json_parts
 from crawler.extraction.selectors import Selector
 from crawler.extraction.text import Styles, load_pictures
@@ -30,7 +31,7 @@ _FORMATTING = re.compile(
     r"</?(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?:\s[^<>]*)?>", re.IGNORECASE
 )
 _EARLY_END = re.compile(r"</(?:body|html)\s*>(?![\"'\\])", re.IGNORECASE)
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_IN_NAME = re.compile(r"[^\w:.@-]")
 # A browser ends these by itself, so one inside another is meant to be there.
 _END_IS_OPTIONAL = {"li", "dd", "dt", "p", "tr", "td", "th", "tbody", "option"}
@@ -39,8 +40,12 @@ _END_IS_OPTIONAL = {"li", "dd", "dt", "p", "tr", "td", "th", "tbody", "option"}
 class Markup:
     """A page's text and its trees. Each is built when first needed, and shared by all readers."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text.replace("\0", "")
+    def __init__(self, text: str, content_language: str = "") -> None:
+        self.text, self._content_language = text.replace("\0", ""), content_language
+
+    @cached_property
+    def language(self) -> str:
+        return language_of(self.text, self._content_language)
 
     @cached_property
     def tree(self) -> "Tree":
@@ -285,4 +290,4 @@ def _attributes(node: LexborNode) -> dict[str, str]:
 
 
 def _for_xml(text: str) -> str:
-    return text if text.isprintable() else _NOT_IN_XML.sub(" ", text)
+    return text if text.isprintable() else NOT_IN_XML.sub(" ", text)

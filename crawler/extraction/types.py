@@ -1,6 +1,5 @@
-"""`type.NAME`: the columns that hold numbers and dates, and the reading of their cells."""
+"""`type.NAME`: the columns that hold numbers, dates or markup, and the reading of their cells."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,19 +8,19 @@ from typing import Any, Self
 from crawler.common.text import did_you_mean
 from crawler.extraction import ExtractionError
 from crawler.extraction.dates import OrderUnknown, parse_date
-from crawler.extraction.numbers import parse_number
+from crawler.extraction.numbers import DATA, Notation, parse_number
 from crawler.extraction.remarks import Doubt
 from crawler.extraction.selectors import Selector
+from crawler.extraction.text import text_of_markup
 
-TYPES = ("number", "number:,", "number:.", "date", "date:DMY", "date:MDY")
+TYPES = ("number", "number:,", "number:.", "date", "date:DMY", "date:MDY", "text")
 
-_LANGUAGE = re.compile(r"""<html\s[^>]{0,500}?\blang=["']?([a-z]{2,3})\b""", re.IGNORECASE)
 _ORDER_ADVICE = "Say which comes first, the day or the month: the type date:DMY or date:MDY."
 
 
 @dataclass(frozen=True)
 class Type:
-    kind: str  # "number" or "date".
+    kind: str  # "number", "date" or "text".
     option: str | None  # The decimal mark, or the order of day and month.
 
     @classmethod
@@ -33,11 +32,21 @@ class Type:
         kind, _, option = name.partition(":")
         return cls(kind, option or None)
 
-    def read(self, value: Any, now: datetime, language: str, doubts: list[str]) -> Any:
+    def read_column(
+        self, cells: list[Any], now: datetime, language: str, doubts: list[str]
+    ) -> list[Any]:
+        notation = DATA.with_column(cells) if self.kind == "number" else DATA
+        return [self._read(cell, now, language, doubts, notation) for cell in cells]
+
+    def _read(
+        self, value: Any, now: datetime, language: str, doubts: list[str], notation: Notation
+    ) -> Any:
         """Return a cell as this type, or each of a list. What cannot be read goes to `doubts`."""
         if isinstance(value, list):
-            cells = (self.read(cell, now, language, doubts) for cell in value)
+            cells = (self._read(cell, now, language, doubts, notation) for cell in value)
             return [cell for cell in cells if cell is not None]
+        if self.kind == "text":
+            return text_of_markup(value) if isinstance(value, str) else value
         if value is None or not (text := str(value).strip()):
             return None
         found: Any = None
@@ -45,7 +54,7 @@ class Type:
             if self.kind == "date":
                 found = parse_date(text, now, self.option, language)
             elif isinstance(value, str):
-                found = parse_number(text, self.option)
+                found = parse_number(text, self.option, notation)
             elif type(value) in (int, float):
                 found = value
         except OrderUnknown:
@@ -75,8 +84,3 @@ def declared_types(arguments: Mapping[str, Any], whole_rows: Selector | None) ->
 
 def _fix(name: str, columns: Collection[str]) -> str:
     return did_you_mean(name, columns) if columns else f"add field.{name}=SELECTOR"
-
-
-def language_of(page_text: str) -> str:
-    stated = _LANGUAGE.search(page_text[:4096])
-    return stated[1].lower() if stated else ""

@@ -27,6 +27,7 @@ SPELLINGS = {
     "2026-03-04T14:30:00": """2026-03-04 14:30 | 2026-03-04T14:30 | March 4, 2026 at 2:30 p.m.
         | 4 mars 2026 à 14h30 | 4. März 2026 um 14:30 Uhr | 2026年3月4日 下午2:30
         | 2026年3月4日 14時30分 | 2:30PM, 4 March 2026 | 4 March 2026 14.30
+        | 4. März 2026, 14.30 Uhr | 4. März 2026 um 14.30 Uhr | 4 maart 2026 om 14.30 uur
         | 2026년 3월 4일 오후 2:30 | March 4, 2026 - 14:30""",
     "2026-03-04T00:00:00": "March 4, 2026 12 am | 2026-03-04 00:00:00",
     "2026-03-04T10:00:00+00:00": """2026-03-04T10:00:00.000Z | Wed, 04 Mar 2026 10:00:00 GMT
@@ -40,7 +41,7 @@ SPELLINGS = {
     "2026-03-07": """3 days ago | Posted 3 days ago | vor 3 Tagen | il y a 3 jours | 3天前
         | hace 3 días | 3 дня назад | 3d ago | three days ago | 3 giorni fa | 3日前""",
     "2026-03-12": "in 2 days | übermorgen",
-    "2026-03-09T14:30:00": "昨天 14:30 | yesterday at 2:30 pm | Gestern, 14:30",
+    "2026-03-09T14:30:00": "昨天 14:30 | yesterday at 2:30 pm | Gestern, 14:30 | gestern 14.30 Uhr",
     "2026-03-09T23:30:15+08:00": "2 hours ago | 2h ago | 2小时前 | vor 2 Stunden | 120 minutes ago",
     "2026-03-10T01:30:15+08:00": "just now | 刚刚",
     None: """ | n/a | - | TBD | 12 | 2026 | $12.99 | 1.299,00 € | 12345678 | 555-123-4567 | sold out
