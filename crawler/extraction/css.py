@@ -64,8 +64,8 @@ class PlainCss(NamedTuple):
         outer: LexborNode | None
         for match, outer in matches:
             while outer is not None:
-                if outer.mem_id in found:
-                    found[outer.mem_id].append(match)
+                if (in_row := found.get(outer.mem_id)) is not None:
+                    in_row.append(match)
                     if not may_nest:
                         break
                 outer = outer.parent

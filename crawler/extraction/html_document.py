@@ -268,6 +268,8 @@ class HtmlDocument:
         if selector.names_columns and self._markup.is_bare_rows:
             self._assume_header(rows)
         found = tree.select(selector, rows)
+        if selector.css and all(found) and not (selector.css.attribute or "tbody" in selector.text):
+            return tree, found  # The usual case: every row has it.
         filled = 0 if self._may_mean_written_tbody(selector) else sum(map(_has_content, found))
         if filled < len(rows) and self._may_fit_source(selector, filled):
             return self._select_in_source(selector, rows, filled) or (tree, found)

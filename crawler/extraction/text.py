@@ -14,6 +14,7 @@ from crawler.extraction.folds import folded
 from crawler.extraction.selectors import BRACKETED
 
 _UNSEEN = {"script", "style", "template", "noscript", "-comment"}
+_NOT_PLAIN = {*_UNSEEN, "select"}
 _INLINE = {
     *("a", "abbr", "b", "bdi", "cite", "code", "del", "em", "font", "i", "ins", "kbd", "label"),
     *("mark", "q", "s", "small", "span", "strong", "sub", "sup", "time", "u", "var", "wbr"),
@@ -26,7 +27,7 @@ _LETTER = re.compile(r"[^\W\d]")
 
 _LAZY_SOURCES = (
     *("data-src", "data-lazy-src", "data-lazy", "data-original", "data-lazyload", "data-echo"),
-    *("data-actualsrc", "data-cfsrc", "lazy-src"),
+    *("data-actualsrc", "data-cfsrc"),
 )
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _LAZY_ATTRIBUTES = {*_LAZY_SOURCES, *_SOURCE_SETS}
@@ -56,10 +57,18 @@ def text_of(match: Match, hidden: set[int]) -> Any:
 
 def cell_text(element: LexborNode, hidden: set[int]) -> str:
     """Like `text_of`, but several labels or links side by side are kept apart by commas."""
-    first = element.first_child
-    if first is not None and first.next is None and (text := first.text_content) is not None:
-        return text.strip() if element.tag in _UNSEEN else " ".join(text.split())
-    return _listed(_labels_in(element, hidden)) or text_of(element, hidden)
+    holder, node = element, element.first_child
+    # Most cells are one text, perhaps in a link. This finds it at the least cost.
+    while node is not None and node.next is None and not (hidden and node.mem_id in hidden):
+        if holder.tag in _NOT_PLAIN:
+            break
+        if (text := node.text_content) is not None:
+            return " ".join(text.split())
+        holder, node = node, node.first_child
+    starts_with_text = node is not None and (node.text_content or "").strip()
+    if not starts_with_text and (labels := _labels_in(element, hidden)):
+        return _listed(labels)
+    return text_of(element, hidden)  # type: ignore[no-any-return]
 
 
 def text_of_markup(markup: str) -> str:

@@ -53,7 +53,8 @@ class Markup:
             return self.source.tree
         # A browser drops rows that have no table. A script would put these into one.
         tree = Tree(f"<table>{self.text}" if self.is_bare_rows else self.text)
-        load_pictures(tree.root)
+        if "data-" in self.text or "srcset" in self.text:
+            load_pictures(tree.root)
         return tree
 
     @property

@@ -144,10 +144,8 @@ def test_pelicans_feeds_with_no_selector(work, serve, tmp_path):
         meta = "".join(
             '<meta name="{}" content="{}">'.format(*line.split(": ")) for line in head.split("\n")
         )
-        (content / f"{n}.html").write_text(
-            f'<html><head>{meta}<meta name="slug" content="p{n}"></head><body><p>Cup {n}</p>',
-            encoding="utf-8",
-        )
+        text = f'<head>{meta}<meta name="slug" content="p{n}"></head><body><p>Cup {n}</p></body>'
+        (content / f"{n}.html").write_text(text, encoding="utf-8")
     site = serve(
         lambda hit: Reply(
             (tmp_path / "out" / hit.path[1:]).read_bytes(), headers={"Content-Type": "text/xml"}
