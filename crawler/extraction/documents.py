@@ -135,6 +135,8 @@ class JsonDocument:
         if html := self._html_for(selector, self.root):
             return html.rows(selector)
         found = selector.in_json(self.root)
+        if found is None and selector.xpath and self.html and (rows := self.html.rows(selector)):
+            return rows
         if found is None or _is_only_an_error(found):
             return None if self.root else []
         if found is False or found in ("", {}):  # How some APIs write an empty list.
@@ -198,7 +200,7 @@ class JsonDocument:
             return self.html
         if row is not self.root or not selector.xpath:
             return None
-        if not selector.is_jmespath:
+        if not selector.is_jmespath or ">" in selector.text:  # In JMESPath that would compare.
             return self.html
         tag = _TAG_FIRST.match(selector.text)
         return self.html if tag and not (isinstance(row, dict) and tag[0] in row) else None

@@ -19,7 +19,9 @@ _UNFOLDS = re.compile(
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(r"\{\{|\$\{|<%|\{\w+\}|__\w+__|%\w+%")
-_OTHER_PURPOSE = re.compile(r"templ|tmpl|proto|empty|skeleton|clone|modal|dialog|tab-?pane", re.I)
+_OTHER_PURPOSE = re.compile(
+    r"templ|tmpl|proto|empty|no-?result|error|skeleton|clone|modal|dialog|tab(?:s?\b|pane)", re.I
+)
 _NEAR = 4  # How many levels out from the rows their control may lie.
 
 
@@ -49,14 +51,16 @@ def _folds_in(parent: LexborNode, hidden: dict[int, LexborNode]) -> list[LexborN
         kinds = {_kind(row) for row in shown[-20:]}
         if len(shown) < 2 or any(n.mem_id not in hidden and _is_row(n, kinds) for n in rest):
             continue
-        texts, folds = set(map(_words, shown)), []
+        texts, outlines = set(map(_words, shown)), set(map(_outline, shown[-20:]))
+        folds, is_alike = [], False
         for fold in (node for node in rest if node.mem_id in hidden and _may_be_data(node)):
             rows = [fold] if _is_row(fold, kinds) else _inside(fold)
             own = {_words(row) for row in rows if _is_row(row, kinds)}
             if len(own) * 2 > len(rows) and own.isdisjoint(texts):
                 folds.append(fold)
                 texts |= own
-        if folds:
+                is_alike = is_alike or any(_outline(row) in outlines for row in rows)
+        if is_alike:
             return folds
     return []
 
@@ -76,6 +80,13 @@ def _kind(row: LexborNode) -> tuple[str | None, str, int]:
     width = sum(cell.tag in ("td", "th") for cell in row.iter()) if row.tag == "tr" else 0
     is_plain = row.tag in ("tr", "li")
     return row.tag, "" if is_plain else next(iter(row.attrs.sget("class").split()), ""), width
+
+
+def _outline(row: LexborNode) -> frozenset[tuple[str | None, str]]:
+    """Rows differ by a badge or a picture, but some folded row has just what a shown one has."""
+    return frozenset(
+        (node.tag, re.sub(r"\d", "", node.attrs.sget("class"))) for node in row.css("*")[1:]
+    )
 
 
 def _is_row(node: LexborNode, kinds: set[tuple[str | None, str, int]]) -> bool:

@@ -18,7 +18,7 @@ _LITERAL = re.compile(_NAME_IS + r"""(?=(?:\[\s*)*\{\s*["']?[\w$-]+["']?\s*:|\[\
 _SINGLE_QUOTED = re.compile(r"'((?:[^'\\]|\\.)*+)'")
 _NOT_JSON = re.compile(r'\\x(\w\w)|\\(\')|(")|\\.')
 _STRING_OR_CONSTANT = re.compile(
-    r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\bundefined\b|\bvoid 0\b|![01]\b"""
+    r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|\bundefined\b|\bvoid 0\b|![01]\b"""
 )
 _CONSTANTS = {"undefined": "null", "void 0": "null", "!0": "true", "!1": "false"}
 _DECODER = json.JSONDecoder(strict=False)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -266,13 +267,16 @@ def _is_for_screens(style: LexborNode) -> bool:
 @lru_cache(maxsize=32)  # The pages of a site have the same sheets.
 def _rules_of(sheet: str) -> list[Rule]:
     rules: list[Rule] = []
+    if not any(name in sheet.lower() for name in _TURNED_ON_BY):
+        return rules
     blocks = [(block, False) for block in reversed(tinycss2.parse_stylesheet(sheet, True, True))]
     while blocks:
         block, is_conditional = blocks.pop()
         if block.type == "qualified-rule":
             # Under a condition such as a screen's width, a rule may show but not hide.
             found = _declared(block.prelude, block.content)
-            rules += [rule for rule in found if not (is_conditional and rule.is_on)]
+            with suppress(RecursionError):  # A selector with brackets nested without end.
+                rules += [rule for rule in found if not (is_conditional and rule.is_on)]
         elif block.type == "at-rule" and "print" not in _words(block.prelude):
             inner = tinycss2.parse_rule_list(block.content or [], True, True)
             blocks += [(rule, True) for rule in reversed(inner)]

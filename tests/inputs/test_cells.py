@@ -175,6 +175,7 @@ TEMPLATE = "<tr hidden><td>{{name}}<td>0<tr hidden class=template><td>Name<td>0"
         (f"<div>{cards(FIRST)}</div><div hidden>{cards(REST)}</div>{BUTTON}", 30),
         (f"<table>{rows(FIRST)}{TEMPLATE}</table>{BUTTON}", 5),
         (f"<table>{rows(FIRST)}{rows(REST, 'hidden')}</table>", 5),
+        (f"<div>{cards(FIRST)}<div class=card hidden><h3>Oops</h3></div></div>{BUTTON}", 5),
         (f"<table>{rows([0, 1])}{rows(REST, 'hidden')}{rows([2, 3, 4])}</table>{BUTTON}", 5),
         (f"<div>{cards(FIRST)}</div><div hidden>{cards(FIRST)}</div>{BUTTON}", 5),
     ],

@@ -223,7 +223,7 @@ CARDS = [f'<li class="tea"><a href="/{n}">Tea number {n}</a> <b>${n}.50</b></li>
 def test_html_in_json(answer):
     answer = page(json.dumps(answer | {"pages": [{"next": "/2"}], "total": 9}), "application/json")
     assert [row["price"] for row in detected(answer)] == [f"${n}.50" for n in range(6)]
-    for items in ("li.tea", ".tea", "ul#teas > li", "//ul[@id='teas']/li"):
+    for items in ("li.tea", ".tea", "body > li", "ul#teas > li", "//ul[@id='teas']/li"):
         found = read(
             answer, items=items, field__n="a", follow="a", next="pages[0].next", total="total"
         )
@@ -234,6 +234,7 @@ def test_html_in_json(answer):
 def test_the_end_of_html_in_json_is_told_from_an_error():
     found = read(page('{"html": "", "more": false}'), items="li.tea", next="a.next")
     assert (found.rows, found.is_list_absent, found.next) == ([], False, None)
+    assert len(values(page('{"html": "<aside>a</aside>"}'), items="aside")) == 1
     assert read(page('{"html": "", "error": "busy"}'), items="li.tea").is_list_absent
 
 
