@@ -5,6 +5,7 @@ control nearby. Templates, decoys, rows that a filter hides and copies for small
 """
 
 import re
+from collections import Counter
 from itertools import dropwhile, islice, takewhile
 
 from selectolax.lexbor import LexborNode
@@ -48,8 +49,8 @@ def _folds_in(parent: LexborNode, hidden: dict[int, LexborNode]) -> list[LexborN
     # The shown rows stand beside the fold, or in an element of their own just before it.
     for shown in before, _inside(before[-1]):
         shown = [row for row in shown if row.mem_id not in hidden]
-        kinds = {_kind(row) for row in shown[-20:]}
-        if len(shown) < 2 or any(n.mem_id not in hidden and _is_row(n, kinds) for n in rest):
+        kinds = {kind for kind, count in Counter(map(_kind, shown)).items() if count > 1}
+        if not kinds or any(n.mem_id not in hidden and _is_row(n, kinds) for n in rest):
             continue
         texts, outlines = set(map(_words, shown)), set(map(_outline, shown[-20:]))
         folds, is_alike = [], False
