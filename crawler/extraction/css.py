@@ -75,11 +75,13 @@ class PlainCss(NamedTuple):
         """Return the matches in the page, by the `mem_id` of the cell that is their first step."""
         found: dict[int, list[Match]] = {}
         is_anchored = not self.further or self.further[0][0]
-        for match, start in self._matches(self._paths(root)):
-            # Only the nearest start is known, and the cell of an outer table matches too.
-            for node in [start] if is_anchored else ancestry(start):
-                if node.tag in ("td", "th"):
-                    found.setdefault(node.mem_id, []).append(match)
+        for tag in "td", "th":  # lexbor's `:is(td, th) a` misses all but children.
+            css = self._replace(first=self.first.replace("td", tag, 1))
+            for match, start in css._matches(css._paths(root)):
+                # Only the nearest start is known, and the cell of an outer table matches too.
+                for node in [start] if is_anchored else ancestry(start):
+                    if node.tag == tag:
+                        found.setdefault(node.mem_id, []).append(match)
         return found
 
     def _paths(self, root: LexborNode) -> list[tuple[LexborNode, LexborNode]]:

@@ -229,19 +229,25 @@ class HtmlDocument:
             pairs = zip(found, rows, strict=True)
             found = [_shown(matches, tree, selector, row, passed_over) for matches, row in pairs]
 
+        # Words for a screen reader repeat or explain a table's cell, unless they are all it has.
+        unseen = styles.out_of_sight if selector.column else styles.hidden
+
         def read(match: Match) -> Any:
             if isinstance(match, Part):
                 text = text_of(match, styles.hidden)
                 return self._base.readable(str(text)) if selector.selects_links else text
             if options.number:
-                return number_text(match, styles, text_of(match, styles.hidden))
-            return cell_text(match, styles.hidden)
+                return number_text(match, styles, unseen)
+            return cell_text(match, unseen)
+
+        def label(element: LexborNode) -> Any:
+            return text_of(element, styles.hidden) or label_of(element, styles.hidden)
 
         def read_all(matches: list[Match]) -> list[Any]:
             """An icon or a control speaks only where there is no text."""
             if any(texts := list(map(read, matches))):
                 return texts
-            return [read(m) if isinstance(m, Part) else label_of(m, styles.hidden) for m in matches]
+            return [read(m) if isinstance(m, Part) else label(m) for m in matches]
 
         if field.is_plain:  # Most cells have one match with a text, which is then the value.
             return [(len(ms) == 1 and read(ms[0])) or field.value(read_all(ms)) for ms in found]

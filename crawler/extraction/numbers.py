@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.extraction.css import ancestry
 from crawler.extraction.locales import marks_of
-from crawler.extraction.text import Styles, pieces_of
+from crawler.extraction.text import Styles, pieces_of, text_of
 
 LONGEST = 100  # Characters: of a number, and of the text that is read on each side of it.
 
@@ -200,8 +200,8 @@ class _Piece(NamedTuple):
         return any(element.tag in tags for element in self.inside)
 
 
-def number_text(element: LexborNode, styles: Styles, as_shown: str) -> str:
-    shown = pieces_of(element, styles.hidden)
+def number_text(element: LexborNode, styles: Styles, hidden: set[int]) -> str:
+    shown, as_shown = pieces_of(element, hidden), str(text_of(element, hidden))
     if len(shown) < 2:
         return as_shown
     pieces = [_piece(text, node, element) for text, node in shown]

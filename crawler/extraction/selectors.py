@@ -100,8 +100,7 @@ class Selector:
     @cached_property
     def css(self) -> PlainCss | None:
         if self.column:
-            css = PlainCss.parse(f"td{self.column.rest}")
-            return css and css._replace(first=css.first.replace("td", ":is(td, th)", 1))
+            return PlainCss.parse(f"td{self.column.rest}")
         return PlainCss.parse(self.text) if self.xpath else None
 
     @cached_property

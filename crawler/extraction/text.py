@@ -200,6 +200,12 @@ class Styles:
         found = self._cascade("text-decoration", "del, s, strike, [style*=line-through i]")
         return {key for key, (_, is_on) in found.items() if is_on}
 
+    @cached_property
+    def out_of_sight(self) -> set[int]:
+        """The hidden nodes, and those that are only for screen readers."""
+        spoken = self._root.css(".sr-only, .screen-reader-text, .visually-hidden, .visuallyhidden")
+        return self.hidden | {node.mem_id for node in spoken}
+
     def _hidden(self) -> dict[int, LexborNode]:
         """Return each node that is not shown, with all that is in it, by its `mem_id`."""
         if not (self._rules or self._root.css_first("[hidden], [style]")):

@@ -59,6 +59,22 @@ def test_a_column_composes(selector, expected):
     assert column(f"<table><tr><th>No<th>Name<th>No{BODY}", ".r", selector) == expected
 
 
+@pytest.mark.parametrize(
+    ("cell", "rest", "value"),
+    [
+        ("<td><b><i><a>x</a></i></b>", " a", "x"),
+        ("<th><b><a>x</a></b>", " b a", "x"),
+        ("<td><table><tr><td><a>x</a></table>", " > a", None),
+        ("<td><table><tr><th><a>x</a></table>", " a::all", ["x"]),
+        ("<td><b>42</b><span class=screen-reader-text>42 posts</span>", "", "42"),
+        ("<td><i class=icon></i><span class=sr-only>Paid</span>", "", "Paid"),
+    ],
+)
+def test_what_lies_in_a_column(cell, rest, value):
+    html = f"<table><tr><th>No<th>Name<tr class=r><td>1{cell}</table>"
+    assert column(html, ".r", f'td:column("Name"){rest}') == [value]
+
+
 def test_spans_and_stacked_headers():
     html = """<table><tr><th rowspan=2>Town<th colspan=2>2025<th colspan=2>2026
         <tr><th>In<th>Out<th>In<th>Out
