@@ -121,6 +121,7 @@ class JsonDocument:
     def __init__(self, url: str, content: Json, column_names: Sequence[str] = ()) -> None:
         self._url, self._content, self._column_names = url, content, column_names
         self.root, self.remarks = content.value, Remarks()
+        self._holder_of_rows: HtmlDocument | None = None
 
     @cached_property
     def html(self) -> HtmlDocument | None:
@@ -133,9 +134,11 @@ class JsonDocument:
     def rows(self, selector: Selector) -> list[Any] | None:
         """None means that the list is absent, which is not the same as empty."""
         if html := self._html_for(selector, self.root):
+            self._holder_of_rows = html
             return html.rows(selector)
         found = selector.in_json(self.root)
         if found is None and selector.xpath and self.html and (rows := self.html.rows(selector)):
+            self._holder_of_rows = self.html
             return rows
         if found is None or _is_only_an_error(found):
             return None if self.root else []
@@ -176,7 +179,7 @@ class JsonDocument:
 
     def next_link(self, selector: Selector | None) -> str | None:
         """Return the value as it stands, because it may be a cursor."""
-        if selector and (html := self._html_for(selector, self.root)):
+        if html := self._html_for(selector, self.root) if selector else self._holder_of_rows:
             return html.next_link(selector)
         found = selector.in_json(self.root) if selector else None
         return None if found is None or found is False or found == "" else str(found)

@@ -238,6 +238,12 @@ def test_the_end_of_html_in_json_is_told_from_an_error():
     assert read(page('{"html": "", "error": "busy"}'), items="li.tea").is_list_absent
 
 
+def test_a_next_link_beside_rows_of_html_is_followed():
+    answer = page(json.dumps({"html": "".join(CARDS) + "<a rel=next href=/2>More</a>", "ids": [1]}))
+    assert read(answer, items="li.tea").next == "http://a.test/2"
+    assert read(answer, items="ids").next is None
+
+
 def test_markup_in_each_record_is_a_value():
     posts = [{"id": n, "body": f"<ul>{''.join(CARDS)}</ul>"} for n in range(2)]
     assert detected(page(json.dumps(posts))) == posts
