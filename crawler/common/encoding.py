@@ -1,7 +1,5 @@
 """Names the encoding of a file or page that does not declare one."""
 
-LEGACY_ENCODINGS = ("gb18030", "big5", "cp932", "euc-jp", "cp949", "cp1250", "cp1251", "cp1252")
-
 
 def guess_encoding(data: bytes) -> str:
     """Return the name of the Python codec that reads the bytes best."""

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from crawler.extraction.css import ancestry
 from crawler.extraction.text import label_of, text_of
 
 _HEADER_ROWS = 6  # A header lies among so many first rows.
@@ -24,7 +24,7 @@ class Columns:
 
     def __init__(self, root: LexborNode, hidden: set[int]) -> None:
         self._root, self._hidden = root, hidden
-        self._grids: dict[int, _Grid] = {}
+        self._grids: dict[int, _Grid] = {}  # By each of their rows.
         self._places: dict[int, list[tuple[_Grid, Line]]] = {}
 
     def cells(self, row: LexborNode, name: str, nth: int) -> list[LexborNode]:
@@ -51,23 +51,22 @@ class Columns:
     def _locate(self, row: LexborNode) -> list[tuple["_Grid", Line]]:
         places = self._places[row.mem_id] = []
         for line in [row] if row.tag == "tr" else row.css("tr"):
-            if (grid := self._grid_of(line)) and line.mem_id in grid.lines:
+            if grid := self._grid_of(line):
                 is_header = row.tag != "tr" and _is_marked(line, grid.lines[line.mem_id])
                 places += [] if is_header else [(grid, grid.lines[line.mem_id])]
         return places
 
     def _grid_of(self, line: LexborNode) -> "_Grid | None":
-        if (table := next((n for n in ancestry(line) if n.tag == "table"), None)) is None:
-            return None
         if not self._grids:
             headed: dict[int, _Grid] = {}  # The latest table with a header, by its width.
             for node in self._root.css("table"):
-                grid = self._grids[node.mem_id] = _Grid(node, self._hidden)
+                grid = _Grid(node, self._hidden)
+                self._grids |= dict.fromkeys(grid.lines, grid)
                 if (before := headed.get(grid.width)) and grid.continues(before):
                     grid.before = before
                 else:
                     headed[grid.width] = grid
-        return self._grids[table.mem_id]
+        return self._grids.get(line.mem_id)
 
 
 class _Grid:
@@ -78,10 +77,12 @@ class _Grid:
         self._rows: list[LexborNode] = []
         self.lines: dict[int, Line] = {}
         self._found: dict[tuple[str, int], int | None] = {}
+        has_spans = table.css_first("[colspan], [rowspan]") is not None
         for part in [table, *table.iter()]:
             rows = [row for row in part.iter() if row.tag == "tr"]
             self._rows += rows
-            self.lines |= zip((row.mem_id for row in rows), _laid_out(rows), strict=True)
+            lines = _laid_out(rows) if has_spans else map(_cells_of, rows)
+            self.lines |= zip((row.mem_id for row in rows), lines, strict=True)
         self.width = max(map(len, self.lines.values()), default=0)
 
     def column(self, name: str, nth: int) -> int | None:
@@ -145,6 +146,8 @@ class _Grid:
 
     def _heading(self, cell: LexborNode, whole: bool) -> str:
         """A header that sorts has its name in a link, and may have a hint after that."""
+        if not any(cell.iter()) and (text := text_of(cell, self._hidden)):
+            return str(text)
         controls = {node.mem_id for node in cell.css("select, svg, textarea")}
         hidden = self._hidden | controls if controls else self._hidden
         text = text_of(cell, hidden)
@@ -155,14 +158,16 @@ class _Grid:
         return link if link and text.lstrip("0123456789 ").startswith(link) else text
 
 
+def _cells_of(row: LexborNode) -> list[Any]:
+    return [cell for cell in row.iter() if cell.tag in ("td", "th")]
+
+
 def _laid_out(rows: list[LexborNode]) -> Iterator[Line]:
     reaching: dict[int, tuple[LexborNode, int]] = {}  # By column: a cell above, and its last row.
     for number, row in enumerate(rows):
         reaching = {column: span for column, span in reaching.items() if span[1] >= number}
         line: Line = []
-        for cell in row.iter():
-            if cell.tag not in ("td", "th"):
-                continue
+        for cell in _cells_of(row):
             while len(line) in reaching:
                 line.append(reaching[len(line)][0])
             start, attributes = len(line), cell.attributes

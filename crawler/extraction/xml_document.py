@@ -52,6 +52,7 @@ class Xml:
         self._text = text.lstrip("\ufeff \t\r\n")
         self._prefixes = {"xml": _XML}
         self._xpaths: dict[str, etree.XPath] = {}
+        self._children: dict[Any, dict[str, list[Any]]] = {}
 
     @cached_property
     def root(self) -> Any:
@@ -98,6 +99,8 @@ class Xml:
         if selector.xpath is None or selector.into_json or selector.names_columns:
             raise ExtractionError(f"The page is XML, to which {selector.text!r} does not apply.")
         path = selector.xpath
+        if path.startswith("./") and path[2:] in self._exact_names:
+            return self._children_of(element).get(path[2:], [])
         if element is self.root and path.startswith(".//"):
             path = path[1:]  # The root itself may match.
         if path not in self._xpaths:
@@ -106,6 +109,18 @@ class Xml:
             self._xpaths[path] = etree.XPath(written, namespaces=namespaces, smart_strings=False)
         found = self._xpaths[path](element)
         return found if isinstance(found, list) else [found]
+
+    def _children_of(self, element: Any) -> dict[str, list[Any]]:
+        """XPath would pass over all of a row's children for each of its columns."""
+        if element not in self._children:
+            by_name = self._children[element] = {}
+            for child in element:
+                by_name.setdefault(self.name_of(child.tag, child), []).append(child)
+        return self._children[element]
+
+    @cached_property
+    def _exact_names(self) -> set[str]:
+        return {name for name in self.names if not name.startswith("@")}
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
