@@ -1,0 +1,26 @@
+"""Arguments and settings as text, which is all that a command line or scrapyd takes."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+def option_text(value: object) -> str:
+    """Lists and tables travel as JSON, and so does true or false."""
+    if isinstance(value, bool) or _is_collection(value):
+        return json.dumps(value, default=_for_json, ensure_ascii=False)
+    return str(value)
+
+
+def _is_collection(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def _for_json(value: Any) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset):  # In one order, so that a run knows itself again.
+        return sorted(value, key=str)
+    if hasattr(value, "tolist"):  # NumPy's and pandas's arrays and numbers.
+        return value.tolist()
+    return list(value) if _is_collection(value) else str(value)
