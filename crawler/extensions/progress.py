@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import sys
 from collections import Counter, deque
 from typing import TYPE_CHECKING
@@ -19,7 +20,16 @@ from crawler.ledger.database import State
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.host import Why
 from crawler.pacing.rates import format_rate
-from crawler.reporting.progress import NOTHING, Status, Survey, Timeline, rate_within
+from crawler.reporting.progress import (
+    NOTHING,
+    STATUS_LINES,
+    Status,
+    StatusLines,
+    Survey,
+    Timeline,
+    rate_within,
+    status_line,
+)
 
 if TYPE_CHECKING:
     from crawler.reporting.display import Display
@@ -41,7 +51,7 @@ class Progress(Component):
         self._history: deque[tuple[float, int, int]] = deque(maxlen=int(RECENT / SAMPLE_EVERY))
         self._survey = Survey(gate)
         self._told_concurrency = False
-        self._display: Display | None = None
+        self._display: Display | StatusLines | None = None
         self._samples = create_looping_call(self._sample)
         crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._survey.note, our_signals.host_changed)
@@ -63,7 +73,11 @@ class Progress(Component):
         self._samples.start(SAMPLE_EVERY, now=False)
         settings = self._settings
         is_terminal = sys.stderr is not None and sys.stderr.isatty()
-        if is_terminal and settings.getbool("LOG_ENABLED") and settings["LOG_LEVEL"] != "DEBUG":
+        if not settings.getbool("LOG_ENABLED") or settings["LOG_LEVEL"] == "DEBUG":
+            return
+        if os.environ.get(STATUS_LINES):
+            self._display = StatusLines()
+        elif is_terminal:
             from crawler.reporting.display import Display  # rich is slow to load.
 
             self._display = Display()
@@ -88,8 +102,7 @@ class Progress(Component):
             self._display.show(status)
         elif now >= self._logged_at + LOG_EVERY:
             self._logged_at = now
-            waiting = f" Waiting: {status.waiting}." if status.waiting else ""
-            logger.info("%s; %s.%s", status.counts, status.pace, waiting)
+            logger.info("%s", status_line(status))
 
     def _status(self, now: float, allowed: float) -> Status:
         recorder, counts = self._recorder, self._recorder.backlog.counts

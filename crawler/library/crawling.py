@@ -73,7 +73,7 @@ def read_table(
     """
     importlib.import_module("crawler.library.frames")  # Without pandas, fail before the crawl.
     given = _recipe(arguments)[0] | arguments
-    automatic = {"items", "types"} if given.get("pages") else {"items", "next", "types"}
+    automatic = {"items"} if given.get("pages") else {"items", "next"}
     arguments |= dict.fromkeys(sorted(automatic - given.keys()), "auto")
     run = crawl(url, settings=settings, folder=folder, **arguments)
     if not run.complete or "robots" in run.summary["skipped_by_reason"]:

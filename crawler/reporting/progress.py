@@ -1,15 +1,19 @@
 """What happened when, in a bounded number of slices however long the run."""
 
 import math
+import sys
 from collections import Counter, deque
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 from crawler.budget.gate import Gate
 from crawler.budget.hosts import PAUSES, HostState
+from crawler.common.text import printable
 from crawler.pacing.host import Why
 from crawler.pacing.rates import format_duration, format_rate
 
+STATUS_LINES = "POLITE_STATUS_LINES"  # The environment variable that asks for StatusLines.
 MOST_SLICES = 240
 _BINS_PER_DOUBLING = 8
 
@@ -197,3 +201,19 @@ class Status(NamedTuple):
         if self.time_left:
             text += f", about {format_duration(math.ceil(self.time_left))} left"
         return text
+
+
+def status_line(status: Status) -> str:
+    waiting = f" Waiting: {printable(status.waiting)}." if status.waiting else ""
+    return f"{status.counts}; {status.pace}.{waiting}"
+
+
+class StatusLines:
+    """For a parent process that shows the progress. A carriage return marks these lines."""
+
+    def show(self, status: Status) -> None:
+        with suppress(OSError):  # The parent is gone.
+            sys.stderr.write(f"\r{status_line(status)}\n")
+
+    def close(self) -> None:
+        """The parent clears its own screen."""

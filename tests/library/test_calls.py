@@ -69,12 +69,13 @@ class Notebook:
 
 def test_a_notebook_reads_a_table_twice_and_resumes_after_an_interrupt(work, serve):
     site, released = held_at_page_2(serve)
-    read = f"table = crawler.read_table('{site.url}/list', settings={FAST})"
+    read = f"table = crawler.read_table('{site.url}/list', settings={FAST}, type=dict(price='number', added='date'))"  # noqa: E501
+    work.home.mkdir(exist_ok=True)
     manager, client = start_new_kernel(PATIENCE, cwd=work.folder, env=work.environment)
     try:
         notebook = Notebook(client)
         notebook.start(f"import crawler\n{read}")
-        notebook.follow(until="\r1 ok")
+        notebook.follow(until="\r1 done")
         manager.interrupt_kernel()
         notebook.follow(until="SIGTERM")
         released.set()
@@ -95,17 +96,18 @@ def test_a_notebook_reads_a_table_twice_and_resumes_after_an_interrupt(work, ser
 
 
 def test_a_short_table_raises_and_its_run_can_be_mended(here, serve):
-    site = serve(lambda hit: status(404) if (hit.page, hit.nth) == (2, 1) else shop(hit))
+    site = serve(lambda hit: status(400) if hit.page == 2 else shop(hit))
 
     async def read():
         return crawler.read_table(f"{site.url}/list", key="name", settings=FAST | {"CONTACT": "me"})
 
-    with pytest.raises(crawler.IncompleteTable, match=r"page=2: .*404") as caught:
+    with pytest.raises(crawler.IncompleteTable, match=r"page=2: .*400") as caught:
         asyncio.run(read())
     run = crawler.Run(caught.value.run.folder)
     assert (run.complete, len(run.to_pandas())) == (False, 5)
-    assert [failure["status"] for failure in run.failures()] == [404]
+    assert [failure["status"] for failure in run.failures()] == [400]
 
+    site.respond = shop
     assert run.retry().complete
     assert "(+me)" in site.pages[-1].headers["User-Agent"]  # It has the crawl's settings.
     assert next(run.rows())["name"] == "Tool 1-0"
@@ -116,7 +118,7 @@ def test_a_short_table_raises_and_its_run_can_be_mended(here, serve):
 def test_a_table_that_robots_txt_forbids_is_not_an_empty_one(here, serve):
     site = serve(shop, robots="User-agent: *\nDisallow: /")
     with pytest.raises(crawler.IncompleteTable, match=r"robots\.txt forbids 1 URL"):
-        crawler.read_table(site.template, pages="1-", settings=FAST)
+        crawler.read_table(site.template, pages=1, settings=FAST)
 
 
 @pytest.mark.parametrize(
