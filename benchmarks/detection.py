@@ -11,13 +11,19 @@ import gc
 import json
 import sys
 import time
+import tracemalloc
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urldefrag
 
+from crawler.detection.choice import choose, revise
 from crawler.detection.tables import find_tables
+from crawler.extraction.extractor import Extractor
+from crawler.extraction.fields import Field
 from crawler.extraction.page import Page
+from crawler.extraction.selectors import Selector
 from crawler.inspection.findings import inspect_page
 from crawler.inspection.pages import saved_pages
 
@@ -40,6 +46,12 @@ def api(count):
     return Page("http://127.0.0.1/", json.dumps({"results": rows}), True)
 
 
+def wide(count):
+    header = "".join(f"<th>Day {n}" for n in range(count))
+    row = "<tr>" + "".join(f"<td>{n}.{{0}}" for n in range(count)) + "</tr>"
+    return html(f"<table><tr>{header}</tr>", row, "</table>", 50)
+
+
 PAGES = {
     "table": partial(html, "<table><tr><th>Name<th>Price<th>Date</tr>", ROW, "</table>"),
     "cards": partial(html, "<main>", CARD, "</main>"),
@@ -48,16 +60,40 @@ PAGES = {
 }
 
 
-def seconds(make_page, count):
-    """Small pages are read many times over, so that they pay for collecting their garbage too."""
-    page, repeats, times = make_page(count), 10_000 // count, []
+def seconds(work, page, repeats):
+    """Each turn gets a copy of the page, which it has to parse."""
+    times = []
     for _ in range(3):
         gc.collect()
         started = time.process_time()
         for _ in range(repeats):
-            assert find_tables(page)[0].row_count == count
+            work(replace(page))
         times.append((time.process_time() - started) / repeats)
     return min(times)
+
+
+def peak_bytes(page):
+    tracemalloc.start()
+    assert find_tables(replace(page))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
+def cost_of_revising(page):
+    """Return what `revise` adds to reading a page that leaves nothing over, as a share of that."""
+    choice, _ = choose(page)
+    fields = tuple(Field.parse(name, text) for name, text in choice.items() if name != "items")
+    extractor = Extractor(Selector.parse("items", choice["items"]), fields)
+
+    def read(page):
+        extractor.listing(page, paging=True)
+
+    def revise_and_read(page):
+        assert revise(page, choice) is choice
+        read(page)
+
+    return seconds(revise_and_read, page, 20) / seconds(read, page, 20) - 1
 
 
 def plain(url):
@@ -112,11 +148,15 @@ def score(warc, labels_file):
 
 
 def measure():
-    print(f"{'ms':12}{'50 rows':>9}{'1,000':>9}{'10,000':>9}{'growth':>9}")
-    for name, make_page in PAGES.items():
-        times = [seconds(make_page, count) * 1000 for count in (50, 1000, 10_000)]
-        figures = (*times, times[2] / times[1])
-        print(f"{name:12}", *(f"{figure:9.1f}" for figure in figures), sep="")
+    print(f"{'':12}{'ms':>9}{'tenfold':>9}{'time':>9}{'memory':>9}{'revise':>9}")
+    kinds = [(name, make_page, 200) for name, make_page in PAGES.items()]
+    for name, make_page, count in [*kinds, ("40 columns", wide, 40)]:
+        small, large = make_page(count), make_page(10 * count)
+        # The small page is read many times, so that it pays for collecting its garbage too.
+        times = seconds(find_tables, small, 10) * 1000, seconds(find_tables, large, 1) * 1000
+        figures = (*times, times[1] / times[0], peak_bytes(large) / peak_bytes(small))
+        columns = "".join(f"{figure:9.1f}" for figure in figures)
+        print(f"{name:12}{columns}{cost_of_revising(small):9.0%}")
 
 
 if __name__ == "__main__":

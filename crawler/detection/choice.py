@@ -3,6 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from selectolax.lexbor import LexborNode
+
+from crawler.detection.accounting import accounted, parsed_items
+from crawler.detection.column_names import unique
 from crawler.detection.json_tables import further_fields
 from crawler.detection.paging.next_page import find_next_page
 from crawler.detection.table import Table
@@ -12,6 +16,7 @@ from crawler.extraction.documents import JsonDocument
 from crawler.extraction.extractor import Extractor, Listing
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
+from crawler.extraction.xml_document import XmlDocument
 from crawler.pacing.suspicion import words_of
 
 # A wall or an error page may list a few hints. Many real lists have a login form beside them.
@@ -30,6 +35,64 @@ def choose(page: Page) -> tuple[dict[str, Any], str]:
     if doubt := why_no_list_page(page, tables[0]):
         return {}, doubt
     return selectors_of(tables[0]), ""
+
+
+def revise(page: Page, choice: dict[str, Any]) -> dict[str, Any]:
+    """Return the choice itself if it takes all of the page's list, or else one that does.
+
+    That keeps the names, and what they gave on earlier pages. Raises ExtractionError if something
+    is left over that cannot be taken in for certain.
+    """
+    items, selector = choice["items"], parsed_items(choice["items"])
+    fields = {name[6:]: _selector_of(s) for name, s in choice.items() if name.startswith("field.")}
+    try:
+        document = page.parse(selector)
+        rows = document.rows(selector) or []
+    except ExtractionError:  # Reading the page reports it.
+        return choice
+    html = document.html if isinstance(document, JsonDocument) else document
+    if isinstance(document, XmlDocument) or (rows and isinstance(rows[0], list)):
+        wider = items, _with_detected(page, items, fields)
+    elif selector.into_json:
+        wider = items, _with_new_keys([row.value for row in rows], fields)
+    elif rows and not isinstance(rows[0], LexborNode):
+        wider = items, _with_new_keys(rows, fields)
+    elif html and selector.xpath and fields:
+        wider = accounted(html, items, fields, rows)
+    else:
+        return choice
+    if wider == (items, fields):
+        return choice
+    changed = {f"field.{name}": s for name, s in wider[1].items() if s != fields.get(name)}
+    return {**choice, "items": wider[0], **changed}
+
+
+def _selector_of(field: str | Mapping[str, Any]) -> str:
+    return field if isinstance(field, str) else str(field["selector"])
+
+
+def _with_new_keys(rows: list[Any], fields: dict[str, str]) -> dict[str, str]:
+    records = [row for row in rows if isinstance(row, dict)]
+    taken = {selector.strip('"') for selector in fields.values()}
+    if not (keys := set[str]().union(*records) - taken):
+        return fields
+    rest = [{key: value for key, value in row.items() if key in keys} for row in records]
+    return _joined(fields, further_fields(rest, fields.values()))
+
+
+def _with_detected(page: Page, items: str, fields: dict[str, str]) -> dict[str, str]:
+    """For XML, and for rows that are arrays."""
+    found = next((table.fields for table in find_tables(page) if table.items == items), {})
+    for name in found.keys() & fields.keys():
+        if found[name].startswith("[") and found[name] != fields[name]:
+            raise ExtractionError(f"The column {name!r} has another place than on earlier pages.")
+    taken = {*fields.values(), *(selector.removesuffix("::all") for selector in fields.values())}
+    return _joined(fields, {name: s for name, s in found.items() if s not in taken})
+
+
+def _joined(fields: dict[str, str], more: dict[str, str]) -> dict[str, str]:
+    names = unique([*fields, *more])
+    return dict(zip(names, [*fields.values(), *more.values()], strict=True))
 
 
 def fields_beyond(page: Page, arguments: Mapping[str, Any]) -> dict[str, str]:

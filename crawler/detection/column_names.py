@@ -1,14 +1,15 @@
 """Names columns after headers, labels, microdata and classes, or else after what they hold."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import count
 from statistics import fmean
 
 from crawler.detection.columns import Column, kind_of
 from crawler.detection.elements import HEADINGS, Element, is_prefix, lead_of
 from crawler.detection.markup_names import frailty, words_in
-from crawler.detection.slots import NAMING_ATTRIBUTES, Slot
+from crawler.detection.slots import BY_CAPTION, NAMING_ATTRIBUTES, Slot
 
 _NOT_IN_NAME = re.compile(
     r"[\s!-/:-@\[-`{-~\xa0-\xbf\u2000-\u2bff\u3000-\u303f\uff01-\uff0f\uff1a]+"
@@ -22,6 +23,7 @@ _USUAL_WORDS = re.compile(
     r"title|name|price|date|time|author|description|summary|excerpt|category|rating|brand|number"
     r"|tag|user|company"
 )
+_FILE_SIZE = re.compile(r"-|[\d.]+[KMGT]?")
 _SAME_AS = {"headline": "title", "heading": "title", "tit": "title", "desc": "description"}
 
 
@@ -33,9 +35,12 @@ def as_name(text: str) -> str:
 
 def unique(names: Iterable[str]) -> list[str]:
     found: dict[str, None] = {}
+    last: Counter[str] = Counter()
     for name in names:
-        numbered = (f"{name}_{n}" for n in range(2, len(found) + 3))
-        found[next(free for free in (name, *numbered) if free not in found)] = None
+        tries = (f"{name}_{n}" if n > 1 else name for n in count(last[name] + 1))
+        free = next(free for free in tries if free not in found)
+        found[free] = None
+        last[name] += 1
     return list(found)
 
 
@@ -45,10 +50,17 @@ def name_columns(columns: list[Column], row: Element) -> None:
     title = _name_texts(texts, row_words)
     _tell_apart(texts, row_words)
     _name_links([column for column in columns if column.is_link], texts, title)
-    # The plain name goes to the column that most rows have.
-    ordered = sorted(columns, key=lambda c: (not c.slot.label, -len(c.values)))
+    for image in (column for column in columns if column.is_image and column.is_whole_cell):
+        image.name = as_name(image.slot.outermost.label)
+    ordered = sorted(columns, key=_claim_to_name, reverse=True)
     for column, name in zip(ordered, unique(c.name or "image" for c in ordered), strict=True):
         column.name = name
+
+
+def _claim_to_name(column: Column) -> tuple[bool, int, bool]:
+    """Of columns with one name, the plain form goes to the labelled, the fuller, the worded."""
+    is_labelled = bool(column.slot.label) or column.is_whole_cell
+    return is_labelled, len(column.values), column.is_text and column.slot.first.size > 0
 
 
 def _name_texts(texts: list[Column], row_words: set[str]) -> Column | None:
@@ -56,7 +68,8 @@ def _name_texts(texts: list[Column], row_words: set[str]) -> Column | None:
     # An element that holds one column names it. One that holds several does not.
     held = Counter(slot for column in texts for slot in column.slot.outwards())
     own = {column: [s for s in column.slot.outwards() if held[s] == 1] for column in texts}
-    given = {column: _given_name(column, own[column], texts) for column in texts}
+    firsts = {column.slot.outermost: column for column in reversed(texts)}
+    given = {c: _given_name(c, own[c], firsts[c.slot.outermost] is c) for c in texts}
     for column in texts:
         column.name = given[column] or _class_name(own[column], row_words)
     title = _title(texts)
@@ -82,7 +95,7 @@ def _tell_apart(texts: list[Column], row_words: set[str]) -> None:
         taken.add(name)
 
 
-def _given_name(column: Column, own: list[Slot], texts: list[Column]) -> str:
+def _given_name(column: Column, own: list[Slot], is_first_in_cell: bool) -> str:
     for slot in own:
         if name := as_name(slot.label):
             return name
@@ -94,16 +107,14 @@ def _given_name(column: Column, own: list[Slot], texts: list[Column]) -> str:
     leads = {lead_of(member) for member in column.slot.members.values()}
     if len(leads) == 1 and is_prefix(lead := leads.pop()):
         return as_name(lead)
-    cell = column.slot.outermost
-    is_first = next(c for c in texts if c.slot.outermost is cell) is column
-    return as_name(cell.label) if is_first else ""
+    return as_name(column.slot.outermost.label) if is_first_in_cell else ""
 
 
 def _class_name(slots: list[Slot], row_words: set[str]) -> str:
     """Return the nearest class that is a usual name for a column, or else the nearest of any."""
     found = []
     for slot in slots:
-        if slot.xpath == ".":
+        if slot.is_row:
             break
         members = list(slot.members.values())
         names = [n for n in slot.first.classes if all(n in m.classes for m in members)]
@@ -132,8 +143,7 @@ def _title(texts: list[Column]) -> Column | None:
     def fitness(column: Column) -> tuple[bool, bool, bool, float]:
         is_heading, is_linked = _is_heading(column), _is_linked(column)
         length = fmean(map(len, column.values.values()))
-        is_first = -texts.index(column)
-        return "title" in column.name, is_heading, is_linked, length if is_linked else is_first
+        return "title" in column.name, is_heading, is_linked, length if is_linked else 0
 
     usual = [
         column
@@ -157,6 +167,8 @@ def _content_name(column: Column, title: Column | None) -> str:
     if kind := kind_of(values):
         is_struck = any(slot.first.tag in ("del", "s") for slot in column.slot.outwards())
         return f"old_{kind}" if is_struck else kind
+    if column.piece and all(map(_FILE_SIZE.fullmatch, values)):
+        return "size"
     if all(value.replace(",", "").replace(".", "").isdecimal() for value in values):
         return "number"
     is_long = fmean(map(len, values)) > (25 if column.slot.first.tag == "p" else 60)
@@ -165,9 +177,12 @@ def _content_name(column: Column, title: Column | None) -> str:
 
 def _name_links(links: list[Column], texts: list[Column], title: Column | None) -> None:
     """The row's own link is `link`. Any other is named after its text."""
-    beside = {link: _text_beside(link, texts) for link in links}
+    near: dict[Slot, list[Column]] = defaultdict(list)
+    for column in texts:
+        near[column.slot.outermost].append(column)
+    beside = {link: _text_beside(link, near[link.slot.outermost]) for link in links}
     main = max(
-        links,
+        (link for link in links if not _is_address(link)),
         key=lambda c: (
             len(set(c.values.values())) * (1.5 if beside[c] is title else 1),
             not beside[c],
@@ -178,8 +193,15 @@ def _name_links(links: list[Column], texts: list[Column], title: Column | None) 
         labels = Counter(member.text for member in link.slot.members.values())
         about = next((slot.label for slot in link.slot.outwards() if slot.label), "")
         about = about or (link.slot.first.text if len(labels) == 1 < labels.total() else "")
+        if BY_CAPTION in link.slot.xpath.rpartition("/")[2]:
+            link.name = f"{as_name(link.slot.first.text)}_link"
+            continue
         about = text.name if text else as_name(about[:24])
         link.name = "link" if link is main else f"{about or 'other'}_link"
+
+
+def _is_address(link: Column) -> bool:
+    return link.slot.first.link.startswith(("mailto:", "tel:"))
 
 
 def _text_beside(link: Column, texts: list[Column]) -> Column | None:

@@ -1,7 +1,7 @@
 """Which of a list's slots are columns, and what is read from each: a text, a link or an image."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,21 +16,27 @@ from crawler.detection.elements import (
     TEXT,
     USUAL,
     Element,
+    is_prefix,
     label_of,
+    link_captions,
     repeated_leads,
 )
 from crawler.detection.markup_names import words_in
-from crawler.detection.slots import Slot
+from crawler.detection.slots import BY_CAPTION, Slot, are_tags
 
-_IMAGE_SOURCES = ("data-src", "data-original", "src")
+PIECE = re.compile(r"\S+(?: \S+)*")  # In text of fixed width, two spaces part the columns.
 _CUT_SHORT = re.compile(r"\s*(?:\.\.\.|…)$")
 _SHORT = 150  # Characters. A longer text is a passage, and no value.
-_CONTROLS = {"share", "sharing", "social", "tooltip", "pager", "pagination", "jump"}
+_ICON = re.compile(r"icon|\.svg|\.gif")
+_CENTS = re.compile(r"[.,]\d\d")
+_SELDOM = 0.4  # In passages, what a smaller share of the rows has is a quotation or the like.
+_MOST_LINKS = 6  # That are read from one text.
 _MAX_COLUMNS = 40
 _FORMATTING = re.compile(r"/(?:font|span|b|strong|em|i|u|center|p)(?=/|$)")
 
 # These may be the same in every row of one page, and differ on the next.
 _FIELDS = {"author", "availability", "brand", "category", "date", "location", "price", "status"}
+_FIELDS |= {"stock", "condition", "city", "country", "type", "state", "company", "rating", "year"}
 _CURRENCY = r"(?:[$€£¥₹₽₩₺₴฿￥円元]|USD|EUR|GBP|CHF|[A-Z]{1,2}\$|Rs\.?|kr\.?|zł|Kč|Ft|руб\.?|грн)"
 _AMOUNT = r"\d[\d.,'\s]*(?:,-)?"
 _MONTH = (
@@ -54,6 +60,8 @@ class Column:
     slot: Slot
     attribute: str = ""  # With none, the column is the members' text.
     name: str = ""
+    piece: int = 0  # Which of the values in a line of fixed width, from 1.
+    is_whole_cell: bool = False  # It is all that a person reads under a header.
 
     @property
     def is_link(self) -> bool:
@@ -61,7 +69,7 @@ class Column:
 
     @property
     def is_image(self) -> bool:
-        return self.attribute in _IMAGE_SOURCES
+        return self.attribute == "src"
 
     @property
     def is_text(self) -> bool:
@@ -69,46 +77,53 @@ class Column:
 
     @cached_property
     def values(self) -> dict[int, str]:
-        found = (
-            (number, member.attributes.get(self.attribute) if self.attribute else member.text)
-            for number, member in self.slot.members.items()
-        )
+        found = ((number, self._value(member)) for number, member in self.slot.members.items())
         return {number: value.strip() for number, value in found if value}
 
+    def _value(self, member: Element) -> str | None:
+        if self.attribute:
+            return member.attributes.get(self.attribute)
+        if self.piece:
+            return "".join(PIECE.findall(member.source_text)[self.piece - 1 : self.piece])
+        is_silent = self.is_whole_cell and not member.size and not member.has_muted_text
+        return member.caption if is_silent else member.text
 
-def columns_in(slot: Slot, row_count: int) -> list[Column]:
+
+def columns_in(slot: Slot) -> list[Column]:
     tag = slot.first.tag
     if tag == "img":
-        return [_image(slot)]
+        return [Column(slot, "src")]
     if tag in LINK_ATTRIBUTES and tag != "a":
         return [Column(slot, LINK_ATTRIBUTES[tag])]
     if tag == "meta":
         return [Column(slot, "content")]
-    if slot.parent and slot.first.size < _SHORT and _is_control(slot.first):
-        return []
+    if tag == TEXT and slot.first.parent and slot.first.parent.tag == "pre":
+        count = max(len(PIECE.findall(member.source_text)) for member in slot.members.values())
+        return [Column(slot, piece=n + 1) for n in range(count)] if count > 1 else [Column(slot)]
+    if slot.is_many:
+        return [Column(slot)]
     if tag != TEXT and not _is_one_value(slot):
-        parts = [column for child in slot.children for column in columns_in(child, row_count)]
+        parts = [column for child in slot.children for column in columns_in(child)]
         if not _are_fragments(parts, slot):
             parts = _with_paragraphs_joined(parts, slot)
             return [*parts, Column(slot, "href")] if tag == "a" else parts
     is_long = any(member.size > _SHORT for member in slot.members.values())
     lines = _short_lines(slot) if is_long and _has_a_head(slot) else ()
-    return [_text(slot), *lines, *_links_and_images(slot, row_count)]
-
-
-def _is_control(element: Element) -> bool:
-    """Buttons to share or to buy, and a thread's own pager, say nothing about the row."""
-    words = (word for name in element.classes for word in words_in(name))
-    return not _CONTROLS.isdisjoint(words) and element.tag not in HEADINGS
+    text = _text(slot)
+    text.is_whole_cell = slot.is_cell and bool(slot.label)
+    return [text, *lines, *_links_and_images(slot)]
 
 
 def _are_fragments(parts: list[Column], slot: Slot) -> bool:
     """Say whether the parts are only scraps of free text: rare, and with no name or label."""
     texts = [part for part in parts if part.is_text and part.values]
     scraps = [part for part in texts if len(part.values) < USUAL * len(slot.members)]
-    inner = (s for part in texts for s in takewhile(lambda s: s is not slot, part.slot.outwards()))
+    is_passage = any(member.size > 2 * _SHORT for member in slot.members.values())
+    least = _SELDOM * len(slot.members) if is_passage else 0
+    usual = (part for part in texts if len(part.values) >= least or part.slot.label)
+    inner = (s for part in usual for s in takewhile(lambda s: s is not slot, part.slot.outwards()))
     has_fields = any(s.is_named or s.label or s.first.tag in (*HEADINGS, "time") for s in inner)
-    return len(scraps) > 2 and not has_fields and slot.xpath != "."
+    return len(scraps) > 2 and not has_fields and not slot.is_row
 
 
 def _with_paragraphs_joined(parts: list[Column], slot: Slot) -> list[Column]:
@@ -122,7 +137,9 @@ def _with_paragraphs_joined(parts: list[Column], slot: Slot) -> list[Column]:
     long = [part for part in loose if max(map(len, part.values.values())) > _SHORT]
     if len(rare) < 3 or not (long or len(rare) > 5):
         return parts
-    return [*(part for part in parts if part not in rare + long), Column(slot)]
+    usual = (p for p in parts if len(p.values) >= USUAL * len(slot.members) or p.slot.label)
+    kept = (p for p in parts if p not in rare) if slot.is_row else usual
+    return [*(part for part in kept if part not in long), Column(slot)]
 
 
 def _is_one_value(slot: Slot) -> bool:
@@ -136,14 +153,18 @@ def _is_one_value(slot: Slot) -> bool:
     if _is_one_text(slot) or all(_is_phrase(member) for member in members):
         return True
     children = [child for child in slot.children if any(m.size for m in child.members.values())]
-    if slot.xpath != "." and _is_enumeration(members):
+    has_forms = any("re:test(" in child.xpath for child in children)
+    if not (slot.is_row or has_forms) and _is_enumeration(members):
         return True
     if any(child.label for child in children):
         return False
+    if any(child.goes_by_content for child in children) and not slot.goes_by_content:
+        return False
     loose = [c for c in children if c.is_positional or c.first.tag in EMPHASIS | {TEXT}]
     rare = [child for child in loose if len(child.members) < USUAL * len(members)]
-    is_row = slot.xpath == "."
-    if is_row and any(c not in loose and len(c.members) >= USUAL * len(members) for c in children):
+    if slot.is_row and any(
+        c not in loose and len(c.members) >= USUAL * len(members) for c in children
+    ):
         return False
     is_unmarked = all(
         c.first.tag in EMPHASIS or (c.first.tag in INLINE and not c.is_named) for c in children
@@ -158,7 +179,7 @@ def _is_one_text(slot: Slot) -> bool:
         if len(holders) > 1 or any(e.kind != e.tag for e in holders if e is not member):
             return False
     wrappers = [child for child in slot.children if child.first.size]
-    return slot.xpath != "." and (slot.is_cell or len(wrappers) > 1)
+    return not slot.is_row and (slot.is_cell or len(wrappers) > 1)
 
 
 def _is_enumeration(members: list[Element]) -> bool:
@@ -197,14 +218,19 @@ def _is_phrase(element: Element) -> bool:
         inner.tag in INLINE for inner in element.walk() if inner != element
     ):
         return False
-    if element.size < 14 and sum(len(part.text) > 2 for part in shown) < 2:
+    is_cents = bool(_CENTS.fullmatch(shown[-1].text))
+    if element.size < 14 and sum(len(part.text) > 2 for part in shown) < 2 + is_cents:
         return True
     is_title = element.tag == "a" or element.tag in HEADINGS
     return is_title and all(part.tag == TEXT or part.kind in EMPHASIS for part in shown)
 
 
 def _text(slot: Slot) -> Column:
-    """A title that is cut short often stands whole in an attribute."""
+    """Read around controls. A title that is cut short often stands whole in an attribute."""
+    while any(member.has_muted_text for member in slot.members.values()):
+        if len(parts := [c for c in slot.children if any(m.size for m in c.members.values())]) != 1:
+            break
+        slot = parts[0]
     members = slot.members.values()
     cut = [member for member in members if _CUT_SHORT.search(member.text[-8:])]
     if cut and all(
@@ -232,67 +258,99 @@ def _short_lines(slot: Slot) -> Iterator[Column]:
             yield from _short_lines(child)
 
 
-def _image(slot: Slot) -> Column:
-    """Until a script loads an image, its `src` is often a stand-in."""
-    columns = [Column(slot, source) for source in _IMAGE_SOURCES]
-    return max(columns, key=lambda column: len(set(column.values.values())))
-
-
-def _links_and_images(slot: Slot, row_count: int) -> Iterator[Column]:
+def _links_and_images(slot: Slot) -> Iterator[Column]:
+    """Yield the links and the picture in members that are read as one text."""
     if slot.first.tag == "a":
         yield Column(slot, "href")
     if not any(m.children and (m.links or m.images) for m in slot.members.values()):
         return
+    inside = {n: list(member.walk(hidden_too=True))[1:] for n, member in slot.members.items()}
+    shown = {inner for member in slot.members.values() for inner in member.walk()}
+
+    def column(step: str, found: dict[int, list[Element]], place: int = 0) -> Iterator[Column]:
+        members = {n: some[place] for n, some in found.items() if len(some) > place}
+        if members and shown.issuperset(members.values()):
+            inner = Slot(f"{slot.xpath}/descendant::{step}", members, slot, is_positional=place > 0)
+            yield Column(inner, "src" if inner.first.tag == "img" else "href")
+
+    links = {n: [e for e in inside[n] if e.tag == "a" and "href" in e.attributes] for n in inside}
+    families = [found for some in links.values() if (found := [a for a in some if a in shown])]
     is_passage = fmean(member.size for member in slot.members.values()) > _SHORT
-    inside = {number: list(member.walk())[1:] for number, member in slot.members.items()}
-    most_links = 6 if slot.is_cell or slot.xpath == "." else 2 if is_passage else 3
-    for tag, most in (("a", most_links), ("img", 1)):
-        found = {n: [e for e in inner if e.tag == tag] for n, inner in inside.items()}
-        if tag == "a":
-            found = {n: [a for a in links if "href" in a.attributes] for n, links in found.items()}
-        for place in range(most):
-            members = {n: inner[place] for n, inner in found.items() if len(inner) > place}
-            if not members or (is_passage and len(members) < 0.3 * row_count):
-                break
-            step = f"descendant::{'a[@href]' if tag == 'a' else tag}[{place + 1}]"
-            inner = Slot(f"{slot.xpath}/{step}", members, slot, is_positional=place > 0)
-            yield Column(inner, "href") if tag == "a" else _image(inner)
+    if captions := not is_passage and link_captions(families):
+        for text in dict.fromkeys(a.text for family in families for a in family):
+            named = {n: [a for a in some if a.text == text] for n, some in links.items()}
+            yield from column(f'a{BY_CAPTION}"{text}"]', named)
+    if families and not captions and not are_tags(families):
+        is_record = slot.is_cell or slot.is_row
+        for place in range(_MOST_LINKS if is_record else 1):
+            if not is_passage or sum(len(f) > place for f in families) >= USUAL * len(inside):
+                yield from column(f"a[@href][{place + 1}]", links, place)
+    yield from column("img[1]", {n: [e for e in inside[n] if e.tag == "img"] for n in inside})
 
 
 def without_clutter(columns: list[Column], row_count: int) -> list[Column]:
     """Leave out the columns that say nothing, or nothing new."""
-    found = _merged(columns)
-    kept: list[Column] = []
+    found = _without_icons(_merged(columns))
+    kept = {column: None for column in found if _is_named_cell(column)}
+    # For each row and value, the columns that have it there.
+    holders: dict[tuple[int, str], list[Column]] = defaultdict(list)
     # Of two columns that say the same, the fuller stays. Of two links, the one with a text.
     for column in sorted(
-        found, key=lambda c: (-len(c.values), c.is_link and not c.slot.first.size)
+        found, key=lambda c: (c not in kept, -len(c.values), c.is_link and not c.slot.first.size)
     ):
-        if _is_named_cell(column) or (
-            _is_informative(column, row_count) and not any(_repeats(column, c) for c in kept)
-        ):
-            kept.append(column)
-    kept = [c for n, c in enumerate(kept) if n < _MAX_COLUMNS or c.slot.is_cell]
+        if column not in kept:
+            has_room = len(kept) < _MAX_COLUMNS or column.slot.outermost.is_cell
+            if not (has_room and _is_informative(column, row_count)):
+                continue
+            if any(_repeats(column, c) for c in holders[next(iter(column.values.items()))]):
+                continue
+        kept[column] = None
+        for cell in column.values.items():
+            holders[cell].append(column)
     return [column for column in found if column in kept]
+
+
+def _without_icons(columns: list[Column]) -> list[Column]:
+    """A cell with only an image holds either an icon, which is read as its words, or a picture."""
+    texts = {c.slot: c for c in columns if c.is_whole_cell}
+    said = Counter(cell for column in columns if column.is_text for cell in column.values.items())
+    # The hint of a link that is only an icon, such as "Download case 12", is no value.
+    left_out = {
+        words
+        for words in texts.values()
+        if all(cell.links and not cell.size for cell in words.slot.members.values())
+        and len(set(words.values.values())) == len(words.slot.members)
+    }
+    for image in (column for column in columns if column.is_image):
+        cell = image.slot.outermost
+        if (words := texts.get(cell)) and not any(m.size for m in cell.members.values()):
+            sources, captions = set(image.values.values()), set(words.values.values())
+            is_icon = len(sources) < len(image.values) or any(map(_ICON.search, sources))
+            if is_icon and len(captions) == len(sources):
+                left_out.add(image)
+            elif len(captions) < len(sources) or all(said[c] > 1 for c in words.values.items()):
+                left_out.add(words)
+                image.is_whole_cell = True
+    return [column for column in columns if column not in left_out]
 
 
 def _merged(columns: list[Column]) -> list[Column]:
     """Join the columns of one thing that some rows wrap differently, as in a link."""
-    merged: list[Column] = []
+    by_origin: dict[Slot, list[Column]] = defaultdict(list)
     for column in columns:
-        twin = next((other for other in merged if _are_one_thing(column, other)), None)
-        if twin is None:
-            merged.append(column)
-        else:
+        merged = by_origin[column.slot.outermost]
+        if twin := next((other for other in merged if _are_one_thing(column, other)), None):
             one, other = twin.slot, column.slot
-            slot = Slot(
-                f"({one.xpath} | {other.xpath})", one.members | other.members, one.parent, one.label
-            )
+            members = one.members | other.members
+            slot = Slot(f"({one.xpath} | {other.xpath})", members, one.parent, one.label)
             merged[merged.index(twin)] = Column(slot, column.attribute)
-    return merged
+        else:
+            merged.append(column)
+    return [column for merged in by_origin.values() for column in merged]
 
 
 def _are_one_thing(one: Column, other: Column) -> bool:
-    if one.attribute != other.attribute or one.slot.outermost is not other.slot.outermost:
+    if one.attribute != other.attribute or one.slot.is_many or other.slot.is_many:
         return False
     if not one.slot.members.keys().isdisjoint(other.slot.members):
         return False
@@ -315,14 +373,20 @@ def _identity(column: Column) -> list[str]:
 
 
 def _is_named_cell(column: Column) -> bool:
-    """What has a header stays, even if blank or constant on this page, unless it is a button."""
-    if not (column.slot.is_cell and column.slot.label and column.is_text):
-        return False
+    """What has a header stays, even if blank or constant on this page, unless it is a control."""
+    if not column.is_whole_cell or column.is_image:
+        return column.is_whole_cell
     cells = column.slot.members.values()
-    if len(set(column.values.values())) > 1 or (len(cells) == 1 and column.values):
-        return True
-    controls = ("a", "button", "input", "img")
-    return not any(inner.tag in controls for cell in cells for inner in cell.walk())
+    inner = [e for cell in cells for e in cell.walk(hidden_too=True)]
+    links = [e for e in inner if e.tag == "a"]
+    if not any(char.isalnum() for value in column.values.values() for char in value):
+        return not any(e.tag in ("a", "button", "img") for e in inner)
+    # The same word on links to different pages, such as View, is only their caption.
+    is_constant = len(set(column.values.values())) == 1
+    targets = {
+        link.attributes.get("href") for link in links if link.size or not column.slot.first.size
+    }
+    return not (is_constant and len(targets) > 1 and len(cells) > 1)
 
 
 def _is_informative(column: Column, row_count: int) -> bool:
@@ -332,19 +396,25 @@ def _is_informative(column: Column, row_count: int) -> bool:
     counts = Counter(value for value in values.values() if not value.startswith("data:"))
     if not any(char.isalnum() or char in "★✓✔" for value in counts for char in value):
         return False
-    if row_count == 1:
+    worded = [value for value in counts if any(map(str.isalnum, value))]
+    if column.is_text and len(worded) == 1 and is_prefix(worded[0]):
+        return False  # A label, whose value has a column of its own.
+    if slot.first.tag == TEXT and slot.is_positional and len(worded) < min(len(counts), 3):
+        return False  # What stands between links: a comma, or an "and".
+    if row_count == 1 or column.piece or slot.is_many:
         return True
     is_substantial = column.is_text and (max(map(len, counts)) > 20 or slot.first.tag in HEADINGS)
     if len(counts) > 1:
-        is_stray = len(values) < 0.1 * row_count and not (slot.is_named or slot.label)
-        return column.is_link or is_substantial or not is_stray
+        return True
     if len(values) == 1 and is_substantial:
         return True
     if len(values) == 1 and column.is_link:
         return not slot.is_positional or row_count < 12 or slot.outermost.is_cell
     if not column.is_text or any(s.first.tag in ("button", "label") for s in slot.outwards()):
         return False
-    is_badge = len(values) < USUAL * row_count and slot.is_named and not slot.first.links
+    is_badge = len(values) < USUAL * row_count and not slot.first.links
+    is_lone_word = len(values) == 1 and next(iter(counts)).isalpha()
+    is_badge &= slot.is_named or not (is_lone_word or slot.first.tag == TEXT)
     is_labelled = bool(slot.label) and not slot.is_cell and slot.first.size < 30
     names = (word for name in slot.first.classes for word in words_in(name))
     is_microdata = "itemprop" in slot.first.attributes and slot.first.tag != "meta"
@@ -353,7 +423,7 @@ def _is_informative(column: Column, row_count: int) -> bool:
 
 
 def _repeats(column: Column, kept: Column) -> bool:
-    if column.slot.label and column.slot.label != kept.slot.label:
+    if column.piece or (column.slot.label and column.slot.label != kept.slot.label):
         return False
     return column.is_text == kept.is_text and column.values.items() <= kept.values.items()
 

@@ -10,6 +10,10 @@ from selectolax.lexbor import LexborNode
 
 from crawler.detection.markup_names import frailty, lasting_classes, words_in
 from crawler.extraction.html_document import HtmlDocument
+from crawler.extraction.selectors import Selector
+from crawler.extraction.text import label_of as caption_of
+from crawler.extraction.text import text_of
+from crawler.extraction.trees import Tree
 
 TEXT = "#text"
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -24,6 +28,7 @@ _WITHOUT_DATA = frozenset(
 _PREFIX = re.compile(r"""[^\W\d][^:：\d"\xa0]{0,38}(?::(?!\S)|：)""")
 _PLAIN = re.compile(r"""[^\W\d][^"\xa0]{0,39}""")
 _XML_SPACE = re.compile("[ \t\r\n]+")
+_MOST_CAPTIONS = 8
 _MAX_DEPTH = 120  # Unclosed tags nest without limit.
 _NOTHING: Any = ()
 _Item = TypeVar("_Item")
@@ -45,6 +50,7 @@ class Element:
     link = ""
     is_hidden = False  # By its own style. What lies in it is not marked.
     source_text = ""
+    has_muted_text = False  # Its text, read whole, would take in that of a control.
 
     def __init__(self, tag: str, node: LexborNode, parent: "Element | None") -> None:
         self.tag, self.node, self.parent = tag, node, parent
@@ -86,6 +92,25 @@ class Element:
         kinds = ("a" if c.link else c.kind for c in inner if c.tag not in EMPHASIS)
         return frozenset(kinds).union(*(child.shape for child in inner))
 
+    @cached_property
+    def caption(self) -> str:
+        """What it tells a person who sees no text in it: by icons, a tick box or an input."""
+        return str(text_of(self.node, set()) or caption_of(self.node, set()))
+
+    def mute(self, record: list["Element"], is_read: bool) -> None:
+        """Count it as hidden within its record. `is_read` says that extraction does not."""
+        self.is_hidden = True
+        for outer in self.ancestors():
+            outer.size -= self.size
+            outer.linked_size -= self.linked_size
+            outer.links -= self.links
+            outer.images -= self.images
+            outer.has_muted_text |= is_read and self.size > 0
+            for measure in ("text", "shape"):
+                vars(outer).pop(measure, None)
+            if outer in record or outer.is_hidden:
+                break
+
     def ancestors(self) -> Iterator["Element"]:
         outer = self.parent
         while outer:
@@ -100,12 +125,32 @@ class Element:
             waiting += [c for c in reversed(element.children) if hidden_too or not c.is_hidden]
 
 
-def read_elements(document: HtmlDocument) -> Element:
-    root = Element("html", document.root, None)
+class Root(Element):
+    def __init__(self, tree: Tree) -> None:
+        super().__init__("html", tree.root, None)
+        self.tree = tree
+
+
+def read_elements(document: HtmlDocument) -> Root:
+    root = Root(document.tree)
     _fill(root, document.tree.styles.hidden, 0)
     for number, element in enumerate(root.walk(hidden_too=True)):
         element.number = number
     return root
+
+
+def as_built(document: HtmlDocument, items: Selector, rows: list[Any]) -> list[LexborNode]:
+    """Return rows in the tree that a browser builds. Extraction may have taken the source's."""
+    if rows and isinstance(rows[0], LexborNode) and rows[0].parser is not document.tree.parser:
+        (built,) = document.tree.select(items, [document.root])
+        rows = built if len(built) == len(rows) else []
+    return [row for row in rows if isinstance(row, LexborNode)]
+
+
+def link_form(link: str) -> str:
+    """Return what the links to like pages share: their folder, and the first key of the query."""
+    path, _, query = link.partition("?")
+    return re.sub(r"\d+|[^/]*$", "", path.rstrip("/")) + query.partition("=")[0]
 
 
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:
@@ -210,13 +255,30 @@ def repeated_leads(families: list[list[Element]]) -> set[str]:
     return sure
 
 
+def link_captions(families: list[list[Element]]) -> set[str]:
+    """Return the texts, such as Agenda and Minutes, by which each row's links are told apart."""
+    links = [link for family in families for link in family]
+    counts = Counter(link.text for link in links)
+    are_captions = (
+        1 < len(counts) <= _MOST_CAPTIONS
+        and len(links) >= max(2 * len(counts), len(families) + 1)
+        and all(len({link.text for link in family}) == len(family) for family in families)
+        and all(
+            _PLAIN.fullmatch(link.text) and link.node.text().split() == link.text.split()
+            for link in links
+        )
+    )
+    # Tags repeat too, but then the same text always leads to the same page.
+    return set(counts) if are_captions and len({a.link for a in links}) > len(counts) else set()
+
+
 def is_prefix(lead: str) -> bool:
     return lead.endswith((":", "："))
 
 
 def _first_text(part: Element) -> Element:
     while part.tag != TEXT:
-        part = next(inner for inner in part.parts if inner.size and not inner.is_hidden)
+        part = next(inner for inner in part.parts if inner.size > 0 and not inner.is_hidden)
     return part
 
 

@@ -1,23 +1,40 @@
-"""Rows that lie apart from their list: a blog's newest post, and those that an editor misplaced."""
+"""Which elements are a list's rows, beyond those that repeat side by side, and which are not."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import takewhile
+from operator import attrgetter
+from statistics import median
 
 from selectolax.lexbor import LexborNode
 
-from crawler.detection.elements import Element, likeness, spread
+from crawler.detection.controls import is_unseen
+from crawler.detection.elements import HEADINGS, INLINE, Element, likeness, link_form, spread
 from crawler.detection.groups import Group, usual_shape
 from crawler.detection.table import Table
 from crawler.extraction.css import ancestry
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
+from crawler.extraction.looks import says_nothing_found
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z_-]*")
+_ALIKE = 0.6  # How much of its shape a record shares with the rows.
+_MOST_LARGER, _A_BADGE = 4, 50  # A record has at most so many times a row's text, and a badge.
+_LONGEST_HEADING = 100
+_SUGGESTS = re.compile(
+    r"\byou (?:may|might|could)(?: also)? (?:like|enjoy|be interested)|recommended for you"
+    r"|(?:people|customers) also|^(?:related|similar|suggested) (?:products|items|posts)\W*$"
+    r"|auch (?:gefallen|interessieren)|vous (?:aimerez|pourriez) aussi|te pueden? interesar"
+    r"|potrebbe(?:ro)? (?:anche )?(?:piacerti|interessarti)|может понравиться|猜你喜欢",
+    re.IGNORECASE,
+)
+_SUGGESTING_NAME = re.compile(
+    r"(?<![a-z])(?:related|recommend|suggest|similar|up-?sell|cross-?sell)", re.I
+)
 _LEAST_COLUMNS, _LEAST_SHARE = 3, 0.6
 _LINK_PATTERN = re.compile(r"((?:\w+://[^/]*)?[^\d?]{0,12}).*?(\.\w{2,4})?(?:[?#].*)?", re.DOTALL)
 
@@ -63,9 +80,88 @@ def _selectors(lead: LexborNode) -> Iterator[str]:
                 yield f"article{name}" if node.mem_id == lead.mem_id else f"{name} article"
 
 
+def lookalikes(rows: list[Element], taken: Iterable[Element]) -> list[Element]:
+    """Return the records among the rows that have another class, or lie a level in or out."""
+    first, shape = rows[0], usual_shape(rows)
+    parents = {row.parent: None for row in rows if row.parent}
+    forms = {link_form(row.first_link) for row in rows}
+    known = {*taken, *rows, *parents, *(outer for p in parents for outer in p.ancestors())}
+    links, size = {row.first_link for row in rows}, median(row.size for row in rows)
+
+    def is_alike(other: Element) -> bool:
+        if other.tag != first.tag or other in known or not other.has_content:
+            return False
+        is_sibling, is_like = other.parent in parents, likeness(shape, other.shape) >= _ALIKE
+        is_new = other.first_link not in links or not other.links
+        is_linked_alike = link_form(other.first_link) in forms and bool(other.links) == bool(
+            first.links
+        )
+        if not is_new or other.size > _MOST_LARGER * size + _A_BADGE:
+            return False
+        if first.classes and any(e.kind == first.kind for e in other.walk() if e is not other):
+            return False  # It holds rows.
+        if not is_sibling:
+            is_placed = other.kind == first.kind != first.tag
+            return is_placed and is_like and is_linked_alike
+        if is_like and shape:
+            return is_linked_alike or len(shape) > 2
+        if first.tag == "li" and not shape:
+            return is_like
+        # Built in another way, as a promoted record is, but it leads to the same kind of page.
+        is_card = len(shape) > 1 and len(other.shape) > 1 and other.size * 2 > size
+        return is_card and is_linked_alike and 0 < other.links <= first.links + 1
+
+    outer = {parent.parent: None for parent in parents if parent.parent}
+    beside = [child for element in (*parents, *outer) for child in element.children]
+    boxes = (box for box in beside if box.parent in parents and box not in known)
+    inside = [c for box in boxes if not box.is_hidden and not is_alike(box) for c in box.children]
+    return [other for other in dict.fromkeys(beside + inside) if is_alike(other)]
+
+
+def suggestions(rows: list[Element]) -> dict[Element, Element]:
+    """Return the rows that are only suggested, each with the heading or the box that says so."""
+    marks: dict[Element, Element | None] = {}
+
+    def mark_of(element: Element) -> Element | None:
+        if element not in marks and (parent := element.parent):
+            mark = around = parent if suggesting_class(parent) else mark_of(parent)
+            for child in parent.children:
+                marks[child] = mark
+                if child.size < _LONGEST_HEADING and not child.links and child not in own:
+                    if _SUGGESTS.search(child.text) and not child.is_hidden:
+                        mark = child
+                    elif child.tag in HEADINGS:
+                        mark = around
+        return marks.get(element)
+
+    own = set(rows)
+    found = {row: mark for row in rows if (mark := mark_of(row))}
+    if not found:
+        return found
+    # A class such as `related` may be that of the page's own list.
+    follows_results = rows[0] not in found or says_no_results(rows[0])
+    return {r: mark for r, mark in found.items() if follows_results or not suggesting_class(mark)}
+
+
+def suggesting_class(box: Element) -> str:
+    names = (name for name in box.classes if _SUGGESTING_NAME.search(name))
+    return next(names, "") if box.tag != "body" else ""
+
+
+def says_no_results(row: Element) -> bool:
+    """Say whether a notice that the search has no results comes before a row."""
+    *_, root = row.ancestors()
+    before = takewhile(lambda element: element is not row, root.walk())
+    short = (element for element in before if 0 < element.size < _LONGEST_HEADING)
+    return any(says_nothing_found(e.text) and not is_unseen(e) for e in short)
+
+
 def with_strays(group: Group, root: Element) -> Group:
     """Add the elements that look like the rows, link to the same kind of page and lie near."""
     first = group.rows[0]
+    is_whole = not (group.grids or group.names or group.tails or group.leads or first.tag in INLINE)
+    if is_whole and (others := lookalikes(group.rows, ())):
+        group = Group(sorted(group.rows + others, key=attrgetter("number")))
     if first.tag not in ("li", "p") or group.tails or group.leads:
         return group
     sample = spread(group.rows, 10)

@@ -1,5 +1,6 @@
 """The sets of elements that repeat on a page. Any of them may be the rows of its list."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,7 +21,9 @@ from crawler.detection.markup_names import frailty, words_in
 
 _NEVER_ROWS = {"tr", "th", "tbody", "thead", "br", "img", "body", "button", "label"}
 _ALIKE, _ALIKE_WITH_NAME = 0.6, 0.35  # How much of their shapes two parts of one list share.
-_MAX_SPAN = 200
+_WAY_UP = re.compile(r"(?:\.\./?|\[?(?:to )?parent directory\]?/?)[ -]*(?:directory)?", re.I)
+_HEADER_LINKS = 6  # So many links that sort an index of files may come before that one.
+_MAX_SPAN = 2000
 _HEADER_WORDS = {"head", "header", "heading", "hdr", "thead", "tcat", "colhead", "columnheader"}
 _MAX_TAIL = 12  # Siblings after a row that may belong to it.
 _SHARE_WITH_TAIL, _SHARE_WITH_SECOND_TR = 0.6, 0.25  # Of the rows, at least.
@@ -80,8 +83,8 @@ class Grid:
         above: dict[int, dict[Element, str]] = {}
         for row in self.header:
             for column, cell in self.columns[row].items():
-                if cell.size:
-                    above.setdefault(column, {})[cell] = _heading_text(cell)
+                if text := _heading_text(cell):
+                    above.setdefault(column, {})[cell] = text
         return {column: " ".join(texts.values()) for column, texts in above.items()}
 
     @cached_property
@@ -177,6 +180,10 @@ def _continues(grid: Grid, first: Grid) -> bool:
 
 def _heading_text(cell: Element) -> str:
     """A header that sorts may have an arrow or a hint after its name."""
+    if any(inner.attributes.get("type") == "checkbox" for inner in cell.walk()):
+        return ""  # It selects all rows.
+    if not cell.size:
+        return cell.caption
     link = next((inner for inner in cell.walk() if inner.tag == "a" and inner.size > 1), None)
     leads = link and cell.text.startswith(link.text)
     return link.text if link and leads else cell.text
@@ -215,8 +222,16 @@ class Group:
     def size(self) -> int:
         return sum(part.size for part in chain(self.rows, *self.tails.values()))
 
+    @cached_property
+    def way_up(self) -> Element | None:
+        """The link to the parent folder, with which a server's index of files starts."""
+        rows = (row for row in self.rows[:_HEADER_LINKS] if row.tag in ("a", "tr", "li"))
+        return next((row for row in rows if row.links and _WAY_UP.fullmatch(row.text)), None)
+
     def without_header(self) -> "Group":
-        """A table that is made of `div` has its header among its rows."""
+        """An index of files, or a table that is made of `div`, has its header among its rows."""
+        if self.way_up:
+            return Group(self.rows[self.rows.index(self.way_up) + 1 :], self.grids)
         first, *rest = self.rows
         if self.grids or len(rest) < 2 or any(part.tag == TEXT for part in first.parts):
             return self
@@ -377,7 +392,7 @@ def tails_of(rows: list[Element], leads: dict[Element, Element]) -> dict[Element
     usual = Counter(kind for tail in tails.values() for kind in {part.kind for part in tail})
     least = _SHARE_WITH_SECOND_TR if rows[0].tag == "tr" else _SHARE_WITH_TAIL
     if max(usual.values(), default=0) < max(least * len(rows), 2):
-        return {}
+        return {row: tail for row, tail in tails.items() if row.parent and row.parent.tag == "pre"}
     # What also comes before the first row, and not after the last, heads the next row.
     lead = _before(rows[0])
     if lead and _role(lead) not in map(_role, tails.get(rows[-1], ())):

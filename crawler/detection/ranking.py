@@ -19,7 +19,7 @@ from crawler.detection.elements import (
     likeness,
     spread,
 )
-from crawler.detection.groups import Group, shared_names, usual_shape
+from crawler.detection.groups import Grid, Group, shared_names, usual_shape
 from crawler.detection.markup_names import words_in
 
 _FULL_ROW = 400  # Characters. More text does not make a row more of a row.
@@ -103,6 +103,16 @@ class Regions:
         return any(not self.is_aside(box) for box in boxes) and self._unlinked_size < 1500
 
     @cached_property
+    def has_emptied_table(self) -> bool:
+        """Say whether a table in the content has a header, and only a notice below it."""
+        grids = (Grid(e) for e in self._root.walk() if e.tag == "table" and not self.is_aside(e))
+        return any(
+            len(body := [row for row in grid.rows if row.parent and row.parent.tag == "tbody"]) == 1
+            and len(body[0].children) == 1 < len(set(grid.names.values()))
+            for grid in grids
+        )
+
+    @cached_property
     def _paragraphs(self) -> list[Element]:
         long = (e for e in self._root.walk() if e.tag == "p" and e.size - e.linked_size > 80)
         return [paragraph for paragraph in long if not self.is_aside(paragraph)]
@@ -129,6 +139,8 @@ class Regions:
         words = {word for name in names for word in words_in(name)}
         if element.linked_size * 3 < element.size:
             words.discard("menu")  # Not of links, so it may be a restaurant's.
+        if element.tag == "form":
+            words.discard("filter")  # It may lie around the list that it filters.
         return min((_BY_WORD.get(word, 1.0) for word in words), default=1.0)
 
 

@@ -7,10 +7,11 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from crawler.detection.columns import Column
+from crawler.detection.columns import PIECE, Column
 from crawler.detection.elements import TEXT, Element, is_prefix, opening_label, spread
-from crawler.detection.markup_names import frailty
-from crawler.detection.slots import NAMING_ATTRIBUTES, Slot, Test, name_test, written
+from crawler.detection.markup_names import frailty, lasting_classes
+from crawler.detection.slots import BY_CAPTION, NAMING_ATTRIBUTES, Slot, Test, name_test, written
+from crawler.extraction.css import ancestry
 
 _TAG = re.compile(r"[a-z][a-z0-9-]*")
 _VALUE = re.compile(r"[\w %#/:.-]{1,40}")
@@ -19,6 +20,8 @@ _LAYOUT_ATTRIBUTES = ("summary", "width", "border", "cellpadding", "align", "val
 _LANDMARKS = ("main", "article", "section", "table", "ul", "ol", "dl")
 _ASKS_FOR_PART = re.compile(r"(.+):has\((?!td\b)[\w.-]+\)")
 _MAX_TRIES = 60
+_MOST_CONDITIONS = 4
+_NEAR = 5  # Levels around an element in which a name for its place is sought.
 _MAX_COLUMN_TRIES = 40
 _PLAIN_TAGS = ("div", "span", "p", "td", "li", "font", "b", "i", "*")
 
@@ -96,17 +99,13 @@ class _Search:
             return row, 0
         # A bare `li` gets a scope even if it needs none here, because other pages may have more.
         scope, count = self._best((f"{scope}{row}", scope) for scope in self._scopes())
-        # Shut out the other matches by where they lie, before asking what the rows hold.
-        for start in (self._in_body(scope), self._by_holder(scope, row)) if count else ():
-            if start and self._others(start + row) == 0:
-                return start + row, 0
-        found = self._narrowed(scope, row, count) if scope else self._narrowed("", row, 1)
-        for widen in (self._by_holder, self._path):
-            if not found[1]:
-                break
-            fallback = widen(scope, row)
-            if fallback and (count_now := self._others(fallback + row)) is not None:
-                found = min(found, self._narrowed(fallback, row, count_now), key=lambda f: f[1])
+        if count and (body := self._in_body(scope)) and self._others(body + row) == 0:
+            return body + row, 0
+        found = self._narrowed(scope + row)
+        if found[1] and self._others(by_path := self._path() + row) is not None:
+            found = min(found, self._narrowed(by_path), key=lambda one: one[1])
+        if found[1]:
+            found = self._narrowed(found[0], by_content=True)
         return found
 
     def loosened(self, selector: str) -> str:
@@ -118,18 +117,26 @@ class _Search:
         tries = (f"{selector}, {found[1]}{place}" for place in places)
         return next((wider for wider in tries if self._others(wider) == 0), selector)
 
-    def _narrowed(self, scope: str, row: str, count: int) -> tuple[str, int]:
-        selector = scope + row
-        count = count and (self._others(selector) or 0)
-        for _ in range(3):
+    def _narrowed(self, selector: str, by_content: bool = False) -> tuple[str, int]:
+        count = self._others(selector) or 0
+        for _ in range(_MOST_CONDITIONS):
             if not count:
                 break
-            tests = self._conditions(selector)
+            tests = self._absences(selector) if by_content else self._conditions(selector)
             narrower, fewer = self._best((selector + test, selector + test) for test in tests)
             if not narrower or fewer >= count:
                 break
             selector, count = narrower, fewer
         return selector, count
+
+    def _strangers(self, selector: str) -> list[LexborNode]:
+        return spread([n for n in self._root.css(selector) if n.mem_id not in self._wanted], 4)
+
+    def _absences(self, selector: str) -> Iterator[str]:
+        """Yield tests for what only the other matches hold. A later row may get such a badge."""
+        inner = (n for other in self._strangers(selector) for n in islice(other.traverse(), 1, 12))
+        tags = dict.fromkeys(node.tag or "" for node in inner)
+        yield from (f":not(:has({tag}))" for tag in tags if _TAG.fullmatch(tag))
 
     def _best(self, tries: Iterable[tuple[str, str]]) -> tuple[str, int]:
         """Return the name of the first selector that matches all rows and the fewest others."""
@@ -187,23 +194,7 @@ class _Search:
         has_parts = any(part.tag in ("thead", "tfoot") for part in table.children)
         return f"{scope.partition('> ')[0]}tbody " if has_parts else ""
 
-    def _by_holder(self, scope: str, row: str) -> str:
-        """Add the lists or tables that hold the rows, told from others by what they are not."""
-        tries = []
-        scope = scope.partition("> ")[0]
-        for depth in (0, 1, 2):
-            holders = [next(islice(r.ancestors(), depth, None), r) for r in self._sample]
-            tag, joint = _step(holders[0]), " > " + "* > " * depth
-            names = (n.attrs.get("class") or "" for n in self._root.css(f"{scope}{tag}[class]"))
-            foreign = dict.fromkeys(n for found in names for n in found.split() if frailty(n) < 2)
-            tests = [*(f":not(.{name})" for name in islice(foreign, 6)), ":not([class])"]
-            if tag != "*":
-                tries += [f"{scope}{tag}{test}{joint}" for test in tests]
-                tries += [f"{scope}{tag}{test} " for test in tests[:3] if not depth]
-                tries += [f"{scope}{before} + {tag}{joint}" for before in _tag_before(holders[0])]
-        return self._best((start + row, start) for start in tries)[0]
-
-    def _path(self, scope: str, row: str) -> str:
+    def _path(self) -> str:
         """Return the steps down from the nearest named element, with positions where all agree."""
         steps = []
         for level in zip(*(row.ancestors() for row in self._sample), strict=False):
@@ -221,8 +212,7 @@ class _Search:
     def _conditions(self, selector: str) -> Iterator[str]:
         """Yield tests that may tell rows from the other matches, those likeliest to last first."""
         first = self._rows[0]
-        nodes = [node for node in self._root.css(selector) if node.mem_id not in self._wanted]
-        others = spread(nodes, 4)
+        others = self._strangers(selector)
         if first.tag == "tr":
             yield ":has(td)"
         own = {name for row in self._sample for name in row.classes}
@@ -231,6 +221,12 @@ class _Search:
             f":not(.{n})" for n in dict.fromkeys(classes) if n not in own and frailty(n) < 2
         )
         yield from (f".{name}" for name in first.classes if frailty(name) < 2)
+        around = (name for other in others for name in _names_around(other))
+        ours = {name for row in self._sample for name in _names_around(row.node, None)}
+        yield from (f":not({name} *)" for name in dict.fromkeys(around) if name not in ours)
+        links = (link.attrs.get("href") for other in others if (link := other.css_first("a")))
+        for test in ('[href="../"]', '[href^="?"]') if any(links) else ():
+            yield f":not({test})" if first.tag == "a" else f":not(:has({test}))"
         if first.tag == "tr":
             width = min(len(row.children) for row in self._rows)
             yield from (f":has(td:nth-child({n}))" for n in (2, width) if 1 < n <= width)
@@ -240,17 +236,18 @@ class _Search:
         kinds = sorted(kind for kind in shared if _TAG.fullmatch(kind.partition(".")[0]))
         yield from (f":has({kind})" for kind in kinds[:12])
         yield from (f"[{n}]" for n in first.attributes if _TAG.fullmatch(n) and n != "style")
-        inner = (n.tag or "" for other in others for n in islice(other.traverse(), 1, 12))
-        yield from (f":not(:has({tag}))" for tag in dict.fromkeys(inner) if _TAG.fullmatch(tag))
         yield from (":not(:first-child)", ":not(:last-child)", ":not(:nth-child(2))")
         if all(row.position % 2 == first.position % 2 for row in self._rows):
             yield ":nth-child(odd)" if first.position % 2 else ":nth-child(even)"
         yield from (f".{name}" for name in first.classes)
 
 
-def _tag_before(element: Element) -> list[str]:
-    siblings = element.parent.children if element.parent else []
-    return [tag_selector(other) for other in siblings[: element.position - 1][-1:]]
+def _names_around(node: LexborNode, levels: int | None = _NEAR) -> Iterator[str]:
+    for outer in islice(ancestry(node.parent), levels):
+        classes = lasting_classes(outer.attrs.sget("class")) if outer.is_element_node else ()
+        yield from (f".{n}" for n in classes if not frailty(n))
+        if outer.tag in ("nav", "aside", "header", "footer", "thead", "tfoot"):
+            yield outer.tag
 
 
 def _step(element: Element) -> str:
@@ -258,30 +255,49 @@ def _step(element: Element) -> str:
     return "*" if element.tag == "tbody" else tag_selector(element)
 
 
-class ColumnSelectors:
+def select_columns(columns: list[Column], rows: list[Element]) -> dict[str, str]:
+    """Return each column's selector by its name. Under a header, it starts from that."""
+    writers: dict[str, _ColumnWriter] = {}
+    fields = {}
+    for column in columns:
+        cell = column.slot.outermost
+        if cell.column and column.slot is cell and not column.attribute:
+            fields[column.name] = cell.column
+            continue
+        if cell.column not in writers:
+            scopes = cell.members if cell.column else dict(enumerate(rows))
+            writers[cell.column] = _ColumnWriter(scopes, are_cells=bool(cell.column))
+        fields[column.name] = f"{cell.column} {writers[cell.column].write(column)}".lstrip()
+    return fields
+
+
+class _ColumnWriter:
     """Writes short CSS where that finds just a column's values, and else the slot's XPath."""
 
-    def __init__(self, rows: list[Element]) -> None:
+    def __init__(self, rows: dict[int, Element], are_cells: bool = False) -> None:
         self._names: dict[Element, list[str]] = {}
         self._named: dict[str, list[tuple[int, Element]]] = defaultdict(list)
-        for number, row in enumerate(rows):
-            for element in row.walk(hidden_too=True):
+        for number, row in rows.items():
+            for element in islice(row.walk(hidden_too=True), are_cells, None):
                 self._names[element] = names = _names_of(element)
                 for name in names:
                     self._named[name].append((number, element))
 
     def write(self, column: Column) -> str:
         slot, attribute = column.slot, column.attribute
+        if column.piece:
+            return f'xpath:string(re:match({slot.xpath}, "{PIECE.pattern}", "g")[{column.piece}])'
+        if slot.is_many:
+            return f"{self._shortened(slot)}::all"
         texts = (member.source_text.strip() for member in slot.members.values())
         is_untidy = any("\n" in text or "  " in text for text in texts)
         # A value that is known by its label keeps to it: other pages may order them differently.
         if not _relies_on_label(slot):
             if css := self._css(column):
                 return css + (f"::attr({attribute})" if attribute else "")
-            if slot.parent and _is_first_text(slot) and not is_untidy:
-                css = self._css(Column(slot.parent)) if slot.parent.xpath != "." else ""
-                if css:
-                    return f"{css}::text"
+            holder = slot.parent if not is_untidy and _is_first_text(slot) else None
+            if holder and (css := self._css(Column(holder))):
+                return f"{css}::text"
         path = self._shortened(slot) + (f"/@{attribute}" if attribute else "")
         if not attribute and is_prefix(slot.label) and slot.first.text.startswith(slot.label):
             return f'xpath:normalize-space(substring-after({path}, "{slot.label[-1]}"))'
@@ -299,7 +315,7 @@ class ColumnSelectors:
                     return outer + joint + name
                 if count and not first_only:
                     first_only = outer + joint + name
-        return first_only
+        return "" if column.slot.goes_by_content and not column.slot.is_named else first_only
 
     def _shortened(self, slot: Slot) -> str:
         """Return the slot's XPath, starting at the nearest element that its class alone finds."""
@@ -375,6 +391,8 @@ def _cost(outer: str, name: str) -> float:
 
 
 def _relies_on_label(slot: Slot) -> bool:
+    if BY_CAPTION in slot.xpath and not slot.is_named:
+        return True
     for outer in slot.outwards():
         if outer.label and not outer.is_cell:
             return not outer.is_named or outer.first.tag in (TEXT, "dd", "td")
@@ -385,7 +403,8 @@ def _relies_on_label(slot: Slot) -> bool:
 
 def _is_first_text(slot: Slot) -> bool:
     """Say whether the members are the first texts of their parents, as `::text` finds them."""
-    assert slot.parent
+    if not slot.parent or slot.parent.xpath == "." or slot.goes_by_content:
+        return False
     return slot.members.keys() <= slot.parent.members.keys() and all(
         next((part for part in outer.parts if part.tag == TEXT and part.size), None)
         is slot.members.get(number)

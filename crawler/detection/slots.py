@@ -12,18 +12,28 @@ from crawler.detection.elements import (
     HEADINGS,
     INLINE,
     TEXT,
+    USUAL,
     Element,
     is_prefix,
     label_of,
     lead_of,
+    link_captions,
+    link_form,
     repeated_leads,
     spread,
 )
 from crawler.detection.groups import Grid, Group, cells_of, span_of
 from crawler.detection.markup_names import frailty
+from crawler.extraction.columns import Columns
+from crawler.extraction.selectors import column_selector
 
 Families = dict[int, list[Element]]  # For the number of each row, some siblings in it.
 _MAX_REPEATS = 12
+_MOST_LINES, _LONGEST_LINE = 8, 150
+# An email address, a web address, a price, a date, a time and a telephone number.
+_FORMS = (r"\w@\w", r"://|www\.", "[$€£¥₹₽]", r"\d[-/.]\d\d?[-/.]\d", r"\d:\d\d", r"^[\W\d]{7,}$")
+_VAGUE_FORMS = (r"\d", r"^\s*\d", r"\d{4}", r"\d\s*$", ",")
+BY_CAPTION = "[normalize-space() = "
 _GENERIC = ("div", "span", "p", "li")
 _NAME = re.compile(r"[a-z][a-z0-9-]*")
 _NOT_IN_NAME = re.compile(r"[^\w:.@-]")  # As in the tree that XPath runs on.
@@ -43,6 +53,15 @@ class Test(NamedTuple):
     frailty: int  # As of a class: 0 if it has a meaning.
 
 
+class Step(NamedTuple):
+    """The way from an element to one of its parts."""
+
+    xpath: str
+    label: str = ""
+    is_positional: bool = False
+    is_many: bool = False
+
+
 @dataclass(eq=False)
 class Slot:
     """The same place in each row. Its members are the elements that the rows have there."""
@@ -52,6 +71,8 @@ class Slot:
     parent: "Slot | None" = None
     label: str = ""  # What the page calls it: a header, or a label beside it.
     is_cell: bool = False
+    column: str = ""  # Of a cell under a header: its selector, from which the paths then start.
+    is_many: bool = False  # A row has any number of them, as of tags. The member is the first.
     is_positional: bool = False  # Only its place tells it from its siblings.
 
     @cached_property
@@ -69,6 +90,15 @@ class Slot:
     def outermost(self) -> "Slot":
         return self.parent.outermost if self.parent else self
 
+    @property
+    def is_row(self) -> bool:
+        return self.xpath == "." and not self.column
+
+    @property
+    def goes_by_content(self) -> bool:
+        """Say whether its path asks what a line says, so that a missing line moves no other."""
+        return "re:test(" in self.xpath or BY_CAPTION in self.xpath
+
     @cached_property
     def is_named(self) -> bool:
         """Say whether the markup says what the members are."""
@@ -78,7 +108,7 @@ class Slot:
     @cached_property
     def children(self) -> list["Slot"]:
         """The slots of the members' parts, in the order of the page."""
-        steps: dict[Element, tuple[str, str, bool]] = {}
+        steps: dict[Element, Step] = {}
         families: dict[str, Families] = defaultdict(lambda: defaultdict(list))
         for number, member in self.members.items():
             for part in member.parts:
@@ -86,19 +116,20 @@ class Slot:
         for siblings in families.values():
             if any(_is_data(part) for family in siblings.values() for part in family):
                 steps.update(_steps(siblings))
-        steps.update(_labelled_values(list(self.members.values())))
+        for part, named in _labelled_values(list(self.members.values())).items():
+            is_many = part in steps and steps[part].is_many
+            steps[part] = steps[part]._replace(label=named.label) if is_many else named
         slots: dict[str, Slot] = {}
         order: list[Slot] = []
         for number, member in self.members.items():
             previous = None
             for part in member.parts:
-                if part in steps and steps[part][0] and _is_data(part):
-                    step, label, is_positional = steps[part]
-                    if step not in slots:
-                        slots[step] = Slot(f"{self.xpath}/{step}", {}, self, label)
-                        slots[step].is_positional = is_positional
-                        order.insert(order.index(previous) + 1 if previous else 0, slots[step])
-                    (previous := slots[step]).members.setdefault(number, part)
+                if (step := steps.get(part)) and step.xpath and _is_data(part):
+                    if not (slot := slots.get(step.xpath)):
+                        slot = slots[step.xpath] = Slot(f"{self.xpath}/{step.xpath}", {}, self)
+                        _, slot.label, slot.is_positional, slot.is_many = step
+                        order.insert(order.index(previous) + 1 if previous else 0, slot)
+                    (previous := slot).members.setdefault(number, part)
         return order
 
 
@@ -106,12 +137,12 @@ def _is_data(part: Element) -> bool:
     return part.has_content or (part.tag == "meta" and "itemprop" in part.attributes)
 
 
-def _steps(siblings: Families) -> Iterator[tuple[Element, tuple[str, str, bool]]]:
-    """Yield an XPath step, a label and whether it counts places, for siblings of one tag."""
+def _steps(siblings: Families) -> Iterator[tuple[Element, Step]]:
+    """Yield the step to each of the siblings, which have one tag."""
     base = name_test(next(iter(siblings.values()))[0])
     tests = {part: tests_of(part) for family in siblings.values() for part in family}
     if max(map(len, siblings.values())) == 1 and not _are_different_things(tests):
-        yield from ((part, (base, "", False)) for part in tests)
+        yield from ((part, Step(base)) for part in tests)
         return
     rest, taken = siblings, list[Test]()
     for test in _telling_tests(siblings, tests):
@@ -174,42 +205,95 @@ def _none_of(taken: list[Test], among: set[Test], tests: dict[Element, list[Test
     return f"[not({' or '.join(excluded)})]" if excluded else ""
 
 
-def _by_label_or_place(
-    step: str, siblings: Families
-) -> Iterator[tuple[Element, tuple[str, str, bool]]]:
+def _by_label_or_place(step: str, siblings: Families) -> Iterator[tuple[Element, Step]]:
+    """Tell apart siblings that the markup does not: by what they say, or at last by their order."""
     families = list(siblings.values())
     if max(map(len, families)) == 1:
-        yield from ((family[0], (step, "", False)) for family in families)
+        yield from ((family[0], Step(step)) for family in families)
+        return
+    are_links = families[0][0].tag == "a"
+    if are_links and (captions := link_captions(families)):
+        steps = {text: Step(f'{step}{BY_CAPTION}"{text}"]') for text in captions}
+        yield from ((link, steps[link.text]) for family in families for link in family)
+        return
+    if are_tags(families):
+        yield from ((link, Step(step, is_many=True)) for family in families for link in family)
         return
     labels = repeated_leads(families)
-    from_end = _align_better_from_end(families)
+    by_form = {} if labels or are_links else _by_form(step, families)
     for family in families:
         for place, part in enumerate(family[:_MAX_REPEATS]):
-            after = len(family) - place - 1
             if labels and (lead := lead_of(part)) in labels:
-                yield part, (step + starts_with(lead, labels), lead, False)
-            elif from_end:
-                yield part, (f"{step}[last(){f' - {after}' if after else ''}]", "", True)
+                yield part, Step(step + starts_with(lead, labels), lead)
             else:
-                yield part, (f"{step}[{place + 1}]", "", True)
+                yield part, by_form.get(part) or Step(f"{step}[{place + 1}]", is_positional=True)
 
 
-def _align_better_from_end(families: list[list[Element]]) -> bool:
-    """Say whether what some rows lack comes first, as a badge with no class may."""
-
-    def agreement(direction: int) -> int:
-        looks = Counter(
-            (place, part.shape, any(map(str.isdigit, part.text[:20])), part.text[:1].isalpha())
-            for family in families
-            for place, part in enumerate(family[::direction])
-        )
-        return sum(count * count for count in looks.values())
-
-    counts = set(map(len, families))
-    return len(counts) > 1 and max(counts) <= 6 and agreement(-1) > 1.1 * agreement(1)
+def are_tags(families: list[list[Element]]) -> bool:
+    """Say whether rows have any number of links into one folder, which other rows have too."""
+    parts = [part for family in families for part in family]
+    if not all(part.links == 1 and part.linked_size == part.size > 0 for part in parts):
+        return False
+    links = [part.first_link for part in parts]
+    forms = Counter(map(link_form, links))
+    is_open_ended = len(set(map(len, families))) > 1 and len(set(links)) < len(links)
+    return is_open_ended and max(forms.values()) > USUAL * len(links)
 
 
-def _labelled_values(members: list[Element]) -> dict[Element, tuple[str, str, bool]]:
+def _by_form(step: str, families: list[list[Element]]) -> dict[Element, Step]:
+    """Align bare lines. A full row goes by their order; any other by their forms, as of a price."""
+    count = max(map(len, families))
+    parts = [part for family in families for part in family]
+    if count > _MOST_LINES or not all(map(_is_line, parts)):
+        return {}
+    texts = {part: part.source_text or part.node.text() for part in parts}
+    full = [[texts[part] for part in family] for family in families if len(family) == count]
+    forms = {place: form for place in range(count) if (form := _form_at(place, full))}
+    if not forms or not all(any(map(str.isalnum, text)) for row in full for text in row):
+        return {}
+    steps, others = {}, [place for place in range(count) if place not in forms]
+    for place, form in forms.items():
+        in_full_row = f"last() = {count} and position() = {place + 1}"
+        steps[place] = Step(f'{step}[{in_full_row} or last() != {count} and re:test(., "{form}")]')
+    rest = f'{step}[last() = {count} or not(re:test(., "{"|".join(forms.values())}"))]'
+    for rank, place in enumerate(others):
+        shift = f" + {place - rank} * (last() = {count})" if place > rank else ""
+        steps[place] = Step(f"{rest}[{rank + 1}{shift}]", is_positional=True)
+    found: dict[Element, Step] = {}
+    for family in families:
+        places, free = list(range(count)), iter(others)
+        if len(family) < count:
+            fits = ([p for p, form in forms.items() if re.search(form, texts[e])] for e in family)
+            places = [p for fit in fits for p in fit or [next(free, -1)]]
+            if -1 in places or len(places) != len(family) or places != sorted(set(places)):
+                return {}
+        found.update(zip(family, map(steps.__getitem__, places), strict=True))
+    return found
+
+
+def _is_line(part: Element) -> bool:
+    """Say whether it is a short text, and no piece of a sentence with stressed words."""
+    if part.tag == TEXT and part.parent:
+        is_apart = any(child.tag not in INLINE for child in part.parent.children)
+    else:
+        is_apart = all(inner.tag in INLINE for inner in part.walk() if inner is not part)
+    return is_apart and part.size < _LONGEST_LINE
+
+
+def _form_at(place: int, rows: list[list[str]]) -> str:
+    """Return a pattern that the line at a place has in all the rows, and no other line."""
+    own = [row[place] for row in rows]
+    others = [text for row in rows for text in row[:place] + row[place + 1 :]]
+    words = re.findall(r"[^\W\d_]+", own[0]) if len(rows) > 1 else []
+    ends = [rf"^\W*{words[0]}\b", rf"{words[-1].rstrip('s')}s?\W*$"] if words else []
+    for form in (*_FORMS, *ends, *_VAGUE_FORMS):
+        search = re.compile(form).search
+        if all(map(search, own)) and not any(map(search, others)):
+            return form
+    return ""
+
+
+def _labelled_values(members: list[Element]) -> dict[Element, Step]:
     """Reach a value through the label before it. The label itself gets no step."""
     pairs = []
     for member in members:
@@ -224,14 +308,14 @@ def _labelled_values(members: list[Element]) -> dict[Element, tuple[str, str, bo
         return {}
     # A label whose value is missing is no value either.
     names = (part for member in members for part in member.parts if label_of(part) in counts)
-    steps = dict.fromkeys(names, ("", "", False))
+    steps = dict.fromkeys(names, Step(""))
     for label, name, value in pairs:
         test = starts_with(label, set(counts))
         start = "text()" if name.tag == TEXT else name_test(name)
         step = f"{start}{test}/following-sibling::{name_test(value)}[1]"
         if name.tag == TEXT and value.tag == TEXT:
             continue
-        steps[value] = step, label, False
+        steps[value] = Step(step, label)
     return steps
 
 
@@ -273,7 +357,7 @@ def starts_with(label: str, others: set[str]) -> str:
     return f'[starts-with(normalize-space(), "{label}")]'
 
 
-def record_slots(group: Group, rows: list[Element]) -> list[Slot]:
+def record_slots(group: Group, rows: list[Element], headers: Columns) -> list[Slot]:
     """`rows` are those of the group's rows that are read, and give the members their numbers."""
     leads = _lead_slots(rows)
     if group.leads:
@@ -281,14 +365,25 @@ def record_slots(group: Group, rows: list[Element]) -> list[Slot]:
         leads = [
             Slot(f"./preceding-sibling::{name_test(members[0])}[normalize-space()][1]", members)
         ]
-    own = _cell_slots(group.grids, rows) if group.grids else [Slot(".", dict(enumerate(rows)))]
-    for slot in own[0].children if group.names else ():
-        slot.label, slot.is_cell = group.names.get(slot.first.position, ""), True
+    own = [Slot(".", dict(enumerate(rows)))]
+    if group.grids:
+        own = _cell_slots(group.grids, rows, headers)
+    elif group.names:
+        own = [_under_div(cell, group) for cell in own[0].children]
     if label := _shared_label([own[0].members.get(n) for n in range(len(rows))]):
         for slot in own[1:2]:
             slot.label = slot.label or label
     taken = {text for slot in leads for text in slot.members.values()}
     return [*leads, *own, *_tail_slots(group, rows, taken)]
+
+
+def _under_div(slot: Slot, group: Group) -> Slot:
+    """Make a cell of a table of `div` go by its header, if that is the first of its siblings."""
+    label, path = group.names.get(slot.first.position, ""), slot.xpath
+    if label and '"' not in label and group.rows[0].position == 2 and not slot.is_named:
+        header = f'../../*[1]/*{BY_CAPTION}"{label}"]'
+        path = f"./*[position() = count({header}/preceding-sibling::*) + 1][{header}]"
+    return Slot(path, slot.members, label=label, is_cell=True)
 
 
 def _shared_label(parts: list[Element | None]) -> str:
@@ -330,7 +425,7 @@ def _heading_step(heading: Element) -> str:
     return "tr[count(*) = 1][normalize-space()]" if heading.tag == "tr" else heading.tag
 
 
-def _cell_slots(grids: dict[Element, Grid], rows: list[Element]) -> list[Slot]:
+def _cell_slots(grids: dict[Element, Grid], rows: list[Element], headers: Columns) -> list[Slot]:
     members: dict[int, dict[int, Element]] = defaultdict(dict)
     for number, row in enumerate(rows):
         previous = None
@@ -340,14 +435,26 @@ def _cell_slots(grids: dict[Element, Grid], rows: list[Element]) -> list[Slot]:
     names: dict[int, str] = {}
     for grid in dict.fromkeys(grids.values()):
         names = grid.names | names
-    return [
-        Slot(_cell_path(column, cells, rows), cells, label=names.get(column, ""), is_cell=True)
-        for column, cells in sorted(members.items())
-    ]
+    written = headers.names(rows[0].node) if grids[rows[0]].header else []
+    slots, seen = [], Counter[str]()
+    for column, cells in sorted(members.items()):
+        slot = Slot(".", cells, label=names.get(column, ""), is_cell=True)
+        if column < len(written):
+            seen[header := written[column] or slot.label] += 1
+            under = (
+                (headers.cells(rows[n].node, header, seen[header]), cell)
+                for n, cell in cells.items()
+            )
+            if all(found and found[0].mem_id == cell.node.mem_id for found, cell in under):
+                slot.column = column_selector(header, seen[header])
+        if not slot.column:
+            slot.xpath = _cell_path(column, cells, rows)
+        slots.append(slot)
+    return slots
 
 
 def _cell_path(column: int, cells: dict[int, Element], rows: list[Element]) -> str:
-    """Return the path to a column's cell. Spans may move it, or put it into a row above.
+    """Return the path to a cell with no header. Spans may move it, or put it into a row above.
 
     With row spans, the number of cells in a row tells which of them it has.
     """

@@ -41,7 +41,7 @@ def test_classes_and_microdata_name_columns_and_make_short_selectors():
     (table,) = find_tables(html_page(f"<ol>{each(card)}</ol>"))
     assert table.items == "article.product"
     assert table.fields == {
-        "image": "img::attr(data-src)",
+        "image": "img::attr(src)",
         "title": "h3 a::attr(title)",
         "link": "h3 a::attr(href)",
         "height": ".product__height",
