@@ -28,11 +28,16 @@ Fields = dict[str, str]  # A selector for each column, by its name.
 Cells = list[str]  # The values of one column, row by row.
 
 _MARKUP = r'\0|<[\w-]+| (?:class="[^"\d]*|href|hidden)|>(?:\s*(?:{})|(?=\s*[^\s<]))'
-_QUOTED = re.compile(r'"([^"\\]+)"')
+_LABEL = re.compile(r'normalize-space\([^()]*\)(?:,| ?=) ?"([^"]+)"')
+_FORM = re.compile(r're:test\(\., "([^"]+)"')
 _WORD = re.compile(r"\w+")
 _PLACE = re.compile(r"(?:xpath:normalize-space\()?(.*?)(?:\[|:nth-child\()(\d+)[\])]+")
 _NAMES_A_THING = re.compile(r"(?<![.)])\.[A-Za-z_]|[@\[](?!href|src)[a-z-]+[=,]|\"")
 _MEANINGLESS = re.compile(r"info|number|other_link|.*_\d+")
+_COLUMN, _HEADER = "td:column(", re.compile(r'td:column\("(?:[^"\\]|\\.)*"(?:, \d+)?\)')
+_KINDS = {"price", "date"}  # Names that say what a column holds.
+_BY_CLEAR_FORM = re.compile(r'(?:xpath:normalize-space\()?(.*)\[(re:test\(\., "[^"]*"\))\]\)?')
+_HAS_FORM = re.compile(r"(?:\[|and )re:test")
 _NUMBER = re.compile(r"_\d\d?$")
 _PAGERS = ":not(:has(> td[colspan]:only-child))"
 _MOST_OUTLINES, _MOST_TEXTS, _LONGEST_TEXT = 5000, 100, 60
@@ -52,6 +57,8 @@ def accounted(
     wider = _with_all_records(document, root, items, fields)
     if not (rows := _elements(root, _rows(document, wider))):
         return wider, fields
+    if len(_pager_rows(rows)) == len(rows):
+        return wider, fields  # A notice in the place of the rows.
     fresh = fields_of(_group_of(rows, fields), rows, root, least_rows=2)
     more = _with_all_values(_Reader(document, wider), fields, fresh)
     if (wider, more) == (items, fields):
@@ -65,7 +72,8 @@ class _Outlines:
     Most pages have no other rows than such, and need no detection.
     """
 
-    def __init__(self, labels: Iterable[str]) -> None:
+    def __init__(self, labels: Iterable[str], forms: Iterable[str]) -> None:
+        self._forms = [re.compile(form, re.MULTILINE) for form in forms]
         self._texts: set[str] = set()
         self._outlines: set[object] = set()
         self._keep(labels)
@@ -97,7 +105,11 @@ class _Outlines:
                 for part in parent.iter(include_text=True)
             ]
         )
-        found: set[object] = set("".join(self._tokens.findall(markup)).split("\0"))
+        before, *outlines = "".join(self._tokens.findall(markup)).split("\0")
+        found: set[object] = {before, *outlines}
+        for outline, row in zip(outlines, rows if self._forms else (), strict=False):
+            lines = row.text(separator="\n")  # Bare lines are known by their forms.
+            found.add((outline, *(len(form.findall(lines)) for form in self._forms)))
         outer = {node.mem_id: node for parent in parents.values() if (node := parent.parent)}
         beside = (child for node in outer.values() for child in node.iter())
         found.update((_name(child), child.mem_id in parents) for child in beside)
@@ -109,8 +121,8 @@ class _Outlines:
 
 @lru_cache(maxsize=16)
 def _known_outlines(items: str, selectors: tuple[str, ...]) -> _Outlines:
-    quoted = (_QUOTED.findall(s) for s in (items, *selectors) if "normalize-space" in s)
-    return _Outlines(text for texts in quoted for text in texts)
+    written = " ".join((items, *selectors))
+    return _Outlines(_LABEL.findall(written), set(_FORM.findall(written)))
 
 
 def _name(node: LexborNode) -> tuple[str | None, str | None]:
@@ -252,10 +264,14 @@ def _as_text(value: Any) -> str:
 def _with_all_values(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
     """`fresh` is what detection makes of this page alone. Add what it reads and `fields` do not."""
     fields = dict(fields)
-    for name in fresh.keys() & fields.keys() & {"price", "date"}:
+    headed = {name: selector for name, selector in fields.items() if selector.startswith(_COLUMN)}
+    if headed and not any(any(read(selector)) for selector in headed.values()) and fresh:
+        fields |= _under_other_headers(read, headed, fresh)
+    for name in fresh.keys() & fields.keys() & _KINDS:
         held = list(filter(None, read(fields[name])))
         if _is_in_headerless_table(fields[name]) and len(held) > 2 and kind_of(held) != name:
             raise ExtractionError(_moved(held[0]))
+    fields = _without_new_forms(read, fields, fresh)
     for may_add in (False, True):  # A column that is mended may leave a value to a new one.
         words = _words_by_row(map(read, fields.values()))
         for name, selector in fresh.items():
@@ -270,6 +286,37 @@ def _with_all_values(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
             elif twin := _twin(read, name, selector, fields):
                 fields[twin] = _mended(read, fields[twin], selector, left)
     return fields
+
+
+def _without_new_forms(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
+    """Keep a new line with a clear form, such as a weight, out of the other lines' columns."""
+    for found in filter(None, map(_BY_CLEAR_FORM.fullmatch, fresh.values())):
+        lines, test = found.groups()
+        if any(test in selector for selector in fields.values()):
+            continue
+        narrowed = {
+            name: selector.replace(f"{lines}[", f"{lines}[not({test})][", 1)
+            for name, selector in fields.items()
+            if f"{lines}[" in selector and "re:test" in selector
+        }
+        if all(any(read(new)) or not any(read(fields[name])) for name, new in narrowed.items()):
+            fields = fields | narrowed
+    return fields
+
+
+def _under_other_headers(read: _Reader, headed: Fields, fresh: Fields) -> Fields:
+    """Where all headers changed, as into another language, the columns must be built alike."""
+    renamed = [selector for selector in fresh.values() if selector.startswith(_COLUMN)]
+    rests = [
+        [_HEADER.sub("", s).split(",")[0] for s in some] for some in (headed.values(), renamed)
+    ]
+    pairs = dict(zip(headed, renamed, strict=False))
+    kinds = {name: kind_of(list(filter(None, read(s)))) for name, s in pairs.items()}
+    if rests[0] != rests[1] or any(kinds[name] != name for name in kinds.keys() & _KINDS):
+        raise ExtractionError(
+            "The table has none of the headers by which items=auto chose its columns."
+        )
+    return {name: f"{headed[name]}, {selector}" for name, selector in pairs.items()}
 
 
 def _moved(value: str) -> str:
@@ -303,7 +350,7 @@ def _lies_beyond(read: _Reader, selector: str, fields: Fields) -> bool:
 
     The new one may be any of them, and has then moved the others.
     """
-    if not (place := _PLACE.fullmatch(selector)) or _NAMES_A_THING.search(place[1][-20:]):
+    if not (place := _PLACE.fullmatch(selector)):
         return False
     found = ((_PLACE.fullmatch(other), other) for other in fields.values())
     alike = {int(m[2]): other for m, other in found if m and _tag(m[1]) == _tag(place[1])}
@@ -318,7 +365,7 @@ def _lies_beyond(read: _Reader, selector: str, fields: Fields) -> bool:
 
 def _took_a_place(read: _Reader, row: int, fields: Fields, fresh: Fields) -> bool:
     """Say whether a line with a form, as of a date, stands where earlier pages had one without."""
-    formed = {read(selector)[row] for selector in fresh.values() if "last() != " in selector}
+    formed = {read(selector)[row] for selector in fresh.values() if _HAS_FORM.search(selector)}
     by_order = (s for s in fields.values() if _PLACE.fullmatch(s) and "re:test" not in s)
     return any(read(s)[row] in formed - {""} for s in by_order if not s.endswith("[1]"))
 
@@ -340,11 +387,7 @@ def _twin(read: _Reader, name: str, selector: str, fields: Fields) -> str:
     if name in fields and not _MEANINGLESS.fullmatch(name):
         return name
     kind = _NUMBER.sub("", name)
-    if (
-        kind in fields
-        and kind in ("price", "date")
-        and not any(map(min, cells, read(fields[kind])))
-    ):
+    if kind in fields and kind in _KINDS and not any(map(min, cells, read(fields[kind]))):
         return kind  # No row has both.
     return best if len(agreeing[best]) * 2 > len(set(cells)) else ""
 
@@ -353,7 +396,7 @@ def _mended(read: _Reader, old: str, new: str, left: list[int]) -> str:
     """Let a column read its value also where these rows have it, or return it as it is."""
     before, wanted = read(old), read(new)
     is_displaced = any(before[n] for n in left)
-    if is_displaced and _NAMES_A_THING.search(old):
+    if is_displaced and _NAMES_A_THING.search(old) and "not(re:test" not in old:
         return old  # It reads what it names, so the other value is a second one.
     for both in _either(new, old) if is_displaced else _either(old, new):
         rows = zip(read(both), before, wanted, strict=True)

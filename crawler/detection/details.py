@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -43,6 +43,7 @@ _SHOWS = re.compile(
 _BUTTON = re.compile("btn|button")
 _NO_VALUE = ("hidden", "password", "submit", "button", "image", "reset", "file", "search")
 _PLAIN_NAME = re.compile(r"[\w.\[\]$:-]+")
+_HEADINGS = ("main h1", "article h1", "h1")
 _LONGEST_LABEL = 40
 _MOST_VALUES = 200
 
@@ -116,12 +117,12 @@ def _picture_in(anchor: LexborNode) -> str:
 
 
 def labelled_values(page: Page) -> dict[str, str]:
-    """Return a `detail.NAME` selector for each value that a page labels. Each goes by its label."""
+    """Return a `detail.NAME` selector for a page's heading, and for each value that it labels."""
     document = page.parse()
     if isinstance(document, JsonDocument):
         found = list(further_fields([document.root], []).items())
     else:
-        found = list(dict.fromkeys(_in_html(document)))[:_MOST_VALUES]
+        found = list(islice(_in_html(document), _MOST_VALUES))
     names = unique(name for name, _ in found)
     return {f"detail.{name}": s for name, (_, s) in zip(names, found, strict=True)}
 
@@ -130,6 +131,8 @@ def _in_html(document: HtmlDocument) -> Iterator[tuple[str, str]]:
     root = read_elements(document)
     regions = Regions(root)
     controls = {key: e for e in root.walk() if (key := e.attributes.get("id")) and _is_control(e)}
+    if heading := next((s for s in _HEADINGS if len(root.node.css(s)) == 1), None):
+        yield "heading", heading
     waiting: list[Element] = [root]
     labels = set()
     while waiting:

@@ -262,13 +262,22 @@ def select_columns(columns: list[Column], rows: list[Element]) -> dict[str, str]
     for column in columns:
         cell = column.slot.outermost
         if cell.column and column.slot is cell and not column.attribute:
-            fields[column.name] = cell.column
+            fields[column.name] = _whole(cell)
             continue
         if cell.column not in writers:
             scopes = cell.members if cell.column else dict(enumerate(rows))
             writers[cell.column] = _ColumnWriter(scopes, are_cells=bool(cell.column))
         fields[column.name] = f"{cell.column} {writers[cell.column].write(column)}".lstrip()
     return fields
+
+
+def _whole(cell: Slot) -> str:
+    """Figures that are each worded for screen readers would run together, so read the first."""
+    for member in cell.members.values():
+        sizes = [e.size for e in member.walk() if e.size and "aria-hidden" in e.attributes]
+        if len(sizes) > 1 and sum(sizes) == member.size:
+            return f"{cell.column} [aria-hidden], {cell.column}"
+    return cell.column
 
 
 class _ColumnWriter:

@@ -30,9 +30,10 @@ from crawler.extraction.selectors import column_selector
 Families = dict[int, list[Element]]  # For the number of each row, some siblings in it.
 _MAX_REPEATS = 12
 _MOST_LINES, _LONGEST_LINE = 8, 150
-# An email address, a web address, a price, a date, a time and a telephone number.
-_FORMS = (r"\w@\w", r"://|www\.", "[$€£¥₹₽]", r"\d[-/.]\d\d?[-/.]\d", r"\d:\d\d", r"^[\W\d]{7,}$")
-_VAGUE_FORMS = (r"\d", r"^\s*\d", r"\d{4}", r"\d\s*$", ",")
+# An email address, a web address, a price and a date.
+_CLEAR_FORMS = (r"\w@\w", r"://|www\.", "[$€£¥₹₽₺₩₴円元]", r"\d[-/.]\d\d?[-/.]\d")
+_VAGUE_FORMS = (r"\d", r"^[\W\d]+$", r"\d:\d\d", r"^\s*\d", r"\d{4}", r"\d\s*$", ",")
+_UNIT = re.compile(r"\d\s*([^\W\d_]+)\W*$")
 BY_CAPTION = "[normalize-space() = "
 _GENERIC = ("div", "span", "p", "li")
 _NAME = re.compile(r"[a-z][a-z0-9-]*")
@@ -241,15 +242,47 @@ def are_tags(families: list[list[Element]]) -> bool:
 
 
 def _by_form(step: str, families: list[list[Element]]) -> dict[Element, Step]:
-    """Align bare lines. A full row goes by their order; any other by their forms, as of a price."""
-    count = max(map(len, families))
+    """Align bare lines by what they say. A line with a clear form, as of a price, goes by that."""
     parts = [part for family in families for part in family]
-    if count > _MOST_LINES or not all(map(_is_line, parts)):
+    if max(map(len, families)) > _MOST_LINES or not all(map(_is_line, parts)):
         return {}
     texts = {part: part.source_text or part.node.text() for part in parts}
+    if not all(any(map(str.isalnum, text)) for text in texts.values()):
+        return {}
+    ends = (found[1] for text in texts.values() if (found := _UNIT.search(text)))
+    units = [
+        rf"\d\s*{unit.rstrip('s')}s?\W*$" for unit, _ in Counter(ends).most_common(_MOST_LINES)
+    ]
+    found: dict[Element, Step] = {}
+    forms: list[str] = []
+    for form in (*_CLEAR_FORMS, *units):
+        having = {part for part in parts if re.search(form, texts[part])}
+        if having and having.isdisjoint(found) and _are_one_field(having, families):
+            found |= dict.fromkeys(having, Step(f'{step}[re:test(., "{form}")]'))
+            forms.append(form)
+    step += f'[not(re:test(., "{"|".join(forms)}"))]' if forms else ""
+    rest = [left for family in families if (left := [p for p in family if p not in found])]
+    if rest and not (vague := _by_vague_form(step, rest, texts)) and forms:
+        places = ((part, place) for family in rest for place, part in enumerate(family, 1))
+        vague = {part: Step(f"{step}[{place}]", is_positional=True) for part, place in places}
+    return found | vague if rest else found
+
+
+def _are_one_field(lines: set[Element], families: list[list[Element]]) -> bool:
+    """No row has two of them, and a row that has none has fewer lines, not another in its place."""
+    counts = [(sum(part in lines for part in family), len(family)) for family in families]
+    fullest = max(length for count, length in counts if count)
+    return all(count == 1 or (count == 0 and length < fullest) for count, length in counts)
+
+
+def _by_vague_form(
+    step: str, families: list[list[Element]], texts: dict[Element, str]
+) -> dict[Element, Step]:
+    """A row that has all the lines goes by their order, and any other by hints such as digits."""
+    count = max(map(len, families))
     full = [[texts[part] for part in family] for family in families if len(family) == count]
     forms = {place: form for place in range(count) if (form := _form_at(place, full))}
-    if not forms or not all(any(map(str.isalnum, text)) for row in full for text in row):
+    if not forms or count == 1:
         return {}
     steps, others = {}, [place for place in range(count) if place not in forms]
     for place, form in forms.items():
@@ -286,7 +319,7 @@ def _form_at(place: int, rows: list[list[str]]) -> str:
     others = [text for row in rows for text in row[:place] + row[place + 1 :]]
     words = re.findall(r"[^\W\d_]+", own[0]) if len(rows) > 1 else []
     ends = [rf"^\W*{words[0]}\b", rf"{words[-1].rstrip('s')}s?\W*$"] if words else []
-    for form in (*_FORMS, *ends, *_VAGUE_FORMS):
+    for form in (*ends, *_VAGUE_FORMS):
         search = re.compile(form).search
         if all(map(search, own)) and not any(map(search, others)):
             return form

@@ -52,6 +52,7 @@ def test_djangos_page_of_one_record(trees):
     listed = fetch(trees)
     assert own_page_link(listed, choose(listed)[0]) == 'td:column("Name") a::attr(href)'
     assert details(labelled_values(fetch(f"{trees}4/change/")), fetch(f"{trees}13/change/")) == {
+        "heading": "Change tree",
         "name": "Tree 13",
         "evergreen": True,
         "height": "13",

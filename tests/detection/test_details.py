@@ -86,13 +86,15 @@ def test_values_go_by_their_labels(around, pair):
         return html_page(f"<{around}>{pairs}</{around}><footer><p>Phone: 555</p></footer>")
 
     selectors = labelled_values(first := page(Height="6 m", Origin="Peru", Age="12"))
+    assert selectors.pop("detail.heading") == "h1"
     assert details(selectors, first) == {"height": "6 m", "origin": "Peru", "age": "12"}
     later = page(Age="3", Origin="", Bed="B2")
     assert details(selectors, later) == {"height": None, "origin": None, "age": "3"}
 
 
 def test_a_blank_form_holds_no_values():
-    assert labelled_values(html_page("<form><label>Name: <input name=who></label></form>")) == {}
+    page = html_page("<form><label>Name: <input name=who></label></form>")
+    assert list(labelled_values(page)) == ["detail.heading"]
 
 
 def test_the_keys_of_json_are_its_labels():

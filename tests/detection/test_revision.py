@@ -71,12 +71,34 @@ def test_a_new_value_gets_a_column(first, extra, name):
     assert column(rows, name)[4:] == ["4 m", "5 m"]
 
 
+@pytest.mark.parametrize(
+    "later",
+    [
+        "<p>K10{n}</p><p>{n} kg</p><p>{name}ton</p><p>${n}</p>",
+        "<p>K10{n}</p><p>{n} kg</p><p>{name}ton</p>",
+        "<p>K10{n}</p><p>${n}</p><p>{name}ton</p><p>{n} kg</p>",
+    ],
+)
+def test_a_new_bare_line_moves_no_other(later):
+    rows = revised_rows(cards("<p>K10{n}</p><p>{name}ton</p><p>${n}</p>"), cards(later))
+    price = "$1" if "$" in later else None
+    assert list(rows[1].values())[2:] == ["K101", "Birchton", price, "1 kg"]
+
+
 def test_a_new_header_is_a_new_column():
     first = table("<th>Name<th>Price", "<td>{name}<td>${n}")
     rows = revised_rows(first, table("<th>Name<th>Stock<th>Price", "<td>{name}<td>{n}<td>${n}"))
     assert rows[1] == {"name": "Birch", "price": "$1", "stock": "1"}
     rows = revised_rows(first, table("<th>Name<th>Offer", "<td>{name}<td>${n}"))
     assert rows[1] == {"name": "Birch", "price": None, "offer": "$1"}
+
+
+def test_columns_keep_their_names_when_all_headers_are_translated():
+    first = table("<th>Name<th>Price", "<td>{name}<td>${n}")
+    rows = revised_rows(first, table("<th>Baum<th>Preis", "<td>{name}<td>${n}"))
+    assert rows[1] == {"name": "Birch", "price": "$1"}
+    with pytest.raises(ExtractionError, match="none of the headers"):
+        revised_rows(first, table("<th>Preis<th>Baum", "<td>${n}<td>{name}"))
 
 
 @pytest.mark.parametrize(
