@@ -137,7 +137,8 @@ def _with_paragraphs_joined(parts: list[Column], slot: Slot) -> list[Column]:
     long = [part for part in loose if max(map(len, part.values.values())) > _SHORT]
     if len(rare) < 3 or not (long or len(rare) > 5):
         return parts
-    usual = (p for p in parts if len(p.values) >= USUAL * len(slot.members) or p.slot.label)
+    least = USUAL * len(slot.members)
+    usual = (p for p in parts if len(p.values) >= (2 if p.slot.label else least))
     kept = (p for p in parts if p not in rare) if slot.is_row else usual
     return [*(part for part in kept if part not in long), Column(slot)]
 

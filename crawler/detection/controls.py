@@ -9,7 +9,7 @@ from crawler.detection.elements import HEADINGS, Element
 from crawler.detection.markup_names import words_in
 
 _VERBS = """delete del remove rm destroy erase purge trash untrash discard drop clear cancel revoke
-    logout logoff signout unsubscribe subscribe follow unfollow watch unwatch vote upvote downvote
+    logout logoff signout unsubscribe subscribe follow unfollow unwatch vote upvote downvote
     like unlike flag approve unapprove reject accept spam ban block unblock activate deactivate
     enable disable toggle publish unpublish restore revert rollback undo reset resetpassword restart
     duplicate clone add addtocart buy checkout cart basket wishlist compare mark move send confirm
@@ -28,6 +28,7 @@ _COMMAND = re.compile(
 _NONCE = re.compile(r"[?&;][\w-]*(?:nonce|[cx]srf|sesskey|authenticity|form_key)[\w-]*=", re.I)
 _COMMAND_KEYS = {"action", "act", "do", "op", "cmd", "task", "mode", "method", "a", "func", "r"}
 _NOT_GET = re.compile(r"confirm|^(?:data-)?hx-(?:post|put|patch|delete)$|^data-post$")
+_LETTERS = re.compile(r"[^\W\d]")
 _LONGEST_COMMAND = 3  # Words in a segment of a path. More are a title, as in /how-to-delete-a-file.
 
 # Style sheets are not fetched, but these classes hide an element wherever they are used.
@@ -79,6 +80,7 @@ def mute_controls(records: list[list[Element]], passed_over: set[int]) -> None:
         text for found in inner for text in {e.text for e in found if e.tag in ("a", "button")}
     )
     for record, elements in zip(records, inner, strict=True):
+        has_plain_link = any(e.link and not may_change_something(e.link, e.text) for e in elements)
         for element in elements:
             if element.tag in ("td", "th") or not element.has_content:
                 continue
@@ -91,12 +93,11 @@ def mute_controls(records: list[list[Element]], passed_over: set[int]) -> None:
                 or (is_caption and _COMMAND.fullmatch(element.text))
             ):
                 element.mute(record, is_read=element.node.mem_id not in passed_over)
-            elif element.link and (is_caption or not element.size) and _is_command(element):
-                element.link = ""
-
-
-def _is_command(link: Element) -> bool:
-    return sends_command(link.attributes) or may_change_something(link.link)
+            elif element.link and (is_caption or not _LETTERS.search(element.text)):
+                # A row's only link stays, as /buy/123 may well be the page of a house.
+                is_suspect = has_plain_link and may_change_something(element.link)
+                if is_suspect or sends_command(element.attributes) or _NONCE.search(element.link):
+                    element.link = ""
 
 
 def _is_widget(element: Element) -> bool:

@@ -249,7 +249,7 @@ def _by_form(step: str, families: list[list[Element]]) -> dict[Element, Step]:
     texts = {part: part.source_text or part.node.text() for part in parts}
     if not all(any(map(str.isalnum, text)) for text in texts.values()):
         return {}
-    ends = (found[1] for text in texts.values() if (found := _UNIT.search(text)))
+    ends = (end[1] for end in map(_UNIT.search, texts.values()) if end)
     units = [
         rf"\d\s*{unit.rstrip('s')}s?\W*$" for unit, _ in Counter(ends).most_common(_MOST_LINES)
     ]

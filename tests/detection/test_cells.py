@@ -129,6 +129,13 @@ def test_hidden_data_and_actions_are_no_values():
     ]
 
 
+def test_a_rows_only_link_stays_whatever_its_words():
+    rows = rows_of(
+        each('<div class=card><h3>{name}</h3>${n}0 <a href="/buy/{n}">Details</a></div>')
+    )
+    assert column(rows, "link") == [f"{SITE}/buy/{n}" for n in range(6)]
+
+
 def test_tags_make_one_column():
     def card(n, name):
         tags = "".join(f'<a href="/tag/{t}">{t}</a>' for t in ["old", "tall", "rare"][: n % 3 + 1])
