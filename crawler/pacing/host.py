@@ -105,7 +105,7 @@ class HostPace(SharedBucket):
         if depth == 1 and now > self.heard_at + STRANGER_AFTER:
             self.scout_until = now + SCOUT_SECONDS
         ticket = Ticket(self.serial, now, depth, self.concurrency.sent(now, depth))
-        if mine.adaptive and not (self.closed or self.noise.is_testing):
+        if mine.adaptive and not (self.closed or (self.learner.run and self.noise.is_testing)):
             self.learner.sent(ticket.mark, self.ceiling)
         return ticket
 
@@ -149,7 +149,7 @@ class HostPace(SharedBucket):
         first: Mark | None = ticket.mark
         is_expected = self.refusals_in_a_row or self.quotas.is_spent
         if adaptive and answer.is_bare and not (is_expected or answer.aside):
-            first = self.noise.where_limit_began(ticket.mark, self.learner.safe)
+            first = self.noise.where_limit_began(ticket.mark, self.learner)
         if first is None:
             return
         self.refused_through = self.serial
@@ -184,7 +184,8 @@ class HostPace(SharedBucket):
 
     def _served(self, now: float, ticket: Ticket) -> None:
         self.refusals_in_a_row = 0
-        if (stray := self.noise.stray_shown_by(ticket.mark)) and self.learner.is_current(stray):
+        stray = self.noise.stray_shown_by(ticket.mark, self.learner)
+        if stray and self.learner.is_current(stray):
             self._ease_off(now, stray)
         if self.closed:
             (first, paused_at, tried_at), self.closed = self.closed, None

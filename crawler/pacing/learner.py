@@ -5,6 +5,7 @@ between the two: if it passes, that pace is safe, and if it is refused, that pac
 pace is held the longer, the less there is to gain. See docs/pacing.md.
 """
 
+import math
 from dataclasses import dataclass
 
 from crawler.pacing.answers import Mark, Span
@@ -18,6 +19,26 @@ WIDE_GAP = 0.25  # With this much to gain, a pace is held for as long as a refus
 LONGEST_TRIAL = 240.0
 LONGEST_HOLD = 900.0
 SLOWEST = 1 / 600
+MISCOUNT = 1.5  # Requests by which the measure of a bucket may be out.
+NARROWEST = 0.08  # The least room for trials that is left above such a measure.
+
+# Bare refusals.
+TOLERATED = 1 / 3  # At most this share of the requests can be noise.
+CLUSTER = 2.3  # Three in a row, or five that alternate with pages.
+THICK_CLUSTER = 6.0  # On a host that states its real refusals.
+EASING = 0.9
+# Easing off has helped after so many times the last gap without a stray, and so many requests.
+QUIET_GAPS, LEAST_QUIET = 6, 120
+LONGEST_TEST = 120.0
+STRAYS = 4  # So many, each in spite of easing off, are noise.
+SUNK = 0.7  # A safe pace that falls to this share of its best may be following noise.
+# Measured noise is tolerated up to so many standard deviations above its share, and a margin.
+DEVIATIONS, MARGIN = 1.5, 0.015
+# So many refusals beyond that show a limit: more in heavy noise, which clusters by chance.
+LEAST_EXCESS, EXCESS_PER_SHARE = 5, 50
+DOUBT = 2  # With so many, no trial passes.
+# A measure of the noise lasts for so many times its own requests, of which these at most count.
+RETEST_AFTER, LARGEST_MEASURE = 60, 500
 
 
 @dataclass
@@ -30,9 +51,11 @@ class Learner:
     trial: Mark | None = None
     # What the host has shown of itself.
     burst: float = UNLIMITED  # The requests that it serves at once, after a rest.
+    burst_seconds: float = 0.0  # How long we took to send them.
     is_burst_known: bool = False  # Or else it is no more than that.
     pause: float = 0.0  # The seconds for which it last closed; 0 if it never has.
     refuses_late: bool = False  # It has refused a safe pace, as a token bucket does once empty.
+    is_noisy: bool = False  # Its errors can hide a refusal, so a trial that passed proves little.
 
     @property
     def allows_bursts(self) -> bool:
@@ -57,7 +80,7 @@ class Learner:
             self.rate, self.trial = probe, request  # What was too fast may be allowed by now.
         elif trial.seconds >= self._hold and self._is_proven(trial):
             self.trial = request
-            if trial.rate > 0.8 * self.rate:  # A pace that was not used was not tested.
+            if trial.rate > 0.75 * self.rate:  # A pace that was not used was not tested.
                 self._passed(ceiling)
 
     def refused(self, refusal: Mark, pause: float, resumed: Mark, ceiling: float) -> None:
@@ -71,15 +94,20 @@ class Learner:
             return
         if not self.pause or (not self.is_burst_known and 0 < run.requests < self.burst):
             self.burst, self.is_burst_known = run.requests, run.seconds <= pause
+            self.burst_seconds = run.seconds
         safe = min(self._seen_to_accept(run, trial, pause), pace) * (1 - PRECISION)
-        if self.rate == self.safe:
+        if refill := self._refill_in(run):
+            safe = min(max(safe, refill.rate), pace * (1 - PRECISION))
+            highest = max((refill.requests + MISCOUNT) / refill.seconds, safe * (1 + NARROWEST))
+            pace, self.refuses_late = min(pace, highest), True
+        elif self.rate == self.safe and not self.is_noisy:
             gap = min(max(self.too_fast / self.safe, 1 + PROBE), 2)
             safe, self.refuses_late = max(safe, pace / gap**2), True  # The gap doubles, at most.
-        elif self.is_trying:
+        elif self.is_trying and not self.is_noisy:
             pace = min(pace, self.too_fast, self._highest_possible(run, trial))
             safe = max(min(safe, pace), self.safe)
-        elif ceiling < UNLIMITED:  # The run's average may hide a wait, and a burst after it.
-            pace = ceiling
+        elif self.rate == UNLIMITED and ceiling < UNLIMITED:
+            pace = ceiling  # The run's average may hide a wait, and a burst after it.
         self.pause, self.run = pause, resumed
         self._bracket(safe, pace, resumed)
         if self._hold < 1 / self.safe:
@@ -90,6 +118,11 @@ class Learner:
         if self.run and not self.safe:
             self.burst = self.run.until(refusal).requests
         self._bracket(max(safe, self.safe) if self.is_trying else safe, pace, now)
+
+    def discount(self) -> None:
+        """Leave an error out of the count, so that a run measures what the host has served."""
+        if self.is_noisy and self.run and self.trial:
+            self.run, self.trial = (Mark(at, serial + 1) for at, serial in (self.run, self.trial))
 
     def restart(self) -> None:
         """Begin a new run, after a pause that says nothing about the limit."""
@@ -155,6 +188,17 @@ class Learner:
         past_burst = ((span.requests - self.burst) / span.seconds for span in (run, trial))
         return max(cycle.rate, *past_burst)
 
+    def _refill_in(self, run: Span) -> Span | None:
+        """Return what a refused run got beyond the first burst, if the host is a token bucket.
+
+        Both emptied the bucket, so the difference is its rate. A limiter that counts in windows
+        shows nothing this way, but it never gives more than a burst a second.
+        """
+        refill = Span(run.requests - self.burst, run.seconds - self.burst_seconds)
+        is_measured = self.is_burst_known and refill.seconds > self.burst_seconds
+        is_bucket = self.allows_bursts and refill.requests > self.burst * run.seconds + 1
+        return refill if is_measured and is_bucket else None
+
     def _highest_possible(self, run: Span, trial: Span) -> float:
         """The sooner a trial is refused, the less room the safe pace had left in the window."""
         excess = (trial.requests + 1) * (1 - self.safe / self.rate) + 1
@@ -167,21 +211,16 @@ class Learner:
         self.too_fast, self.trial = max(too_fast, self.safe), request
 
 
-# Each refusal raises a level by one, and each request lowers it by the share that is tolerated.
-TOLERATED = 1 / 3
-CLUSTER = 2.3  # Three in a row, or five that alternate with pages.
-THICK_CLUSTER = 6.0
-EASING = 0.9
-# Easing off has helped after so many times the last gap without a stray, and so many requests.
-QUIET_GAPS, LEAST_QUIET = 6, 120
-LONGEST_TEST = 120.0
-STRAYS = 4  # So many, each in spite of easing off, are noise.
-RETEST_AFTER = 200  # Strays.
-SUNK = 0.7  # A safe pace that falls to this share of its best may be following noise.
-
-
 @dataclass
 class Noise:
+    """Tells a limit from errors that come at any pace, where the refusal itself does not say.
+
+    A limit that is well exceeded refuses a cluster of requests. One that is barely exceeded refuses
+    a stray one now and then, and stops when we ease off. Strays that go on however we ease off are
+    noise. We then measure its share, and only refusals in excess of that make a cluster.
+    """
+
+    # Each refusal raises the level by one, and each request lowers it by the tolerated share.
     level: float = 0.0
     newest: int = 0  # The highest serial answered.
     first: Mark | None = None  # The refusal that raised the level from nothing.
@@ -191,42 +230,52 @@ class Noise:
     latest: int = 0
     quiet_until: int = 0
     test_ends_at: float = NEVER
+    # The measure of the noise, taken only at paces that are thought to be safe.
+    errors: float = 0.0
+    requests: float = 0.0
     best_safe: float | None = None  # The highest safe pace since a cluster showed a limit.
     is_limit_stated: bool = False  # With a 429, say, so that bare refusals are something else.
 
     @property
     def is_known(self) -> bool:
-        if self.is_limit_stated:
-            return True
-        return self.strays >= STRAYS and self.newest < self.latest + RETEST_AFTER * self._usual_gap
+        return self.is_limit_stated or self._is_measured
 
     @property
     def is_testing(self) -> bool:
-        """The pace must not rise before we know whether easing off has helped."""
-        return not self.is_known and (self.first is not None or self.test_ends_at > NEVER)
+        """The pace must not rise while it may be the cause of the latest refusals."""
+        if self.is_known:
+            return self.level > DOUBT
+        return self.first is not None or self.test_ends_at > NEVER
 
-    def where_limit_began(self, refusal: Mark, safe: float) -> Mark | None:
-        """Take in a bare refusal. If it shows a limit, return the first request that met it."""
+    def where_limit_began(self, refusal: Mark, learner: Learner) -> Mark | None:
+        """Take in a bare refusal. If it shows a limit, return the request that ends the run."""
         if self.best_safe is not None and not self.is_known:
-            self.best_safe = max(self.best_safe, safe)
-            if safe >= SUNK * self.best_safe:
+            self.best_safe = max(self.best_safe, learner.safe)
+            if learner.safe >= SUNK * self.best_safe:
                 self.latest, self.strays = refusal.serial, 0
                 return refusal
-        self._lower_level(refusal)
+        self._count(refusal, learner)
         first = self.first = min(self.first or refusal, refusal)
         self.level += 1
-        if self.level < (THICK_CLUSTER if self.is_known else CLUSTER):
+        threshold = THICK_CLUSTER if self.is_known else CLUSTER
+        if self._is_measured:
+            first, threshold = refusal, LEAST_EXCESS + EXCESS_PER_SHARE * self._share
+            self.errors += learner.rate == learner.safe
+        if self.level < threshold:
+            learner.discount()
             return None
-        self.level, self.first, self.best_safe = 0, None, 0
+        if self._is_measured and learner.rate == learner.safe:  # The pace was not safe after all.
+            self.errors = max(self.errors - self.level, 1)
+        self.level, self.first = 0, None
+        self.best_safe = None if self._is_measured else 0
         self.quiet_until, self.test_ends_at = 0, NEVER
         return first
 
-    def stray_shown_by(self, page: Mark) -> Mark | None:
+    def stray_shown_by(self, page: Mark, learner: Learner) -> Mark | None:
         """Take in a page. Return the refusal that it shows to be a stray, unless they are noise."""
-        self._lower_level(page)
-        if self.test_ends_at > NEVER and (
-            page.serial > self.quiet_until or page.at > self.test_ends_at
-        ):
+        self._count(page, learner)
+        is_quiet = page.serial > self.quiet_until or page.at > self.test_ends_at
+        if self.test_ends_at > NEVER and is_quiet:
             self.test_ends_at, self.best_safe = NEVER, self.best_safe and 0
         if self.level > 0.5:
             return None
@@ -241,13 +290,26 @@ class Noise:
         self.strays, self.latest = self.strays + 1, stray.serial
         self.quiet_until = stray.serial + max(QUIET_GAPS * gap, LEAST_QUIET)
         self.test_ends_at = stray.at + LONGEST_TEST
+        if self.strays == STRAYS:
+            self.errors, self.best_safe = self.errors + STRAYS - 1, None
+            self.requests += max(stray.serial - self.since, STRAYS)
         return EASING * (gap - 1) / gap
 
     @property
-    def _usual_gap(self) -> float:
-        return max(self.latest - self.since, 1) / (STRAYS - 1)
+    def _is_measured(self) -> bool:
+        lapses_at = self.latest + RETEST_AFTER * min(self.requests, LARGEST_MEASURE)
+        return self.strays >= STRAYS and self.newest < lapses_at and not self.is_limit_stated
 
-    def _lower_level(self, request: Mark) -> None:
-        tolerated = min(2 / self._usual_gap + 0.1, TOLERATED) if self.is_known else TOLERATED
-        self.level = max(self.level - tolerated * max(request.serial - self.newest, 0), 0)
-        self.newest = max(self.newest, request.serial)
+    @property
+    def _share(self) -> float:
+        return self.errors / self.requests
+
+    def _count(self, request: Mark, learner: Learner) -> None:
+        tolerated, answered = TOLERATED, max(request.serial - self.newest, 0)
+        learner.is_noisy = self._is_measured
+        if learner.is_noisy:
+            self.requests += answered if learner.rate == learner.safe else 0
+            uncertainty = DEVIATIONS * math.sqrt(self.errors) / self.requests
+            tolerated = min(self._share + uncertainty + MARGIN, TOLERATED)
+        self.level = max(self.level - tolerated * answered, 0)
+        self.newest += answered

@@ -41,7 +41,7 @@ def test_stays_just_under_a_hidden_limit(kind, shape, retry_after):
 
 
 def test_finds_two_hundred_a_second():
-    result = simulate(LeakyBucket(200, 20), 600, rate=500, places=32)
+    result = simulate(LeakyBucket(200, 20), 200, rate=500, places=32)
     assert result.rate() >= 0.95 * 200
     assert result.refused_share <= 0.005
 

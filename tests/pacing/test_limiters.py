@@ -64,6 +64,16 @@ def test_ten_minutes_of_nginx_with_a_small_burst(form):
     assert result.refused_share <= 0.001
 
 
+@pytest.mark.parametrize("form", REFUSALS)
+@pytest.mark.parametrize("lag", [0, 0.003])
+def test_six_hundred_pages_of_nginx_with_a_small_burst(form, lag):
+    for seed in range(4):
+        server = refusing(LeakyBucket(20, 5), form, latency=0.001)
+        result = simulate(server, 600, pages=600, places=6, lag=lag, seed=seed)
+        assert result.rate() >= 0.92 * 20
+        assert result.refused_share <= 0.01
+
+
 @pytest.mark.parametrize(
     ("shape", "form", "share"),
     [

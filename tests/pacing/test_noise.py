@@ -4,7 +4,7 @@ from statistics import median
 
 import pytest
 
-from tests.support.simulator import LeakyBucket, Noisy, simulate
+from tests.support.simulator import FixedWindow, LeakyBucket, Noisy, simulate
 
 
 @pytest.mark.parametrize("share", [0.01, 0.05])
@@ -24,6 +24,17 @@ def test_a_stated_limit_is_learned_through_noise():
     result = simulate(Noisy(0.05, LeakyBucket(20)), 600)
     assert result.rate() >= 0.93 * 20
     assert result.refused_share <= 0.06
+
+
+@pytest.mark.parametrize(
+    ("share", "kind", "size"),
+    [(0.01, LeakyBucket, 5), (0.05, LeakyBucket, 5), (0.1, LeakyBucket, 5), (0.05, FixedWindow, 1)],
+)
+def test_a_limit_that_refuses_as_the_noise_does_adds_few_refusals(share, kind, size):
+    servers = [Noisy(share, kind(20, size, retry_after=False)) for _ in range(3)]
+    results = [simulate(server, 400, seed=seed) for seed, server in enumerate(servers)]
+    assert median(result.refused_share for result in results) <= share + 0.03
+    assert median(result.rate() for result in results) >= 0.75 * 20
 
 
 def test_a_limit_that_begins_later_is_not_taken_for_the_noise():
