@@ -49,6 +49,7 @@ class Learner:
     # A run is the sending between two pauses; a trial is the part of it at the present rate.
     run: Mark | None = None
     trial: Mark | None = None
+    opening_rate: float = 0.0  # The run's first pace.
     # What the host has shown of itself.
     burst: float = UNLIMITED  # The requests that it serves at once, after a rest.
     burst_seconds: float = 0.0  # How long we took to send them.
@@ -72,7 +73,7 @@ class Learner:
     def sent(self, request: Mark, ceiling: float) -> None:
         """Begin the next trial, once the present pace has been held long enough."""
         if self.run is None or self.trial is None:
-            self.run = self.trial = request
+            self.run, self.trial, self.opening_rate = request, request, self.rate
         if self.rate == UNLIMITED:
             return
         probe, trial = self.too_fast * (1 + PROBE), self.trial.until(request)
@@ -99,7 +100,9 @@ class Learner:
         if refill := self._refill_in(run):
             safe = min(max(safe, refill.rate), pace * (1 - PRECISION))
             highest = max((refill.requests + MISCOUNT) / refill.seconds, safe * (1 + NARROWEST))
-            pace, self.refuses_late = min(pace, highest), True
+            if self.opening_rate >= highest:  # Or the bucket may have overflowed in the run.
+                pace = min(pace, highest)
+            self.refuses_late = True
         elif self.rate == self.safe and not self.is_noisy:
             gap = min(max(self.too_fast / self.safe, 1 + PROBE), 2)
             safe, self.refuses_late = max(safe, pace / gap**2), True  # The gap doubles, at most.
@@ -112,6 +115,7 @@ class Learner:
         self._bracket(safe, pace, resumed)
         if self._hold < 1 / self.safe:
             self.rate = self._next_trial()
+        self.opening_rate = self.rate
 
     def ease_off(self, refusal: Mark, pace: float, safe: float, now: Mark) -> None:
         """Take in a refusal that stood alone, and did not close the host."""
