@@ -105,7 +105,8 @@ class HostPace(SharedBucket):
         if depth == 1 and now > self.heard_at + STRANGER_AFTER:
             self.scout_until = now + SCOUT_SECONDS
         ticket = Ticket(self.serial, now, depth, self.concurrency.sent(now, depth))
-        if mine.adaptive and not (self.closed or (self.learner.run and self.noise.is_testing)):
+        is_held = self.closed or (self.learner.run and self.noise.is_testing(self.learner))
+        if mine.adaptive and not is_held:
             self.learner.sent(ticket.mark, self.ceiling)
         return ticket
 

@@ -244,11 +244,11 @@ class Noise:
     def is_known(self) -> bool:
         return self.is_limit_stated or self._is_measured
 
-    @property
-    def is_testing(self) -> bool:
+    def is_testing(self, learner: Learner) -> bool:
         """The pace must not rise while it may be the cause of the latest refusals."""
         if self.is_known:
-            return self.level > DOUBT
+            is_measuring = learner.is_noisy and learner.rate == learner.safe
+            return self.level > DOUBT or (is_measuring and self.requests < LARGEST_MEASURE)
         return self.first is not None or self.test_ends_at > NEVER
 
     def where_limit_began(self, refusal: Mark, learner: Learner) -> Mark | None:
