@@ -263,13 +263,11 @@ class Noise:
         self.level += 1
         threshold = THICK_CLUSTER if self.is_known else CLUSTER
         if self._is_measured:
-            first, threshold = refusal, LEAST_EXCESS + EXCESS_PER_SHARE * self._share
-            self.errors += learner.rate == learner.safe
+            first, threshold = refusal, self._most_excess
+            self.errors += self._is_calm(learner)
         if self.level < threshold:
             learner.discount()
             return None
-        if self._is_measured and learner.rate == learner.safe:  # The pace was not safe after all.
-            self.errors = max(self.errors - self.level, 1)
         self.level, self.first = 0, None
         self.best_safe = None if self._is_measured else 0
         self.quiet_until, self.test_ends_at = 0, NEVER
@@ -308,11 +306,19 @@ class Noise:
     def _share(self) -> float:
         return self.errors / self.requests
 
+    @property
+    def _most_excess(self) -> float:
+        return LEAST_EXCESS + EXCESS_PER_SHARE * self._share
+
+    def _is_calm(self, learner: Learner) -> bool:
+        """Noise is measured only at a safe pace, and not within a cluster."""
+        return learner.rate == learner.safe and self.level <= self._most_excess / 2
+
     def _count(self, request: Mark, learner: Learner) -> None:
         tolerated, answered = TOLERATED, max(request.serial - self.newest, 0)
         learner.is_noisy = self._is_measured
         if learner.is_noisy:
-            self.requests += answered if learner.rate == learner.safe else 0
+            self.requests += answered if self._is_calm(learner) else 0
             uncertainty = DEVIATIONS * math.sqrt(self.errors) / self.requests
             tolerated = min(self._share + uncertainty + MARGIN, TOLERATED)
         self.level = max(self.level - tolerated * answered, 0)
