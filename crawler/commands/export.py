@@ -1,6 +1,12 @@
 import argparse
 import json
+import os
+import re
+import shutil
+import sys
+import tempfile
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
@@ -23,6 +29,7 @@ WRITERS = {
     ".sqlite": databases.write_sqlite,
     ".parquet": databases.write_parquet,
 }
+_LEFTOVER = re.compile(rf"\.(?:export|.+(?:{'|'.join(WRITERS)}))\.(\d{{1,9}})\.tmp", re.IGNORECASE)
 
 
 class Command(ScrapyCommand):
@@ -63,9 +70,10 @@ class Command(ScrapyCommand):
         try:
             if (write := WRITERS[target.suffix.lower()]) is databases.write_sqlite:
                 databases.check_replaceable(target)
-            with folder.replacing(target) as file:
+            with _scratch_beside(target), folder.replacing(target) as file:
                 write(items, file, types)
         except (ExportError, OSError) as error:
+            sys.unraisablehook = lambda _: None  # A writer that failed complains again when freed.
             cause = getattr(error, "strerror", error)
             raise UsageError(f"Cannot write {target}: {cause}") from None
         print(f"Wrote {counted(sum(1 for _ in items()), 'item')} to {target}")
@@ -75,6 +83,33 @@ class Command(ScrapyCommand):
                 print(f"{run} is unfinished, so there may be more items to come.")
             elif failed := summary.get("failed"):
                 print(f"{run} has {counted(failed, 'failed URL')}, so rows may be missing.")
+
+
+@contextmanager
+def _scratch_beside(target: Path) -> Iterator[None]:
+    """Keep the writers' own temporary files where the next export finds them, if this is killed."""
+    place = target.resolve().parent
+    for path in place.glob(".*.tmp"):
+        if (left := _LEFTOVER.fullmatch(path.name)) and not _is_running(int(left[1])):
+            with suppress(OSError):
+                (shutil.rmtree if path.is_dir() else os.unlink)(path)
+    scratch = place / f".export.{os.getpid()}.tmp"
+    scratch.mkdir(exist_ok=True)
+    tempfile.tempdir = str(scratch)
+    try:
+        yield
+    finally:
+        tempfile.tempdir = None
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _is_running(pid: int) -> bool:
+    if os.name == "posix":  # On Windows, this signal would end the process.
+        try:
+            os.kill(pid, 0)
+        except OSError as error:
+            return not isinstance(error, ProcessLookupError)
+    return True
 
 
 def _size_of_items(place: Path) -> int:

@@ -1,8 +1,11 @@
 """Items as tables. Text stays text in a spreadsheet, and numbers and dates keep their types."""
 
 import csv
+import errno
 import io
 import json
+import logging
+import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,15 +16,20 @@ from typing import IO, Any
 from itemadapter import ItemAdapter
 from scrapy.exporters import CsvItemExporter
 
-from crawler.common.text import json_line
+from crawler.common.text import json_line, printable
+from crawler.ledger.folder import replacing
+
+logger = logging.getLogger(__name__)
 
 Items = Callable[[], Iterator[dict[str, Any]]]  # Can be read more than once.
 
 Types = Mapping[str, str]  # `number` or `date`, for the columns that the run gave a type.
 EXCEL_ROWS = 1_048_576
+EXCEL_COLUMNS = 16_384
 EXCEL_CELL = 32_767
 _EXACT_INTEGERS = 10**15  # Excel keeps 15 digits.
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+# What a spreadsheet may run, which a negative number is not.
+_FORMULA = re.compile(r"(?!-[0-9.,]*[0-9](?:[eE][+-]?[0-9]+)?%?\Z)(?:\s*[=+\-@]|[\t\r])")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # In xlsx, `_x1200_` stands for U+1200.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?P<time>T[\d:.]+(?P<zone>[+-]\d\d:\d\d)?)?")
@@ -48,6 +56,7 @@ def write_csv(items: Items, file: IO[bytes], types: Types) -> None:
 
 
 def write_xlsx(items: Items, file: IO[bytes], types: Types) -> None:
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
@@ -77,15 +86,21 @@ def write_xlsx(items: Items, file: IO[bytes], types: Types) -> None:
                 )
     dates = {name for name, kind in types.items() if kind == "date"}
     columns, book = _columns(items()), Workbook(write_only=True)
+    if len(columns) > EXCEL_COLUMNS:
+        raise ExportError(f"a sheet holds {EXCEL_COLUMNS:,} columns at most; export to .csv")
     sheet = book.create_sheet("items")
     sheet.freeze_panes = "A2"
     for number, name in enumerate(columns, 1):
         if name in dates:  # A date that does not fit is shown as ####.
             sheet.column_dimensions[get_column_letter(number)].width = 26
-    sheet.append([cell(name) for name in columns])
-    for item in items():
-        sheet.append([cell(item.get(name), name in dates) for name in columns])
-    book.save(file)
+    try:
+        sheet.append([cell(name) for name in columns])
+        for item in items():
+            sheet.append([cell(item.get(name), name in dates) for name in columns])
+        book.save(file)
+    except SerialisationError as error:  # lxml's form of an OSError, such as IO_ENOSPC.
+        number = getattr(errno, str(error).removeprefix("IO_"), errno.EIO)
+        raise OSError(number, os.strerror(number)) from None
 
 
 def write_json(items: Items, file: IO[bytes], types: Types) -> None:
@@ -100,21 +115,25 @@ def write_jsonl(items: Items, file: IO[bytes], types: Types) -> None:
 
 
 class CsvFeedExporter(CsvItemExporter):
-    """For `-O x.csv`, with the columns of all items; `-o x.csv` goes on under the file's header."""
+    """Gives a new file the columns of all items. One that exists goes on under its own header.
+
+    The header is known only after the last item, so the rows wait in a spool. With `-o` they are
+    also written as they come, and the file is written again if later items had more columns.
+    """
 
     def __init__(self, file: Any, **options: Any) -> None:
-        is_appending = getattr(file, "mode", "") == "ab"
-        if is_appending and file.tell():
+        self._file, self._left_out = file, set[str]()
+        self._is_appending = getattr(file, "mode", "") == "ab"
+        self._is_told = bool(options.get("fields_to_export"))
+        if self._is_appending and file.tell():
             options["include_headers_line"] = False
-            with Path(file.name).open(
-                encoding=options.get("encoding") or "utf-8", newline=""
-            ) as old:
+            encoding = options.get("encoding") or "utf-8"
+            with Path(file.name).open(encoding=encoding, newline="") as old:
                 header = [name.lstrip("\ufeff") for name in next(csv.reader(old), [])]
             options["fields_to_export"] = options.get("fields_to_export") or header
         super().__init__(file, **options)
-        is_stream = is_appending or getattr(file, "name", "") == "<stdout>"
-        # The header cannot be written until the last item has been seen.
-        self._spool = None if is_stream or self.fields_to_export else tempfile.TemporaryFile()  # noqa: SIM115
+        is_fixed = self.fields_to_export or getattr(file, "name", "") == "<stdout>"
+        self._spool = None if is_fixed else tempfile.TemporaryFile()  # noqa: SIM115
 
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
         value = super().serialize_field(field, name, value)
@@ -122,22 +141,45 @@ class CsvFeedExporter(CsvItemExporter):
         return csv_cell(value.decode(self.encoding or "utf-8", "replace") if is_bytes else value)
 
     def export_item(self, item: Any) -> None:
-        if self._spool is None:
-            super().export_item(item)
-            return
         row = ItemAdapter(item)
-        cells = {n: self.serialize_field(row.get_field_meta(n), n, v) for n, v in row.items()}
-        self._spool.write(json_line(dict.fromkeys(row.field_names()) | cells))
+        if self._spool is None or self._is_appending:
+            super().export_item(item)
+        if self._spool is not None:
+            cells = {n: self.serialize_field(row.get_field_meta(n), n, v) for n, v in row.items()}
+            self._spool.write(json_line(dict.fromkeys(row.field_names()) | cells))
+        elif not self._is_told:
+            self._left_out |= row.keys() - set(self.fields_to_export or ())
 
     def finish_exporting(self) -> None:
-        if spool := self._spool:
-            spool.seek(0)
-            if (columns := _columns(map(json.loads, spool))) and self.include_headers_line:
-                self.csv_writer.writerow(map(csv_cell, columns))
-            spool.seek(0)
-            self.csv_writer.writerows(map(row.get, columns) for row in map(json.loads, spool))
-            spool.close()
+        columns = _columns(self._spooled())
+        if not self._is_appending:
+            self._write(self.csv_writer, columns)
         super().finish_exporting()
+        if self._is_appending and set(columns).difference(self.fields_to_export or ()):
+            self._write_again(columns)
+        if self._spool:
+            self._spool.close()
+        if self._left_out:
+            names = printable(", ".join(sorted(self._left_out)))
+            logger.warning("The CSV feed's header has no column for %s. -O writes them all.", names)
+
+    def _spooled(self) -> Iterator[dict[str, Any]]:
+        if self._spool:
+            self._spool.seek(0)
+            yield from map(json.loads, self._spool)
+
+    def _write(self, writer: Any, columns: list[str]) -> None:
+        if columns and self.include_headers_line:
+            writer.writerow(map(csv_cell, columns))
+        writer.writerows(map(row.get, columns) for row in self._spooled())
+
+    def _write_again(self, columns: list[str]) -> None:
+        if (path := Path(self._file.name)).is_file():
+            self._file.close()
+            with replacing(path) as file:
+                text = io.TextIOWrapper(file, self.encoding or "utf-8", "replace", newline="")
+                self._write(csv.writer(text, self.csv_writer.dialect), columns)
+                text.detach()
 
 
 def _excel_date(value: Any) -> tuple[datetime, str] | None:

@@ -6,12 +6,14 @@ is, and its totals say how it ended. So a scheduler that restarts goes on where 
 
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, NoReturn
 
 from crawler.common import exit_codes
 from crawler.common.text import iso_time, printable
+from crawler.common.urls import without_password
 from crawler.fleet.job_id import JobId
 from crawler.fleet.node import Node, NodeError, Totals
 from crawler.fleet.schedule_file import Job
@@ -22,6 +24,16 @@ POLL_ONCE = 1.0
 POLL_FOREVER = 5.0
 LONGEST_SILENCE = 300.0  # How long --once waits for a shard that no node knows of.
 _WORST_FIRST = (exit_codes.CRASH, exit_codes.USAGE, exit_codes.UNFINISHED, exit_codes.BAD_END)
+_SECRET_SETTINGS: dict[str, tuple[Callable[[str], bool], str]] = {
+    "NOTIFY": (
+        lambda value: "://" in value and "${" not in value,
+        'Write NOTIFY = "${NOTIFY}", and set that variable',
+    ),
+    "THROTTLE_STORE": (
+        lambda value: without_password(value) != value or "password=" in value,
+        "Leave the password out, and set THROTTLE_STORE_PASSWORD",
+    ),
+}
 _CRASHED = Totals(exit_codes.CRASH, error="it ended without writing its totals")
 
 
@@ -40,13 +52,10 @@ class Dispatcher:
 
     def __init__(self, nodes: list[Node], job: Job) -> None:
         self.job, self._nodes = job, nodes
-        notify = job.settings.get("NOTIFY", "")
-        if "://" in notify and "${" not in notify:
-            logger.warning(
-                "%s: scrapyd logs the settings of a job, and NOTIFY is a secret. Write "
-                'NOTIFY = "${NOTIFY}", and set that variable for the daemon.',
-                job.name,
-            )
+        for name, (is_secret, advice) in _SECRET_SETTINGS.items():
+            if is_secret(job.settings.get(name, "")):
+                problem = f"scrapyd logs the settings of a job, and {name} holds a secret"
+                logger.warning("%s: %s. %s for the daemon.", job.name, problem, advice)
         self._totals: dict[tuple[Node, str], Totals] = {}
         self._load: dict[Node, int] = {}  # Of the nodes that answered.
         self.down: set[Node] = set()
@@ -180,7 +189,7 @@ def run_forever(nodes: list[Node], jobs: list[Job]) -> NoReturn:
     for name, moment in due.items():
         when = f"next at {iso_time(moment)}" if moment else "has no cron line"
         logger.info("%s: %s.", name, when)
-    reported: dict[str, list[Attempt]] = {}
+    reported: set[tuple[str, str, int, int]] = set()  # A node that comes and goes is no news.
     while True:
         for dispatcher in dispatchers:
             job, now = dispatcher.job, datetime.now(UTC)
@@ -188,8 +197,9 @@ def run_forever(nodes: list[Node], jobs: list[Job]) -> NoReturn:
             latest = dispatcher.latest()
             # A job without a cron line belongs to --once, which starts its retries itself.
             busy = (job.cron and dispatcher.retry_what_is_due()) or dispatcher.is_running
-            if latest and not busy and not dispatcher.down and reported.get(job.name) != latest:
-                reported[job.name] = latest
+            news = {(job.name, *attempt[:3]) for attempt in latest} - reported
+            if news and not busy:
+                reported |= news
                 _report(job, latest)
             if (moment := due[job.name]) and moment <= now:
                 due[job.name] = job.next_start(now)

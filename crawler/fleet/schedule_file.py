@@ -79,6 +79,8 @@ class Job(Struct):
         if not self.cron:
             return None
         start = next(CronSim(self.cron, after.astimezone(ZoneInfo(self.timezone))), None)
+        if start and start.timestamp() <= after.timestamp():
+            start = start.replace(fold=1)  # The clocks went back, so that hour comes again.
         return start and start.astimezone(UTC)
 
 

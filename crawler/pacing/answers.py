@@ -1,9 +1,11 @@
 """What came of a request, reduced to what pacing needs to know."""
 
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from crawler.pacing.headers import Headers, QuotaReading, stated_limits
+import msgspec
+
+from crawler.pacing.headers import LONGEST_UNREFUSED_WAIT, Headers, QuotaReading, stated_limits
 
 _TOO_FAST = (429, 430)  # Shopify's is 430.
 _UNAVAILABLE = 503
@@ -64,6 +66,38 @@ def read_answer(
         says_when = wait is not None or answer.quota_reset is not None
         return answer._replace(kind=Kind.REFUSED if says_when else Kind.FORBIDDEN)
     return answer._replace(kind=Kind.BROKEN) if status >= 500 else answer
+
+
+class _Envelope(msgspec.Struct):
+    """What the top level of an API's JSON says besides its data."""
+
+    backoff: Any = None  # Stack Exchange: the seconds to wait before the next request.
+    error: Any = None
+    errors: Any = None
+
+
+def with_wait_asked(
+    answer: Answer, headers: Headers, body: bytes, wall_time: float, *, has_content: bool | None
+) -> Answer:
+    """Heed a 2xx that asks us to wait. `has_content`: the selectors match, if there are any.
+
+    Some servers put Retry-After on every page, so it counts only where the page is missing. With an
+    error in its place, as in MediaWiki's maxlag, the answer is a refusal.
+    """
+    if answer.kind is not Kind.SERVED or (answer.status or 0) >= 300:
+        return answer
+    wait = None if has_content else stated_limits(_UNAVAILABLE, headers, wall_time).retry_after
+    if not wait and b'"backoff"' not in body:
+        return answer
+    try:
+        said = msgspec.json.decode(body, type=_Envelope)
+    except (ValueError, RecursionError):
+        said = _Envelope()
+    if wait and (said.error or said.errors):
+        return answer._replace(kind=Kind.REFUSED, retry_after=wait, form="an error in JSON")
+    asked = [wait if has_content is False else None, said.backoff]
+    waits = [w for w in asked if isinstance(w, int | float) and 0 < w <= LONGEST_UNREFUSED_WAIT]
+    return answer._replace(retry_after=max(waits, default=None))
 
 
 class Span(NamedTuple):

@@ -263,7 +263,7 @@ class Noise:
         self.level += 1
         threshold = THICK_CLUSTER if self.is_known else CLUSTER
         if self._is_measured:
-            first, threshold = refusal, self._most_excess
+            first, threshold = refusal, LEAST_EXCESS + EXCESS_PER_SHARE * self._share
             self.errors += self._is_calm(learner)
         if self.level < threshold:
             learner.discount()
@@ -306,13 +306,9 @@ class Noise:
     def _share(self) -> float:
         return self.errors / self.requests
 
-    @property
-    def _most_excess(self) -> float:
-        return LEAST_EXCESS + EXCESS_PER_SHARE * self._share
-
     def _is_calm(self, learner: Learner) -> bool:
         """Noise is measured only at a safe pace, and not within a cluster."""
-        return learner.rate == learner.safe and self.level <= self._most_excess / 2
+        return learner.rate == learner.safe and self.level <= DOUBT + 1
 
     def _count(self, request: Mark, learner: Learner) -> None:
         tolerated, answered = TOLERATED, max(request.serial - self.newest, 0)

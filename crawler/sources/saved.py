@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import io
 import itertools
 import json
 import re
@@ -15,11 +16,12 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 import ijson
+from defusedxml.ElementTree import iterparse
 
 from crawler.common import textfile
 from crawler.common.text import did_you_mean
 from crawler.common.textfile import LONGEST_LINE, MOST_UNPACKED, SourceError
-from crawler.sources.tables import SAMPLE_ROWS, Row, Tidied, is_url, tidy
+from crawler.sources.tables import SAMPLE_ROWS, Linked, Row, Tidied, is_url, tidy
 
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "it is an old .xls workbook, or has a password; save it as .xlsx or .csv",
@@ -30,6 +32,8 @@ _DEEPEST = 200  # The memory that ijson takes grows with the square of the depth
 _MOST_DIGITS = 4300  # Python's own limit. Past it, ijson crashes the interpreter.
 _HUGE_NUMBER = re.compile(rb"(?<!\d)\d{%d}" % (_MOST_DIGITS + 1))
 _ZERO_PADDED = re.compile(r"0[0 -]*0")
+_LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]*)"\s*[,)]')
+_RELATION_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _JSON_STARTS = {".jsonl": '"', ".ndjson": '"', ".json": "["}  # Only with this suffix.
 
 Opener = Callable[[], IO[str]]
@@ -208,12 +212,45 @@ def _best_fit(sheet: Any, fit: Callable[[list[str]], int]) -> int:
 
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs state a wrong size.
+    links = _hyperlinks(sheet)
     for number, row in enumerate(sheet.iter_rows(), 1):
         cells = list(map(_text, row))
-        while cells and not cells[-1].strip():
+        for index, link in links.pop(number, {}).items():
+            cells += [""] * (index + 1 - len(cells))
+            if not is_url(tidy(cells[index])):
+                cells[index] = linked = Linked(cells[index])
+                linked.link = link
+        while cells and not (cells[-1].strip() or isinstance(cells[-1], Linked)):
             cells.pop()
         if cells:
             yield number, cells
+
+
+def _hyperlinks(sheet: Any) -> dict[int, dict[int, str]]:
+    """Return the web links by row and column index. openpyxl omits them when it streams a sheet."""
+    from openpyxl.packaging.relationship import get_dependents
+    from openpyxl.utils import coordinate_to_tuple
+
+    archive, name = sheet.parent._archive, sheet._worksheet_path
+    links: dict[int, dict[int, str]] = {}
+    if not re.search(b"hyperlink|HYPERLINK", xml := archive.read(name)):
+        return links
+    rels = "{}/_rels/{}.rels".format(*name.rsplit("/", 1))
+    relations = get_dependents(archive, rels) if rels in archive.namelist() else ()
+    targets = {relation.id: relation.Target for relation in relations}
+    for _, element in iterparse(io.BytesIO(xml)):
+        tag, link = element.tag.rpartition("}")[2], ""
+        if tag == "hyperlink":
+            link = targets.get(element.get(_RELATION_ID), "")
+            link += f"#{element.get('location')}" if element.get("location") else ""
+        elif tag == "c" and (formula := _LINK_FORMULA.match(element.findtext("{*}f") or "")):
+            link = formula[1]
+        elif tag == "row":
+            element.clear()
+        if is_url(link) and (place := element.get("ref") or element.get("r")):
+            row, column = coordinate_to_tuple(place.partition(":")[0])
+            links.setdefault(row, {})[column - 1] = link
+    return links
 
 
 def _text(cell: Any) -> str:

@@ -21,8 +21,7 @@ from crawler.sources.tables import is_url, tidy
 MOST_BYTES = 50 << 20
 MOST_URLS = 50_000
 
-# How far below each kind of root element the entries lie.
-_ENTRY_DEPTHS = {"urlset": 1, "sitemapindex": 1, "feed": 1, "RDF": 1, "rss": 2}
+_SITEMAPS, _FEEDS = ("urlset", "sitemapindex"), ("feed", "rdf", "rss")
 
 
 class TooLarge(SourceError):
@@ -61,30 +60,49 @@ def read_sitemap(body: bytes) -> Iterator[Location]:
 def _from_xml(text: IO[str]) -> Iterator[Location]:
     parents: list[Element] = []
     for event, element in iterparse(text, ("start", "end")):
-        if not parents and (root := _name(element)) not in _ENTRY_DEPTHS:
+        if not parents and (root := _name(element)) not in _SITEMAPS + _FEEDS:
             raise SourceError(f"This is not a sitemap: it starts with <{root}>.")
         if event == "start":
             parents.append(element)
             continue
         parents.pop()
-        if len(parents) == _ENTRY_DEPTHS[root]:
-            yield from (Location(url.strip(), root == "sitemapindex") for url in _urls(element))
-            parents[-1].clear()
+        name = _name(element)
+        if root in _FEEDS and name in ("item", "entry"):
+            urls = _links(element)
+        elif root in _SITEMAPS and len(parents) == 1:
+            urls = [loc.text or "" for loc in element if _name(loc) == "loc"]
+        else:
+            continue
+        is_sitemap = root == "sitemapindex" or name == "sitemap"
+        for url in list(filter(None, map(str.strip, urls))) or [_words(element)]:
+            yield Location(url, is_sitemap)
+        parents[-1].remove(element)
 
 
-def _urls(entry: Element) -> list[str]:
-    """Return the pages that an entry names, without its images, comments and attachments."""
-    if _name(entry) == "entry":  # Atom
-        links = entry.findall("{*}link[@href]")
-        return [link.attrib["href"] for link in links if link.get("rel") in (None, "alternate")]
-    if _name(entry) == "item":  # RSS, where a <guid> may stand in for the link.
-        guids = [guid for guid in entry.findall("{*}guid") if guid.get("isPermaLink") != "false"]
-        return [link.text for link in entry.findall("{*}link") + guids if link.text][:1]
-    return [loc.text or "" for loc in entry.findall("{*}loc")]
+def _links(entry: Element) -> list[str]:
+    """Return the pages that a feed's entry names, without its comments and attachments."""
+    links = [child for child in entry if _name(child) == "link"]
+    written = [link.text for link in links if link.text and link.text.strip()]
+    alternates = [
+        link.attrib["href"]
+        for link in links
+        if "href" in link.attrib and link.get("rel", "alternate").endswith("alternate")
+    ]
+    # Without a link, the entry's id is often the page's URL.
+    ids = [c.text or "" for c in entry if _name(c) in ("guid", "id")] + [*entry.attrib.values()]
+    return written[:1] or alternates or [id for id in ids if is_url(id.strip())][:1]
+
+
+def _words(entry: Element) -> str:
+    """Stand in for the URL of an entry in which we find none, so that it is recorded as failed."""
+    if is_url(own_text := (entry.text or "").strip()):
+        return own_text
+    words = " ".join([*entry.attrib.values(), *entry.itertext()]).split()
+    return " ".join([f"<{_name(entry)}>", *words])[:200]
 
 
 def _name(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
+    return element.tag.rpartition("}")[2].lower()
 
 
 def _from_lines(lines: Iterator[str]) -> Iterator[Location]:

@@ -29,6 +29,12 @@ class Listed(NamedTuple):
     columns: dict[str, str]  # The cells to copy into the items of this URL.
 
 
+class Linked(str):
+    """The words of a workbook's cell that has a hyperlink behind them."""
+
+    link: str
+
+
 class Tidied(list[str]):
     """A row's cells, tidied for use as URLs, and as they were `saved`."""
 
@@ -48,8 +54,8 @@ def intact(cell: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """Strip the blanks, quotes and brackets around a cell."""
-    text = text.strip(_BLANKS)
+    """Strip the blanks, quotes and brackets around a cell. Words give way to their link."""
+    text = (text.link if isinstance(text, Linked) else text).strip(_BLANKS)
     while len(text) > 1 and text[0] + text[-1] in _WRAPPING:
         text = text[1:-1].strip(_BLANKS)
     return text

@@ -1,10 +1,14 @@
 """Exports and the report: text from sites stays text."""
 
 import csv
+import io
 import json
+import os
 import re
+import resource
 import signal
 import zipfile
+from functools import partial
 
 import msgspec
 import openpyxl
@@ -12,7 +16,7 @@ import pytest
 from openpyxl.utils.escape import unescape
 
 from crawler.common.text import json_line, printable
-from crawler.export.spreadsheets import write_xlsx
+from crawler.export.spreadsheets import ExportError, csv_cell, write_xlsx
 from crawler.reporting.progress import MOST_SLICES, Timeline, rate_within
 from crawler.reporting.report import render_report
 from crawler.reporting.summary import RunSummary
@@ -68,24 +72,62 @@ def test_an_interrupted_export_leaves_nothing(work, sign, name):
     work.write(name, ["earlier"])
     before = work.snapshot()
     export = work.start("export", name)
-    wait_until(lambda: list(work.folder.glob(".*.tmp")))
+    wait_until(lambda: list(work.folder.glob(f".{name}.*.tmp")))
     export.send_signal(sign)
     assert finish(export, code=3) == "The export was interrupted; run it again.\n"
     assert work.snapshot() == before
 
 
-def test_an_export_removes_what_a_killed_one_left(work):
-    work.write("items.jsonl", ['{"a": 1}'])
-    for name in (".x.csv.123.tmp", ".x.csv.mine.tmp"):
-        work.write(name, [])
+def test_an_export_removes_what_a_killed_one_left(work, tmp_path):
+    work.write("items.jsonl", ['{"a": 1}'] * 30_000)
+    (temporary := tmp_path / "tmp").mkdir()
+    work.environment["TMPDIR"] = str(temporary)
+    export = work.start("export", "x.xlsx")
+    wait_until(lambda: list(work.folder.glob(".export.*/*")) or list(temporary.iterdir()))
+    export.kill()
+    export.wait()
+    others = {work.write(name, []) for name in (".x.csv.mine.tmp", f".y.csv.{os.getpid()}.tmp")}
     work.run("export", "x.csv")
-    assert [path.name for path in work.folder.glob(".*")] == [".x.csv.mine.tmp"]
+    assert {path.name for path in work.folder.glob(".*")} == others
+    assert not list(temporary.iterdir())
+
+
+@pytest.mark.parametrize("name", ["x.xlsx", "x.csv", "x.sqlite", "x.parquet"])
+def test_an_export_on_a_full_disk_is_one_line(work, name):
+    work.write("items.jsonl", [json.dumps({"a": f"{n**5:x}"}) for n in range(5000)])
+    work.environment["PYTHONDONTWRITEBYTECODE"] = "1"  # Or the limit would cut Python's own files.
+    small_disk = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (10_000, 10_000))
+    [line] = work.run("export", name, code=2, preexec_fn=small_disk).splitlines()
+    assert line.startswith(f"Error: Cannot write {name}: ")
+    assert "None" not in line
+    assert [path.name for path in work.folder.iterdir()] == ["items.jsonl"]
+
+
+def test_more_columns_than_a_sheet_holds_are_refused():
+    with pytest.raises(ExportError, match="16,384 columns"):
+        write_xlsx(lambda: ({str(n): n} for n in range(17_000)), io.BytesIO(), {})
+
+
+def test_a_negative_number_is_no_formula():
+    numbers = ["-3.5", "-1,234.50", "-.5", "-2e-3", "-7%"]
+    formulas = ["-3+4", "-1-cmd|' /C x'!A0", "-3\n=1", "-", "-A1", "-e1", "+49301", "=-3"]
+    assert list(map(csv_cell, numbers + formulas)) == numbers + [f"'{text}" for text in formulas]
+
+
+def test_appending_to_a_new_csv_keeps_the_columns_of_later_rows(work, serve):
+    site = serve(lambda hit: json.dumps([{"a": "茶"}, {"a": "-3.5", "late": "=1"}]))
+    work.crawl("list_pages", "-o", "new.csv", url=site.url, items="@")
+    rows = [[site.url, "茶", ""], [site.url, "-3.5", "'=1"]]
+    assert table(work.folder / "new.csv") == [["url", "a", "late"], *rows]
+    work.crawl("list_pages", "-o", "new.csv", url=site.url, items="@")
+    assert table(work.folder / "new.csv") == [["url", "a", "late"], *rows, *rows]
 
 
 def test_appending_to_a_csv_keeps_its_header(work, serve):
     site = serve(lambda hit: "<title>+x</title>")
     work.write("feed.csv", ["title,status", "old,200"])
-    work.crawl("list_pages", "-o", "feed.csv", url=site.url)
+    log = work.crawl("list_pages", "-o", "feed.csv", url=site.url)
+    assert re.search("header has no column for .*url", log)
     assert table(work.folder / "feed.csv") == [["title", "status"], ["old", "200"], ["'+x", "200"]]
 
 

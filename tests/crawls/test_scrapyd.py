@@ -1,6 +1,7 @@
 """The egg, on real scrapyd daemons that cannot import the checkout."""
 
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -9,15 +10,17 @@ import threading
 import venv
 from collections import Counter
 from contextlib import ExitStack
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
 import pytest
 from scrapy.exceptions import UsageError
 
+from crawler.common.job_totals import TOTALS_MARK
+from crawler.fleet.dispatch import Dispatcher
 from crawler.fleet.node import Node, NodeError, build_egg
-from crawler.fleet.schedule_file import read_schedule
+from crawler.fleet.schedule_file import Job, read_schedule
 from tests.crawls.test_changes import Shop
 from tests.support.processes import ROOT, finish, free_port, running, wait_until
 from tests.support.site import Reply, keeps_to, status
@@ -55,14 +58,15 @@ def test_a_sharded_job_and_its_retry_on_two_nodes(work, serve, start_node, redis
     # Too few of each status to be taken for refusals, which the crawl itself would ask for again.
     missing = {page: status(404 if page % 20 else 410) for page in range(10, 81, 10)}
     site = serve(lambda hit: missing.get(hit.page) if hit.nth == 1 else None)
-    folders, nodes = zip(start_node("one"), start_node("two"), strict=True)
+    store, password = redis_url.replace(":s3cret@", ""), {"THROTTLE_STORE_PASSWORD": "s3cret"}
+    folders, nodes = zip(*(start_node(name, **password) for name in "ab"), strict=True)
     (folders[0] / "crawler.py").write_text("raise ImportError('the egg is shadowed')")
     down = f'"http://127.0.0.1:{free_port()}"'
     schedule = [
         f"nodes = [{down}, {', '.join(nodes)}]",
         "[jobs.shop]\nshards = 2\nretry_after = ['1s']",
         f"arguments = {{url = '{site.template}', pages = '1-80', field.t.selector = 'title'}}",
-        f"settings = {{THROTTLE_RATE = 20, THROTTLE_STORE = '{redis_url}'}}",
+        f"settings = {{THROTTLE_RATE = 20, THROTTLE_STORE = '{store}'}}",
         "[jobs.typo]\narguments = {urll = 'x'}",
     ]
     log = work.run("deploy", work.write("schedule.toml", schedule), code=1)
@@ -78,9 +82,7 @@ def test_a_sharded_job_and_its_retry_on_two_nodes(work, serve, start_node, redis
         1,
         1,
     ]
-    assert not any(
-        "s3cret" in path.read_text() for f in folders for path in f.glob("logs/**/*.log")
-    )
+    assert not any("s3cret" in path.read_text() for f in folders for path in f.rglob("*.log"))
     assert "did you mean 'url'" in work.run("schedule", "schedule.toml", "--once", "typo", code=2)
 
 
@@ -197,6 +199,35 @@ def test_the_example_schedule_keeps_its_time_zone():
     starts = [jobs["shop"].next_start(datetime(2027, month, 1, tzinfo=UTC)) for month in (1, 7)]
     assert [(start.hour, start.minute) for start in starts] == [(1, 30), (0, 30)]
     assert jobs["shop"].retry_after == (600, 3600)
+
+
+@pytest.mark.parametrize("hour", [0, 1], ids=["first pass", "second pass"])
+def test_a_job_starts_once_in_the_hour_that_repeats(hour):
+    job = Job("a", "30 2 * * *", "Europe/Berlin")
+    start = job.next_start(datetime(2027, 10, 31, hour, 20, tzinfo=UTC))
+    assert start == datetime(2027, 10, 31, hour, 30, tzinfo=UTC)
+    for late in (0, 0.1, 5):
+        following = job.next_start(start + timedelta(seconds=late))
+        assert following == datetime(2027, 11, 1, 1, 30, tzinfo=UTC)
+
+
+def test_results_are_printed_while_a_node_is_down(work, serve):
+    finished = [{"id": "a-20270101T000000000-1of1", "spider": "list_pages"}]
+    jobs = json.dumps({"status": "ok", "finished": finished, "running": [], "pending": []})
+    totals = TOTALS_MARK + json.dumps({"exit_code": 0, "ok": 3})
+    node = serve(lambda hit: jobs if hit.path == "/listjobs.json" else totals)
+    nodes = f"nodes = ['http://127.0.0.1:{free_port()}', '{node.url}']"
+    scheduler = work.start("schedule", work.write("s.toml", [nodes, "jobs.a.cron = '0 0 29 2 *'"]))
+    wait_until(lambda: "a: 3 ok, 0 failed" in scheduler.log())
+    assert "It is passed over" in scheduler.log()
+
+
+def test_a_password_that_scrapyd_would_log_is_pointed_out(caplog):
+    [shown] = re.findall('THROTTLE_STORE = "(.*)"', (ROOT / "docs/scrapyd.md").read_text())
+    Dispatcher([], Job("a", settings={"THROTTLE_STORE": shown}))
+    assert not caplog.text
+    Dispatcher([], Job("a", settings={"THROTTLE_STORE": "redis://:s3cret@127.0.0.1"}))
+    assert ("THROTTLE_STORE_PASSWORD" in caplog.text, "s3cret" in caplog.text) == (True, False)
 
 
 def test_delays(tmp_path):

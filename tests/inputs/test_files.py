@@ -129,3 +129,19 @@ RECORD = {"url": B, "id": "1", "version": 1, "spider": "list_pages"}
 def test_a_failure_record_that_another_tool_has_saved(tmp_path, saved):
     (tmp_path / "failed.jsonl").write_text(saved, encoding="utf-8-sig")
     assert [line.record for line in read_lines(tmp_path / "failed.jsonl")] == [RECORD]
+
+
+def test_a_workbook_gives_the_links_behind_its_words(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet("Shops")
+    rows = [["Sku", "Shop"], [1, "#1 seller"], [2, f'=HYPERLINK("{B}","Tea")'], [3, C], [4, "Shut"]]
+    for row in rows:
+        sheet.append(row)
+    sheet["B2"].hyperlink, sheet["B4"].hyperlink = A, "http://a.test/stale"
+    sheet["B2"].hyperlink.location = "top"
+    sheet["A2"].hyperlink = "mailto:me@a.test"
+    book.save(path := tmp_path / "a.xlsx")
+    listed = list(UrlFile(path, carry=["Shop"]))
+    assert [line.text for line in listed] == [f"{A}#top", B, C, "Shut"]
+    assert listed[0].columns == {"Shop": "#1 seller"}

@@ -15,7 +15,7 @@ URLSET = f"""<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:i
 RSS = f"""<rss version="2.0" xmlns:a="http://www.w3.org/2005/Atom"><channel>
 <link>http://a.test/</link><image><link>http://a.test/logo</link></image>
 <item><guid>http://a.test/?p=1</guid><a:link href="http://a.test/x"/><link>{A}</link></item>
-<item><guid isPermaLink="false">7</guid></item><item><guid>{B}</guid></item></channel></rss>"""
+<item><guid>{B}</guid></item></channel></rss>"""
 RSS_1 = f"""<r:RDF xmlns:r="urn:rdf" xmlns="http://purl.org/rss/1.0/">
 <channel><link>http://a.test/</link></channel>
 <item><link>{A}</link></item><item><link>{B}</link></item></r:RDF>"""
@@ -60,6 +60,38 @@ def test_a_sitemap_cut_off_anywhere_is_an_error(body):
     for length in range(len(body)):
         with pytest.raises(SourceError):
             list(read_sitemap(body[:length]))
+
+
+@pytest.mark.parametrize(
+    ("root", "entry", "url"),
+    [
+        ("urlset", f"<URL><LOC>{A}</LOC></URL>", A),
+        ("urlset", f"<url>{A}</url>", A),
+        ("urlset", "<url><loc>/relative</loc></url>", "/relative"),
+        ("urlset", f"<url><link>{A}</link></url>", f"<url> {A}"),
+        ("urlset", "<url><loc/></url>", "<url>"),
+        ("rss", f"<item><link>{A}</link></item>", A),
+        ("rss", f'<channel><item><link> </link><link href="{A}"/></item></channel>', A),
+        ("rss", f'<channel><item><guid isPermaLink="false">{A}</guid></item></channel>', A),
+        ("rss", "<channel><item><title>Tea</title><guid>7</guid></item></channel>", "<item> Tea 7"),
+        ("RDF", f'<item about="{A}"/>', A),
+        ("feed", f"<entry><id>{A}</id></entry>", A),
+        ("feed", f'<entry><link rel="http://iana.test/relation/alternate" href="{A}"/></entry>', A),
+        ("feed", f'<entry><id>urn:1</id><link rel="edit" href="{A}"/></entry>', "<entry> urn:1"),
+    ],
+)
+def test_no_entry_is_dropped(root, entry, url):
+    assert list(read_sitemap(f"<{root}>{entry}</{root}>".encode())) == [(url, False)]
+
+
+def test_an_entry_without_a_url_fails_in_the_crawl(work, serve):
+    entries = "<item><link>{}/a</link></item><item><title>Tea</title></item>"
+    site = serve(lambda hit: f"<rss>{entries.format(site.url)}</rss>" if hit.path == "/" else None)
+    work.crawl(sitemap=site.url)
+    assert site.targets == ["/", "/a"]
+    assert [(line["url"], line["reason"]) for line in work.lines("failed")] == [
+        ("<item> Tea", "invalid_url")
+    ]
 
 
 def test_a_wrong_checksum_is_an_error():

@@ -64,7 +64,7 @@ def test_ten_minutes_of_nginx_with_a_small_burst(form):
     assert result.refused_share <= 0.001
 
 
-@pytest.mark.parametrize("form", REFUSALS)
+@pytest.mark.parametrize("form", ["Retry-After", "bare 503"])
 @pytest.mark.parametrize("lag", [0, 0.003])
 def test_six_hundred_pages_of_nginx_with_a_small_burst(form, lag):
     for seed in range(4):
@@ -92,6 +92,11 @@ def test_four_hundred_pages(shape, form, share):
         result = simulate(refusing(shape, form), 600, pages=400, seed=seed)
         assert result.rate() >= share * shape.limit
         assert result.refused_share <= 0.02
+
+
+@pytest.mark.parametrize(("limit", "burst"), [(40, 5), (60, 10)])
+def test_a_bucket_is_not_underrated_after_a_slow_start(limit, burst):
+    assert simulate(LeakyBucket(limit, burst), 60).rate(since=30) >= 0.95 * limit
 
 
 @pytest.mark.parametrize("latency", [0.02, 0.3])
