@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 _PAGE_WORD = r"(?:pages?|paged|pg|p|pagina|seite|strona|sayfa|start|offset|index|default|list)"
@@ -13,6 +14,7 @@ _PAGE_KEY = re.compile(
     r"pag(?!.*(?:size|id$))|offset|start(?!.*date)|skip|seite|strona|sayfa"
     r"|^(?:p|pg|pn|pno|cp|st|from|first|index|begin)$"
 )
+_PAGE_NUMBER_KEY = re.compile(r"^(?:/|p|pg)$|pag(?!.*(?:offset|start|limit))|seite|strona|sayfa")
 _SIZE_KEY = re.compile(r"per.?page|size")
 _CURSOR_KEY = re.compile(r"cursor|after|next|token|continu|max.?id|updated.max|before|until|marker")
 _DATE = re.compile(r"(?<!\d)(?:19|20)\d\d[/-]?(?:0[1-9]|1[0-2])(?:[/-]?[0-3]\d)?/?$")
@@ -31,16 +33,21 @@ class Move(Enum):
     UNKNOWN = auto()
 
 
+@lru_cache(maxsize=4096)
 def names_a_page(link: str) -> bool:
     """Say whether a link has `page=7` or the like. `?p=7` and `/7/` may be an article."""
     return bool(_NAMED_PAGE.search(link))
+
+
+def is_dated(link: str) -> bool:
+    return bool(_DATE.search(_ENDING.sub("", link)))
 
 
 class Address:
     """A URL, taken apart into the list that it names and the place in that list."""
 
     def __init__(self, url: str) -> None:
-        parts = urlsplit(url)
+        parts, self.is_valid = urlsplit(url), bool(url)
         self.host = (parts.hostname or "").removeprefix("www.")
         path = _ENDING.sub("", unquote(parts.path).lower()).rstrip("/")
         query = dict(parse_qsl(parts.query))
@@ -54,14 +61,25 @@ class Address:
             if is_place and value.isdecimal() and len(value) < 8:
                 self.places[key] = int(value)
 
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def of(url: str) -> "Address":
+        """A malformed URL has no parts."""
+        try:
+            return Address(url)
+        except ValueError:
+            return Address("")
+
+    @property
+    def page(self) -> int | None:
+        """The page's number, if it has one and not an offset."""
+        numbers = (n for key, n in self.places.items() if _PAGE_NUMBER_KEY.search(key.lower()))
+        return next(numbers, None)
+
     @property
     def has_slug(self) -> bool:
         """Whether it ends in a headline or a long id, as an article's does."""
         return self._whole.endswith("?") and bool(_SLUG.search(self._whole[-200:]))
-
-    @property
-    def is_dated(self) -> bool:
-        return bool(_DATE.search(self._whole.rstrip("?")))
 
     def precedes(self, other: "Address") -> bool:
         """Say whether the two differ only in one number, and this has the smaller."""

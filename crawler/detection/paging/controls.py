@@ -8,7 +8,16 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from crawler.detection.paging.words import Says, label_says, name_says, numbers_in, words_in_name
+from crawler.detection.paging.addresses import names_a_page
+from crawler.detection.paging.words import (
+    GAPS,
+    Says,
+    has_signs,
+    label_says,
+    name_says,
+    numbers_in,
+    words_in_name,
+)
 from crawler.extraction.css import ancestry
 from crawler.extraction.text import text_of
 
@@ -25,10 +34,13 @@ ARTICLES = re.compile(
     r"\b(?:post|article|entry|story|product|chapter) (?:nav|pager|next)|\bnav single"
     r"|\bnext (?:post|article|entry|story|product|chapter|thread|topic|month|day|week|year)\b"
 )
+STEPS = re.compile(r"\b(?:wizard|steps?|checkout|cart|basket|survey|quiz)\b")
 CURRENT = re.compile(r"\b(?:current\w*|active|selected|cur|curr|on|now|this|here|act|sel)\b")
-_DISABLED = re.compile(r"(?:^|[-_])(?:disabled?|inactive|unavailable)$", re.IGNORECASE)
+_DISABLED = re.compile(r"\b(?:disabled?|inactive|unavailable)$")
 _PAGE_COUNT = re.compile(r"(?<![\d/])\d+ ?(?:/|of|von|sur|de|di|van|av|z|из) ?\d+(?![\d/])")
 _CELLS = ("li", "td", "span", "b", "font", "label")
+_INPUT_BUTTONS = ("submit", "button", "image")
+_LONGEST_MARKUP = 2000
 LABELS = ("aria-label", "title", "alt")
 LEVELS = 4  # How far above its controls a pager's own element may be.
 _MOST_NEIGHBOURS, _MOST_NODES, _MOST_LETTERS = 60, 1500, 120  # More is no pager.
@@ -41,7 +53,17 @@ class Control:
         self.href = "" if href.lower().startswith(("#", "javascript:")) else href
         self.text: str = text_of(node, set()) or self.attributes.get("value") or ""
         self.is_rel_next = "next" in (self.attributes.get("rel") or "").lower().split()
-        self.inside = list(islice(node.traverse(), 6))  # Itself, and its icons and labels.
+
+    @cached_property
+    def inside(self) -> list[LexborNode]:
+        """The element, and its icons and labels."""
+        return list(islice(self.node.traverse(), 6))
+
+    @property
+    def description(self) -> str:
+        if numbers_in(self.text) or self.text in GAPS:
+            return "the pager's numbers"
+        return f'the "{self.text[:40]}" button' if self.text else "the pager's next button"
 
     @cached_property
     def label(self) -> Says:
@@ -53,9 +75,9 @@ class Control:
     def named(self) -> Says:
         """What its classes, ids and pictures' files are called, or else those of its wrappers."""
         for nodes in (self.inside, wrappers_of(self.node)):
-            said = {name_says(name) for node in nodes for name in _names(node)}
+            said = {name_says(name) for node in nodes for name in names_of(node)}
             # `last` also marks whatever ends a list, such as the link to the next page.
-            for says in (Says.NEXT, Says.ELSEWHERE, Says.DOUBLE_ARROW, Says.ARROW):
+            for says in (Says.NEXT, Says.ELSEWHERE, Says.DOUBLE_ARROW, Says.ARROW, Says.MORE):
                 if says in said:
                     return says
         return Says.NOTHING
@@ -69,11 +91,18 @@ class Control:
         return any(signs) and Says.ELSEWHERE not in signs and not self.is_disabled
 
     @property
+    def is_live(self) -> bool:
+        """Whether a click may do something."""
+        if self.node.tag == "a":
+            return not self.attributes.keys().isdisjoint(("href", "onclick", "hx-get", "hx-post"))
+        return "disabled" not in self.attributes
+
+    @property
     def is_disabled(self) -> bool:
         return any(
             "disabled" in node.attributes
             or node.attributes.get("aria-disabled") == "true"
-            or any(map(_DISABLED.search, classes_of(node)))
+            or any(_DISABLED.search(words_in_name(name)) for name in classes_of(node))
             for node in (self.node, *wrappers_of(self.node))
         )
 
@@ -95,8 +124,24 @@ class Control:
     @cached_property
     def _surroundings(self) -> str:
         nodes = [n for n in islice(ancestry(self.node), 5) if n.tag not in ("body", "html")]
-        names = (name for n in nodes for name in (*_names(n), n.attributes.get("aria-label")))
+        names = (name for n in nodes for name in (*names_of(n), n.attributes.get("aria-label")))
         return ",".join(map(words_in_name, filter(None, names)))
+
+
+def may_page(node: LexborNode) -> bool:
+    """Say quickly whether a control is worth reading. Most links of a page are not."""
+    if node.tag == "input" and (node.attrs.get("type") or "").lower() not in _INPUT_BUTTONS:
+        return False
+    markup = (node.html or "")[:_LONGEST_MARKUP]
+    if has_signs(markup) or names_a_page(markup):
+        return node.tag != "link" or "next" in (node.attrs.get("rel") or "").lower().split()
+    outer = node.parent
+    for _ in range(2):
+        if outer is not None:
+            attributes, outer = outer.attributes, outer.parent
+            if attributes and has_signs(f"{attributes.get('class')} {attributes.get('id')}"):
+                return node.tag != "link"
+    return False
 
 
 class Number(NamedTuple):
@@ -120,7 +165,13 @@ class NumberRow:
         marked = [n for n in self.numbers if any(map(is_current, (n.node, *wrappers_of(n.node))))]
         if len({number.first for number in marked}) == 1:
             return marked
-        return [n for n in self.numbers if not (n.control and "href" in n.control.attributes)]
+        return [n for n in self.numbers if not (n.control and n.control.is_live)]
+
+    @cached_property
+    def here(self) -> Number | None:
+        """This page's number, if the markup leaves no doubt."""
+        found = [number for step in self.steps for number in step if number in self.current]
+        return found[0] if len({number.first for number in found}) == 1 else None
 
 
 def number_rows(controls: list[Control]) -> list[NumberRow]:
@@ -178,6 +229,6 @@ def is_current(node: LexborNode) -> bool:
     )
 
 
-def _names(node: LexborNode) -> list[str]:
+def names_of(node: LexborNode) -> list[str]:
     ids = filter(None, map(node.attributes.get, ("id", "data-testid", "src")))
     return [*classes_of(node), *(name.rpartition("/")[2][:60] for name in ids)]

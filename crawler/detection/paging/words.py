@@ -1,11 +1,13 @@
 """What a link's text, title or class says about where it leads."""
 
+import html
 import re
 import unicodedata
 from enum import IntEnum, auto
 from functools import lru_cache
 
 _LONGEST_LABEL = 70
+GAPS = ("...", "…")  # What a pager shows in place of the numbers that it leaves out.
 
 
 class Says(IntEnum):
@@ -42,12 +44,16 @@ _NEXT = any_of(
     r"дальше вперед наступн\w+ далі напред επόμεν\w+ التالية? بعدی? اگلا הבא अगला अगले आगे "
     r"পরবর্তী পরের ถัดไป ต่อไป 다음(?:으로)? 次[へのに]? つぎへ 下一? 后一? 後一? navigate_next"
 )
-_PAGE = any_of(
-    r"pages? pg results? items records entries posts products listings articles set seite "
-    r"ergebnisse einträge beiträge résultats páginas? pág resultados pagina sida side sivu "
-    r"stron[aęy] stran(?:a|ka|ica)? oldal sayfa halaman trang страниц\w* стр сторінк\w+ σελίδα "
-    r"الصفحة صفحه עמוד ה?דף पृष्ठ पेज পাতা หน้า 페이지 ページ[へに]? [页頁]面? 件へ?"
+PAGE = any_of(
+    r"pages? pg seiten? páginas? pág pagin[ae] sida side sivu stron[aęy] stran(?:a|ka|ica)? oldal "
+    r"sayfa halaman trang страниц\w* стр сторінк\w+ σελίδα الصفحة صفحه עמוד ה?דף पृष्ठ पेज পাতা "
+    r"หน้า 페이지 ページ[へに]? [页頁]面?"
 )
+_ROWS = any_of(
+    r"results? items records entries posts products listings articles set ergebnisse einträge "
+    r"beiträge résultats resultados 件へ?"
+)
+_PAGE = f"(?:{PAGE}|{_ROWS})"
 _FILLER = any_of(
     r"go goto to the of show view see load zur zu die aller à a la ir para vai alla naar de "
     r"перейти на к ke 前往 跳至 到 を?表示 を?見る 진행 로 이동 보기 に?進む"
@@ -113,6 +119,9 @@ _NEXT_CLASS = re.compile(
     r"|\b(?:older|suivant|siguiente|weiter|volgende)\b"
 )
 _ARROW_CLASS = re.compile(r"\b(?:arrow|arr|chevron|angle|caret|menu|icon) (?:\w+ )?(?:right|forw)")
+_MORE_CLASS = re.compile(r"\bload ?more\b")
+_SHOWN_ATTRIBUTE = re.compile(r' (?:aria-label|title|alt|value)="([^"]*)"')
+_TAG = re.compile("<[^>]*>")
 _OTHER_CLASS = re.compile(r"\b(?:prev(?:ious)?|first|last|newer|end)\b")
 
 
@@ -143,7 +152,20 @@ def name_says(name: str) -> Says:
         return Says.NEXT if is_next else Says.ELSEWHERE
     if _ARROW_CLASS.search(words):
         return Says.DOUBLE_ARROW if "double" in words else Says.ARROW
-    return Says.NOTHING
+    return Says.MORE if _MORE_CLASS.search(words) else Says.NOTHING
+
+
+@lru_cache(maxsize=4096)
+def has_signs(markup: str) -> bool:
+    """Say whether an element's markup has a number, word or name that a pager may have.
+
+    It is a quick first look, and a site's menus are the same on each of its pages.
+    """
+    texts = map(html.unescape, (_TAG.sub("", markup), *_SHOWN_ATTRIBUTE.findall(markup)))
+    if any(label_says(text) or numbers_in(text.strip()) or text.strip() in GAPS for text in texts):
+        return True
+    words = " ".join(_CLASS_WORD.findall(markup)).lower()
+    return any(names.search(words) for names in (_NEXT_CLASS, _ARROW_CLASS, _MORE_CLASS))
 
 
 @lru_cache(maxsize=4096)
@@ -151,6 +173,7 @@ def words_in_name(name: str) -> str:
     return " ".join(_CLASS_WORD.findall(name)).lower()
 
 
+@lru_cache(maxsize=4096)
 def numbers_in(text: str) -> tuple[int, int] | None:
     """Read "3", "[3]" or "Page 3" as (3, 3), and "21-30" as (21, 30)."""
     if len(text) > _LONGEST_LABEL or not any(map(str.isdecimal, text)):

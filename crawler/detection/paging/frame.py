@@ -1,0 +1,153 @@
+"""What an HTML page has around its rows, and how far from them.
+
+The rows are most of a page and say nothing of its paging, so they are left unread.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from crawler.detection.paging.words import plain
+from crawler.extraction.css import ancestry
+from crawler.extraction.selectors import Selector
+from crawler.extraction.trees import Tree
+
+_CONTROLS = frozenset(("a", "area", "button", "input", "link"))
+_UNSEEN = frozenset(("script", "style", "noscript", "title", "option", "textarea", "text"))
+_NO_PROSE = _UNSEEN | _CONTROLS | {"label"}
+_INLINE = frozenset(("-text", "b", "bdi", "em", "font", "i", "mark", "small", "span", "strong"))
+_OTHER_PARTS = frozenset(("aside", "dialog"))
+_DIGIT = re.compile(r"\d")
+_MOST_PIECES, _LONGEST_LINE = 15, 160
+_FEW_ROWS = 7  # With fewer, the row in the middle may be a pager too.
+_NEAR = 300  # Letters of prose. Menus and filters, which often lie between, do not count.
+
+
+class Line(NamedTuple):
+    text: str  # In small letters. Two spaces stand between the texts of two elements.
+    node: LexborNode
+    distance: int
+
+
+class Frame:
+    """Without rows, it is the whole page, and everything in it counts as near."""
+
+    def __init__(self, tree: Tree, items: Selector | None) -> None:
+        self._tree = tree
+        found = tree.select(items, [tree.root])[0] if items and items.xpath else []
+        self.rows = [row for row in found if isinstance(row, LexborNode)]
+        self._row_ids = {row.mem_id for row in self.rows}
+        parents = {parent.mem_id: parent for row in self.rows if (parent := row.parent)}
+        self._holders = {n.mem_id for parent in parents.values() for n in ancestry(parent)}
+        self.controls: list[LexborNode] = []
+        self._below: list[LexborNode] = []
+        self._figures: list[LexborNode] = []  # Texts with a digit.
+        self._places: dict[int, int] = {}  # How many letters of prose precede a node.
+        self._letters = self._list_start = self._list_end = 0
+        self._read()
+
+    def distance(self, node: LexborNode) -> int:
+        """Return the letters of prose between the list and a control: below 0 if it is above."""
+        place = self._places.get(node.mem_id, self._list_end)
+        if place < self._list_start:
+            return place - self._list_start
+        return max(place - self._list_end, 0) if self.rows else 0
+
+    def is_near(self, node: LexborNode) -> bool:
+        """Say whether a node is shown, in the list's own part of the page and close to it."""
+        if abs(self.distance(node)) > _NEAR:
+            return False
+        if not self._tree.styles.hidden.isdisjoint(outer.mem_id for outer in ancestry(node)):
+            return False
+        return not any(outer.tag in _OTHER_PARTS for outer in self.branch_of(node))
+
+    def is_below(self, control: LexborNode) -> bool:
+        return any(node.mem_id == control.mem_id for node in self._below)
+
+    def is_in_row(self, node: LexborNode) -> bool:
+        return any(outer.mem_id in self._row_ids for outer in self.branch_of(node))
+
+    def branch_of(self, node: LexborNode) -> Iterator[LexborNode]:
+        """Yield a node and the elements around it that hold no rows."""
+        return takewhile(lambda outer: outer.mem_id not in self._holders, ancestry(node))
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """The short runs of text with a number in them that stand near the list."""
+        lines, read = [], set()
+        for node in self._figures:
+            if node.mem_id in read or abs(distance := self.distance(node)) > _NEAR:
+                continue
+            pieces = self._pieces_around(node)
+            read.update(piece.mem_id for piece in pieces)
+            text = "  ".join(filter(None, (plain(piece.text_content or "") for piece in pieces)))
+            if len(text) <= _LONGEST_LINE and not text.isdecimal():
+                lines.append(Line(text, node, distance))
+        return lines
+
+    def _read(self) -> None:
+        unread, met = [self._tree.root], 0
+        while unread:
+            node = unread.pop()
+            if node.mem_id in self._row_ids:
+                if not met:
+                    self._list_start = self._letters
+                    self.controls += self._controls_of_odd(node)
+                met, last = met + 1, node
+                self._list_end, end = self._letters, len(self.controls)
+            elif node.mem_id in self._holders:
+                unread += reversed(list(node.iter(include_text=True)))
+            else:
+                self._read_branch(node)
+        if met:
+            self._below = self.controls[end:]
+            self.controls[end:end] = self._controls_of_odd(last) if met > 1 else []
+
+    def _controls_of_odd(self, row: LexborNode) -> list[LexborNode]:
+        """A grid's pager may be its first or its last row, which is then unlike the others."""
+        nodes, usual = list(row.traverse()), self.rows[len(self.rows) // 2].traverse()
+        if len(self.rows) >= _FEW_ROWS and [n.tag for n in nodes] == [n.tag for n in usual]:
+            return []
+        return [node for node in nodes if node.tag in _CONTROLS]
+
+    def _read_branch(self, branch: LexborNode) -> None:
+        for node in (branch,) if branch.is_text_node else branch.traverse(include_text=True):
+            if (text := node.text_content) is None:
+                if node.tag in _CONTROLS:
+                    self.controls.append(node)
+                    self._places[node.mem_id] = self._letters
+            elif (text := text.strip()) and (parent := node.parent):
+                if (tag := parent.tag) not in _NO_PROSE:
+                    self._letters += len(text)
+                if tag not in _UNSEEN and _DIGIT.search(text):
+                    self._figures.append(node)
+                    self._places[node.mem_id] = self._letters
+
+    def _pieces_around(self, node: LexborNode) -> list[LexborNode]:
+        """Return the texts that run on from one without a block or a control between."""
+        while (parent := node.parent) and self._is_inline(parent):
+            node = parent
+        for _ in range(_MOST_PIECES):
+            if not (before := node.prev) or not self._is_inline(before):
+                break
+            node = before
+        run = takewhile(self._is_inline, islice(_from(node), 2 * _MOST_PIECES))
+        inner = ((n,) if n.is_text_node else n.traverse(include_text=True) for n in run)
+        return [piece for pieces in inner for piece in pieces if piece.is_text_node]
+
+    def _is_inline(self, node: LexborNode) -> bool:
+        if node.is_text_node or node.is_comment_node:
+            return True
+        if node.tag not in _INLINE or node.mem_id in self._holders or node.mem_id in self._row_ids:
+            return False
+        return all(inner.tag in _INLINE for inner in node.traverse() if inner.is_element_node)
+
+
+def _from(node: LexborNode | None) -> Iterator[LexborNode]:
+    while node is not None:
+        yield node
+        node = node.next
