@@ -77,6 +77,17 @@ class Address:
         return next(numbers, None)
 
     @property
+    def names_a_page(self) -> bool:
+        return names_a_page(self._whole)
+
+    def is_before(self, other: "Address") -> bool:
+        """Say whether another has a greater number or offset, or a new cursor, on any path."""
+        # A number that ends a path is as often the id of a row.
+        places = (p for p in other.places.items() if p[0] != "/" or other.names_a_page)
+        is_further = any(number > self.places.get(key, 0) for key, number in places)
+        return is_further or bool(other._cursors - self._cursors)
+
+    @property
     def has_slug(self) -> bool:
         """Whether it ends in a headline or a long id, as an article's does."""
         return self._whole.endswith("?") and bool(_SLUG.search(self._whole[-200:]))

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from crawler.extraction.documents import JsonDocument
 from crawler.extraction.selectors import Selector
 
-_DEEPEST = 5
+_DEEPEST, _DEEPEST_LINK = 5, 3  # Further in, a `next` is more likely a row's own.
 _NEXT = re.compile(r"(?:odata|hydra|links?)?next(?:page|records|results)?(?:ur[li]|link|href)?")
 _LINK = re.compile(r"https?://|\.?/|[^\s?]*\?")
 # Objects that describe the list, unlike a `cart`, a `user` or `facets`.
@@ -59,12 +60,21 @@ def whole_number(value: Any) -> int | None:
     return value if type(value) is int and value >= 0 else None
 
 
+def first_row_at(offset: int, rows: int) -> int:
+    """Some sites count offsets from 1: theirs are 1, 21, 41."""
+    is_from_one = offset % 5 == 1 and rows > 1 and offset % rows == 1
+    return offset if is_from_one else offset + 1
+
+
 class Answer:
-    def __init__(self, root: Any, items: Selector | None) -> None:
-        self.root = root
+    def __init__(self, document: JsonDocument, items: Selector | None) -> None:
+        self.root = root = document.root
         self._everything = list(_facts_in(root))
         arrays = [fact for fact in self._everything if isinstance(fact.value, list)]
         chosen = items.in_json(root) if items and items.is_jmespath else None
+        self.html = document.html if items and items.xpath and chosen is None else None
+        if items and self.html:  # The rows are markup, in a text of the answer.
+            chosen = self.html.rows(items)
         array = _array_of_rows(arrays, items.text if items else "")
         self.path = array.path if array else ""
         self.rows: list[Any] = array.value if array else root if isinstance(root, list) else []
@@ -96,7 +106,7 @@ class Answer:
 
     def next_link(self) -> tuple[str, str] | None:
         """Return the JMESPath of the link to the next page, and the link as it is written."""
-        for fact in self._everything:
+        for fact in (f for f in self._everything if f.path.count(".") < _DEEPEST_LINK):
             for inner, link in _links_in(fact):
                 if isinstance(link, str) and _LINK.match(link):
                     return fact.path + inner, link
@@ -162,12 +172,12 @@ class Answer:
         name = bare(self.path.rpartition(".")[2]).removesuffix("s")
         by_name = re.compile(rf"total{name}s?(?:count)?|{name}s?(?:total|count)")
         for keys in (*_TOTALS, by_name, _COUNT):
-            if (fact := self.number(keys)) and not self._is_sum(fact):
+            if (count := self.number(keys)) and not self._is_sum(count):
                 # `count` is as often that of this page. Django REST framework's never is.
                 is_whole = self.has_no_next and any(f.key == "previous" for f in self.facts)
-                if "total" in fact.key or keys in _TOTALS or is_whole:
-                    return int(fact.value)
-                return fact.value if fact.value not in (len(self.rows), self.size) else None
+                if "total" in count.key or keys in _TOTALS or is_whole:
+                    return int(count.value)
+                return count.value if count.value not in (len(self.rows), self.size) else None
         return None
 
     def _is_sum(self, total: Fact) -> bool:
@@ -177,7 +187,7 @@ class Answer:
         if any(self.number(keys) for keys in (_OFFSET, _PAGE, _SIZE, _LAST_PAGE)):
             return False
         rows = [row for row in self.rows if isinstance(row, dict)]
-        amounts = ([row.get(name) for row in rows] for name in (rows[0] if rows else ()))
+        amounts = ([row.get(name, "") for row in rows] for name in (rows[0] if rows else ()))
         sums = (sum(c) for c in amounts if all(type(value) in (int, float) for value in c))
         return any(self.named(_MONEY)) or total.value in sums
 

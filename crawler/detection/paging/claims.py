@@ -9,12 +9,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import ceil
 
+from crawler.common.calls import Call
 from crawler.detection.paging import headers
 from crawler.detection.paging.addresses import Address
-from crawler.detection.paging.answers import Answer, whole_number
+from crawler.detection.paging.answers import Answer, first_row_at, whole_number
+from crawler.detection.paging.api_styles import cursor_in
+from crawler.detection.paging.button_styles import promise_of
 from crawler.detection.paging.controls import PAGER, Control, names_of
 from crawler.detection.paging.counts import Figure, Noun, Span, figures_in, fractions_in, span_in
 from crawler.detection.paging.frame import Line
+from crawler.detection.paging.next_call import find_next_call
 from crawler.detection.paging.next_page import reading_of
 from crawler.detection.paging.pager import Pager
 from crawler.detection.paging.words import words_in_name
@@ -50,26 +54,22 @@ class Claims:
     unfollowed: str = ""  # Names what promises more rows, and gives us no request for them.
 
 
-def find_claims(page: Page, items: Selector | None, rows: int) -> Claims:
-    """`rows` is how many rows the selectors found on this page."""
-    reading = reading_of(page, items)
+def find_claims(page: Page, items: Selector | None, rows: int, asked: Call | None = None) -> Claims:
+    """`rows` is how many rows the selectors found on this page, which `asked` brought."""
+    reading, asked = reading_of(page, items), asked or Call(page.url)
     if isinstance(reading, Answer):
         claims = _of_json(reading)
     elif _XML_START.match(page.text) and "<html" not in page.text[:1000]:
         claims = _of_xml(page.text)
     else:
-        claims = _HtmlClaims(reading, rows).read() if reading else Claims()
+        claims = _HtmlClaims(reading, rows).read(asked) if reading else Claims()
     if page.headers:
         pairs = zip(vars(claims).values(), vars(_of_headers(page)).values(), strict=True)
         claims = Claims(*(in_headers if own is None else own for own, in_headers in pairs))
+    if claims.unfollowed and find_next_call(page, asked, items):
+        claims = replace(claims, unfollowed="")
     counts_others = isinstance(reading, Answer) and not reading.counts_rows
     return replace(claims, total=None, first_row=None) if counts_others else claims
-
-
-def first_row_at(offset: int, rows: int) -> int:
-    """Some sites count offsets from 1: theirs are 1, 21, 41."""
-    is_from_one = offset % 5 == 1 and rows > 1 and offset % rows == 1
-    return offset if is_from_one else offset + 1
 
 
 def _of_headers(page: Page) -> Claims:
@@ -86,12 +86,14 @@ def _of_headers(page: Page) -> Claims:
 
 
 def _of_json(answer: Answer) -> Claims:
+    cursor = cursor_in(answer) if answer.rows else None
     return Claims(
         total=answer.total,
         first_row=first_row_at(answer.offset.value, len(answer.rows)) if answer.offset else None,
         page=answer.page.value + 1 - answer.first_page if answer.page else None,
         last_page=answer.last_page,
         has_more=answer.has_more,
+        unfollowed=f"the cursor {cursor.path}" if cursor and cursor.key.startswith("next") else "",
     )
 
 
@@ -110,7 +112,7 @@ class _HtmlClaims:
         self._lines = [(line, figures_in(line.text)) for line in lines]
         self._page, self._last_page = pager.numbering()
 
-    def read(self) -> Claims:
+    def read(self, asked: Call) -> Claims:
         is_last = False
         span = next(self._spans(), None)
         pages = (pair for pair in self._stated_pages() if not span or pair != span[:2])
@@ -121,7 +123,7 @@ class _HtmlClaims:
         if total is None and not (span and span.is_open):
             total = next(self._shown_of_total(), None) or self._count()
         is_last = is_last or bool(span and span.last == total) or total == self._rows
-        control = None if is_last or self._pager.next_url else self._pager.promise
+        control = None if is_last or self._pager.next_url else promise_of(asked, self._pager)
         return Claims(
             total=total,
             first_row=span.first or None if span else None,
@@ -154,6 +156,7 @@ class _HtmlClaims:
                 is_sum = part.value > self._rows and whole.noun > Noun.TOTAL
                 is_rows = part.value % self._rows == 0 or is_sum
                 is_pages = part.is_page or whole.is_page or whole.value == self._last_page
+                is_pages = is_pages or part.value == self._pager.here.page
                 if is_rows and not is_pages and self._is_count(line, whole):
                     yield whole.value
 
@@ -176,7 +179,8 @@ class _HtmlClaims:
     def _weight(self, line: Line, figure: Figure) -> tuple[bool, Noun] | None:
         """Return whether the number fills the pager's pages, and what it is called."""
         noun, pages = figure.noun, self._last_page or 0
-        fills_pages = pages > 1 and self._rows > 0 and ceil(figure.value / self._rows) == pages
+        is_full = self._rows > 1 and (self._page or 0) < pages  # The last page may be short.
+        fills_pages = is_full and ceil(figure.value / self._rows) == pages
         if not self._frame.rows:
             is_total = noun is Noun.RESULTS or (fills_pages and noun > Noun.UNKNOWN)
         elif noun > Noun.TOTAL:
@@ -211,10 +215,9 @@ class _HtmlClaims:
 
     def _is_in_pager(self, line: Line) -> bool:
         assert line.node.parent
-        holder = Control(line.node.parent)
-        ids = {node.mem_id for node in holder.neighbours}
-        controls = (control for control in self._pager.controls if control.node.mem_id in ids)
-        return holder.is_in(PAGER) or (holder.is_by_page_count and any(c.label for c in controls))
+        around = {node.mem_id for node in self._frame.branch_of(line.node)}
+        beside = (c for c in self._pager.controls if c.neighbours[0].mem_id in around)
+        return Control(line.node.parent).is_in(PAGER) or any(c.is_by_page_count for c in beside)
 
     @property
     def _is_paged(self) -> bool:

@@ -85,7 +85,7 @@ class Figure(NamedTuple):
     @property
     def is_exact_count(self) -> bool:
         """Whether it is neither rounded, nor money, nor a page's size, nor part of a date."""
-        if {self.before, self.after} & {".", ",", ":"}:
+        if {self.before, self.after} & {".", ",", ":"} or self.before == "-":
             return False
         return not (_INEXACT_BEFORE.search(self.before) or _INEXACT_AFTER.match(self.after))
 
@@ -148,7 +148,7 @@ def span_in(figures: list[Figure], rows: int) -> Span | None:
         is_worded = fits and _IS_ONE_WORD.fullmatch(first.after) and not _says_of(last)
         if not (is_dashed or is_worded) or first.value > last.value or first.is_page:
             continue
-        if first.before in (".", "/", ":", "-") or not last.is_exact_count:
+        if first.before in (".", "/", ":", "-") or not last._replace(before="").is_exact_count:
             continue
         sides = [*figures[at + 2 : at + 3], *figures[max(at - 1, 0) : at]]
         totals = [total for total in sides if total.value >= last.value and not total.is_page]
@@ -172,11 +172,15 @@ def fractions_in(figures: list[Figure]) -> Iterator[tuple[Figure, Figure]]:
             continue
         if _IS_OUT_OF.fullmatch(part.after):
             part, whole = whole, part
-        elif not (_says_of(whole) or (_IS_ONE_WORD.fullmatch(part.after) and whole.is_last)):
+        elif not (_says_of(whole) or _is_worded_fraction(part, whole)):
             continue
         is_exact = whole.is_exact_count and not _may_be_rounded(whole)
         if 0 < part.value <= whole.value and is_exact and not _IS_TO.fullmatch(part.after):
             yield part, whole
+
+
+def _is_worded_fraction(part: Figure, whole: Figure) -> bool:
+    return bool(_IS_ONE_WORD.fullmatch(part.after)) and whole.is_last and not whole.may_be_year
 
 
 def _says_of(total: Figure) -> bool:

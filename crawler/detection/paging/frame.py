@@ -13,8 +13,8 @@ from selectolax.lexbor import LexborNode
 
 from crawler.detection.paging.words import plain
 from crawler.extraction.css import ancestry
+from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.selectors import Selector
-from crawler.extraction.trees import Tree
 
 _CONTROLS = frozenset(("a", "area", "button", "input", "link"))
 _UNSEEN = frozenset(("script", "style", "noscript", "title", "option", "textarea", "text"))
@@ -36,37 +36,45 @@ class Line(NamedTuple):
 class Frame:
     """Without rows, it is the whole page, and everything in it counts as near."""
 
-    def __init__(self, tree: Tree, items: Selector | None) -> None:
-        self._tree = tree
-        found = tree.select(items, [tree.root])[0] if items and items.xpath else []
+    def __init__(self, document: HtmlDocument, items: Selector | None) -> None:
+        self._root, self._tree = document.root, document.tree
+        found = self._tree.select(items, [self._tree.root])[0] if items and items.xpath else []
         self.rows = [row for row in found if isinstance(row, LexborNode)]
         self._row_ids = {row.mem_id for row in self.rows}
         parents = {parent.mem_id: parent for row in self.rows if (parent := row.parent)}
         self._holders = {n.mem_id for parent in parents.values() for n in ancestry(parent)}
         self.controls: list[LexborNode] = []
-        self._below: list[LexborNode] = []
+        self._below: set[int] = set()  # The branches that follow the last row.
         self._figures: list[LexborNode] = []  # Texts with a digit.
         self._places: dict[int, int] = {}  # How many letters of prose precede a node.
         self._letters = self._list_start = self._list_end = 0
         self._read()
 
     def distance(self, node: LexborNode) -> int:
-        """Return the letters of prose between the list and a control: below 0 if it is above."""
-        place = self._places.get(node.mem_id, self._list_end)
+        """Return the letters of prose between the list and a node: below 0 if it is above."""
+        places = (self._places.get(outer.mem_id) for outer in self.branch_of(node))
+        place = next((place for place in places if place is not None), self._list_end)
         if place < self._list_start:
             return place - self._list_start
         return max(place - self._list_end, 0) if self.rows else 0
 
     def is_near(self, node: LexborNode) -> bool:
         """Say whether a node is shown, in the list's own part of the page and close to it."""
-        if abs(self.distance(node)) > _NEAR:
-            return False
-        if not self._tree.styles.hidden.isdisjoint(outer.mem_id for outer in ancestry(node)):
+        if abs(self.distance(node)) > _NEAR or not self.is_shown(node):
             return False
         return not any(outer.tag in _OTHER_PARTS for outer in self.branch_of(node))
 
-    def is_below(self, control: LexborNode) -> bool:
-        return any(node.mem_id == control.mem_id for node in self._below)
+    def is_shown(self, node: LexborNode) -> bool:
+        hidden = self._tree.styles.hidden
+        return not hidden or hidden.isdisjoint(outer.mem_id for outer in ancestry(node))
+
+    def is_below(self, node: LexborNode) -> bool:
+        return any(outer.mem_id in self._below for outer in self.branch_of(node))
+
+    def is_at_end(self, node: LexborNode) -> bool:
+        """Say whether a node lies in the last row or below it, or is what holds the list."""
+        around = [outer.mem_id for outer in self.branch_of(node)]
+        return not (self.rows and around) or self.rows[-1].mem_id in around or self.is_below(node)
 
     def is_in_row(self, node: LexborNode) -> bool:
         return any(outer.mem_id in self._row_ids for outer in self.branch_of(node))
@@ -78,7 +86,8 @@ class Frame:
     @cached_property
     def lines(self) -> list[Line]:
         """The short runs of text with a number in them that stand near the list."""
-        lines, read = [], set()
+        lines = []
+        read: set[int] = set()
         for node in self._figures:
             if node.mem_id in read or abs(distance := self.distance(node)) > _NEAR:
                 continue
@@ -90,7 +99,7 @@ class Frame:
         return lines
 
     def _read(self) -> None:
-        unread, met = [self._tree.root], 0
+        unread, met = [self._root], 0
         while unread:
             node = unread.pop()
             if node.mem_id in self._row_ids:
@@ -99,12 +108,14 @@ class Frame:
                     self.controls += self._controls_of_odd(node)
                 met, last = met + 1, node
                 self._list_end, end = self._letters, len(self.controls)
+                self._below.clear()
             elif node.mem_id in self._holders:
                 unread += reversed(list(node.iter(include_text=True)))
             else:
+                self._places[node.mem_id] = self._letters
+                self._below.update([node.mem_id] if met else [])
                 self._read_branch(node)
         if met:
-            self._below = self.controls[end:]
             self.controls[end:end] = self._controls_of_odd(last) if met > 1 else []
 
     def _controls_of_odd(self, row: LexborNode) -> list[LexborNode]:

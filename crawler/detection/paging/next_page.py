@@ -66,10 +66,10 @@ def reading_of(page: Page, items: Selector | None) -> Pager | Answer | None:
     global _latest
     if (latest := _latest) and latest[0] is page and latest[1] == items:
         return latest[2]
-    document = page.parse()
+    document = page.parse(items)
     reading: Pager | Answer | None = None
     if isinstance(document, JsonDocument):
-        reading = Answer(document.root, items)
+        reading = Answer(document, items)
     elif isinstance(document, HtmlDocument):
         reading = Pager(page.url, document, items)
     _latest = page, items, reading

@@ -38,7 +38,7 @@ _WITHIN_THE_LIST = (*_ONWARD, Move.BACK, Move.NOWHERE)
 _SHORTEST_HEADLINE = 16
 _JUST_BELOW = 60  # Letters of prose: room for "Showing 20 of 137 products".
 _PAGE_IN_SCRIPT = re.compile(r"pag[a-z]*\W{1,3}(?:\d|next)", re.IGNORECASE)
-_LOADS_MORE = re.compile(r"load ?more|more (?:results|products|posts|items)|infinite")
+LOADS_MORE = re.compile(r"load ?more|more (?:results|products|posts|items)|infinite")
 
 
 class Pager:
@@ -47,7 +47,7 @@ class Pager:
     def __init__(self, url: str, document: HtmlDocument, items: Selector | None) -> None:
         self.document, self.here = document, Address.of(url)
         self._urls = {"": ""}  # By the links as they are written.
-        self.frame = Frame(document.tree, items)
+        self.frame = Frame(document, items)
         self.controls = [Control(node) for node in self.frame.controls if controls.may_page(node)]
         self.rows = list(filter(self._counts_pages, controls.number_rows(self.controls)))
 
@@ -118,7 +118,7 @@ class Pager:
             return False
         # Ratings and sizes are numbered buttons too, but none of those is plain text.
         is_one_text = row.here and not row.here.control
-        return bool(first.is_in(PAGER) or is_one_text or all(map(_names_page, row.controls)))
+        return bool(first.is_in(PAGER) or is_one_text or all(map(names_page, row.controls)))
 
     def _scripted_number(self, row: NumberRow) -> Control | None:
         if not self._is_scripted(row):
@@ -141,16 +141,17 @@ class Pager:
             n.attributes.get("aria-hidden") == "true" for n in controls.wrappers_of(control.node)
         ):
             return False
-        is_in_pager = control.is_in(PAGER) or _names_page(control)
+        is_in_pager = control.is_in(PAGER) or names_page(control)
         is_below = self._is_just_below(control) and "aria-expanded" not in control.attributes
         is_below = is_below and control.is_live
         if Says.MORE in (control.label, control.named):
             # A bare "more" may as well open a menu or a long text.
-            is_loader = control.is_in(_LOADS_MORE) or _LOADS_MORE.search(control.text.lower())
+            is_loader = control.is_in(LOADS_MORE) or LOADS_MORE.search(control.text.lower())
             return bool(is_loader or is_in_pager or is_below)
         # Among links that work, one that leads nowhere is only switched off.
-        if any(Control(node).href for node in control.neighbours if node.tag == "a"):
-            return control.node.tag != "a" and is_in_pager
+        links = (Control(node).href for node in control.neighbours if node.tag == "a")
+        if control.node.tag == "a" and not names_page(control) and any(links):
+            return False
         if not control.is_live and any(c.is_live for c in self._beside(control)):
             return False
         is_by_count = control.label and control.is_by_page_count and not control.is_in(STEPS)
@@ -238,9 +239,12 @@ class Pager:
         return not (is_slides or any(is_dated(control.href) for control in row.controls[:2]))
 
 
-def _names_page(control: Control) -> bool:
+def names_page(control: Control) -> bool:
     """Say whether a button is `name=page value=2`, or a script's call is `Page$2`."""
     attributes = control.attributes
     field = f"{attributes.get('name')}={attributes.get('value')}"
     actions = (attributes.get(name) or "" for name in ("href", "onclick", "hx-get", "hx-post"))
-    return names_a_page(field) or any(map(_PAGE_IN_SCRIPT.search, actions))
+    fields = (node for node in control.neighbours if node.attrs.get("type") == "hidden")
+    hidden = (f"{node.attrs.get('name')}={node.attrs.get('value')}" for node in fields)
+    is_own_form = control.neighbours[0].tag == "form" and any(map(names_a_page, hidden))
+    return names_a_page(field) or is_own_form or any(map(_PAGE_IN_SCRIPT.search, actions))

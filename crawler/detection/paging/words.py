@@ -46,7 +46,7 @@ _NEXT = any_of(
 )
 PAGE = any_of(
     r"pages? pg seiten? páginas? pág pagin[ae] sida side sivu stron[aęy] stran(?:a|ka|ica)? oldal "
-    r"sayfa halaman trang страниц\w* стр сторінк\w+ σελίδα الصفحة صفحه עמוד ה?דף पृष्ठ पेज পাতা "
+    r"sayfa halaman trang страниц\w* стр сторінк\w+ σελίδα الصفحة صفحة صفحه עמוד ה?דף पृष्ठ पेज পাতা "
     r"หน้า 페이지 ページ[へに]? [页頁]面?"
 )
 _ROWS = any_of(
