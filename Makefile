@@ -38,6 +38,7 @@ bench: .venv/has-test .venv/has-bench
 	done
 
 bench-long: .venv/has-test
+	$(BIN)/python -m benchmarks.sites
 	$(BIN)/python -m benchmarks.long
 	$(BIN)/python -m benchmarks.endurance
 

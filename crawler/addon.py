@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from scrapy.crawler import Crawler
+from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings, Settings
 from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.misc import load_object
@@ -132,6 +133,12 @@ class Addon:
         if spider is not None and settings["POLITE_COMMAND"] not in _TOOLS:
             self._plan = planning.plan_run(spider, settings, *launch.spider_arguments())
             planning.claim_feeds(self._plan.work, self._plan.place, settings)
+            if (
+                "types" in self._plan.work.arguments
+                and has_tasks
+                and not self._plan.place.keeps_pages
+            ):
+                raise UsageError("types=auto reads the kept pages again, so it needs KEEP_PAGES.")
             _add(settings, _OUTCOMES)
             if self._plan.work.has_key:
                 _add(settings, _KEYED)

@@ -30,6 +30,9 @@ class Fetched:
     page: Page | None = None  # Unless it is not text.
     at: datetime = field(default_factory=lambda: datetime.now().astimezone())
     is_redirected: bool = False
+    is_unchanged: bool = False  # The server answered 304, and this is the kept page.
+    follows_a_loss: bool = False  # An earlier answer to the same request did not reach us.
+    form: str = ""  # If the throttle found it odd, in what way.
     is_unsent: bool = False  # Its host has been given up.
     cookies_sent: bytes | None = None
     held_secret: bool = False
@@ -55,6 +58,7 @@ class Fetched:
             body=response.body,
             is_redirected="redirect_urls" in request.meta,
             cookies_sent=request.headers.get("Cookie"),
+            is_unchanged="unchanged" in response.flags,
             held_secret=HELD_SECRET in response.flags,
         )
         fetched.at = at or fetched.at

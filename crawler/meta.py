@@ -19,6 +19,8 @@ UNDER_WAY = (
     UNCACHED := "polite_uncached",  # `dont_cache` is ours, for one bad answer only.
     RETURNS := "polite_returns",  # How often a project's middleware has given it back as it was.
     SELECTING_TIME := "polite_selecting_time",  # Seconds that are no part of its latency.
+    FORM := "polite_form",  # Of its latest answer, if that was odd.
+    WAS_LOST := "polite_was_lost",  # The server may have answered it once, and we did not hear.
     LAST_CALL := "polite_last_call",  # Its page has been held, and may wait no longer.
 )
 ALL = (TASK, INPUT_URL, RETRY_ID, *UNDER_WAY)

@@ -1,5 +1,6 @@
 """The one place that builds a crawl's parts, and hands each what it needs."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -24,6 +25,7 @@ from crawler.extensions.queues import HostQueues
 from crawler.extensions.recorder import Recorder
 from crawler.extensions.scheduled import ScheduledRun
 from crawler.extensions.summary import Summary
+from crawler.extract.touch_up import TouchUp
 from crawler.fleet.job_id import JobId
 from crawler.ledger.backlog import Backlog
 from crawler.ledger.run import FailuresOnlyRun, Run
@@ -73,6 +75,7 @@ class Parts:
             config.read_limits(settings),
             config.read(settings, "THROTTLE_STORE", open_store),
             ScrapyLoop(),
+            time.monotonic,
             on_change=lambda host: send(signals.host_changed, host=host),
         )
 
@@ -115,12 +118,14 @@ class Parts:
         run = (Run if keeps_ledger else FailuresOnlyRun)(*plan[:3], pacer.key_of)
         backlog = Backlog(run.ledger, crawler.spider, pacer.key_of, self._own_dupefilter())
         recorder = Recorder(crawler, lifecycle, run, backlog)
+        recorder.start()
         queues = HostQueues(crawler, lifecycle, pacer, backlog) if self._has_our_scheduler else None
         intake = Intake(crawler, recorder, queues)
         delivery = Delivery(crawler, recorder)
         outcomes = Outcomes(crawler, lifecycle, recorder, intake, delivery, queues)
         is_ours, urls = bool(self._spider), plan.notify_urls
         self._archive = Archive(crawler, run, is_ours) if plan.place.keeps_pages else None
+        self._touch_up = TouchUp(crawler, recorder) if is_ours and plan.place.keeps_pages else None
         self._notifier = Notifier(crawler, run, urls) if urls else None
         job = JobId.parse(plan.command.scrapyd_job or "")
         self._scheduled = ScheduledRun(crawler, run, job) if job else None

@@ -77,7 +77,7 @@ class FailedUrlPipeline(Component):
         return record
 
     def _chosen(self) -> dict[str, Any]:
-        is_auto = self._work.arguments.get("items") == "auto"
+        is_auto = "auto" in map(self._work.arguments.get, ("items", "follow"))
         return ChoiceRecord(self._run.ledger).chosen if is_auto else {}
 
     def _replay_fields(self, failure: ItemAdapter) -> dict[str, Any]:

@@ -6,6 +6,8 @@ host_changed = object()
 answer_received = object()
 # An answer that came earlier has turned out to be a refusal.
 refusal_found = object()
+# url, form: such an answer has proved to be a refusal, since a pause got the page served.
+refusal_proved = object()
 # url, seconds: its host named a time to some earlier run.
 pause_recalled = object()
 # The scheduler is running short of requests that it can hand out.
@@ -26,5 +28,7 @@ warning_raised = object()
 run_opened = object()
 # What is written to the ledger now is part of the commit.
 committing = object()
+# The run has reached its end. What is written now is part of its summary.
+run_finished = object()
 # summary: the run has ended, and its files are written. Handlers may be coroutines.
 run_summarised = object()

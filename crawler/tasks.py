@@ -26,14 +26,19 @@ class Task(msgspec.Struct, frozen=True):
     home: str = ""  # The host, named by the user, where its list began.
     name: str = ""  # Of its list, where a run has several.
     columns: dict[str, Any] = {}  # What its rows get beside their own: the search's variables.
+    tries: int = 0  # How often it has been asked for again, because of what it showed.
+    stands_for: "Task | None" = None  # Of a control, which is never stored: the doubted task.
     # Of a list page.
     number: int | None = None  # If the list goes by numbers.
+    listed: int | None = None  # Its number in a closed range, which is fetched in any order.
     index: int = 0  # Otherwise, how many pages led to it.
     usual: dict[str, Any] | None = None  # The Look of the list's latest good page.
     is_later: bool = False  # An earlier page of its list led to it.
+    may_be_empty: bool = False  # It may truly have no rows: the site has not promised any.
     is_ahead: bool = False  # It was asked for before the page before it was read.
     is_scroll: bool = False  # Each time that it is sent, it brings other rows.
     is_forced: bool = False  # It is sent even if the run has asked for it before.
+    is_second_look: bool = False  # It has been read, and may have gained rows since.
     may_be_known: bool = False  # The page that leads to it is being read a second time.
     # Of a detail page or a file.
     item: dict[str, Any] | None = None  # The row that it completes.

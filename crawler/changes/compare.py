@@ -26,6 +26,8 @@ from crawler.ledger.database import Ledger
 from crawler.ledger.folder import Row, earlier_runs, has_failures, is_filled, parse_row, read_rows
 from crawler.ledger.records import RunRecord
 from crawler.listing.ending import End, ListRecord, Progress
+from crawler.sources.pages import Pages
+from crawler.tasks import Task
 
 FULL, EMPTY = 0.5, 0.05  # Shares of the rows.
 MOST_COLUMNS = 100
@@ -188,7 +190,7 @@ def _review_paging(ledger: Ledger, previous: Path | None) -> None:
     full_page = lone_page = 0
     is_open = False
     for _, stored in ListRecord(ledger).lists:
-        progress = Progress(**stored)
+        progress = Progress.of(stored)
         is_open |= progress.end in _OPEN_ENDS
         if progress.pages > 1:
             full_page = max(full_page, progress.most_rows)
@@ -203,8 +205,8 @@ def _review_paging(ledger: Ledger, previous: Path | None) -> None:
 
 def unread_rows(place: Path, ledger: Ledger, key: RowKey, failed: int) -> Callable[[Row], bool]:
     """A detail page that failed can hold only its own row. Any other can hold any."""
-    is_partial = key.stops_at_known or key.shares_list or ListRecord(ledger).has_dropped_rows
-    has_open_list = any(progress["end"] in _OPEN_ENDS for _, progress in ListRecord(ledger).lists)
+    is_partial = key.stops_at_known or key.shares_list
+    has_open_list = any(_is_open(Progress.of(stored)) for _, stored in ListRecord(ledger).lists)
     if is_partial or has_open_list or Comparison(ledger).has_lost_paging:
         return _any_row
     urls = {line["url"] for line in read_rows(place / folder.SKIPPED) if line["reason"] in _UNREAD}
@@ -225,6 +227,10 @@ def unread_rows(place: Path, ledger: Ledger, key: RowKey, failed: int) -> Callab
         return key.of(row) in keys or any(isinstance(url, str) and url in urls for url in pages)
 
     return is_unread
+
+
+def _is_open(progress: Progress) -> bool:
+    return progress.end in _OPEN_ENDS or bool(progress.shortfall())
 
 
 def _any_row(row: Row) -> bool:
@@ -270,18 +276,29 @@ def known_rows(previous: Path | None, key: RowKey) -> KnownRows:
 class KnownPages:
     """For `stop=known`: whether a page holds only rows that the previous run knew."""
 
-    def __init__(self, key: RowKey, previous: Path) -> None:
-        self._key, self._previous = key, previous
+    def __init__(self, key: RowKey, previous: Path, pages: Pages) -> None:
+        self._key, self._previous, self._pages = key, previous, pages
 
     @classmethod
-    def if_trusted(cls, key: RowKey | None, previous: Path | None) -> "KnownPages | None":
+    def if_trusted(
+        cls, key: RowKey | None, previous: Path | None, pages: Pages
+    ) -> "KnownPages | None":
         if key and key.stops_at_known and previous and _has_all_rows(previous):
-            return cls(key, previous)
+            return cls(key, previous, pages)
         return None
 
-    def __call__(self, rows: list[extractor.Row], columns: dict[str, Any]) -> bool:
-        items = ({"detail_url": row.link, **with_columns(row.values, columns)} for row in rows)
-        return bool(rows) and all(self._rows.get(self._key.of(item)) for item in items)
+    def __call__(self, task: Task, rows: list[extractor.Row]) -> bool:
+        items = ({"detail_url": row.link, **with_columns(row.values, task.columns)} for row in rows)
+        are_known = rows and all(self._rows.get(self._key.of(item)) for item in items)
+        return bool(are_known) and self._was_read_to_its_end(task.name)
+
+    def _was_read_to_its_end(self, name: str) -> bool:
+        """After a trial of a few pages, known rows say nothing of the pages beyond."""
+        run = next(_compared_runs(self._previous), self._previous)
+        before = Progress.of(ListRecord.of_run(run).lists[name])
+        if before.end == End.LAST_NUMBER and self._pages.after(before.end_number or 0) is not None:
+            return False
+        return not before.shortfall()
 
     @cached_property
     def _rows(self) -> KnownRows:

@@ -61,11 +61,11 @@ def read_key(job: Job, variables: Iterable[str]) -> RowKey | None:
     on_detail = {*table(job.values, "detail"), *(f"{name}_file" for name in job.downloads)}
     known = on_list | on_detail | {"url", "page_url", "detail_url", *job.carry}
     for name in job.key:
-        if fields and not job.finds_items and name not in known:
+        if fields and not (job.finds_items or job.finds_follow) and name not in known:
             raise UsageError(f"key: {name!r} is no field; {did_you_mean(name, known)}")
         if job.stops_at_known and name in on_detail - on_list:
             raise UsageError(f"With stop=known the key must be on the list page; {name} is not.")
-    items, follow = job.extractor.items, job.extractor.follow
+    items, follow = job.extractor.items, job.extractor.follow or job.finds_follow
     # With `items`, the source that `keep` adds is the whole list page's.
     has_page_text = bool(job.keeps_text and items and not follow)
     ignored = [name for name in [*places, *["text"] * has_page_text] if name not in job.key]

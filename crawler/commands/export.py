@@ -81,6 +81,8 @@ class Command(ScrapyCommand):
             run = f"The run in {place}" if len(places) > 1 else "The run"
             if summary.get("exit_code") not in (exit_codes.DONE, exit_codes.BAD_END):
                 print(f"{run} is unfinished, so there may be more items to come.")
+            elif summary.get("incomplete"):
+                print(f"{run} is short. {summary['verdict']}. Try: {summary['next_command']}")
             elif failed := summary.get("failed"):
                 print(f"{run} has {counted(failed, 'failed URL')}, so rows may be missing.")
 

@@ -8,14 +8,12 @@ from selectolax.lexbor import LexborNode
 from crawler.detection.accounting import accounted, parsed_items
 from crawler.detection.column_names import unique
 from crawler.detection.json_tables import further_fields
-from crawler.detection.paging.next_page import find_next_page
 from crawler.detection.table import Table
 from crawler.detection.tables import find_tables, why_no_table
 from crawler.extraction import ExtractionError
 from crawler.extraction.documents import JsonDocument
-from crawler.extraction.extractor import Extractor, Listing
+from crawler.extraction.looks import ancestors
 from crawler.extraction.page import Page
-from crawler.extraction.selectors import Selector
 from crawler.extraction.xml_document import XmlDocument
 from crawler.pacing.suspicion import words_of
 
@@ -95,33 +93,13 @@ def _joined(fields: dict[str, str], more: dict[str, str]) -> dict[str, str]:
     return dict(zip(names, [*fields.values(), *more.values()], strict=True))
 
 
-def fields_beyond(page: Page, arguments: Mapping[str, Any]) -> dict[str, str]:
-    """Return the keys of a JSON answer's rows that the chosen fields leave out, as arguments."""
-    try:
-        if not isinstance(document := page.parse(), JsonDocument):
-            return {}
-        rows = document.rows(Selector.parse("items", arguments["items"]))
-    except ExtractionError:  # Reading the page reports it.
-        return {}
-    selectors = [str(value) for name, value in arguments.items() if name.startswith("field.")]
-    fields = {f"field.{n}": path for n, path in further_fields(rows or [], selectors).items()}
-    return {name: path for name, path in fields.items() if name not in arguments}
-
-
 def why_no_list_page(page: Page, table: Table) -> str:
     """Return a sentence if the list is only part of a notice, or else nothing."""
+    document = page.parse(items := parsed_items(table.items))
+    rows = [row for row in document.rows(items) or () if isinstance(row, LexborNode)]
+    if rows and all(any(outer.tag == "aside" for outer in ancestors(row)) for row in rows):
+        return "Its only list is in a sidebar."
     if table.row_count <= _MOST_HINTS and (signs := page.parse().warning_signs()):
         is_notice = len(words_of(page.text)) <= _LONGEST_NOTICE
         return f"It looks like {signs[-1]}." if is_notice else ""
     return ""
-
-
-def listing_with_next(extractor: Extractor, page: Page) -> Listing:
-    """Read a page of a list whose `next` is auto.
-
-    Without a pager, `rel=next` is still followed: some users walk from chapter to chapter.
-    """
-    listing, found = extractor.listing(page, True), find_next_page(page, with_selector=False)
-    listing.next = found.url or listing.next
-    listing.next_miss = "" if listing.next else found.obstacle
-    return listing

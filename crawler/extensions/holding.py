@@ -11,7 +11,7 @@ from crawler import meta, signals
 from crawler.extensions.queues import FEW_QUEUED
 from crawler.extensions.recorder import Recorder
 from crawler.items import PageError
-from crawler.listing.lists import topic_of
+from crawler.listing.driver import topic_of
 from crawler.tasks import task_of
 
 MOST_HELD = FEW_QUEUED  # With more of them pending, no further start request would be read.
@@ -20,6 +20,14 @@ MOST_BYTES = 64 << 20
 
 class NotYet(PageError):
     """Raised by a callback, with the topic that the page waits for."""
+
+
+class AskAgain(PageError):
+    """Raised by a callback: the request's entry goes on with this one, after its delay."""
+
+    def __init__(self, hop: Request) -> None:
+        super().__init__("It is asked for again.")
+        self.hop = hop
 
 
 class _Held(NamedTuple):

@@ -16,7 +16,7 @@ from crawler.ledger import folder
 from crawler.ledger.folder import Row, read_rows
 from crawler.ledger.plan import digest_of
 from crawler.ledger.run import WRITE_ERRORS, Run
-from crawler.reporting.summary import RunSummary
+from crawler.reporting.summary import RunSummary, about_shortfall
 from crawler.signals import run_summarised
 
 logger = logging.getLogger(__name__)
@@ -44,6 +44,8 @@ class Notifier:
         if is_bad or summary.failed:
             totals = f"{summary.ok:,} ok, {summary.failed:,} failed"
             lines.insert(0, f"{summary.verdict}: {totals}; {counted(summary.items, 'item')}.")
+        if summary.incomplete:
+            lines[1:1] = [*about_shortfall(summary.incomplete), f"Try: {summary.next_command}"]
         lines.append(f"In {self._run.place.folder.resolve()}")
         hosts = ", ".join(list(summary.hosts)[:HOSTS_NAMED])
         title = f"{self._run.command.scrapyd_job or summary.spider}: {hosts}".removesuffix(": ")

@@ -17,7 +17,7 @@ from crawler import meta
 from crawler.compat import engine
 from crawler.compat.engine import Result
 from crawler.extensions.delivery import Delivery
-from crawler.extensions.holding import Holding, NotYet
+from crawler.extensions.holding import AskAgain, Holding, NotYet
 from crawler.extensions.intake import Intake
 from crawler.extensions.lifecycle import Component, Lifecycle
 from crawler.extensions.queues import HostQueues
@@ -50,6 +50,7 @@ class _Visit:
     has_reached_callback: bool = False
     is_redirected: bool = False  # And has yet to claim the page that it landed on.
     is_interrupted: bool = False  # It stays pending.
+    hop: Request | None = None  # What its entry goes on with.
     is_processed: bool = False
     # Children that live only in memory. Until they are done, a resumed run needs this one again.
     unstored_children: int = 0
@@ -135,6 +136,7 @@ class Outcomes(Component):
         """For one of our lists that may be the end, so its errback hears of it."""
         visit.outcome = SkippedUrl("duplicate")
         if task_of(hop):
+            visit.request = hop
             self._scrape(visit, Failure(failures.Skip("duplicate")), hop)  # type: ignore[no-untyped-call]
         else:
             self._conclude(visit, visit.outcome)
@@ -180,6 +182,8 @@ class Outcomes(Component):
             size = len(result.body) if isinstance(result, Response) else 0
             release = partial(self._release, visit, result)
             self._holding.hold(str(error), visit.entry.seq, visit.request, size, release)
+        elif isinstance(error, AskAgain):
+            visit.hop, visit.is_interrupted = error.hop, True
         elif isinstance(error, failures.Skip):
             visit.outcome = SkippedUrl(error.reason)
         elif isinstance(error, Stopped):
@@ -220,6 +224,8 @@ class Outcomes(Component):
             return
         self._in_use.discard(visit.request)
         item_failure = self._delivery.close(result)
+        if visit.hop:
+            self._ask_again(visit, visit.hop)
         if visit.is_interrupted or (self._lifecycle.has_cut_off_work and self._queues):
             return
         if isinstance(result, Response) and not visit.outcome:
@@ -232,6 +238,14 @@ class Outcomes(Component):
         if isinstance(result, Response):
             self._send(page_processed, visit, response=result)
         self._conclude(visit, visit.outcome)
+
+    def _ask_again(self, visit: _Visit, hop: Request) -> None:
+        hop.meta[meta.SENT] = visit.attempts
+        if self._queues:
+            self._intake.schedule_hop(visit.entry, hop)
+        else:  # To another scheduler it is a new request.
+            self._crawler.engine.crawl(hop.replace(dont_filter=True))
+            self._conclude(visit, SkippedUrl("duplicate"))
 
     def _release(self, visit: _Visit, result: Result) -> None:
         """Hand the spider a page that was held, once its first call is over."""

@@ -57,6 +57,7 @@ class Pacer(Component):
         connect(self._opened, signals.spider_opened)
         connect(self._reached_downloader, signals.request_reached_downloader)
         connect(self._pause, our_signals.pause_recalled)
+        connect(self._refusal_proved, our_signals.refusal_proved)
         connect(self._closing, our_signals.crawl_closing)
         connect(self._closed, signals.spider_closed)
 
@@ -175,6 +176,11 @@ class Pacer(Component):
 
     def _send(self, signal: object, **arguments: object) -> None:
         self.crawler.signals.send_catch_log(signal, **arguments)
+
+    def _refusal_proved(self, url: str, form: str) -> None:
+        if form not in (host := self.host_for(url)).refusal_forms:
+            host.add_refusal_form(form)
+            self.count_refusal(host)
 
     def _pause(self, url: str, seconds: float) -> None:
         host, until = self.host_for(url), self.gate.clock() + seconds

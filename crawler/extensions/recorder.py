@@ -63,9 +63,15 @@ class Recorder:
         self._is_broken = False
         self._failures_logged = 0
         self._commits = create_looping_call(self.commit)
+
+    def start(self) -> None:
         self._commits.start(COMMIT_EVERY, now=False)
-        doing = "Resuming the run in" if run.resumed else "Output folder:"
-        logger.info("%s %s", doing, run.place.folder.resolve())
+        doing = "Resuming the run in" if self.run.resumed else "Output folder:"
+        logger.info("%s %s", doing, self.run.place.folder.resolve())
+
+    def reload(self) -> None:
+        """Take the counts from a ledger that has been replaced."""
+        self.tallies, self.backlog.counts = Tallies(**self.ledger.run.tallies), self.ledger.counts()
 
     def record(self, entry: Entry, outcome: Outcome) -> None:
         hide = self.run.command.secrets.hide

@@ -9,6 +9,7 @@ from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
+from twisted.python.failure import Failure
 
 from crawler import config
 from crawler.budget.gate import Gate
@@ -23,11 +24,14 @@ from crawler.extensions.progress import Progress
 from crawler.extensions.recorder import Recorder
 from crawler.ledger import folder
 from crawler.ledger.database import State
+from crawler.ledger.folder import has_failures
+from crawler.ledger.plan import Work
 from crawler.ledger.records import Note, Record
 from crawler.ledger.run import WRITE_ERRORS
 from crawler.ledger.warc import KeptRecord
 from crawler.listing.choice import ChoiceRecord
 from crawler.listing.ending import ListRecord
+from crawler.listing.ending import Progress as ListProgress
 from crawler.reporting.report import render_report
 from crawler.reporting.summary import (
     Counts,
@@ -35,9 +39,10 @@ from crawler.reporting.summary import (
     Latency,
     ListEnds,
     RunSummary,
+    Shortfall,
     closing_lines,
 )
-from crawler.signals import run_summarised, warning_raised
+from crawler.signals import run_finished, run_summarised, warning_raised
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +72,8 @@ class Summary(Component):
         self._progress, self._feeds, self._is_ours = progress, feeds, is_ours
         self._run = run = recorder.run
         self._command, self._folder = run.command, run.place.folder
+        self._advice: dict[str, str] = {}  # Arguments that may complete a list.
+        self._needs_secret = False  # The next command leaves one out.
         self._choice, self._warnings = ChoiceRecord(run.ledger), Warnings(run.ledger)
         # It stays so if a second Ctrl-C leaves no time for a summary.
         crawler.stats.set_value("run/exit_code", exit_codes.UNFINISHED)
@@ -85,22 +92,51 @@ class Summary(Component):
             await self._feeds.close()
             self._recorder.has_read_start &= self._is_ours or reason == "finished"
             is_finished = self._recorder.end()
-            command = (is_finished and self._mending_command()) or self._next_command(is_finished)
-            summary = self._summarise(reason, is_finished, command)
-            self._publish(summary, command)
+            if is_finished:
+                results = self._crawler.signals.send_catch_log(run_finished, dont_log=WRITE_ERRORS)
+                is_finished = not any(isinstance(result, Failure) for _, result in results)
+            summary = self._summarise(reason, is_finished)
+            self._publish(summary)
             if self._run.keeps_ledger:
                 self._write(summary)
             await self._crawler.signals.send_catch_log_async(run_summarised, summary=summary)
         finally:
             self._run.close()
 
-    def _next_command(self, is_finished: bool) -> list[str]:
+    def _next_command(self, is_finished: bool, short: Shortfall | None) -> list[str]:
+        """Return the one command that is most likely to help."""
+        command, work = self._command, self._run.work
         if not is_finished:
-            return [*self._command.words] if self._is_ours else []
-        failed = self._folder / folder.FAILED
-        has_lines = failed.exists() and failed.stat().st_size > 0
-        has_failures = has_lines if self._run.keeps_ledger else self._count(State.FAILED)
-        return self._command.to_retry(self._run.work, self._run.place) if has_failures else []
+            return [*command.words] if self._is_ours else []
+        if mending := self._mending_command():
+            return mending
+        is_crawl = short and not work.is_retry
+        if short and is_crawl and (self._advice or not self._has_failures()):
+            return command.to_crawl(self._advice)
+        return command.to_retry(work, self._run.final_place) if self._has_failures() else []
+
+    def _has_failures(self) -> bool:
+        if not self._run.keeps_ledger:
+            return bool(self._count(State.FAILED))
+        return has_failures(self._folder)
+
+    def _shortfall(self) -> Shortfall | None:
+        short, hide = Shortfall(), self._command.secrets.hide_all
+        has_depth_limit = self._crawler.settings.getint("DEPTH_LIMIT")
+        for name, stored in ListRecord(self._run.ledger).lists:
+            progress = ListProgress.of(stored)
+            if not (why := progress.shortfall()) or (has_depth_limit and not progress.end):
+                continue
+            rows, total = progress.distinct_rows, progress.owed
+            short.count, short.rows = short.count + 1, short.rows + rows
+            short.total = None if total is None or short.total is None else short.total + total
+            self._advice = (
+                self._advice or progress.advice or _smaller_steps(progress, self._run.work)
+            )
+            if len(short.lists) < MOST_LISTED:
+                where = {"list": hide(name), "url": hide(progress.end_url)}
+                short.lists.append(where | {"rows": rows, "total": total, "why": hide(why)})
+        return short if short.count else None
 
     def _mending_command(self) -> list[str]:
         """Name `extract` if the run failed on its selectors, where `retry` would not serve."""
@@ -110,7 +146,10 @@ class Summary(Component):
         names = ListRecord(run.ledger).unmatched
         unreadable = sum(count for *_, why, count in run.ledger.breakdown() if why == "parse_error")
         # A few odd pages among good ones are more likely the site's fault.
-        if unreadable and not (self._recorder.tallies.items and unreadable < self._count(State.OK)):
+        is_mendable = unreadable and ListRecord(run.ledger).misses
+        if is_mendable and not (
+            self._recorder.tallies.items and unreadable < self._count(State.OK)
+        ):
             names = [*(name for name in given if _can_fail_page(name, given)), *names]
         values = self._choice.chosen | given
         return self._command.to_extract({n: values[n] for n in names}, run.place) if names else []
@@ -118,7 +157,7 @@ class Summary(Component):
     def _count(self, state: State) -> int:
         return self._recorder.backlog.counts[state]
 
-    def _summarise(self, reason: str, is_finished: bool, command: list[str]) -> RunSummary:
+    def _summarise(self, reason: str, is_finished: bool) -> RunSummary:
         ledger, timeline, hide = self._run.ledger, self._progress.timeline, self._command.secrets
         hosts: dict[str, Counter[str]] = defaultdict(Counter)
         reasons: dict[State, Counter[str]] = defaultdict(Counter)
@@ -128,8 +167,15 @@ class Summary(Component):
         total: Counter[str] = Counter()
         for counts in hosts.values():
             total.update(counts)
+        table, changes, is_finished = self._review(is_finished)
+        short, ends = self._shortfall() if is_finished else None, self._list_ends()
         exit_code, verdict = self._judge(totals := Counts(**total), is_finished)
-        table, changes = self._review(is_finished)
+        if short and exit_code in (exit_codes.DONE, exit_codes.BAD_END):
+            also = verdict.removeprefix("Finished").replace(", but", "")
+            verdict = short.verdict(max(sum(ends.by_cause.values()), short.count))
+            exit_code, verdict = exit_codes.BAD_END, f"{verdict}, and{also}" if also else verdict
+        command = self._next_command(is_finished, short)
+        self._needs_secret = self._command.shown(command) != shlex.join(command)
         if table.emptied:
             names = ", ".join(table.emptied)
             verdict += f"{', and' if exit_code else ', but'} a column is now empty ({names})"
@@ -146,6 +192,8 @@ class Summary(Component):
             finish_reason="write_error" if reason == "finished" and not is_finished else reason,
             exit_code=exit_code,
             verdict=verdict,
+            complete=is_finished and not (short or totals.failed or totals.pending),
+            incomplete=short,
             next_command=self._command.shown(command) or None,
             failed_by_reason=dict(reasons[State.FAILED].most_common()),
             skipped_by_reason=dict(reasons[State.SKIPPED].most_common()),
@@ -165,15 +213,16 @@ class Summary(Component):
             table=table,
             changes=changes,
             kept_pages=self._kept_pages(),
-            list_ends=self._list_ends(),
+            list_ends=ends,
             warnings=self._warnings.warnings,
             latency=Latency(timeline.latency_at(0.5), timeline.latency_at(0.95)),
             hosts={host: Counts(**counts) for host, counts in hosts.items()},
         )
 
-    def _review(self, is_finished: bool) -> tuple[Table, Changes | None]:
+    def _review(self, is_finished: bool) -> tuple[Table, Changes | None, bool]:
+        """Return also whether the run is finished: it is not while its changes are unwritten."""
         if not self._run.keeps_ledger:
-            return Table(), None
+            return Table(), None, is_finished
         place, previous = self._folder, self._run.previous if is_finished else None
         is_fixed = any(
             name.startswith("field.") for name in self._run.work.arguments | self._choice.chosen
@@ -188,10 +237,12 @@ class Summary(Component):
                 if changes and changes.without_key == self._recorder.tallies.items > 0:
                     fields = ", ".join(Comparison(ledger).key.fields)
                     self._warn(f"key: no row has a value for {fields}, so none can be compared.")
+                ledger.run.is_unreviewed = False
                 self._run.commit()
         except WRITE_ERRORS as error:
             logger.error("%s is not up to date. %s", folder.CHANGES, self._run.explain(error))
-        return table, changes
+            is_finished = False
+        return table, changes, is_finished
 
     def _kept_pages(self) -> KeptPages | None:
         if not (journal := self._run.journals.get(folder.PAGES)):
@@ -227,7 +278,7 @@ class Summary(Component):
             return exit_codes.BAD_END, "Finished without a single success"
         return exit_codes.DONE, "Finished"
 
-    def _publish(self, summary: RunSummary, command: list[str]) -> None:
+    def _publish(self, summary: RunSummary) -> None:
         stats = self._crawler.stats
         for name in (*TOTALS, "requests", "refusals", "limited_by"):
             stats.set_value(f"run/{name}", getattr(summary, name))
@@ -237,8 +288,7 @@ class Summary(Component):
             stats.set_value(f"run/skipped/{reason}", count)
         level = logging.INFO if summary.verdict == "Finished" else logging.WARNING
         place = self._folder if self._run.keeps_ledger else None
-        hides_secret = self._command.shown(command) != shlex.join(command)
-        for line in closing_lines(summary, place, hides_secret=hides_secret):
+        for line in closing_lines(summary, place, hides_secret=self._needs_secret):
             logger.log(level, "%s", printable(line, 100_000))
         if self._command.scrapyd_job:
             totals = {name: getattr(summary, name) for name in TOTALS}
@@ -263,3 +313,8 @@ def _can_fail_page(name: str, arguments: dict[str, Any]) -> bool:
     makes_row = name.startswith(("field.", "follow")) and "items" not in arguments
     is_required = isinstance(spec := arguments[name], dict) and spec.get("required")
     return bool(name in ("lists", "items") or makes_row or is_required)
+
+
+def _smaller_steps(progress: ListProgress, work: Work) -> dict[str, str]:
+    pages, is_offset = str(work.arguments.get("pages")), 1 < progress.most_rows < progress.step
+    return {"pages": f"{pages.partition(':')[0]}:{progress.most_rows}"} if is_offset else {}

@@ -15,7 +15,7 @@ from crawler.extensions.feeds import Feeds
 from crawler.extensions.pacer import ScrapyLoop
 from crawler.extensions.progress import Progress
 from crawler.extensions.recorder import ItemTypes, Recorder
-from crawler.extensions.summary import Summary, Warnings
+from crawler.extensions.summary import Summary
 from crawler.items import FailedUrl
 from crawler.ledger import folder
 from crawler.ledger.database import Entry, Ledger, State
@@ -23,7 +23,9 @@ from crawler.ledger.failed_file import Withheld
 from crawler.ledger.plan import Command, Place, Work
 from crawler.ledger.run import Run
 from crawler.ledger.warc import KeptRecord
+from crawler.listing.driver import Driver
 from crawler.listing.ending import ListRecord
+from crawler.listing.frames import UsualDetails
 from crawler.pipelines import FailedUrlPipeline
 from crawler.reporting.summary import KeptPages, RunSummary
 
@@ -43,12 +45,13 @@ class DraftRun(Run):
     def _note_the_run(self) -> None:
         """Forget what the selectors had a part in, since it is worked out again."""
         ledger, run = self.ledger, self.ledger.run
-        look, full_page = ListRecord(ledger).list_look, Comparison(ledger).full_page
-        for record in (ListRecord, Comparison, ItemTypes, Withheld, Warnings):
+        full_page = Comparison(ledger).full_page
+        for record in (ListRecord, Comparison, ItemTypes, Withheld):
             record(ledger).clear()
-        ListRecord(ledger).list_look, Comparison(ledger).full_page = look, full_page
+        Comparison(ledger).full_page = full_page
+        UsualDetails(ledger, Driver()).clear()
         KeptRecord(ledger).arguments = self.work.arguments
-        run.column_types, run.is_compared, run.failed_mark = self.work.column_types, False, None
+        run.is_compared, run.failed_mark = False, None
         run.has_files |= self.work.has_files
         run.tallies = run.tallies | {"items": 0, "repeated_rows": 0}
 
@@ -78,14 +81,19 @@ class DraftSummary(Summary):
 
     def write(self) -> RunSummary:
         """Bring changes.jsonl up to date too. Raises one of WRITE_ERRORS."""
-        run, has_failures = self._run, self._count(State.FAILED)
-        command = run.command.to_retry(run.work, self._run.final_place) if has_failures else []
-        summary = self._summarise("finished", is_finished=True, command=command)
+        run = self._run
+        summary = self._summarise("finished", is_finished=True)
         self._write(summary)
         for name in (folder.SUMMARY, folder.REPORT, *[folder.CHANGES] * run.work.has_key):
             if not (run.place.folder / name).exists():  # A crawl only logs this.
                 raise OSError(f"{name} could not be written")
         return summary
+
+    def _has_failures(self) -> bool:
+        return bool(self._count(State.FAILED))
+
+    def _mending_command(self) -> list[str]:
+        return []
 
     def _kept_pages(self) -> KeptPages:
         tallies, path = self._recorder.tallies, self._run.final_place.folder / folder.PAGES

@@ -60,6 +60,7 @@ class EarlierRun(OtherLedger):
 
     def __init__(self, place: Place) -> None:
         self._db = schema.connect(place.ledger)
+        self._db.rollback()  # Of its migration.
         self._db.executescript(_TABLES)
         if (path := place.folder / folder.FAILED).exists():
             lines = failed_file.read_lines(path)

@@ -5,6 +5,7 @@ import logging
 import shlex
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +18,22 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from crawler import config
 from crawler.common.text import counted, json_line
 from crawler.extensions.lifecycle import Lifecycle
+from crawler.extensions.summary import Warnings
 from crawler.extract.draft import DraftRecorder, DraftRun, DraftSummary
 from crawler.extract.earlier import EarlierRun, KeptPages
 from crawler.extract.replay import Replay
+from crawler.extraction.survey import TypeSurvey
 from crawler.job.arguments import PATHS, normalised, read_recipe
 from crawler.job.job import Job
 from crawler.job.source import Source
+from crawler.job.variables import table
 from crawler.ledger import folder
 from crawler.ledger.backlog import Backlog
 from crawler.ledger.claim import claim_folder, refuse_foreign_files, swapping
 from crawler.ledger.database import Ledger, State
 from crawler.ledger.folder import read_rows
 from crawler.ledger.plan import Command, Place
-from crawler.ledger.records import RunRecord
+from crawler.ledger.records import OtherLedger, RunRecord
 from crawler.ledger.run import WRITE_ERRORS
 from crawler.ledger.schema import LedgerError
 from crawler.ledger.warc import ArchiveError, KeptRecord
@@ -43,9 +47,10 @@ logger = logging.getLogger(__name__)
 
 UNCHANGED = "The run is left as it was."
 CRAWL_AGAIN = "Crawl again, without KEEP_PAGES=False; extract then works on that run."
+MOST_PASSES = 3
 # The other arguments say what is fetched.
 CHANGEABLE = {
-    *("items", "field", "detail", "type", "follow", "keep", "encoding", "key", "download"),
+    *("items", "field", "detail", "type", "types", "follow", "keep", "encoding", "key", "download"),
     *("next", "cursor", "more", "total", "empty", "lists"),
 }
 
@@ -62,7 +67,7 @@ def extract(settings: Settings, given: dict[str, Any]) -> RunSummary:
     try:
         with ExitStack() as held:
             claim_folder(place, held)
-            return _Extraction(place, settings, given, held).run()
+            return asyncio.run(_extract(place, settings, given))
     except LedgerError as error:
         raise UsageError(f"{place.ledger} {error}. {UNCHANGED}") from None
     except ArchiveError as error:
@@ -75,12 +80,68 @@ def extract(settings: Settings, given: dict[str, Any]) -> RunSummary:
         raise UsageError(f"Cannot write to {place.folder.resolve()}: {problem}.") from None
 
 
+async def _extract(place: Place, settings: Settings, given: dict[str, Any]) -> RunSummary:
+    """The parts that write a run need an event loop, though nothing here waits."""
+    summary = _pass(place, settings, given, None)
+    summary = _settle_auto(place, settings, is_touch_up=False) or summary
+    assert summary
+    return summary
+
+
+def bring_up_to_date(place: Place, crawl_settings: Settings) -> None:
+    """For a crawl that has just finished, and still holds its folder. Raises UsageError."""
+    settings = crawl_settings.copy()
+    settings.frozen = False
+    record = ChoiceRecord(OtherLedger(place.ledger))
+    try:
+        if record.types:  # A retry has added rows without them.
+            _pass(place, settings, {}, None, is_touch_up=True)
+        _settle_auto(place, settings, is_touch_up=True)
+    except ArchiveError as error:
+        raise UsageError(f"{folder.PAGES} cannot be read: {error}.") from None
+
+
+def _settle_auto(place: Place, settings: Settings, *, is_touch_up: bool) -> RunSummary | None:
+    """Read the pages again until the choice holds for them all, and then with their types."""
+    ledger, summary = OtherLedger(place.ledger), None
+    for _ in range(MOST_PASSES):
+        if ChoiceRecord(ledger).is_outdated:
+            summary = _pass(place, settings, {}, None, is_touch_up=is_touch_up)
+    if "types" in (arguments := KeptRecord(ledger).arguments):
+        record = ChoiceRecord(ledger)
+        if types := _types_of(place, record.chosen | arguments, record.language):
+            summary = _pass(place, settings, {}, types, is_touch_up=is_touch_up)
+    return summary
+
+
+def _types_of(place: Place, arguments: dict[str, Any], language: str) -> dict[str, str]:
+    """A search's own columns stay as the user wrote them."""
+    survey, now = TypeSurvey(), datetime.now(UTC)
+    columns = {*table(arguments, "field"), *table(arguments, "detail")}
+    for row in read_rows(place.folder / folder.ITEMS):
+        survey.see({n: v for n, v in row.items() if n in columns or not columns}, language, now)
+    return survey.types()
+
+
+def _pass(
+    place: Place,
+    settings: Settings,
+    given: dict[str, Any],
+    types: dict[str, str] | None,
+    *,
+    is_touch_up: bool = False,
+) -> RunSummary | None:
+    with ExitStack() as held:
+        return _Extraction(place, settings, given, held).run(types or {}, is_touch_up=is_touch_up)
+
+
 class _Extraction:
     def __init__(
         self, place: Place, settings: Settings, given: dict[str, Any], held: ExitStack
     ) -> None:
         self._place = place
         with closing(Ledger(place.ledger)) as ledger:
+            ledger.rollback()  # It is only read, so an older one need not be migrated.
             _check_run(place, ledger.run, kept := KeptRecord(ledger))
             before = kept.arguments
             after = _revised(before, given)
@@ -95,26 +156,32 @@ class _Extraction:
             self._items_before = ledger.run.tallies.get("items", 0)
         self._names_items = "items" in given or "items" in self._changed
 
-    def run(self) -> RunSummary:
+    def run(self, types: dict[str, str], *, is_touch_up: bool) -> RunSummary | None:
+        """After a touch-up, the crawl compares the rows and writes the summary itself."""
         with swapping(self._place) as draft:
             self._earlier.copy_notes(draft / folder.LEDGER)
             with closing(DraftRun(self._spider.work, self._place, self._command, draft)) as run:
-                summary = asyncio.run(self._write(run))
+                summary = self._write(run, types, is_touch_up)
             self._earlier.close()
         if "key" in self._changed and not self._spider.work.has_key:
             for name in (folder.CHANGES, folder.UNCONFIRMED):
                 (self._place.folder / name).unlink(missing_ok=True)
         return summary
 
-    async def _write(self, run: DraftRun) -> RunSummary:
-        """The parts that write a run need an event loop, though nothing here waits."""
+    def _write(self, run: DraftRun, types: dict[str, str], is_touch_up: bool) -> RunSummary | None:
         spider, crawler = self._spider, self._spider.crawler
         backlog = Backlog(run.ledger, spider, str)
         recorder = DraftRecorder(crawler, Lifecycle(crawler), run, backlog)
         summary = DraftSummary(crawler, recorder, run)
+        choice = ChoiceRecord(run.ledger)
         if self._names_items:
-            ChoiceRecord(run.ledger).clear()
-        spider.open_run(recorder, may_hold=False, inherits_choice=False)
+            choice.clear()
+        if not is_touch_up:
+            Warnings(run.ledger).clear()
+        choice.is_outdated, choice.types = False, types
+        spider.open_run(recorder, may_hold=False, is_live=False)
+        if types:
+            spider.reader.choice.use_types(types)
         path, is_recoded = self._place.folder / folder.PAGES, "encoding" in self._changed
         with closing(KeptPages(path, backlog, spider.reader, decodes_anew=is_recoded)) as pages:
             replay = Replay(spider, recorder, self._earlier, pages)
@@ -125,8 +192,9 @@ class _Extraction:
         for line in read_rows(self._place.folder / folder.OK):
             if (known := run.ledger.find(str(line.get("id")))) and known.state is State.OK:
                 run.append(folder.OK, json_line(line))
+        run.ledger.run.column_types = spider.reader.job.extractor.column_types
         recorder.commit()
-        return summary.write()
+        return None if is_touch_up else summary.write()
 
     def _check_pages(self, run: RunRecord) -> None:
         """The table would be short of the rows of any page that is ok, and not kept."""

@@ -90,6 +90,8 @@ class Replay:
         visit = None if request.dont_filter else self._earlier.visit(page_id)
         if not visit and self._earlier.visit(f"{page_id}-dropped"):  # As by DEPTH_LIMIT.
             return
+        if task.is_second_look and not self._earlier.visit_to_page(page_id):
+            return
         earlier = self._request_of(visit) if visit and task.is_later else None
         is_start = earlier and self._is_start(earlier)
         entry = None if is_start else self._backlog.add(request, task.call.url, parent)

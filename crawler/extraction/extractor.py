@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+from crawler.common.calls import Call
 from crawler.extraction import ExtractionError, looks, markers
 from crawler.extraction.documents import JsonDocument
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
-from crawler.extraction.likeness import Fingerprint
-from crawler.extraction.looks import Look
+from crawler.extraction.looks import Fingerprint, Look
 from crawler.extraction.page import Page
 from crawler.extraction.remarks import Details, Doubt, Remarks
 from crawler.extraction.selectors import Selector
 from crawler.extraction.types import Type
+from crawler.extraction.xml_document import XmlDocument
 from crawler.pacing.suspicion import words_of
 
 
@@ -39,6 +40,15 @@ class Listing:
     total: int | None = None
     cursor: Any = None
     is_list_absent: bool = False
+    # What detection adds: the request that `next` stands for, and the site's claims.
+    next_call: Call | None = None
+    first_row: int | None = None
+    page: int | None = None
+    last_page: int | None = None
+    link: str | None = None  # To the next page, whatever the job's own way on.
+    links_on: bool = False
+    unfollowed: str = ""
+    is_later_address: bool = False  # Its URL names some page after the first.
     look: Look = Look()  # noqa: RUF009  A tuple.
     digests: Sequence[str] = ()  # To know the rows if they come again.
     fingerprint: Fingerprint = Fingerprint()  # noqa: RUF009
@@ -98,6 +108,9 @@ class Extractor:
             listing.miss = document.explain_miss(self.items)
         if paging:
             self._read_for_paging(listing, document, nodes, page)
+        elif self.items:
+            cells = [[cell for cell in row.values.values() if cell is not None] for row in rows]
+            listing.digests = (looks.digest([cells, [row.link for row in rows]]),)
         self._read_markers(listing, document)
         # Last, because a repeated page is known by its text, and "an hour ago" moves.
         values = [row.values for row in listing.rows]
@@ -178,13 +191,17 @@ class Extractor:
             key = re.split(r"[^\w-]", self.items.text.strip('"'))[0] if self.items else ""
             listing.is_list_absent = nodes is None and (key not in listing.look.keys or bool(signs))
         else:
-            listing.look = looks.look_of_html(page.text, texts if self.wants_rows else None, signs)
+            is_xml, found = isinstance(document, XmlDocument), nodes if self.items else None
+            listing.look = looks.look_of_markup(page.text, found or (), signs, is_xml=is_xml)
             if self.items and len(texts) == 1 and not document.shows(self.items):
                 listing.look = listing.look._replace(has_hidden_row_only=True)
-            if len(texts) in (1, 2) and looks.says_nothing_found(texts[-1]):  # Or under a header.
+            if len(texts) in (1, 2) and _is_notice(texts[-1]):  # Or it stands under a header.
                 listing.rows = rows[:-1]
             elif not self.wants_rows and len(page.text) < 100_000:
-                listing.says_empty = looks.says_nothing_found(words_of(page.text))
+                listing.says_empty = _is_notice(words_of(page.text))
+        html = document.html if isinstance(document, JsonDocument) else document
+        if html and nodes and getattr(nodes[0], "tag", "") == "tr":
+            listing.look = listing.look._replace(columns=html.column_names())
         if self.wants_rows:
             cells = ([*row.values.values(), row.link] for row in rows)
             values = [" ".join(str(cell) for cell in row if cell is not None) for row in cells]
@@ -194,6 +211,10 @@ class Extractor:
             listing.fingerprint = Fingerprint.of(records, texts)
         else:
             listing.digests = looks.digest(page.text), looks.loose_digest([page.text], [])
+
+
+def _is_notice(text: str) -> bool:
+    return len(text) <= looks.SHORT and looks.says_nothing_found(text)
 
 
 def _read_types(

@@ -1,32 +1,26 @@
-"""What a page looks like apart from its rows, to tell the end of a list from an error."""
+"""What a page looks like apart from its rows' values, and how to know rows that come again."""
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
+
+from selectolax.lexbor import LexborNode
 
 from crawler.pacing.suspicion import words_of
 
 EMPTY_BODY, JSON_ARRAY, JSON_NULL = "an empty body", "a JSON array", "a JSON null"
+HTML, FRAGMENT, XML, TEXT = "HTML", "a piece of HTML", "XML", "plain text"
+HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 SHORT = 300  # Characters of text.
 MOST_KEYS = 30
+SHORTEST_TELLING = 4  # Characters. Positions and weekdays are alike on pages that differ.
 
 _TAG = re.compile(r"<[a-z!?]", re.IGNORECASE)
-_CONTENT_TAG = re.compile(r"<(?!/|!|(?:html|head|body|meta|title|script|link)\b)", re.IGNORECASE)
-_TROUBLE = (
-    *("error", "errors", "exception", "traceback", "fatal", "failed", "failure", "unavailable"),
-    *("maintenance", "timeout", "time out", "timed out", "went wrong", "bad gateway", "overloaded"),
-    *("try again later", "try again in", "try again soon", "try again shortly", "too busy"),
-    *("is busy", "temporary", "temporarily", "technical difficulties", "technical problem"),
-    *("technical issue", "be back", "be right back", "denied", "forbidden", "could not load"),
-    *("could not be loaded", "could not connect", "couldn't load"),
-    *("unable to", "session expired", "session has expired"),
-    *("fehler", "wartung", "erreur", "indisponible", "errore", "erro", "fout", "błąd", "ошибка"),
-    *("错误", "錯誤", "出错", "繁忙", "维护", "エラー", "メンテナンス", "오류"),
-)
-_HONEST_ERROR = re.compile(
-    r"404\W+error|error\W+(?=404|page not found|no \w+ (?:were )?found)|unable to find any"
-)
+_WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|title|body)\b", re.IGNORECASE)
+_CLOSED = re.compile(r"</html", re.IGNORECASE)
+# These words never prove an end. They keep a notice out of the table, and excuse a bare one.
 _NOTHING_FOUND = re.compile(
     r"(?:sorry\W+|there (?:are|were) )?(?:nothing (?:was )?found|(?:no|0) (?:more |matching )?"
     r"(?:results?|records?|products?|items?|entries|rows|data|matches)"
@@ -46,6 +40,7 @@ _SESSION = re.compile(
 )
 _TOKEN = re.compile(r"[;?&]\w+=(?=[\w.%-]*\d)[\w.%-]{8,}")
 _LETTER = re.compile(r"[^\W\d_]")
+_DIGITS = re.compile(r"\d+")
 
 
 class Look(NamedTuple):
@@ -53,11 +48,19 @@ class Look(NamedTuple):
     signs: Sequence[str] = ()  # What makes it look like an error or a wall.
     keys: Sequence[str] = ()  # Of a JSON object.
     is_closed: bool = False  # It has its </html>.
-    has_frame: bool = False  # It has text outside its rows.
-    is_blank: bool = False
     has_hidden_row_only: bool = False
     is_notice: bool = False  # All it says is that there are no more rows.
-    has_notice: bool = False  # It has "No results" or the like somewhere, shown or not.
+    place: str = ""  # The elements around its rows.
+    columns: Sequence[str] = ()  # The headers of its rows' table.
+    names_next: bool = False  # An API's answer that gives the next page's URL.
+    is_boxed: bool = False  # Its rows stand under a heading of their own, as suggestions do.
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> "Look":
+        return cls(**{name: stored[name] for name in cls._fields if name in stored})
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value}
 
     @property
     def is_json(self) -> bool:
@@ -69,36 +72,49 @@ def look_of_json(root: Any, signs: Sequence[str]) -> Look:
         return Look(JSON_NULL, signs)
     if not isinstance(root, dict):
         return Look(JSON_ARRAY if isinstance(root, list) else "a single JSON value", signs)
-    texts = [value[:SHORT] for value in root.values() if isinstance(value, str)]
-    trouble = _trouble_in(" ".join(texts))
+    texts = [value for value in root.values() if isinstance(value, str)]
     is_failed = any(root.get(key) is False for key in ("success", "ok")) or any(
         type(code := root.get(key)) is int and 400 <= code < 600 for key in ("status", "code")
     )
-    signs = [*signs, *trouble, *["an error"] * is_failed]
-    is_notice = not trouble and any(map(_NO_MORE.fullmatch, texts))
+    is_notice = len(texts) == 1 and bool(_NO_MORE.fullmatch(texts[0][:SHORT]))
+    signs = [*signs, *["an error"] * is_failed]
     return Look("a JSON object", signs, list(root)[:MOST_KEYS], is_notice=is_notice)
 
 
-def look_of_html(source: str, rows: Sequence[str] | None, signs: Sequence[str]) -> Look:
-    """`rows` are the rows' texts. Without selectors, only a short page is read for trouble."""
-    if not source.strip():
+def look_of_markup(source: str, rows: Sequence[Any], signs: Sequence[str], *, is_xml: bool) -> Look:
+    if not source or source.isspace():
         return Look(EMPTY_BODY)
-    text, inside = words_of(source), " ".join(rows or ())
-    is_read = rows is not None or len(text) <= SHORT
-    return Look(
-        "HTML" if _TAG.search(source) else "plain text",
-        [*signs, *(_trouble_in(text, inside) if is_read else ())],
-        is_closed="</html" in source.lower(),
-        has_frame=_letters(text) > _letters(inside),
-        is_blank=not (text or _CONTENT_TAG.search(source)),
-        is_notice=bool(_NO_MORE.fullmatch(text)),
-        has_notice=_has_notice(text),
-    )
+    kind = HTML if _WHOLE_PAGE.search(source) else FRAGMENT if _TAG.search(source) else TEXT
+    is_notice = not rows and len(source) < 10 * SHORT and _NO_MORE.fullmatch(words_of(source))
+    is_closed = bool(_CLOSED.search(source, max(len(source) - 200, 0)) or _CLOSED.search(source))
+    look = Look(XML if is_xml else kind, signs, is_closed=is_closed, is_notice=bool(is_notice))
+    if not (rows and isinstance(rows[0], LexborNode)):
+        return look
+    around = list(islice(ancestors(rows[0]), 3))
+    return look._replace(place=" ".join(map(name_of, around)), is_boxed=bool(box_of(rows[0])))
+
+
+def box_of(row: LexborNode) -> LexborNode | None:
+    """Return the element near a row that holds it after a heading of its own, if there is one."""
+    for outer in islice(ancestors(row), 2):
+        first = next(outer.iter(), None)
+        if first is not None and first.tag in HEADINGS and first.mem_id != row.mem_id:
+            return outer
+    return None
+
+
+def name_of(node: LexborNode) -> str:
+    """Name an element by its tag and first class, which are alike from page to page."""
+    return ".".join([node.tag or "", *_DIGITS.sub("", node.attrs.get("class") or "").split()[:1]])
+
+
+def ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    while (outer := node.parent) is not None and outer.tag not in ("body", "html"):
+        yield (node := outer)
 
 
 def says_nothing_found(text: str) -> bool:
-    """For a notice that stands in the place of the rows, or is all that the page has."""
-    return len(text) <= SHORT and _has_notice(text)
+    return any(map(_NOTHING_FOUND.match, text.split(". ")))
 
 
 def digest(content: object) -> str:
@@ -118,22 +134,38 @@ def loose_digest(rows: Sequence[str], wholes: Sequence[str]) -> str:
     return digest([plain, [_SESSION.sub("", whole) for whole in wholes]])
 
 
-def _has_notice(text: str) -> bool:
-    return any(map(_NOTHING_FOUND.match, text.split(". ")))
+class Fingerprint(NamedTuple):
+    """Short digests of each row of a page, and of each column that tells its rows apart."""
 
+    rows: Sequence[str] = ()
+    columns: Sequence[str] = ()
 
-def _trouble_in(text: str, excepted: str = "") -> list[str]:
-    text, excepted = text.lower(), excepted.lower()
-    if not (present := [words for words in _TROUBLE if words in text]):
-        return []
-    text = _HONEST_ERROR.sub("", text)
-    found = (words for words in present if _count(words, text) > _count(words, excepted))
-    return [f"an error ({words!r})" for words in found]
+    @classmethod
+    def of(cls, records: Sequence[dict[str, Any]], wholes: Sequence[str]) -> "Fingerprint":
+        """`wholes` has all the text of each row, where there are rows to select."""
+        # Without the nulls, a row stays the same when `auto` adds a column.
+        filled = ({name: v for name, v in record.items() if v is not None} for record in records)
+        words = [sorted(whole.split()) for whole in wholes]  # Columns may change places.
+        rows = list(zip(filled, words or [[]] * len(records), strict=False))
+        columns = [[str(record.get(name)) for record in records] for name in [*records, {}][0]]
+        telling = [
+            cells
+            for cells in columns
+            if len(set(cells)) == len(cells) > 1 and max(map(len, cells)) >= SHORTEST_TELLING
+        ]
+        if len(records) == 1:
+            telling = [[str(records[0])]]
+        return cls(*([digest(each)[:12] for each in part] for part in (rows, telling)))
 
+    def rows_also_on(self, other: "Fingerprint") -> set[str]:
+        """Rows that are equal within one page, or that no column tells apart, may be so on two."""
+        rows, others = set(self.rows), set(other.rows)
+        are_distinct = len(rows) == len(self.rows) and len(others) == len(other.rows)
+        is_telling = self.columns and other.columns and len(rows) + len(others) > 2
+        return rows & others if are_distinct and is_telling else set()
 
-def _count(words: str, text: str) -> int:
-    return len(re.findall(rf"{words}(?![a-z])(?<![a-z]{words})", text))
-
-
-def _letters(text: str) -> int:
-    return len(text) - text.count(" ") - text.count(".")
+    def is_like(self, other: "Fingerprint") -> bool:
+        """As a last page is that comes again with a new advert or time stamp."""
+        columns = len(set(self.columns) & set(other.columns))
+        has_most_rows = 2 * len(self.rows_also_on(other)) > len(self.rows)
+        return has_most_rows or 2 * columns >= len(self.columns) > 0

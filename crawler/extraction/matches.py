@@ -18,10 +18,9 @@ class Matches:
         self._doubts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self._hidden_rows = 0
-        self._obstacle = ""
 
     def note_listing(self, listing: Listing) -> None:
-        self.note("", {"next": listing.next})
+        self.note("", {"next": listing.next or listing.next_call})
         if rows := listing.rows:
             self.note("", {"follow": next(filter(None, (row.link for row in rows)), None)})
             unmatched = [name for name in rows[0].values if not self._matched.get(f"field.{name}")]
@@ -38,13 +37,9 @@ class Matches:
         if isinstance(values, Details):
             self._note_remarks(prefix, values.remarks)
 
-    def note_obstacle(self, why: str) -> None:
-        """`why` says what kept `next=auto` from going on, if anything did."""
-        self._obstacle = self._obstacle or why
-
     def never_matched(self, arguments: Mapping[str, Any]) -> list[str]:
         # `next=auto` also reads a header, which is not seen here.
-        tried = (name for name, selector in arguments.items() if selector != "auto")
+        tried = (name for name, selector in arguments.items() if selector not in ("auto", "none"))
         return [n for n in tried if self._matched.get(n) is False and n not in self._doubts]
 
     def hint(self, name: str) -> str:
@@ -63,8 +58,6 @@ class Matches:
                 f"{name}: {count:,} {'cell' if count == 1 else 'cells'} could not be read for "
                 f"certain and got no value, such as {example[:80]!r}. {advice}"
             )
-        if self._obstacle:
-            yield f"A list may go on past the last page that was read. {self._obstacle}"
         if count := self._hidden_rows:
             yield (
                 f"Left out {count:,} {'row' if count == 1 else 'rows'} that a browser does not "

@@ -21,7 +21,6 @@ from crawler.job.job import Job
 from crawler.job.source import Source
 from crawler.ledger.database import Ledger
 from crawler.listing.driver import Driver
-from crawler.listing.paging import next_in_link_header
 from crawler.listing.reader import Reader
 from crawler.sources.pages import is_template
 from crawler.tasks import Task
@@ -81,8 +80,7 @@ def inspect_page(fetched: Fetched, given_url: str | None, number: int | None) ->
         return findings
     page.url = url
     try:
-        in_header = next_in_link_header(url, fetched.headers.getlist("Link"))
-        findings.next_page = NextPage(in_header) if in_header else find_next_page(page)
+        findings.next_page = find_next_page(page)
         findings.tables = tables = find_tables(page)
         if not tables:
             findings.why_no_list = why_no_table(page)

@@ -42,7 +42,10 @@ class Job:
     # What to make of it.
     extractor: Extractor
     finds_items: bool  # items=auto, which has yet to choose.
+    finds_follow: bool  # follow=auto, which has yet to find the link.
+    finds_types: bool
     finds_next: bool  # next=auto.
+    finds_total: bool  # Neither a selector nor `total=none` is given.
     has_next: bool
     cursor_parameter: str
     carry: list[str]
@@ -51,11 +54,14 @@ class Job:
     stops_at_known: bool
     keeps_text: bool
     encoding: str | None
+    column_names: Sequence[str] = ()  # The headers of the table that `auto` has chosen.
 
     @classmethod
     def of(cls, given: Values) -> Self:
         """Read the command line's arguments, and the recipe that they name. Raises UsageError."""
         values, recipe, settings = gather(given)
+        if values.get("follow") == "auto":
+            values.setdefault("items", "auto")
         each = {name: each_values(f"each.{name}", v) for name, v in table(values, "each").items()}
         carry = values.get("carry", [])
         template = read_template(values, [*each, *carry])
@@ -83,7 +89,10 @@ class Job:
             shard=shard,
             extractor=extractor,
             finds_items=values.get("items") == "auto",
+            finds_follow=values.get("follow") == "auto",
+            finds_types="types" in values,
             finds_next=values.get("next") == "auto",
+            finds_total="total" not in values,
             has_next="next" in values,
             cursor_parameter=values.get("cursor", ""),
             carry=carry,
@@ -148,6 +157,8 @@ def _check_combination(values: Values, template: Template, each: dict[str, list[
         raise UsageError("With cursor, next must select the cursor's value in the JSON.")
     if values.get("keep", "text") != "text":
         raise UsageError(f"keep: {values['keep']!r} cannot be kept; write keep=text.")
+    if values.get("types", "auto") != "auto":
+        raise UsageError("types can only be auto. For one column, write type.NAME=number.")
     if values.get("stop", "known") != "known":
         raise UsageError(f"stop: {values['stop']!r} is no way to stop; write stop=known.")
     for name in ("encoding", "file_encoding"):
@@ -166,7 +177,8 @@ def _split_pages(values: Values, pages: Pages, shard: Shard) -> tuple[Pages, Pag
     for name, is_given in clashes.items():
         if pages.open_from and is_given:
             raise UsageError(f"An open range is followed page by page; it cannot go with {name}.")
-    can_end = has_searches or {"more", "total", "empty", "stop"} & values.keys()
+    has_total = values.get("total", "none") != "none"
+    can_end = has_searches or has_total or {"more", "empty", "stop"} & values.keys()
     if can_end and not any(clashes.values()):
         return Pages(()), pages
     return Pages(pages.ranges), Pages((), pages.open_from)
@@ -185,17 +197,19 @@ def _extractor(values: Values, *, takes_cursor: bool) -> Extractor:
 
     items = selector("items")
     # Until items=auto has chosen, a type may be for any column.
-    takes_whole = bool(items) and (values["items"] == "auto" or not table(values, "field"))
+    takes_whole = bool(items) and (
+        "auto" in (values["items"], values.get("follow")) or not table(values, "field")
+    )
     types = declared_types(values, items if takes_whole else None)
     return Extractor(
         items=items,
         key_types=tuple(types.items()) if takes_whole else (),
         fields=fields("field"),
-        follow=selector("follow"),
+        follow=None if values.get("follow") == "auto" else selector("follow"),
         details=fields("detail"),
         next=None if values.get("next") == "auto" else selector("next"),
         more=marker("more"),
-        total=marker("total"),
+        total=None if values.get("total") == "none" else marker("total"),
         empty=marker("empty"),
         cursor=marker("next") if takes_cursor else None,
         lists=selector("lists"),

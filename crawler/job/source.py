@@ -42,7 +42,8 @@ class Source:
 
     def __init__(self, job: Job, settings: Mapping[str, Any]) -> None:
         self.job, self.warnings = job, list[str]()
-        self.columns: Sequence[str] = list(job.each)  # Those that a search gives its rows.
+        # Those that a search gives its rows. None until the table of inputs has been opened.
+        self.columns: Sequence[str] | None = None if job.inputs else list(job.each)
         self.work = Work(
             "list_pages",
             dict(job.values),
@@ -70,7 +71,7 @@ class Source:
             extent = Extent(None if is_open or count == 1 else count, is_open, has_many_hosts)
         share = extent.requests and extent.requests // job.shard.of
         self.work = replace(self.work, extent=extent._replace(requests=share))
-        self.warnings += doubtful_names(template.knowing(self.columns) if job.inputs else template)
+        self.warnings += doubtful_names(template.knowing(self.columns or ()))
 
     def tasks(self, skip: int) -> Iterator[Task | LeftOut | None]:
         """Yield them all but the first `skip`, which a resumed run has. None is another shard's."""
@@ -110,11 +111,17 @@ class Source:
         if not (job.has_categories or share in job.shard):
             return None
         name = name or job.list_name(call.url, number)
+        listed = page if number is None else None
         kind = Kind.CATEGORIES if job.has_categories else Kind.LIST
-        return checked(Task(call, kind, host_of(call.url), name, columns, number), where)
+        task = Task(call, kind, host_of(call.url), name, columns, number=number, listed=listed)
+        return checked(task.but(may_be_empty=job.has_searches), where)
 
     def sitemap(self, url: str) -> Task | LeftOut:
         return checked(Task(self.job.template.get(url, {}), Kind.SITEMAP, host_of(url)))
+
+    @property
+    def has_many_lists(self) -> bool:
+        return self.job.has_many_lists or not self.job.url
 
     def names(self, host: str, home: str) -> bool:
         """Say whether the user named this host. `www.` makes no difference."""

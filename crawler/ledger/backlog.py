@@ -17,6 +17,7 @@ from crawler.ledger.codec import Unstorable
 from crawler.ledger.database import Entry, Ledger, State
 from crawler.ledger.records import Note, Record, Topic
 from crawler.ledger.shared import SharedObjects
+from crawler.tasks import task_of
 
 logger = logging.getLogger(__name__)
 
@@ -133,7 +134,8 @@ class Backlog:
         """Let a redirect or a retry stand for the entry."""
         entry.queue, entry.priority = self._queue_for(request.url), request.priority
         labels = {place: held.label for place, held in self.objects.find(request).items()}
-        self.ledger.move(entry, stored := self._encode(request, labels))
+        is_control = (task := task_of(request)) and task.stands_for  # A resume needs none.
+        self.ledger.move(entry, stored := None if is_control else self._encode(request, labels))
         self._keep(entry, request, is_stored=stored is not None)
 
     def take(self, entry: Entry) -> Request:

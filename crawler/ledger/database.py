@@ -181,6 +181,9 @@ class Ledger:
             raise self.error
         self._db.commit()
 
+    def reopen(self, path: Path) -> None:
+        self._db = schema.connect(path)
+
     def rollback(self) -> None:
         self._db.rollback()
 

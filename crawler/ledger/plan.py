@@ -103,6 +103,14 @@ class Command:
                 words += [option, value]
         return words
 
+    def to_crawl(self, arguments: Mapping[str, str]) -> list[str]:
+        """The same command, with some arguments added or replaced."""
+        words: list[str] = []
+        for word in self.words:
+            is_replaced = words[-1:] == ["-a"] and word.partition("=")[0] in arguments
+            words = words[:-1] if is_replaced else [*words, word]
+        return words + [word for pair in arguments.items() for word in ("-a", "=".join(pair))]
+
     def to_extract(self, arguments: Mapping[str, Any], place: Place) -> list[str]:
         words = [self.words[0], "extract"]
         for name, value in arguments.items():

@@ -120,6 +120,7 @@ class RunRecord(Record):
     identity = Note("")
     command = Note("")
     finished = Note(False)
+    is_unreviewed = Note(False)  # It has finished, but for its last look over the rows.
     first_attempt = Note(0)
     rewrites = Note[str | None](None)  # The failed.jsonl that a retry was given.
     # As of the latest commit.

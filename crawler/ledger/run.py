@@ -4,8 +4,8 @@ import json
 import logging
 import os
 import sqlite3
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from scrapy.exceptions import UsageError
@@ -105,8 +105,20 @@ class Run:
 
     def finish(self) -> None:
         self.ledger.run.finished = True
+        self.ledger.run.is_unreviewed = self.keeps_ledger
         self.commit()
         self._replace_failed(self.ledger)
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """Let the files of the finished run be replaced. The folder stays locked."""
+        self.ledger.commit()
+        self.ledger.close()
+        try:
+            yield
+        finally:
+            self.ledger.reopen(self.place.ledger)
+            self.journals = {name: j for name, j in self.journals.items() if name == folder.PAGES}
 
     def close(self) -> None:
         self._held.close()
@@ -124,6 +136,7 @@ class Run:
             if finished:
                 self._replace_failed(ours)
             same = ours.run.identity == work.identity
+            finished &= not (same and ours.run.is_unreviewed)
             self.resumed = not finished and same and (work.is_resumable or work.is_retry)
             if work.is_retry and not finished and not same:
                 raise UsageError(

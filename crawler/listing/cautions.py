@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from crawler.common.calls import PAGE, Call, Template
-from crawler.extraction.extractor import Listing, Row
+from crawler.extraction.extractor import Listing
 from crawler.fetched import Fetched
 from crawler.job.job import Job
 from crawler.listing.ending import End, Progress, Seen
@@ -24,13 +24,13 @@ def makes_no_difference(names: Collection[str], pages: Iterable[FirstPage]) -> b
 
 
 MOST_REMEMBERED = 1000
+_ONLY_ONE_PAGE = "Only its first page was read. If it has more, check how the next is named."
+_NAMED_A_NEXT = "The page before it named a next one, so rows may be missing."
 
 
 class Cautions:
     def __init__(self, job: Job) -> None:
-        self._has_key, self._pages = bool(job.key), job.numbered
-        self._is_one_range = job.has_pages and not job.has_many_lists
-        self._latest_rows: list[Row] = []
+        self._has_total = job.extractor.total is not None
         self._template = job.template
         self._has_searches = job.has_searches and not job.has_categories
         self._first_at: dict[tuple[str, bytes], Call] = {}  # By URL and cookies.
@@ -39,7 +39,7 @@ class Cautions:
         self._warnings: dict[str, str] = {}
 
     def note(self, task: Task, fetched: Fetched, listing: Listing) -> None:
-        self._note_notice(fetched, listing)
+        self.note_notice(fetched, listing)
         if self._has_searches and task.is_first and len(self._first_pages) < MOST_REMEMBERED:
             sent = self._template.mentions() - {PAGE}
             variables = {name: value for name, value in task.columns.items() if name in sent}
@@ -57,68 +57,26 @@ class Cautions:
                 "session, their rows are mixed up: make one run for each search.",
             )
 
-    def note_alone(self, fetched: Fetched, listing: Listing) -> None:
-        """Take note of a page of a closed range."""
-        self._note_notice(fetched, listing)
-        if self._is_one_range and len(listing.rows) > 1 and listing.rows == self._latest_rows:
-            self._warnings.setdefault(
-                "same",
-                f"{fetched.url} has the same rows as another page. Either the list is shorter "
-                "than the range (an open range, pages=1-, finds its end), or the site ignores "
-                "the page number.",
-            )
-        self._latest_rows = listing.rows
-
-    def note_rows(self, url: str, progress: Progress, page: Seen) -> None:
-        """`progress` does not count this page yet."""
-        if page.likeness.repeated_rows and not self._has_key:
-            self._warnings.setdefault(
-                "overlap",
-                f"{url} has rows that the page before it had too, so the table has them twice. "
-                "They may be pinned, or the list may have shifted. -a key=FIELD keeps each once.",
-            )
-        if page.rows and page.look.has_notice and page.usual and not page.usual.has_notice:
-            self._warnings.setdefault(
-                "notice",
-                f"{url} says that it found nothing, yet has rows. If they are only suggestions, "
-                "select that notice with -a empty=SELECTOR.",
-            )
-        if page.total is not None and (page.rows or 0) < page.total < (progress.total or 0):
-            self._warnings.setdefault(
-                "shrunk",
-                f"The site's total fell from {progress.total:,} to {page.total:,} at {url}. If "
-                "rows moved up to a page that had been read, the table lacks them.",
-            )
-        step = self._pages.open_from[1] if page.number and self._pages.open_from else 1
-        if page.rows and progress.most_rows > 1 and max(progress.most_rows, page.rows) < step:
-            self._warnings.setdefault(
-                "step",
-                f"pages goes in steps of {step}, but a page has only {progress.most_rows} rows. If "
-                f"it is an offset, rows were passed over: use steps of {progress.most_rows}.",
-            )
-
-    def note_end(
-        self, task: Task, progress: Progress, end: End, url: str, is_going_back: bool = False
-    ) -> None:
-        """`is_going_back`: the list has come to an earlier page than its last."""
+    def note_end(self, task: Task, progress: Progress, end: End, page: Seen) -> None:
         is_lone_page = progress.pages == 1 and not task.name
-        if is_lone_page and (end is End.REPEAT or is_going_back):
-            advice = "Only its first page was read. If it has more, check how the next is named."
-        elif is_lone_page and end is End.TOTAL and task.number is not None:
-            advice = "Only its first page was read. Check that total counts more than one page."
-        elif end is End.OFFSITE:
-            advice = "To read the rest, start a crawl there."
-        elif end is End.EMPTY_RUN or (is_going_back and task.number is None):
-            advice = "The page before it named a next one, so rows may be missing."
-        elif is_going_back and progress.is_whole and progress.rows < (progress.total or 0):
-            advice = (
-                f"It has {progress.rows:,} of the {progress.total:,} rows that the site states."
-            )
-        else:
-            return
-        self._warnings.setdefault(end, f"A list ended at {end}: {url}. {advice}")
+        if is_lone_page and end is End.REPEAT:
+            self._warn_of_end(task, end, _ONLY_ONE_PAGE)
+        elif is_lone_page and end is End.TOTAL and task.number is not None and self._has_total:
+            self._warn_of_end(task, end, "Check that total counts more than its first page.")
+        elif end is End.EMPTY_RUN or (end is End.REPEAT and not page.is_alike and not task.number):
+            self._warn_of_end(task, end, _NAMED_A_NEXT)
 
-    def _note_notice(self, fetched: Fetched, listing: Listing) -> None:
+    def note_link_back(self, task: Task, progress: Progress) -> None:
+        if progress.end == End.LINK_BACK and not progress.has_total:
+            is_lone_page = progress.pages == 1 and not task.name
+            self._warn_of_end(
+                task, End.LINK_BACK, _ONLY_ONE_PAGE if is_lone_page else _NAMED_A_NEXT
+            )
+
+    def _warn_of_end(self, task: Task, end: End, advice: str) -> None:
+        self._warnings.setdefault(end, f"A list ended at {end}: {task.call.url}. {advice}")
+
+    def note_notice(self, fetched: Fetched, listing: Listing) -> None:
         if listing.had_rows:
             self._warnings.setdefault(
                 "empty",

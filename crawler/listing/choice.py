@@ -1,17 +1,28 @@
-"""`items=auto`: one choice of selectors for a run, its retries and the runs after it."""
+"""Turns `auto` into ordinary selectors: one choice for a run, its retries and the runs after it.
+
+Every page is held against the choice, and widens it if it has a row or a value that is left out.
+"""
 
 import logging
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 from scrapy.exceptions import UsageError
 
-from crawler.common.text import counted, did_you_mean, printable
+from crawler.common.text import did_you_mean, printable
+from crawler.extraction import ExtractionError
+from crawler.extraction.extractor import Extractor
+from crawler.extraction.fields import Field
+from crawler.extraction.html_document import HtmlDocument
+from crawler.extraction.page import Page
+from crawler.extraction.selectors import Selector
 from crawler.fetched import Fetched
 from crawler.job.job import Job
+from crawler.job.source import Source
+from crawler.job.variables import table
 from crawler.ledger.records import Note, Record
 from crawler.listing.driver import Driver
 from crawler.listing.selecting import choice_of
@@ -20,115 +31,215 @@ from crawler.tasks import Task
 logger = logging.getLogger(__name__)
 
 A_CHOICE = "a choice of selectors"  # A topic to wait for.
-MOST_NAMED = 10
+_NO_OWN_PAGE = (
+    "follow=auto finds no link that is surely each row's own page. Give its selector, as in "
+    "-a follow='h2 a'."
+)
+
+Chosen = dict[str, Any]  # Arguments: `items`, `field.NAME`, `follow` and `detail.NAME`.
 
 
 class ChoiceRecord(Record):
-    chosen = Note[dict[str, Any]]({})  # What items=auto stands for: `items` and each `field.NAME`.
+    chosen = Note[Chosen]({})
     chosen_for = Note("")  # A digest of the source.
+    is_outdated = Note(False)  # Rows were written before the choice was last widened.
+    column_names = Note[Sequence[str]](())
+    language = Note("")  # Of the site's pages.
+    types = Note[dict[str, str]]({})  # What types=auto found, as `type.NAME` arguments.
 
 
-def is_choice(value: object) -> TypeGuard[dict[str, Any]]:
+def is_choice(value: object) -> TypeGuard[Chosen]:
     """Check what a file gives as chosen: it may name selectors, and no other argument."""
-    return (
-        isinstance(value, dict)
-        and "items" in value
-        and all(name == "items" or name.startswith("field.") for name in value)
-    )
+    kinds = {name.partition(".")[0] for name in value} if isinstance(value, dict) else {""}
+    return bool(kinds) and kinds <= {"items", "field", "follow", "detail"}
+
+
+class _Offer(NamedTuple):
+    """The list that a page would choose."""
+
+    selectors: Chosen
+    page: Page
+    rows: list[Any]
 
 
 class Choice:
-    """Turns `items=auto` into a job with ordinary selectors.
+    """The earliest page that has a list decides, in whatever order the answers arrive.
 
-    The earliest page that has a list decides, in whatever order the answers arrive. Until then
-    pages wait, also those that failed or show no list: a page with a single row can be read only
-    with another's selectors, and a line of failed.jsonl must carry them.
+    Until then pages wait, also those that failed or show no list: a page with a single row can be
+    read only with another's selectors, and a line of failed.jsonl must carry them.
     """
 
-    def __init__(self, job: Job, source: str, record: ChoiceRecord, driver: Driver) -> None:
-        self.job, self._source, self._record, self._driver = job, source, record, driver
+    def __init__(self, source: Source, record: ChoiceRecord, driver: Driver) -> None:
+        self.job = self._given = job = source.job
+        self._source, self._record, self._driver = source.work.source, record, driver
+        self._has_rivals = source.has_many_lists or job.listed.count > 1
+        self._finds_details = job.finds_follow and not job.extractor.details
         self.problem = ""  # Why the other arguments do not fit the choice.
         self.is_inherited = False
-        self._is_chosen = False
-        self._offers: dict[int, tuple[dict[str, Any], str]] = {}  # By rank: selectors and URL.
-        self._passed_over = 0
-        self._left_out: dict[str, str] = {}
+        self._chosen: Chosen = {}
+        self._types: dict[str, str] = {}
+        self._offers: dict[int, _Offer | None] = {}  # By rank.
+        self._has_waited = False  # In vain, so that no page waits any more.
+        self._has_read = bool(record.chosen)  # Whether some page may have been read with less.
+        self._stray_types: set[str] = set()
 
-    def recall(self, given: dict[str, Any], previous: Path | None) -> None:
-        """Take over what a retry was `given`, what this run chose, or what the previous did."""
-        if not self.job.finds_items:
-            return
+    def recall(self, given: Chosen, previous: Path | None) -> None:
+        """Take over what this run chose, what a retry was `given`, or what the previous chose."""
         own = self._record.chosen if self._record.chosen_for == self._source else {}
-        if given or own:
-            self._use(given or own, "as chosen earlier")
-        elif previous and (record := ChoiceRecord.of_run(previous)).chosen_for == self._source:
-            self.is_inherited = True
-            self._use(record.chosen, "as in the previous run")
+        if chosen := self._still_open(own or given):
+            self._use(chosen, "as chosen earlier")
+            return
+        record = ChoiceRecord.of_run(previous) if previous else None
+        is_same = record and record.chosen_for == self._source
+        if chosen := self._still_open(record.chosen if record and is_same else {}):
+            self.is_inherited = "items" in chosen
+            self._use(chosen, "as in the previous run")
+
+    def use_types(self, types: dict[str, str]) -> None:
+        self._types = types
+        self._compile()
 
     def settle(self, task: Task, fetched: Fetched, may_wait: bool) -> bool:
-        """Consider a list page. Return whether it can be read now."""
+        """Consider a list page. Return whether it can be read now. Raises ExtractionError."""
+        page = None if fetched.problem else fetched.page
         if self.job.finds_items:
-            selectors = {} if fetched.problem else choice_of(fetched)[0]
-            self._offers[self._driver.rank_of(task)] = selectors, fetched.url
-            self.decide(is_final=not may_wait or bool(self._passed_over))
-        if self.job.finds_items and may_wait and not self._passed_over:
-            return False
-        self._passed_over += self.job.finds_items and not fetched.problem
-        self._note_further_keys(fetched)
+            selectors = choice_of(fetched)[0] if page else {}
+            offer = _Offer(selectors, page, _rows(page, selectors)) if page and selectors else None
+            self._offers[self._driver.rank_of(task)] = offer
+            self.decide(is_final=not may_wait or self._has_waited)
+        if self.job.finds_items:
+            self._has_waited |= not may_wait
+            return self._has_waited
+        if page and not self.problem and "accounted" not in fetched.found:
+            page.column_names = page.column_names or self.job.column_names
+            self._account_for(page)
+            fetched.found["accounted"] = True
         return True
 
     def decide(self, *, is_final: bool = False) -> None:
         """Take the earliest offer of a list, once no earlier page can make one."""
-        for before, (rank, (selectors, url)) in enumerate(sorted(self._offers.items())):
-            if selectors and (is_final or self._driver.pending_before(rank) <= before):
-                self._use(selectors, f"found on {url}")
-            if selectors:
-                return
+        offers = sorted(self._offers.items())
+        lists = [offer for _, offer in offers if offer]
+        # A page without rows may offer its menu. That shows in another page which has it too.
+        has_second = any(offer.rows != lists[0].rows for offer in lists)
+        if is_final or has_second or not self._has_rivals:
+            for before, (rank, offer) in enumerate(offers):
+                if offer and not any(_is_frame_of(offer, other) for other in lists):
+                    if is_final or self._driver.pending_before(rank) <= before:
+                        self._record.column_names = _headers(offer)
+                        self._use(self._chosen | offer.selectors, f"found on {offer.page.url}")
+                    return
         if is_final:
             self._offers.clear()
 
-    def warnings(self) -> Iterator[str]:
-        if self._is_chosen and self._passed_over:
-            yield (
-                f"items=auto found no list on the first {counted(self._passed_over, 'page')}, so a "
-                "single row on one of them is missing. To be sure, crawl with the chosen selectors."
-            )
-        if self._left_out:
-            yield (
-                "Some rows have keys that are not among the columns that items=auto chose. To add "
-                f"them: scrapy extract {_as_options(self._left_out)}"
-            )
+    def may_follow(self, link: str) -> bool:
+        """A selector that we chose on one page may match a link to delete a row on another."""
+        if not self._given.finds_follow:
+            return True
+        from crawler.detection.controls import may_change_something  # Slow to load.
 
-    def _use(self, chosen: dict[str, Any], origin: str) -> None:
-        options = printable(_as_options(chosen), 10_000)
+        return not may_change_something(link)
+
+    def labelled_values(self, page: Page) -> tuple[Chosen, dict[str, Any]]:
+        """For `follow=auto` with no `detail.NAME`: a page's selectors, and what they give."""
+        if not self._finds_details:
+            return {}, {}
+        from crawler.detection.details import labelled_values  # Slow to load.
+
+        found = labelled_values(page)
+        fields = tuple(Field.parse(name, selector) for name, selector in found.items())
+        return found, Extractor(details=fields).detail(page)
+
+    def add_details(self, found: Chosen, url: str) -> None:
+        if found.keys() - self._chosen.keys():
+            self._widen(found | self._chosen, url, is_outdated=bool(table(self._chosen, "detail")))
+
+    def _account_for(self, page: Page) -> None:
+        if "items" in self._chosen:
+            from crawler.detection.choice import revise  # Slow to load.
+
+            if (wider := revise(page, self._chosen)) is not self._chosen:
+                self._widen(wider, page.url, is_outdated=self._has_read)
+        if self.job.finds_follow and _rows(page, self.job.values):
+            from crawler.detection.details import own_page_link
+
+            values = {"field.link": "a::attr(href)"} | self.job.values
+            if (link := own_page_link(page, values)) is None:
+                raise ExtractionError(_NO_OWN_PAGE)
+            self._widen(self._chosen | {"follow": link}, page.url, is_outdated=False)
+        if not self._has_read and self._given.finds_types:
+            self._record.language = page.language
+        self._has_read = True
+
+    def _widen(self, chosen: Chosen, url: str, *, is_outdated: bool) -> None:
+        self._record.is_outdated |= is_outdated
+        self._use(self._chosen | chosen, f"widened for {url}")
+
+    def _still_open(self, chosen: Chosen) -> Chosen:
+        """Return the part of an earlier choice that the user has left to us now."""
+        job, kinds = self._given, set[str]()
+        kinds |= {"items", "field"} if job.finds_items else set()
+        kinds |= {"follow", *["detail"] * self._finds_details} if job.finds_follow else set()
+        return {name: value for name, value in chosen.items() if name.partition(".")[0] in kinds}
+
+    def _use(self, chosen: Chosen, origin: str) -> None:
+        news = {name: v for name, v in chosen.items() if self._chosen.get(name) != v}
+        options = printable(_as_options(news), 10_000)
         logger.info("items=auto, %s: %s", printable(self._driver.hide(origin)), options)
-        self._record.chosen, self._record.chosen_for = chosen, self._source
-        values = {**chosen, **self.job.values, "items": chosen["items"]}  # The user's fields win.
-        try:
-            self.job = Job.of(self._without_stray_types(values))
-        except UsageError as error:
-            self.job = replace(self.job, finds_items=False)
-            self.problem = f"The arguments do not fit what items=auto found: {error}"
-        self._is_chosen = True
+        self._chosen = self._record.chosen = chosen
+        self._record.chosen_for = self._source
+        self._compile()
         self._offers.clear()
         self._driver.wake(A_CHOICE)
 
+    def _compile(self) -> None:
+        given = self._given.values  # The user's own fields and types win.
+        resolved = {name: self._chosen[name] for name in self._chosen.keys() & {"items", "follow"}}
+        try:
+            self.job = Job.of(
+                self._without_stray_types(self._chosen | self._types | given | resolved)
+            )
+            self.job = replace(self.job, column_names=self._record.column_names)
+        except UsageError as error:
+            self.job = replace(self.job, finds_items=False)
+            self.problem = f"The arguments do not fit what items=auto found: {error}"
+
     def _without_stray_types(self, values: dict[str, Any]) -> dict[str, Any]:
-        """A misspelt column shows only now, when it should not cost the crawl."""
-        columns = [n.partition(".")[2] for n in values if n.startswith(("field.", "detail."))]
-        for name in [name for name in values if name.startswith("type.")] if columns else ():
-            if (column := name.removeprefix("type.")) not in columns:
-                hint = did_you_mean(column, columns)
-                self._driver.warn(f"{name}: there is no such column; {hint}")
-                del values[name]
-        return values
+        """A type may be for a column that has yet to show, or be misspelt."""
+        columns = {*table(values, "field"), *table(values, "detail")}
+        has_columns = bool(table(values, "field"))
+        self._stray_types = table(values, "type").keys() - columns if has_columns else set()
+        strays = {f"type.{name}" for name in self._stray_types}
+        return {name: value for name, value in values.items() if name not in strays}
 
-    def _note_further_keys(self, fetched: Fetched) -> None:
-        page = fetched.page
-        if self._is_chosen and page and page.declared_json and len(self._left_out) < MOST_NAMED:
-            from crawler.detection.choice import fields_beyond  # Slow to load.
+    def warnings(self) -> list[str]:
+        columns = [*table(self.job.values, "field"), *table(self.job.values, "detail")]
+        return [
+            f"type.{name}: there is no such column; {did_you_mean(name, columns)}"
+            for name in sorted(self._stray_types)
+        ]
 
-            self._left_out |= fields_beyond(page, self.job.values)
+
+def _rows(page: Page, selectors: Mapping[str, Any]) -> list[Any]:
+    items = Selector.parse("items", selectors["items"])
+    try:
+        document = page.parse(items)
+        return [document.whole(row) for row in document.rows(items) or ()]
+    except ExtractionError:
+        return []
+
+
+def _headers(offer: _Offer) -> Sequence[str]:
+    document = offer.page.parse(items := Selector.parse("items", offer.selectors["items"]))
+    return (
+        document.column_names()
+        if isinstance(document, HtmlDocument) and document.rows(items)
+        else ()
+    )
+
+
+def _is_frame_of(offer: _Offer, other: _Offer) -> bool:
+    return other.rows != offer.rows and _rows(other.page, offer.selectors) == offer.rows
 
 
 def _as_options(arguments: Mapping[str, Any]) -> str:

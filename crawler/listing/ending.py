@@ -1,15 +1,15 @@
-"""Whether a list has ended: one decision over what its pages showed.
+"""Whether a list has ended, and whether it is complete: one decision over what its pages showed.
 
-A list ends only on evidence. What is not a page of the list is a failure, never its end.
+A list ends only on evidence. What the site claims is a promise, and a list is complete when no
+promise is open. What is not a page of the list is a failure, never its end.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from crawler.extraction.likeness import Likeness
-from crawler.extraction.looks import EMPTY_BODY, JSON_ARRAY, JSON_NULL, Look
+from crawler.extraction.looks import EMPTY_BODY, FRAGMENT, HTML, JSON_ARRAY, JSON_NULL, Look
 from crawler.ledger.records import Note, Record, Topic
 
 MOST_FAILURES_IN_A_ROW = 3  # Numbered pages go on past a failure, but not past so many.
@@ -17,9 +17,13 @@ MOST_EMPTY_IN_A_ROW = 30
 MOST_ALIKE_IN_A_ROW = 20
 MOST_PAGES = 100_000
 NO_ROWS = "The page has no rows: the selectors match nothing on it."
+CUT_SHORT = "The page is cut short: unlike the others, it has no </html>."
 ALIKE = (
     f"{MOST_ALIKE_IN_A_ROW} pages in a row have nearly the same rows, so the site may be repeating "
     "its last page. Check the table's last rows, and give a closed range such as pages=1-50."
+)
+_SPLIT = (
+    "If the site caps its results, split the search into smaller ones with each.NAME or inputs."
 )
 
 
@@ -38,48 +42,13 @@ class End(StrEnum):
     EMPTY_RUN = f"{MOST_EMPTY_IN_A_ROW} empty pages in a row"
     LAST_NUMBER = "the last page that was asked for"
     KNOWN = "a page of known rows"
+    HANDED_OVER = "a page of another of the run's lists"
     FAILURE = "a failure"
 
 
-@dataclass
-class Progress:
-    """What a list's earlier pages have shown."""
-
-    pages: int = 0
-    rows: int = 0
-    repeated_rows: int = 0  # Those of `rows` that the page before had too.
-    most_rows: int = 0  # On one page.
-    is_whole: bool = False  # The counts go back to its first page.
-    total: int | None = None
-    empty_in_a_row: int = 0
-    alike_in_a_row: int = 0
-    failures_in_a_row: int = 0
-    fingerprint: Sequence[Sequence[str]] = ()  # Of the latest page with rows.
-    last_with_rows: int = -1  # A page number.
-    end: str = ""
-    end_url: str = ""
-    end_number: int | None = None  # Numbered pages above this one lie past the end.
-
-    def count(self, page: "Seen") -> None:
-        """Add a page whose rows are taken."""
-        self.pages += 1
-        self.rows += page.rows or 0
-        self.repeated_rows += page.likeness.repeated_rows
-        self.most_rows = max(self.most_rows, page.rows or 0)
-        self.total = self.total if page.total is None else page.total
-        self.empty_in_a_row = self.empty_in_a_row + 1 if page.rows == 0 else 0
-        self.alike_in_a_row = self.alike_in_a_row + 1 if page.likeness.is_alike else 0
-        self.failures_in_a_row = 0
-        if page.rows != 0 and page.number is not None:
-            self.last_with_rows = max(self.last_with_rows, page.number)
-
-
-class ListRecord(Record):
-    lists = Topic[dict[str, Any]]("list")  # A list's name -> its Progress.
-    owners = Topic[str]("rows")  # Digest of a page's rows -> the page that showed them first.
-    list_look = Note[list[Any]]([])  # Of the first page that had rows.
-    has_dropped_rows = Note(False)  # They lay past the end of their list.
-    unmatched = Note[list[str]]([])  # The arguments whose selectors matched on no page.
+CHOSEN_ENDS = (End.LAST_NUMBER, End.KNOWN, End.HANDED_OVER)  # The user did not ask for more.
+# An outage or a refusal may look just like these.
+ABSENCES = (End.NO_ROWS, End.NOT_FOUND, End.REPEAT, End.NOTHING_FOUND)
 
 
 class Seen(NamedTuple):
@@ -93,15 +62,162 @@ class Seen(NamedTuple):
     has_next: bool = False  # A link or a cursor; for numbered pages, a further number.
     is_next_itself: bool = False
     is_repeat: bool = False
-    likeness: Likeness = Likeness()  # To the page before.
+    repeated_rows: int = 0  # Those of its rows that the list has already.
+    is_alike: bool = False  # To the page before.
     is_known: bool = False  # With stop=known: the previous run had all its rows.
     is_list_absent: bool = False  # A JSON answer has not even its key, or has null and an error.
+    unlike: str = ""  # If it has no rows, how its markup differs from the list's pages.
     says_empty: bool = False
-    more: bool | None = None
-    total: int | None = None
     redirected_to: str = ""  # If a redirect led to some other page.
-    is_at_login: bool = False
     is_at_home: bool = False
+    # What it claims.
+    total: int | None = None
+    rows_before: int | None = None  # In the site's list. None if it is a later page, and unsaid.
+    page: int | None = None
+    last_page: int | None = None
+    more: bool | None = None
+    links_on: bool = False  # It has a Next link, such as sites show only before a page with rows.
+    unfollowed: str = ""  # What offers more rows, and is not followed.
+
+
+@dataclass
+class Progress:
+    """What a list's pages have shown so far."""
+
+    pages: int = 0
+    rows: int = 0
+    repeated_rows: int = 0  # Those of `rows` that another page had too.
+    most_rows: int = 0  # On one page.
+    last_rows: int = 0  # On the furthest page with rows.
+    last_with_rows: int = -1  # Its number.
+    step: int = 1  # Between numbers. A large one is an offset.
+    empty_in_a_row: int = 0
+    alike_in_a_row: int = 0
+    failures_in_a_row: int = 0
+    second_looks: int = 0
+    # The site's claims.
+    is_whole: bool = False  # The counts go back to the list's first row, or `rows_before` is known.
+    rows_before: int = 0  # The user began after so many.
+    total: int | None = None
+    least_total: int | None = None  # Rows that came during the run are not owed.
+    page: int | None = None
+    last_page: int | None = None
+    promise: str = ""  # How the furthest page says that more rows follow.
+    # What became of it.
+    gaps: list[str] = field(default_factory=list)  # The pages that failed, and were passed over.
+    has_lost_batch: bool = False  # Of a scroll.
+    is_alone: bool = False  # It failed, but has no further pages that this could hide.
+    end: str = ""
+    end_url: str = ""
+    end_number: int | None = None  # Numbered pages above this one lie past the end.
+    why: str = ""  # If it ended at a failure, that failure.
+    advice: dict[str, str] = field(default_factory=dict)  # Arguments that may get the rest.
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any] | None) -> "Progress":
+        return cls(**{name: v for name, v in (stored or {}).items() if name in _FIELDS})
+
+    @property
+    def distinct_rows(self) -> int:
+        return self.rows - self.repeated_rows
+
+    @property
+    def has_total(self) -> bool:
+        """Whether just the rows that the site states are in."""
+        is_met = self.rows_before + self.distinct_rows == self.total
+        return self.is_whole and self.distinct_rows > 0 and is_met
+
+    @property
+    def owed(self) -> int | None:
+        """How many rows the site has said that we would get."""
+        total = self.total if self.least_total is None else self.least_total
+        return total - self.rows_before if self.is_whole and total is not None else None
+
+    @property
+    def was_full(self) -> bool:
+        """Whether the furthest page had as many rows as any. A shorter one is likely the last."""
+        return self.last_rows >= self.most_rows
+
+    def after(self, page: Seen) -> "Progress":
+        """Return it with a page whose rows are taken."""
+        rows = page.rows or 0
+        after = replace(
+            self,
+            pages=self.pages + 1,
+            rows=self.rows + rows,
+            repeated_rows=self.repeated_rows + page.repeated_rows,
+            most_rows=max(self.most_rows, rows),
+            empty_in_a_row=self.empty_in_a_row + 1 if page.rows == 0 else 0,
+            alike_in_a_row=self.alike_in_a_row + 1 if page.is_alike else 0,
+            failures_in_a_row=0,
+        )
+        if page.is_first and not self.is_whole and page.rows_before is not None:
+            after.is_whole, after.rows_before = True, page.rows_before
+        if page.total is not None:
+            earlier = page.total if self.least_total is None else self.least_total
+            after.total, after.least_total = page.total, min(earlier, page.total)
+        if page.rows != 0 and (page.number is None or page.number >= self.last_with_rows):
+            after._take_claims(page)
+        return after
+
+    def open_claim(self) -> str:
+        """Say what the site has promised beyond the pages that were read."""
+        if self.distinct_rows < (self.owed or 0):
+            return f"the site says that it has {self.owed:,}. {_SPLIT}"
+        if self.has_total:
+            return ""
+        if self.page and self.page < (self.last_page or 0):
+            return f"its last page was number {self.page:,} of at least {self.last_page:,}."
+        return self.promise
+
+    def shortfall(self) -> str:
+        """Say why the list is incomplete, once the run has nothing more to ask for."""
+        if self.pages > 1 and 1 < self.most_rows < self.step:
+            return (
+                f"pages goes in steps of {self.step}, but a page has only {self.most_rows} rows, "
+                "so the rows between were passed over."
+            )
+        if self.is_alone and self.end == End.FAILURE:
+            return ""
+        if self.has_lost_batch and not self.has_total:
+            return "The server keeps the place in this list, and an answer was lost on its way."
+        if self.end in (End.FAILURE, End.OFFSITE, ""):
+            return self.why or "It broke off: its next page was skipped, or never fetched."
+        if self.gaps:
+            return f"{len(self.gaps):,} of its pages failed."
+        claim = "" if self.end in CHOSEN_ENDS else self.open_claim()
+        return claim and _short_of(self, claim)
+
+    def _take_claims(self, page: Seen) -> None:
+        self.last_rows = page.rows or 0
+        self.last_with_rows = self.last_with_rows if page.number is None else page.number
+        is_going_back = (page.page or 0) and (page.page or 0) < (self.page or 0)
+        self.page = page.page or (self.page + 1 if self.page else None)
+        self.last_page = None if is_going_back else page.last_page or self.last_page
+        self.promise = ""
+        if page.more:
+            self.promise = "the site says that there is more."
+        elif page.unfollowed:
+            self.promise = f"its last page has {page.unfollowed}, which was not followed."
+        elif page.links_on and page.more is None and self.was_full:
+            self.promise = LINKS_ON
+
+
+LINKS_ON = "its last page was full, and links to a next one."
+_FIELDS = {each.name for each in fields(Progress)}
+
+
+class ListRecord(Record):
+    lists = Topic[dict[str, Any]]("list")  # A list's name -> its Progress.
+    owners = Topic[str]("rows")  # Digest of a page's rows -> the page that showed them first.
+    # For a closed range: digest -> the page that wrote those rows, and the first that has them.
+    ranges = Topic[Sequence[int]]("range")
+    prints = Topic[Sequence[Any]]("print")  # A page -> its Fingerprint, and how many it repeated.
+    frames = Topic[Sequence[Any]]("frame")  # A host -> the Frame of its list pages.
+    any_look = Note[dict[str, Any]]({})  # Of a page that had rows.
+    unmatched = Note[list[str]]([])  # The arguments whose selectors matched on no page.
+    misses = Note(0)  # How many pages failed that other selectors might read.
+    is_open = Note(False)  # An attempt is under way, or was killed.
 
 
 class Step(NamedTuple):
@@ -115,7 +231,7 @@ class Step(NamedTuple):
 
 def decide(progress: Progress, page: Seen) -> Step:
     """`progress` does not count this page yet."""
-    if not page.rows and has_total(progress):
+    if not page.rows and page.rows is not None and progress.has_total:
         return Step(end=End.TOTAL)
     if _stands_for_no_rows(page):
         step = Step(end=End.NO_ROWS)
@@ -123,38 +239,38 @@ def decide(progress: Progress, page: Seen) -> Step:
         return problem
     elif page.rows == 0 or page.says_empty:
         step = _without_rows(progress, page)
-    elif page.is_repeat or page.likeness.has_nothing_new:
-        step = Step(end=End.REPEAT)
+    elif page.is_repeat or page.repeated_rows == page.rows:
+        step = Step(end=End.TOTAL if progress.has_total else End.REPEAT)
     elif page.is_at_home:
         return Step(failure=f"The page redirects to the home page, {page.redirected_to}.")
     else:
         step = _with_rows(progress, page)
-    if step.end and not step.takes_rows and (page.number or 0) < progress.last_with_rows:
-        return Step(failure=f"This is {step.end}, yet later pages have rows.")
-    if step.end in (End.REPEAT, End.EMPTY_RUN) and page.more and not has_total(progress):
+    if step.end in (End.REPEAT, End.EMPTY_RUN) and page.more and not progress.has_total:
         return Step(failure=f"The list came to {step.end}, yet the site says that there is more.")
-    if step.end and step.end not in (End.LAST_NUMBER, End.KNOWN):
-        return shortfall(progress, page.total, (page.rows or 0) * step.takes_rows, step) or step
+    if page.rows == 0 and page.is_first and step.end and page.total:
+        progress = progress.after(page)
+    return checked(
+        progress.after(page) if page.rows and step.takes_rows else progress, step, page.number
+    )
+
+
+def checked(progress: Progress, step: Step, number: int | None) -> Step:
+    """Hold an end to what the site has claimed. `progress` counts the page, if it has rows."""
+    if not step.end or step.end in CHOSEN_ENDS:
+        return step
+    if not step.takes_rows and number is not None and number < progress.last_with_rows:
+        return Step(failure=f"This is {step.end}, yet later pages have rows.")
+    # Pages that failed explain a short count, and `retry` goes to them.
+    claim = progress.promise if progress.gaps else progress.open_claim()
+    is_own_link = step.takes_rows and step.end is not End.NO_NEXT
+    if claim and not (claim == LINKS_ON and (step.end is End.EMPTY_RUN or is_own_link)):
+        message = _short_of(replace(progress, end=step.end), claim)
+        return Step(step.takes_rows, failure=message, reason="incomplete")
     return step
 
 
-def has_total(progress: Progress) -> bool:
-    """Say whether all the rows that the site states are in."""
-    return progress.is_whole and 0 < progress.rows - progress.repeated_rows == progress.total
-
-
-def shortfall(progress: Progress, total: int | None, new_rows: int, step: Step) -> Step | None:
-    """Return the failure of a list that ends with fewer rows than the site says it has."""
-    total, rows = progress.total if total is None else total, progress.rows + new_rows
-    if total is None or rows >= total or not progress.is_whole:
-        return None
-    message = (
-        f"The list ended with {rows:,} of the {total:,} rows that the site says it has. "
-        + "If it has more pages, give next or pages. " * (progress.pages == 0)
-        + "If the site caps its results, split the search into smaller ones with each.NAME or "
-        "inputs."
-    )
-    return Step(step.takes_rows, failure=message, reason="incomplete")
+def _short_of(progress: Progress, claim: str) -> str:
+    return f"The list ended at {progress.end} with {progress.distinct_rows:,} rows, but {claim}"
 
 
 def _stands_for_no_rows(page: Seen) -> bool:
@@ -162,33 +278,34 @@ def _stands_for_no_rows(page: Seen) -> bool:
     goes_on = page.more or (page.has_next and page.number is None)
     if page.rows != 0 or page.is_first or goes_on or page.redirected_to or not page.usual:
         return False
-    # Some languages write an empty array as null.
-    return page.look.is_notice or (page.usual.kind, page.look.kind) == (JSON_ARRAY, JSON_NULL)
+    # Some languages write an empty array as null, and a piece of HTML with no rows is nothing.
+    nothing = {JSON_ARRAY: JSON_NULL, FRAGMENT: EMPTY_BODY}.get(page.usual.kind)
+    return page.look.is_notice or page.look.kind == nothing
 
 
 def _why_no_list_page(page: Seen) -> Step | None:
     look, usual = page.look, page.usual
     if page.says_empty:
         return None
-    if usual and look.kind != usual.kind and usual.kind:
+    is_other_kind = usual and usual.kind not in ("", look.kind)
+    if usual and is_other_kind and not page.rows and {look.kind, usual.kind} != {HTML, FRAGMENT}:
         return Step(failure=f"The answer is {look.kind}, where the list's pages are {usual.kind}.")
     if look.kind == EMPTY_BODY:
         return Step(failure="The answer is an empty body.")
-    would_end = not (page.rows and page.has_next)
-    if usual and usual.is_closed and not look.is_closed and would_end and page.rows is not None:
-        return Step(failure="The page is cut short: unlike the others, it has no </html>.")
+    if (
+        usual
+        and usual.is_closed
+        and not look.is_closed
+        and look.kind == HTML
+        and page.rows is not None
+    ):
+        return Step(failure=CUT_SHORT)
     if page.rows:
         return None
     if usual and (signs := [sign for sign in look.signs if sign not in usual.signs]):
         reason = "blocked" if "a challenge" in signs else "parse_error"
         return Step(failure=f"The page looks like {signs[0]}, not like the list.", reason=reason)
-    if page.is_at_login:
-        return Step(
-            failure=f"The page redirects to {page.redirected_to}, which looks like a login."
-        )
-    if usual and look.is_blank and usual.has_frame:
-        return Step(failure="The page is blank.")
-    return None
+    return Step(failure=page.unlike) if page.unlike else None
 
 
 def _without_rows(progress: Progress, page: Seen) -> Step:
@@ -207,36 +324,28 @@ def _without_rows(progress: Progress, page: Seen) -> Step:
         return Step(failure=NO_ROWS)
     if page.redirected_to and not page.is_first:
         return Step(failure=f"The page redirects to {page.redirected_to}, which has no rows.")
-    if is_linked and page.more is None and (usual.has_notice or not page.look.has_notice):
+    if is_linked and page.more is None and progress.was_full:
         return Step(failure="The page has none of the expected rows, yet links to a next one.")
     return Step(takes_rows=True, end=End.NOTHING_FOUND) if page.is_first else Step(end=End.NO_ROWS)
 
 
 def _with_rows(progress: Progress, page: Seen) -> Step:
-    total = progress.total if page.total is None else page.total
-    rows = progress.rows + (page.rows or 0) - progress.repeated_rows - page.likeness.repeated_rows
-    # A total that is already passed, or a site that says there is more, shows it to be wrong.
-    # So may a full page that names a next one: some totals stop at 10,000, or count one page.
-    is_full = page.is_first or page.rows == progress.most_rows
-    may_go_on = page.more or (
-        page.more is None and page.number is None and page.has_next and is_full
-    )
-    if rows == total and progress.is_whole and not may_go_on:
+    after = progress.after(page)
+    # A full page may not be the last although the count is reached: some totals stop at 10,000
+    # or count one page, and a pinned row is not in them.
+    may_go_on = page.has_next and after.was_full and (page.number is None or not page.look.is_json)
+    if after.has_total and not (page.more or (page.more is None and may_go_on)):
         return Step(True, End.TOTAL)
     if page.is_known:
         return Step(True, End.KNOWN)
     if page.more is False:
         return Step(True, End.NO_MORE)
     if not page.has_next:
-        if page.number is not None:
-            return Step(True, End.LAST_NUMBER)
-        if page.more:
-            return Step(True, failure="The page says that there is more, but names no next page.")
-        return Step(True, End.NO_NEXT)
+        return Step(True, End.NO_NEXT if page.number is None else End.LAST_NUMBER)
     if page.is_next_itself and not page.look.is_json:
         return Step(True, End.LINK_BACK)
-    if page.likeness.is_alike and progress.alike_in_a_row + 1 >= MOST_ALIKE_IN_A_ROW:
+    if after.alike_in_a_row >= MOST_ALIKE_IN_A_ROW:
         return Step(True, failure=ALIKE)
-    if progress.pages + 1 >= MOST_PAGES:
+    if after.pages >= MOST_PAGES:
         return Step(True, failure=f"The list has not ended after {MOST_PAGES:,} pages.")
     return Step(True)

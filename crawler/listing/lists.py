@@ -6,29 +6,32 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
+from crawler.common.urls import host_of
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing, Row
-from crawler.extraction.likeness import Fingerprint
-from crawler.extraction.looks import Look
+from crawler.extraction.looks import Fingerprint, Look, says_nothing_found
 from crawler.fetched import Fetched
 from crawler.items import SkippedUrl
 from crawler.job.job import Job
 from crawler.job.source import Source, count_searches
 from crawler.listing import ending
 from crawler.listing.cautions import Cautions
-from crawler.listing.driver import Driver, Standing
-from crawler.listing.ending import End, ListRecord, Progress, Seen, Step
+from crawler.listing.driver import Driver, Standing, topic_of
+from crawler.listing.ending import ABSENCES, End, ListRecord, Progress, Seen, Step
+from crawler.listing.frames import Frame, markup_of
 from crawler.listing.paging import Paginator, paginator_for
+from crawler.listing.proof import SITE_IS_OUT, Again, Proof
 from crawler.listing.selecting import listing_of
+from crawler.pacing.suspicion import words_of
 from crawler.tasks import LeftOut, Task
 
 ANY_ROWS = "a page with rows"  # A topic to wait for.
 # A short list is not worth guessing at. A longer one is asked for up to so many pages ahead.
 PAGES_BEFORE_AHEAD, MOST_AHEAD = 5, 4
-_GONE = (404, 410)
-_CAPPED = (400, 403, 416, 422)  # How sites refuse a page that is too far into the results.
+MOST_SUGGESTIONS = 12
+_GONE = (404, 410, 204, 416)
+_CAPPED = (400, 403, 422)  # How sites refuse a page that is too far into the results.
 _NO_SUCH_PAGE = re.compile(rb"invalid_page_number|page\b[^.]{0,20} out of (?:range|bounds)", re.I)
-_LOGIN_PATH = re.compile(r"log-?in|sign-?in|sso\b|auth\b|captcha|challenge", re.IGNORECASE)
 
 
 class Turn(NamedTuple):
@@ -36,25 +39,25 @@ class Turn(NamedTuple):
 
     step: Step = Step()
     onward: Sequence[Task | LeftOut] = ()
+    rows: Sequence[Row] = ()
     listing: Listing | None = None
-    waits_for: str = ""
-
-
-def topic_of(task: Task) -> str:
-    """Name a list page, for the pages after it to wait for."""
-    return f"{task.name} {task.page_name}"
+    later: Again | str | None = None  # It is not decided yet: a request, or a topic to wait for.
 
 
 class Lists:
-    def __init__(self, source: Source, record: ListRecord, driver: Driver) -> None:
-        self._source, self._record, self._driver = source, record, driver
+    def __init__(self, source: Source, record: ListRecord, driver: Driver, proof: Proof) -> None:
+        self._source, self._record, self._driver, self._proof = source, record, driver, proof
         self.cautions = Cautions(job := source.job)
-        # For `stop=known`: whether the previous run had all these rows of a search.
-        self.known: Callable[[list[Row], dict[str, Any]], bool] | None = None
+        # For `stop=known`: whether the previous run had all these rows of a task's list.
+        self.known: Callable[[Task, list[Row]], bool] | None = None
         # Searches run side by side, so each needs less of it.
         at_once = MOST_AHEAD if job.inputs else count_searches(job.each)
         self.most_ahead = math.ceil(MOST_AHEAD / at_once)
-        self._any_look = Look(*record.list_look) if record.list_look else None
+        self._any_look = Look.of(record.any_look) if record.any_look else None
+        self._has_waited_in_vain = False
+        self._latest: dict[str, Task] = {}  # For each list under way, its latest page with rows.
+        self._framed_hosts: set[str] = set()
+        self._was_killed = record.is_open
 
     def is_past_end(self, task: Task) -> bool:
         if task.number is None:
@@ -63,82 +66,248 @@ class Lists:
         return end is not None and task.number > end
 
     def take(self, job: Job, task: Task, fetched: Fetched, may_wait: bool) -> Turn:
-        if fetched.problem == SkippedUrl("duplicate"):
-            return self._led_back(task, fetched)
+        if fetched.problem == SkippedUrl("duplicate") and not fetched.is_redirected:
+            return self._linked_back(job, task)
+        if task.is_second_look:
+            return self._look_again(job, task, fetched)
         earlier = paginator_for(job, task).before()
         if earlier and self._driver.standing_of(earlier) is Standing.PENDING:
-            return Turn(waits_for=topic_of(earlier))  # That one may be the end.
+            return Turn(later=topic_of(earlier))  # That one may be the end.
         is_past_end = self.is_past_end(task)
-        if fetched.problem:
-            return Turn(Step(end=End.NO_ROWS)) if is_past_end else self._failed(job, task, fetched)
         try:
-            if fetched.page is None:
-                raise ExtractionError("The page is not text, so the list cannot go on from it.")
-            if fetched.status == 204:
-                raise ExtractionError("The server answered 204 No Content.")
-            listing = listing_of(job, task, fetched)
-            if not is_past_end:
-                return self._read(job, task, fetched, listing, may_wait)
-            self._warn_of_dropped_rows(task, fetched, listing)
+            if not fetched.problem:
+                listing = _listing_of(job, task, fetched)
+                if not is_past_end:
+                    return self._read(job, task, fetched, listing, may_wait)
+                self._fail_if_rows_past_end(task, fetched, listing)
         except ExtractionError as error:
             if not is_past_end:
-                turn = self._failed(job, task, fetched)
-                is_decided = turn.step.end or turn.step.failure
-                return turn if is_decided else turn._replace(step=Step(failure=str(error)))
-        return Turn()
+                return self._without_page(job, task, fetched, may_wait, str(error))
+        if is_past_end:
+            return Turn(Step(end=End.NO_ROWS))
+        return self._without_page(job, task, fetched, may_wait)
+
+    # A page with its rows.
 
     def _read(
         self, job: Job, task: Task, fetched: Fetched, listing: Listing, may_wait: bool
     ) -> Turn:
         progress, url = self._progress(task), task.call.url
-        progress.is_whole |= task.is_first
-        usual = None if task.usual is None else Look(**task.usual)
-        if listing.look.has_hidden_row_only and usual and not usual.has_hidden_row_only:
-            listing.rows = []  # It is the template from which a script makes rows.
+        usual = None if task.usual is None else Look.of(task.usual)
+        if usual is None and job.has_many_lists:
+            usual = self._any_look  # It shows what a page of this site looks like.
+            is_doubtful = not listing.rows or _may_be_suggestions(listing)
+            if is_doubtful and not (usual or listing.says_empty or self._has_waited_in_vain):
+                if may_wait:
+                    return Turn(later=ANY_ROWS)
+                self._has_waited_in_vain = bool(listing.rows)
+        rows = self._true_rows(job, task, fetched, listing, usual, progress)
         owners = self._pages_with(task, listing)
         # Ledgers of version 2 name a page by its URL.
-        was_read = bool(owners & {task.page_name, f"{url} {task.index}" if task.is_scroll else url})
-        is_repeat = bool(owners) and not was_read and not task.is_first
+        is_own = bool(owners & {task.page_name, f"{url} {task.index}" if task.is_scroll else url})
+        is_repeat = bool(rows is listing.rows and owners) and not is_own and not task.is_first
         if is_repeat and task.number == 1:  # The site counts from 1, and took 0 for that.
-            listing.rows = []
-            return Turn(Step(takes_rows=True), paginator_for(job, task).ahead(1), listing)
-        if was_read:  # And has been counted.
-            progress.pages, progress.rows = progress.pages - 1, progress.rows - len(listing.rows)
-        paginator = self._paginator(job, task, fetched, listing)
+            return Turn(Step(takes_rows=True), paginator_for(job, task).ahead(1))
+        was_read = self._uncount(task, progress, len(rows) if is_own else None)
+        paginator = self._paginator(job, task, fetched, listing, has_rows=bool(rows))
         next_page = paginator.after(fetched, listing)
-        page = self._seen(job, task, fetched, listing, next_page)
-        page = page._replace(usual=usual, is_repeat=is_repeat)
-        if not (was_read or task.is_first):
-            before = Fingerprint(*progress.fingerprint)
-            page = page._replace(likeness=listing.fingerprint.likeness_to(before))
+        repeated = self._rows_met_before(job, task, listing) if rows else set()
+        page = self._seen(job, task, fetched, listing, rows, progress)._replace(
+            usual=usual,
+            is_repeat=is_repeat,
+            has_next=next_page is not None,
+            is_next_itself=bool(next_page and next_page.is_scroll),
+            repeated_rows=len(repeated),
+            is_alike=listing.fingerprint.is_like(self._print_before(job, task)),
+        )
+        is_resumed = self._was_killed and task.name not in self._latest
+        if task.is_scroll or page.is_next_itself:
+            self._proof.forget_control(task)
+            progress.has_lost_batch |= fetched.follows_a_loss or is_resumed
+        has_no_news = rows and (is_repeat or len(repeated) == len(rows))
+        if (
+            has_no_news
+            and progress.promise == ending.LINKS_ON
+            and self._leads_further(next_page, listing)
+        ):
+            progress.promise = ""  # The site links on from any page, so that promises nothing.
         step = ending.decide(progress, page)
-        if step.failure == ending.NO_ROWS and task.is_first and job.has_many_lists:
-            if may_wait and not self._any_look:  # It shows what a page of this site looks like.
-                return Turn(waits_for=ANY_ROWS)
-            step = ending.decide(progress, page := page._replace(usual=self._any_look))
-        if step.failure == ending.NO_ROWS or (step.failure and listing.look.is_json):
+        if step.failure == ending.NO_ROWS or (step.failure and not rows and listing.look.is_json):
             step = step._replace(failure=f"{step.failure} {listing.miss}".strip())
+        if later := self._doubt(task, fetched, step, page, may_wait):
+            return Turn(later=later)
+        if step.end in ABSENCES and self._proof.is_out(task):
+            step = Step(failure=SITE_IS_OUT, reason="incomplete")
         self.cautions.note(task, fetched, listing)
+        onward: list[Task | LeftOut] = []
         if step.takes_rows:
-            self.cautions.note_rows(url, progress, page)
-            progress.count(page)
-            if page.rows != 0:
-                self._claim(task, progress, listing)
+            onward += self._second_look(task, progress, page) if not was_read else []
+            progress = self._count(job, task, fetched, listing, progress, page)
+        if repeated:
+            marks = listing.fingerprint.rows
+            rows = [row for row, mark in zip(rows, marks, strict=True) if mark not in repeated]
         if step.failure:
-            return Turn(step, self._after_failure(job, task, progress, step), listing)
-        if step.end:
-            is_going_back = step.end is End.REPEAT and not page.likeness.is_alike and page.rows
-            self.cautions.note_end(task, progress, step.end, url, bool(is_going_back))
-            self._end(task, progress, step.end, url)
-            return Turn(step, [], listing)
-        assert next_page
-        next_page = next_page.but(may_be_known=was_read)
-        return Turn(step, self._onward(task, progress, paginator, next_page, page), listing)
+            progress.advice = _advice(job, listing) if step.takes_rows else {}
+            onward += self._after_failure(job, task, progress, step)
+        elif step.end:
+            self.cautions.note_end(task, progress, step.end, page)
+            self._end(task, progress, step.end)
+        elif next_page:
+            next_page = next_page.but(may_be_known=was_read)
+            onward += self._onward(task, progress, paginator, next_page, len(rows))
+        return Turn(step, onward, rows if step.takes_rows else [], listing)
 
-    def _paginator(self, job: Job, task: Task, fetched: Fetched, listing: Listing) -> Paginator:
+    def _leads_further(self, next_page: Task | None, listing: Listing) -> bool:
+        """A stale copy of a page links to where that page did."""
+        if next_page is None or next_page.is_scroll:
+            return False
+        if next_page.number is not None:
+            return listing.link == next_page.call.url
+        return self._driver.standing_of(next_page) is Standing.UNKNOWN
+
+    def _true_rows(
+        self,
+        job: Job,
+        task: Task,
+        fetched: Fetched,
+        listing: Listing,
+        usual: Look | None,
+        progress: Progress,
+    ) -> list[Row]:
+        """Return no rows for a page whose matches are a script's template, or suggestions."""
+        if listing.look.has_hidden_row_only and usual and not usual.has_hidden_row_only:
+            return []
+        if not _may_be_suggestions(listing) or progress.open_claim():
+            return listing.rows
+        if usual and usual.place and not (task.is_first and job.has_categories):
+            return listing.rows if listing.look.place == usual.place else []
+        assert fetched.page
+        listing.says_empty = says_nothing_found(words_of(fetched.page.text))
+        return [] if listing.says_empty else listing.rows
+
+    def _seen(
+        self,
+        job: Job,
+        task: Task,
+        fetched: Fetched,
+        listing: Listing,
+        rows: list[Row],
+        progress: Progress,
+    ) -> Seen:
+        url, has_selectors = fetched.url, job.extractor.wants_rows
+        is_elsewhere = fetched.is_redirected and _is_elsewhere(task.call.url, url, task.number)
+        frame = None if rows or not has_selectors else self._record.frames[task.home]
+        may_have_rows = progress.was_full and not listing.rows
+        page = fetched.page
+        unlike = (
+            Frame(*frame).why_unlike(page, may_have_rows=may_have_rows) if page and frame else ""
+        )
+        return Seen(
+            listing.look,
+            usual=None,
+            rows=len(rows) if has_selectors else None,
+            is_first=task.is_first,
+            number=task.number,
+            is_known=bool(self.known and self.known(task, rows)),
+            is_list_absent=listing.is_list_absent,
+            unlike=unlike,
+            says_empty=listing.says_empty,
+            redirected_to=url if is_elsewhere else "",
+            is_at_home=is_elsewhere and not task.is_first and url == urljoin(url, "/"),
+            total=listing.total,
+            rows_before=_rows_before(job, task, listing),
+            page=listing.page,
+            last_page=listing.last_page,
+            more=listing.more,
+            links_on=listing.links_on,
+            unfollowed=listing.unfollowed,
+        )
+
+    def _doubt(
+        self, task: Task, fetched: Fetched, step: Step, page: Seen | None, may_wait: bool
+    ) -> Again | str | None:
+        """Return what must happen before a page's failure, or an end at it, is believed."""
+        if step.failure and page and page.unfollowed:
+            return None  # It would come again just so.
+        if step.failure:
+            hides_pages = task.is_in_chain or self._source.job.has_next
+            return self._proof.of_failure(task, fetched, may_wait, hides_pages=hides_pages)
+        if step.end is End.NO_NEXT and fetched.is_unchanged and page and page.look.is_json:
+            # The next page may be named in a header, which a 304 need not repeat.
+            return Again(task.but(tries=1), 0) if self._driver.can_ask and not task.tries else None
+        if step.end in ABSENCES or (step.end is End.LINK_BACK and page is None):
+            shape = hash((step.end, frozenset(markup_of(fetched.page) if fetched.page else ())))
+            return self._proof.of_end(task, fetched, shape, may_wait)
+        return None
+
+    def _count(
+        self,
+        job: Job,
+        task: Task,
+        fetched: Fetched,
+        listing: Listing,
+        progress: Progress,
+        page: Seen,
+    ) -> Progress:
+        progress = progress.after(page)
+        progress.gaps = [name for name in progress.gaps if name != task.page_name]
+        progress.step = job.numbered.offset_step if task.number is not None else 1
+        if page.rows == 0:
+            return progress
+        self._latest[task.name] = task
+        self._proof.served(task, is_control=task.is_first)
+        self._record.prints[topic_of(task)] = (*listing.fingerprint, page.repeated_rows)
+        for digest in listing.digests:
+            self._record.owners[task.name + digest] = task.page_name
+        if not _may_be_suggestions(listing) or self._has_waited_in_vain:
+            self._note_as_usual(job, task, fetched, listing)
+        return progress
+
+    def _note_as_usual(self, job: Job, task: Task, fetched: Fetched, listing: Listing) -> None:
+        if task.home not in self._framed_hosts and job.extractor.items and fetched.page:
+            self._framed_hosts.add(task.home)
+            self._record.frames[task.home] = Frame.of(fetched.page, job.extractor.items)
+        if self._any_look is None:
+            look = listing.look._replace(place="") if self._has_waited_in_vain else listing.look
+            self._any_look, self._record.any_look = look, look.stored()
+            self._driver.wake(ANY_ROWS)
+
+    def _uncount(self, task: Task, progress: Progress, own_rows: int | None) -> bool:
+        """Take a page out of the counts, if it is being read again. Return whether it is."""
+        rows, _, repeated = self._record.prints[topic_of(task)] or ([None] * (own_rows or 0), (), 0)
+        if was_read := bool(rows) or own_rows is not None:
+            progress.pages, progress.rows = progress.pages - 1, progress.rows - len(rows)
+            progress.repeated_rows -= repeated
+        return was_read
+
+    def _rows_met_before(self, job: Job, task: Task, listing: Listing) -> set[str]:
+        """A list that shifts repeats rows of the pages beside this one; a pinned row, the first."""
+        numbers, index = job.numbered, task.index
+        names = [f"+{index - 1}", "+0", f"+{index + 1}"]
+        if task.number is not None:
+            names = [
+                f"#{n}"
+                for n in (numbers.before(task.number), numbers.first, numbers.after(task.number))
+            ]
+        prints = (self._print(task, name) for name in {*names} - {task.page_name})
+        return set[str]().union(*map(listing.fingerprint.rows_also_on, prints))
+
+    def _print_before(self, job: Job, task: Task) -> Fingerprint:
+        if task.number is None:
+            return self._print(task, f"+{task.index - 1}")
+        return self._print(task, f"#{job.numbered.before(task.number)}")
+
+    def _print(self, task: Task, page_name: str) -> Fingerprint:
+        return Fingerprint(*(self._record.prints[f"{task.name} {page_name}"] or ())[:2])
+
+    # The way on.
+
+    def _paginator(
+        self, job: Job, task: Task, fetched: Fetched, listing: Listing, *, has_rows: bool
+    ) -> Paginator:
         """Return the way on, along which this page's look travels if it was a good one."""
-        if listing.rows or task.is_first:
-            task = task.but(usual={name: v for name, v in listing.look._asdict().items() if v})
+        if has_rows or task.is_first:
+            task = task.but(usual=listing.look.stored())
         if task.number == 0 and fetched.is_redirected:
             following = paginator_for(job, task).ahead(1)
             if [page.call.url for page in following] == [fetched.url]:  # The site sent 0 to it.
@@ -146,126 +315,200 @@ class Lists:
         return paginator_for(job, task, listing)
 
     def _onward(
-        self, task: Task, progress: Progress, paginator: Paginator, next_page: Task, page: Seen
+        self, task: Task, progress: Progress, paginator: Paginator, next_page: Task, rows: int
     ) -> Sequence[Task | LeftOut]:
-        if self._source.is_offsite(link := next_page.call.url, task.home) and task.number is None:
-            self.cautions.note_end(task, progress, End.OFFSITE, link)
+        if task.number is None and self._source.is_offsite(link := next_page.call.url, task.home):
+            progress.why = f"Its next page is on a host that you did not name: {link}"
+            progress.advice = {"hosts": host_of(link)}
             self._end(task, progress, End.OFFSITE, link)
             return [LeftOut(link)]
         if is_reopened := progress.end == End.FAILURE and progress.end_number == task.number:
             progress.end_number = None
         self._save(task, progress)
-        ahead = paginator.ahead(self._count_ahead(progress, page.rows or 0))
+        ahead = paginator.ahead(self._count_ahead(progress, rows))
         if is_reopened:  # They seemed to lie past the end.
             standing_of = self._driver.standing_of
             ahead = [each.but(is_forced=standing_of(each) is Standing.SKIPPED) for each in ahead]
-        return ahead or [next_page]
+        first, *others = ahead or [next_page]
+        return [first.but(may_be_empty=not progress.open_claim()), *others]
 
     def _count_ahead(self, progress: Progress, rows: int) -> int:
         if progress.pages <= PAGES_BEFORE_AHEAD or not rows:
             return 1
-        if progress.total is None:
+        if progress.total is None or not progress.is_whole:
             return self.most_ahead
-        return max(min(self.most_ahead, math.ceil((progress.total - progress.rows) / rows)), 1)
+        left = progress.total - progress.rows_before - progress.distinct_rows
+        return max(min(self.most_ahead, math.ceil(left / rows)), 1)
 
-    def _failed(self, job: Job, task: Task, fetched: Fetched) -> Turn:
-        """Decide on a page that could not be fetched or read."""
-        progress, step, status = self._progress(task), Step(), fetched.status
-        is_gone = status in (*_GONE, 204, 416) or bool(
-            status in (400, 422) and _NO_SUCH_PAGE.search(fetched.body[:1000])
-        )
-        if is_gone and not task.is_first and (task.number or -1) > progress.last_with_rows:
-            step = Step(end=End.NOT_FOUND)
-        if status in (*_GONE, 204, *_CAPPED) and ending.has_total(progress):
-            step = Step(end=End.TOTAL)
-        elif status in (*_GONE, 204, *_CAPPED):
-            step = ending.shortfall(progress, None, 0, step) or step
-        if step.end:
-            self._end(task, progress, step.end, task.call.url)
-            return Turn(step)
-        if status in _GONE and task.is_first:  # The URL is wrong, so the next would be too.
-            progress.failures_in_a_row = ending.MOST_FAILURES_IN_A_ROW
-        return Turn(step, self._after_failure(job, task, progress, step))
+    def _second_look(self, task: Task, progress: Progress, page: Seen) -> list[Task]:
+        """Ask anew for the page before, if the site's total shows that it may lack rows.
 
-    def _led_back(self, task: Task, fetched: Fetched) -> Turn:
-        """Take a link, or a redirect, to a page that the run has already."""
-        if not task.is_in_chain:
+        When the total falls, rows may have moved up to it. And it may have been short by mishap.
+        """
+        before = self._latest.get(task.name)
+        if not (before and progress.total and page.total and page.rows) or page.is_next_itself:
+            return []
+        was_short = page.rows > progress.last_rows and not progress.second_looks
+        if page.total >= progress.total and not was_short:
+            return []
+        progress.second_looks += 1
+        return [
+            before.but(is_second_look=True, is_later=True, is_ahead=False, is_forced=True, tries=0)
+        ]
+
+    def _look_again(self, job: Job, task: Task, fetched: Fetched) -> Turn:
+        if fetched.problem:
             return Turn()
+        listing, progress = _listing_of(job, task, fetched), self._progress(task)
+        if self._pages_with(task, listing):
+            return Turn(Step(takes_rows=True))
+        marks = listing.fingerprint.rows
+        met = self._rows_met_before(job, task, listing)
+        met |= (own := listing.fingerprint.rows_also_on(self._print(task, task.page_name)))
+        # With none of its own rows, it is some other page by now.
+        rows = [
+            row for row, mark in zip(listing.rows, marks, strict=False) if own and mark not in met
+        ]
+        progress.rows += len(rows)
+        self._save(task, progress)
+        return Turn(Step(takes_rows=True), rows=rows)
+
+    # No page, or none that can be read.
+
+    def _without_page(
+        self, job: Job, task: Task, fetched: Fetched, may_wait: bool, error: str = ""
+    ) -> Turn:
+        progress, status = self._progress(task), fetched.status
+        is_gone = status in _GONE or bool(
+            status in _CAPPED and _NO_SUCH_PAGE.search(fetched.body[:1000])
+        )
+        is_last = progress.page is not None and progress.page == progress.last_page
+        step = Step(failure=error)
+        if progress.has_total and not fetched.is_unsent and task.is_later:
+            step = Step(end=End.TOTAL)
+        elif fetched.problem == SkippedUrl("duplicate") and task.is_in_chain:
+            step = self._end_at_known_page(job, task, progress)
+        elif task.is_later and not task.is_first and not fetched.is_unsent:
+            if is_gone and (task.number is not None or not progress.was_full):
+                step = ending.checked(progress, Step(end=End.NOT_FOUND), task.number)
+            elif is_last and not progress.open_claim():
+                step = Step(end=End.NOT_FOUND)
+            elif status in _CAPPED and progress.total is not None:
+                capped = ending.checked(progress, Step(end=End.NOT_FOUND), None)
+                step = capped if capped.failure else step
+        # The throttle has tried other statuses again already.
+        if (step.end or step.failure or is_gone) and (error or not task.is_first):
+            doubted = step if step.end else Step(failure=step.failure or "gone")
+            if later := self._doubt(task, fetched, doubted, None, may_wait):
+                return Turn(later=later)
+        if step.end and self._proof.is_out(task) and step.end is not End.TOTAL:
+            step = Step(failure=SITE_IS_OUT, reason="incomplete")
+        if step.end:
+            self._end(task, progress, step.end)
+            return Turn(step)
+        if is_gone and task.is_first:  # The URL is wrong, so the next would be too.
+            progress.failures_in_a_row = ending.MOST_FAILURES_IN_A_ROW
+        why = step.failure or getattr(fetched.problem, "error", "")
+        if isinstance(fetched.problem, SkippedUrl) and not why:
+            why = f"Its next page was skipped: {fetched.problem.reason}."
+        return Turn(step, self._after_failure(job, task, progress, step._replace(failure=why)))
+
+    def _linked_back(self, job: Job, task: Task) -> Turn:
+        """Take a link to a page that the run has already. It gets no request."""
         progress = self._progress(task)
-        is_news = fetched.is_redirected or (task.number is None and not task.may_be_known)
-        if is_news and (progress.end in ("", End.FAILURE) or task.number is not None):
-            self._end(task, progress, End.LINK_BACK, task.call.url)
-            self.cautions.note_end(task, progress, End.LINK_BACK, task.call.url, is_going_back=True)
+        is_news = task.is_later and task.number is None and not task.may_be_known
+        if is_news and progress.end in ("", End.FAILURE):
+            progress.promise = "" if progress.promise == ending.LINKS_ON else progress.promise
+            self._end(
+                task, progress, self._end_at_known_page(job, task, progress).end or End.LINK_BACK
+            )
+            self.cautions.note_link_back(task, progress)
+        elif not progress.end and self._driver.standing_of(task) is not Standing.PENDING:
+            # A ledger of version 1 has no account of the list, which an earlier attempt read on.
+            progress.end, progress.end_url = End.HANDED_OVER, task.call.url
+            self._save(task, progress)
         return Turn(Step(end=End.LINK_BACK))
+
+    def _end_at_known_page(self, job: Job, task: Task, progress: Progress) -> Step:
+        if task.name and not task.columns:  # Each start URL begins a list, and they may meet.
+            return Step(end=End.HANDED_OVER)
+        return ending.checked(progress, Step(end=End.LINK_BACK), task.number)
 
     def _after_failure(self, job: Job, task: Task, progress: Progress, step: Step) -> list[Task]:
         progress.failures_in_a_row += 1
         is_final = step.takes_rows or step.reason == "incomplete"
         goes_on = progress.failures_in_a_row < ending.MOST_FAILURES_IN_A_ROW and not is_final
         onward = paginator_for(job, task).ahead(1) if goes_on else []
-        if not onward and progress.end_number is None:
-            progress.end, progress.end_url = End.FAILURE, task.call.url
-            if step.reason == "incomplete":
-                progress.end_number = task.number
+        is_inside = task.number is not None and task.number < progress.last_with_rows
+        if (onward or is_inside) and task.page_name not in progress.gaps:
+            progress.gaps.append(task.page_name)
+        if not (onward or is_inside) and progress.end_number is None:
+            self._latest.pop(task.name, None)
+            progress.end, progress.end_url, progress.why = End.FAILURE, task.call.url, step.failure
+            progress.end_number = task.number if step.reason == "incomplete" else None
+            # A list of one page hides no others behind it.
+            progress.is_alone = not (job.has_next or task.is_in_chain or step.takes_rows)
         self._save(task, progress)
         return onward
 
-    def _seen(
-        self, job: Job, task: Task, fetched: Fetched, listing: Listing, next_page: Task | None
-    ) -> Seen:
-        asked, url = task.call.url, fetched.url
-        is_moved = fetched.is_redirected and _is_elsewhere(asked, url, None)
-        is_elsewhere = is_moved and _is_elsewhere(asked, url, task.number)
-        return Seen(
-            listing.look,
-            usual=None,
-            rows=len(listing.rows) if job.extractor.wants_rows else None,
-            is_first=task.is_first,
-            number=task.number,
-            has_next=next_page is not None,
-            is_next_itself=bool(next_page and next_page.is_scroll),
-            is_known=bool(self.known and self.known(listing.rows, task.columns)),
-            is_list_absent=listing.is_list_absent,
-            says_empty=listing.says_empty,
-            more=listing.more,
-            total=listing.total,
-            redirected_to=url if is_elsewhere else "",
-            is_at_home=is_elsewhere and not task.is_first and url == urljoin(url, "/"),
-            is_at_login=is_moved and bool(_LOGIN_PATH.search(urlsplit(url).path)),
-        )
-
-    def _warn_of_dropped_rows(self, task: Task, fetched: Fetched, listing: Listing) -> None:
-        is_new = listing.rows and not self.known and not self._pages_with(task, listing)
-        if is_new and not self._record.has_dropped_rows:
-            self._record.has_dropped_rows = True
-            self._driver.warn(
-                f"The list ended at {self._progress(task).end_url}, yet {fetched.url} has other "
-                f"rows. They are left out; if they belong, crawl pages={task.number}- too."
+    def _fail_if_rows_past_end(self, task: Task, fetched: Fetched, listing: Listing) -> None:
+        progress = self._progress(task)
+        is_new = listing.rows and not self._pages_with(task, listing)
+        if is_new and progress.end in ABSENCES and not _may_be_suggestions(listing):
+            progress.why = (
+                f"It seemed to end at {progress.end_url}, yet {fetched.url} has other rows."
             )
+            progress.end, progress.advice = End.FAILURE, {"pages": f"{task.number}-"}
+            self._save(task, progress)
 
     def _pages_with(self, task: Task, listing: Listing) -> set[str | None]:
         """Return the pages of the list that have had these rows."""
         return {self._record.owners[task.name + digest] for digest in listing.digests} - {None}
 
-    def _claim(self, task: Task, progress: Progress, listing: Listing) -> None:
-        progress.fingerprint = listing.fingerprint
-        for digest in listing.digests:
-            self._record.owners[task.name + digest] = task.page_name
-        if self._any_look is None:
-            self._any_look, self._record.list_look = listing.look, list(listing.look)
-            self._driver.wake(ANY_ROWS)
-
     def _progress(self, task: Task) -> Progress:
-        stored: dict[str, Any] = self._record.lists[task.name] or {}
-        return Progress(**stored)
+        return Progress.of(self._record.lists[task.name])
 
     def _save(self, task: Task, progress: Progress) -> None:
-        self._record.lists[task.name] = vars(progress)
+        stored: dict[str, Any] = vars(progress)
+        self._record.lists[task.name] = stored
 
-    def _end(self, task: Task, progress: Progress, why: End, url: str) -> None:
+    def _end(self, task: Task, progress: Progress, why: End, url: str = "") -> None:
+        self._latest.pop(task.name, None)
         if progress.end_number is None or (task.number or 0) <= progress.end_number:
-            progress.end, progress.end_url, progress.end_number = why, url, task.number
+            progress.end, progress.end_number = why, task.number
+            progress.end_url = url or task.call.url
+            progress.gaps = [name for name in progress.gaps if name != task.page_name]
         self._save(task, progress)
+
+
+def _listing_of(job: Job, task: Task, fetched: Fetched) -> Listing:
+    if fetched.page is None:
+        raise ExtractionError("The page is not text, so the list cannot go on from it.")
+    if fetched.status == 204:
+        raise ExtractionError("The server answered 204 No Content.")
+    return listing_of(job, task, fetched)
+
+
+def _may_be_suggestions(listing: Listing) -> bool:
+    is_vouched_for = listing.links_on or listing.next or listing.total
+    return listing.look.is_boxed and len(listing.rows) <= MOST_SUGGESTIONS and not is_vouched_for
+
+
+def _rows_before(job: Job, task: Task, listing: Listing) -> int | None:
+    """Return how many rows the user has passed over by beginning at this page."""
+    if listing.first_row:
+        return listing.first_row - 1
+    if job.numbered.offset_step > 1 and task.number is not None:
+        return task.number - task.number % job.numbered.offset_step
+    is_start = (job.numbered.first if task.number is not None else listing.page) in (None, 0, 1)
+    return 0 if is_start and not listing.is_later_address else None
+
+
+def _advice(job: Job, listing: Listing) -> dict[str, str]:
+    """Return arguments that may lead on from a page which has rows, and promises more."""
+    if not (job.has_next or job.has_pages) or (listing.links_on and not job.finds_next):
+        return {"next": "auto"} if not job.has_pages else {}
+    return {"render": "auto"} if listing.unfollowed and not listing.look.is_json else {}
 
 
 def _is_elsewhere(asked_url: str, url: str, number: int | None) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin
@@ -17,9 +16,6 @@ from crawler.fetched import Fetched
 from crawler.job.job import Job
 from crawler.secrets.credentials import keeping_placeholders
 from crawler.tasks import Task
-
-_LINK = re.compile(r'<([^<>]*)>((?:=\s*"(?:\\.|[^"\\])*"|[^,<])*)')  # A target and its parameters.
-_PARAMETER = re.compile(r';\s*([\w*-]+)\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^;]*))')
 
 
 @dataclass
@@ -58,7 +54,7 @@ class Paginator(ABC):
         task = self.task
         return Task(
             call, task.kind, task.home, task.name, task.columns, usual=task.usual, is_later=True
-        ).but(**changes)
+        ).but(may_be_empty=True, **changes)
 
     def _filled(self, variable: str, value: Any) -> Call:
         columns = self.task.columns
@@ -127,16 +123,24 @@ class CursorInQuery(Paginator):
         return self._repeated(fetched.asked, keeping_placeholders(fetched.url, url))
 
 
+class Pressed(Paginator):
+    """The request is that of a pager's link or button, or of an API's own way of going on."""
+
+    def applies(self, listing: Listing | None) -> bool:
+        return bool(listing and listing.next_call)
+
+    def next_call(self, fetched: Fetched, listing: Listing) -> Call | None:
+        return listing.next_call
+
+
 class Linked(Paginator):
-    """`next` selects a link, or finds one. Without `next`, the list has one page."""
+    """`next` selects a link. Without `next`, the list has one page."""
 
     def applies(self, listing: Listing | None) -> bool:
         return True
 
     def next_call(self, fetched: Fetched, listing: Listing) -> Call | None:
         link = listing.next if self.job.has_next else None
-        if self.job.finds_next:
-            link = next_in_link_header(fetched.url, fetched.headers.getlist("Link")) or link
         if link is None or not listing.look.is_json:
             return None if link is None else self._get(link)
         if not re.match(r"https?://|\.?/|.*\?", link):
@@ -147,7 +151,8 @@ class Linked(Paginator):
         return self._repeated(fetched.asked, urljoin(fetched.url, link))
 
 
-STYLES = (Numbered, CursorInTemplate, CursorInQuery, Linked)  # The first that applies is taken.
+# The first that applies is taken.
+STYLES = (Numbered, CursorInTemplate, CursorInQuery, Pressed, Linked)
 
 
 def paginator_for(job: Job, task: Task, listing: Listing | None = None) -> Paginator:
@@ -156,23 +161,3 @@ def paginator_for(job: Job, task: Task, listing: Listing | None = None) -> Pagin
 
 def _is_same(call: Call, asked: Call) -> bool:
     return call._replace(url=safe_url_string(call.url)) == asked
-
-
-def next_in_link_header(url: str, headers: Iterable[bytes]) -> str | None:
-    """Return the target of `Link: <…>; rel=next`, unless an `anchor` makes it another page's."""
-    for header in headers:
-        for target, parameters in _LINK.findall(header.decode("latin-1")):
-            found = reversed(_PARAMETER.findall(parameters))  # Of two, the first counts.
-            link = {name.lower(): quoted or bare.strip() for name, quoted, bare in found}
-            is_next = "next" in link.get("rel", "").lower().split()
-            if is_next and _resolved(url, link.get("anchor", "")) == url:
-                return _resolved(url, target)
-    return None
-
-
-def _resolved(url: str, reference: str) -> str:
-    """A malformed reference stays as it is, to be reported by whoever would fetch it."""
-    try:
-        return urljoin(url, reference)
-    except ValueError:
-        return reference

@@ -1,6 +1,7 @@
 """Reads a page into rows, further tasks and an outcome. It has no engine, and never waits."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from crawler.common.calls import with_columns
@@ -9,6 +10,7 @@ from crawler.common.urls import host_of, without_password
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing, Row
 from crawler.extraction.fields import Field
+from crawler.extraction.looks import SHORT
 from crawler.extraction.matches import Matches
 from crawler.extraction.titles import title_of
 from crawler.fetched import Fetched
@@ -20,12 +22,25 @@ from crawler.job.source import Source, checked, name_of
 from crawler.ledger.records import Storage
 from crawler.listing.choice import A_CHOICE, Choice, ChoiceRecord
 from crawler.listing.driver import Driver
-from crawler.listing.ending import NO_ROWS, End, ListRecord, Step
+from crawler.listing.ending import NO_ROWS, End, ListRecord, Progress, Step
+from crawler.listing.frames import UsualDetails
 from crawler.listing.lists import Lists
-from crawler.listing.selecting import is_paging, listing_of, selected
+from crawler.listing.proof import Again, Proof
+from crawler.listing.ranges import Ranges
+from crawler.listing.selecting import (
+    choice_of,
+    has_content,
+    is_paging,
+    listing_of,
+    note_selected,
+    promises_more,
+    selected,
+)
+from crawler.pacing.suspicion import words_of
 from crawler.sources import sitemaps
 from crawler.tasks import Kind, LeftOut, Task
 
+MOST_LOOKED_AT = 5
 Item = dict[str, Any]
 Output = Item | Task | LeftOut
 
@@ -34,6 +49,11 @@ class Reading(NamedTuple):
     outputs: Iterable[Output] = ()  # A sitemap's come one by one, and may end in a PageError.
     outcome: FailedUrl | SkippedUrl | None = None  # None leaves it ok, or as it failed.
     waits_for: str = ""  # Not yet: read it again once the driver is woken with this topic.
+    again: Again | None = None  # Not yet: send this in its place, and read the answer.
+
+    @classmethod
+    def later(cls, what: Again | str) -> "Reading":
+        return cls(waits_for=what) if isinstance(what, str) else cls(again=what)
 
 
 class Reader:
@@ -41,10 +61,17 @@ class Reader:
 
     def __init__(self, source: Source, storage: Storage, store: FileStore, driver: Driver) -> None:
         self._source, self._driver = source, driver
-        self.choice = Choice(source.job, source.work.source, ChoiceRecord(storage), driver)
-        self.lists = Lists(source, ListRecord(storage), driver)
+        self.choice = Choice(source, ChoiceRecord(storage), driver)
+        self._record = record = ListRecord(storage)
+        self._proof = proof = Proof(driver, has_many_lists=source.has_many_lists)
+        self.lists, self._ranges = (
+            Lists(source, record, driver, proof),
+            Ranges(record, driver, proof),
+        )
+        self._usual_details = UsualDetails(storage, driver)
         self.downloads = Downloads(source.job.downloads, store)
         self.matches = Matches()
+        self._misses_looked_at = 0
 
     @property
     def job(self) -> Job:
@@ -53,19 +80,22 @@ class Reader:
 
     def read(self, task: Task, fetched: Fetched, *, may_wait: bool = False) -> Reading:
         """Unless it `may_wait`, the page is judged by what is known now."""
+        if task.stands_for:
+            return Reading(
+                again=self._proof.of_control(task, fetched, is_out=self._is_out(task, fetched))
+            )
+        self._proof.arrived(task)
         try:
-            if task.kind is Kind.LIST:
-                return self._list_page(task, fetched, may_wait)
-            if task.kind is Kind.FILE:
-                return Reading(self.downloads.read(task, fetched))
-            if task.kind is Kind.DETAIL:
-                return Reading(self._detail_page(task, fetched))
-            read_links = self._sitemap if task.kind is Kind.SITEMAP else self._categories
-            return Reading(() if fetched.problem else read_links(task, fetched))
-        except ExtractionError as error:
-            return Reading(outcome=FailedUrl("parse_error", str(error)))
-        except PageError as error:
-            return Reading(outcome=FailedUrl(error.reason, str(error)))
+            reading = self._read(task, fetched, may_wait)
+        except (ExtractionError, PageError) as error:
+            reading = self._failure(task, fetched, error, may_wait)
+        if reading.outcome and reading.outcome.reason == "parse_error":
+            self._note_miss(fetched)
+        if task.kind in (Kind.SITEMAP, Kind.CATEGORIES) and not (
+            reading.waits_for or reading.again
+        ):
+            self._note_page_of_links(task, reading.outcome or fetched.problem)
+        return reading
 
     def unmatched(self) -> list[str]:
         """Return the arguments whose selectors have matched on no page."""
@@ -80,59 +110,116 @@ class Reader:
         yield from self.downloads.warnings(has_seen_all=has_seen_all)
         yield from self.choice.warnings()
 
+    def _read(self, task: Task, fetched: Fetched, may_wait: bool) -> Reading:
+        if task.kind is Kind.LIST:
+            return self._list_page(task, fetched, may_wait)
+        if task.kind is Kind.FILE:
+            return Reading(self.downloads.read(task, fetched))
+        if task.kind is Kind.DETAIL:
+            return self._detail_page(task, fetched, may_wait)
+        read_links = self._sitemap if task.kind is Kind.SITEMAP else self._categories
+        return Reading(() if fetched.problem else read_links(task, fetched))
+
+    def _is_out(self, control: Task, fetched: Fetched) -> bool:
+        """A control that is refused for reasons of its own, as a used token, proves nothing."""
+        if fetched.problem:
+            return not (fetched.is_unsent or (fetched.status or 500) in (400, 403, 410, 419, 422))
+        return has_content(self.job, control, fetched) is False
+
+    def _failure(self, task: Task, fetched: Fetched, error: Exception, may_wait: bool) -> Reading:
+        """A page that stands alone may have met a passing mishap, so it gets another chance."""
+        is_open_to_doubt = task.kind is not Kind.FILE and not self.choice.problem
+        if is_open_to_doubt and (
+            later := self._proof.of_failure(task, fetched, may_wait, hides_pages=False)
+        ):
+            return Reading.later(later)
+        return Reading(outcome=FailedUrl(getattr(error, "reason", "parse_error"), str(error)))
+
+    def _note_miss(self, fetched: Fetched) -> None:
+        """Other selectors help only if the page is no wall, and no shell that a script fills."""
+        if self._misses_looked_at < MOST_LOOKED_AT and fetched.page and not self.job.finds_items:
+            self._misses_looked_at += 1
+            text = fetched.page.text
+            is_shell = (
+                "<script" in text and len(words_of(text)) < SHORT and not choice_of(fetched)[0]
+            )
+            with suppress(ExtractionError):
+                self._record.misses += not (is_shell or fetched.page.parse().warning_signs())
+
+    def _note_page_of_links(self, task: Task, outcome: FailedUrl | SkippedUrl | None) -> None:
+        """One that fails hides all the pages that it leads to."""
+        broken = Progress(end=End.FAILURE, end_url=task.call.url, why=getattr(outcome, "error", ""))
+        self._record.lists[f"{task.kind} {task.call.url}"] = vars(broken) if broken.why else None
+
     def _list_page(self, task: Task, fetched: Fetched, may_wait: bool) -> Reading:
         is_duplicate = fetched.problem == SkippedUrl("duplicate")
-        if not (is_duplicate or self.choice.settle(task, fetched, may_wait)):
-            return Reading(waits_for=A_CHOICE)
+        try:
+            if not (is_duplicate or self.choice.settle(task, fetched, may_wait)):
+                return Reading(waits_for=A_CHOICE)
+        except ExtractionError as error:  # The page fails, in its list's way.
+            note_selected(self.job, fetched, error)
         if self.choice.problem and not fetched.problem:
             raise PageError(self.choice.problem)
+        if is_duplicate and fetched.is_redirected and self._is_of_a_range(task):
+            later = self._ranges.take_redirect(self.job, task, fetched, may_wait)
+            return Reading.later(later) if later else Reading()
         if not is_paging(self.job, task):
-            rows = [] if fetched.problem else self._rows_of_lone_page(task, fetched)
-            return Reading(self._outputs(task, fetched, rows))
-        step, onward, listing, waits_for = self.lists.take(self.job, task, fetched, may_wait)
-        if waits_for:
-            return Reading(waits_for=waits_for)
-        outputs: list[Output] = [] if fetched.is_unsent else [*onward]
+            return Reading() if fetched.problem else self._lone_page(task, fetched, may_wait)
+        step, onward, rows, listing, later = self.lists.take(self.job, task, fetched, may_wait)
+        if later:
+            return Reading.later(later)
         if step.takes_rows and listing:
             self._note_matches(task, listing, step)
-            rows = listing.rows if self.job.extractor.wants_rows else [Row(_plain_fields(fetched))]
-            outputs += self._outputs(task, fetched, rows)
+            rows = rows if self.job.extractor.wants_rows else [Row(_plain_fields(fetched))]
+        outputs = [*(() if fetched.is_unsent else onward), *self._outputs(task, fetched, rows)]
         if step.failure:
             return Reading(outputs, FailedUrl(step.reason, step.failure))
-        is_past_end = step.end if fetched.problem else not step.takes_rows
-        return Reading(
-            outputs, SkippedUrl("past_end") if is_past_end and not step.takes_rows else None
-        )
+        is_past_end = step.end and not step.takes_rows
+        return Reading(outputs, SkippedUrl("past_end") if is_past_end else None)
 
-    def _rows_of_lone_page(self, task: Task, fetched: Fetched) -> list[Row]:
-        if not self.job.extractor.wants_rows:
-            return [Row(_plain_fields(fetched))]
+    def _is_of_a_range(self, task: Task) -> bool:
+        job = self.job
+        return task.listed is not None and bool(job.extractor.items) and not is_paging(job, task)
+
+    def _lone_page(self, task: Task, fetched: Fetched, may_wait: bool) -> Reading:
+        job = self.job
+        if not job.extractor.wants_rows:
+            return Reading(self._outputs(task, fetched, [Row(_plain_fields(fetched))]))
         if fetched.page is None:
-            return []
-        listing = listing_of(self.job, task, fetched)
+            return Reading()
+        listing = listing_of(job, task, fetched)
         if not (listing.rows or listing.says_empty):
             raise PageError(f"{NO_ROWS} {listing.miss}".strip())
+        if self._is_of_a_range(task) and listing.rows:
+            verdict = self._ranges.take(job, task, fetched, listing, may_wait)
+            if isinstance(verdict, SkippedUrl):
+                return Reading(outcome=verdict)
+            if verdict:
+                return Reading.later(verdict)
+        elif job.url and listing.rows and job.extractor.items and promises_more(job, fetched, 0):
+            self._driver.warn("The list goes on past this page. To read it all, add -a next=auto.")
+        self._proof.served(task, is_control=True)
         self.matches.note_listing(listing)
-        self.lists.cautions.note_alone(fetched, listing)
-        return listing.rows
+        self.lists.cautions.note_notice(fetched, listing)
+        return Reading(self._outputs(task, fetched, listing.rows))
 
     def _note_matches(self, task: Task, listing: Listing, step: Step) -> None:
         matches, warn = self.matches, self._driver.warn
         matches.note_listing(listing)
         matches.note("", {"total": listing.total, "more": listing.is_more_stated or None})
-        is_only_list = task.is_first and not task.name
-        if step.end is End.NO_MORE and is_only_list and not listing.is_more_stated:
+        if not task.is_first or task.name:
+            return
+        if step.end is End.NO_MORE and self.job.extractor.more and not listing.is_more_stated:
             warn("more matched nothing on the first page, so only that page was read.")
-        if step.end is End.NO_NEXT and is_only_list and self.job.has_next:
+        if step.end in (End.NO_NEXT, End.TOTAL, End.NO_MORE) and self.job.has_next:
             matches.note("", {"next": "reported"})
+        if step.end is End.NO_NEXT and self.job.has_next and not listing.last_page:
             warn(
                 "next matched nothing on the first page, so only that page was read. "
                 + (listing.next_miss or "If the list has more, give a selector for its next link.")
             )
-        elif step.end is End.NO_NEXT and self.job.finds_next:
-            matches.note_obstacle(listing.next_miss)
 
-    def _outputs(self, task: Task, fetched: Fetched, rows: list[Row]) -> list[Output]:
+    def _outputs(self, task: Task, fetched: Fetched, rows: Sequence[Row]) -> list[Output]:
         """Return each row's item, or the task that will complete it."""
         job = self.job
         items: list[Any] = _row_items(
@@ -146,7 +233,7 @@ class Reader:
         return [self.downloads.complete(item, task) for item in items] if job.downloads else items
 
     def _follow(self, task: Task, link: str | None, item: Item) -> Iterator[Output]:
-        if link and host_of(link):
+        if link and host_of(link) and self.choice.may_follow(link):
             call = self.job.template.get(link, task.columns)
             detail = self._onsite(Task(call, Kind.DETAIL, task.home, task.name, item=item))
             yield detail
@@ -156,23 +243,33 @@ class Reader:
             _without_details(item, link, self.job.extractor.details), task
         )
 
-    def _detail_page(self, task: Task, fetched: Fetched) -> list[Output]:
+    def _detail_page(self, task: Task, fetched: Fetched, may_wait: bool) -> Reading:
         assert task.item is not None
         details, url = self.job.extractor.details, without_password(task.call.url)
         if isinstance(fetched.problem, SkippedUrl):  # Nothing else would bring the row.
-            return [self.downloads.complete(_without_details(task.item, url, details), task)]
+            return Reading(
+                [self.downloads.complete(_without_details(task.item, url, details), task)]
+            )
         if fetched.problem:
-            return []
-        if not details:
+            return Reading()
+        found, labelled = self.choice.labelled_values(fetched.page) if fetched.page else ({}, {})
+        if not (details or found):
             values = _plain_fields(fetched) | task.item
         elif fetched.page:
-            self.matches.note("detail.", values := selected(self.job, task, fetched))
+            values = labelled if found else selected(self.job, task, fetched)
+            if topic := self._usual_details.check(task.item, fetched, values, may_wait):
+                return Reading(waits_for=topic)
+            self._proof.served(task)
+            if found:  # This page may label a value in another way than the earlier ones.
+                self.choice.add_details(found, fetched.url)
+                chosen = selected(self.job, task, fetched)
+                values = {n: labelled.get(n) if v is None else v for n, v in chosen.items()}
+            self.matches.note("detail.", values)
         else:
             values = dict.fromkeys(field.name for field in details)
         item = _with_details(task.item, url, fetched, values, keep=self.job.keeps_text)
-        return [
-            self.downloads.complete(self.downloads.with_absolute_links(item, fetched.url), task)
-        ]
+        item = self.downloads.with_absolute_links(item, fetched.url)
+        return Reading([self.downloads.complete(item, task)])
 
     def _categories(self, task: Task, fetched: Fetched) -> list[Output]:
         if fetched.page is None:
@@ -180,10 +277,13 @@ class Reader:
         outputs: list[Output] = []
         for url, text in selected(self.job, task, fetched).items():
             if host_of(url) and url in self.job.shard:
-                name, columns = f"{name_of(task.columns)} {url}", task.columns | {"list": text}
+                name, columns = (
+                    f"{name_of(task.columns)} {url}".strip(),
+                    task.columns | {"list": text},
+                )
                 call = self.job.template.get(url, columns)
                 outputs.append(
-                    self._onsite(Task(call, Kind.LIST, task.home, name.strip(), columns))
+                    self._onsite(Task(call, Kind.LIST, task.home, name, columns, may_be_empty=True))
                 )
         return outputs
 

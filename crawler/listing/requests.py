@@ -20,6 +20,7 @@ _META: dict[Kind, dict[str, Any]] = {
     # As in a browser: another host is not told the search, or a key in its URL.
     Kind.FILE: {"referrer_policy": "strict-origin-when-cross-origin"},
 }
+_KEPT_BY_HOPS = ("depth", meta.FOUND_REFUSALS, meta.WAS_LOST)
 # Up to version 2 of the ledger, a request's callback told what it was for.
 _OLD_CALLBACKS = {
     "parse": Kind.LIST,
@@ -56,6 +57,18 @@ def request_for(task: Task, spider: Any, job: Job) -> Request:
     if job.has_sessions:
         request.meta["cookiejar"] = task.name
     return request
+
+
+def hop_for(task: Task, delay: float, last: Request, spider: Any, job: Job) -> Request:
+    """Return a request that goes on from the last one, for the same entry of the ledger."""
+    hop = request_for(task, spider, job)
+    kept = {key: last.meta[key] for key in _KEPT_BY_HOPS if key in last.meta}
+    hop.meta.update(kept | {meta.DELAY: delay, "dont_cache": True})
+    if task.stands_for:  # The reader sees to its further tries.
+        hop.meta["dont_retry"] = True
+    if referer := last.headers.get("Referer"):
+        hop.headers["Referer"] = referer
+    return hop
 
 
 def adjust_settings(job: Job, settings: BaseSettings) -> None:

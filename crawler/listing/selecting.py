@@ -4,8 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from crawler.common.calls import Call
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing
+from crawler.extraction.looks import FRAGMENT, HTML
+from crawler.extraction.page import Page
 from crawler.fetched import Fetched
 from crawler.files.kinds import why_no_file
 from crawler.job.job import Job
@@ -24,17 +27,66 @@ def work_for(job: Job, task: Task, fetched: Fetched) -> Callable[[], Any] | None
     extractor, page = job.extractor, fetched.page
     if page is None:
         return None
+    # For table rows that come without a header.
+    page.column_names = (task.usual or {}).get("columns") or job.column_names
     if task.kind is Kind.DETAIL and extractor.details:
         return partial(extractor.detail, page)
     if task.kind is Kind.CATEGORIES:
         return partial(extractor.categories, page)
-    if task.kind is Kind.LIST and job.finds_next:
-        from crawler.detection.choice import listing_with_next  # Slow to load.
-
-        return partial(listing_with_next, extractor, page)
-    if task.kind is Kind.LIST and (extractor.wants_rows or is_paging(job, task)):
-        return partial(extractor.listing, page, is_paging(job, task))
+    if task.kind is Kind.LIST and is_paging(job, task):
+        return partial(_with_claims, job, task, page, fetched.asked)
+    if task.kind is Kind.LIST and extractor.wants_rows:
+        return partial(extractor.listing, page, paging=False)
     return None
+
+
+def _with_claims(job: Job, task: Task, page: Page, asked: Call) -> Listing:
+    """Read a page of a list, and what it says of the rest. The user's own selectors come first."""
+    # These are slow to load.
+    from crawler.detection.paging.addresses import Address
+    from crawler.detection.paging.claims import find_claims
+    from crawler.detection.paging.next_call import call_of, find_next_call
+    from crawler.detection.paging.next_page import find_next_page
+
+    extractor, listing = job.extractor, job.extractor.listing(page, paging=True)
+    is_numbered = task.number is not None
+    if listing.rows and not (job.has_next or is_numbered):
+        return listing  # The user asked for no other page.
+    items = None if job.finds_items else extractor.items
+    claims = find_claims(page, items, len(listing.rows), asked)
+    found = find_next_call(page, asked, items)
+    is_markup = listing.look.kind in (HTML, FRAGMENT)
+    link = None if is_markup else find_next_page(page, items, with_selector=False).url
+    if (task.usual or {}).get("names_next") and not (link or claims.has_more):
+        found = None  # The API has named every next page so far, so there is none to guess.
+    if job.finds_next or (extractor.next and not (extractor.cursor or job.cursor_parameter)):
+        listing.next_call = call_of(page, asked, extractor.next) if extractor.next else found
+    if job.finds_total and (items or not listing.rows):
+        listing.total = claims.total
+    listing.more = listing.more if extractor.more else claims.has_more
+    listing.first_row, listing.page, listing.last_page = (
+        claims.first_row,
+        claims.page,
+        claims.last_page,
+    )
+    listing.is_later_address = any(place > 1 for place in Address.of(page.url).places.values())
+    is_followed = is_numbered or listing.next_call or listing.next
+    listing.unfollowed = "" if is_followed else claims.unfollowed
+    listing.link = found.url if found else None
+    if is_markup:
+        listing.links_on = bool(found or (job.has_next and listing.next))
+    else:  # An API may give a cursor with every page that has rows. A page number is a promise.
+        listing.links_on = bool(link and link != page.url and Address.of(link).places)
+        listing.look = listing.look._replace(names_next=bool(link))
+    return listing
+
+
+def promises_more(job: Job, fetched: Fetched, most_rows: int) -> bool:
+    """Say whether a page that was read on its own claims that its list goes on."""
+    assert fetched.page
+    listing = _with_claims(job, Task(fetched.asked, number=1), fetched.page, fetched.asked)
+    is_linked = listing.links_on and listing.more is None and len(listing.rows) >= most_rows
+    return bool(listing.more or is_linked or (listing.page or 0) < (listing.last_page or 0))
 
 
 def note_selected(job: Job, fetched: Fetched, result: object) -> None:
@@ -98,7 +150,7 @@ def has_content(job: Job, task: Task, fetched: Fetched) -> bool | None:
 def _has_rows(job: Job, listing: Listing) -> bool:
     if listing.says_empty and job.extractor.empty:
         return True
-    if listing.look.is_json and listing.next and not listing.is_list_absent:
+    if listing.look.is_json and (listing.next or listing.next_call) and not listing.is_list_absent:
         return True  # An API may filter a whole page away.
     return any(job.extractor.items or r.link or _has_any_value(r.values) for r in listing.rows)
 

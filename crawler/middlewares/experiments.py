@@ -36,7 +36,6 @@ LONGEST_HOLD = 10.0
 READING_TIME = 1.0  # Seconds in which a page that is being read may still lead to more.
 MOST_HELD = 1000
 MOST_HONEST = 2  # After so many, redirects or pages with no rows are taken for the site's habit.
-FEW_SERVED = 10  # Hardly a host closes for long after fewer pages.
 POLL = 0.02
 _TELLING_TARGET = re.compile(r"block|limit|throttl|slow|busy|too.?many|429", re.IGNORECASE)
 
@@ -114,10 +113,9 @@ class Experiments:
         # A chain has one URL at a time, so no others will come to keep this one company.
         if task.is_in_chain:
             return self._may_cut_list_short(host, suspect.request, answer)
-        # It would pass for an empty search, or leave a row without its details or its file.
-        costs_rows = bool(task.columns) or task.item is not None
+        # It would leave a row without its details or its file.
         is_habit = host.suspicion.count_cleared(NO_ROWS) >= MOST_HONEST
-        return form.startswith(NO_ROWS) and costs_rows and not is_habit
+        return form.startswith(NO_ROWS) and task.item is not None and not is_habit
 
     def _may_cut_list_short(self, host: HostState, link: Request, answer: Answer) -> bool:
         if answer.kind in (Kind.BROKEN, Kind.LOST):  # A retry is as good a test, while one is left.
@@ -203,15 +201,11 @@ class Experiments:
         answer = suspect.answer
         is_known = answer.form in host.refusal_forms  # So it is this one URL that is in doubt.
         is_new = is_known or not host.suspicion.is_cleared(answer.form)
-        is_ahead = suspect.task and suspect.task.is_ahead
-        may_be_the_end = is_ahead or answer.form in NOT_FOUND
-        is_likely = self._is_telling(host, suspect) and not may_be_the_end
+        is_likely = self._is_telling(host, suspect) and answer.form not in NOT_FOUND
         rate = min(host.rate, self._pacer.gate.limits.rate)
         pause = max(FULL_PAUSE if is_likely else SHORT_PAUSE, 2 / rate)
         control, served_at = self._controls.get(host, (None, 0.0))
-        if _may_end_short_list(host, suspect):
-            pause = max(pause, FULL_PAUSE)
-        elif control and may_repeat(control):  # Reading it may have shown that it is a scroll.
+        if control and may_repeat(control):  # Reading it may have shown that it is a scroll.
             host.breaker.trial_at = self._clock() + pause / 2
             if (await self._ask_again(control))[0] == answer.form:
                 return await self._reopens(host, control, answer, pause)
@@ -265,12 +259,3 @@ class Experiments:
         if verdict is None or verdict.form:
             self._pacer.crawler.stats.inc_value("throttle/failed_trials")
         return verdict.form if verdict else "no answer", response
-
-
-def _may_end_short_list(host: HostState, suspect: _Suspect) -> bool:
-    """Say whether to spare the control, which would be a large part of such a list's cost."""
-    form, suspicion = suspect.answer.form, host.suspicion
-    is_in_chain = bool(suspect.task and suspect.task.is_in_chain)
-    is_end = is_in_chain and form.startswith((*NOT_FOUND, NO_ROWS))
-    is_alone = form not in host.refusal_forms and not suspicion.is_aroused(form)
-    return is_end and is_alone and suspicion.served < FEW_SERVED

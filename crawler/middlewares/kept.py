@@ -99,9 +99,10 @@ class ConditionalMiddleware(Component):
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     def process_request(self, request: Request) -> None:
+        task = task_of(request)
         is_page = request.method == "GET" and request.meta.get(meta.ASIDE) != meta.ROBOTS
         is_own_condition = any(name in request.headers for name in (*_CONDITIONS, b"Range"))
-        if not is_page or is_own_condition or not may_repeat(request):
+        if not is_page or is_own_condition or not may_repeat(request) or (task and task.tries):
             return
         if (offset := self._read_note(f"{warc.OFFSETS}:{key_of(request)}")) is None:
             return

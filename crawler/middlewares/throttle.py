@@ -17,9 +17,9 @@ from crawler.extensions.pacer import Pacer
 from crawler.middlewares.experiments import Experiments
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.suspicion import DROPPED, NOT_FOUND, TIMED_OUT
-from crawler.tasks import task_of
+from crawler.tasks import Task, task_of
 from crawler.verdicts.failures import Refused, Stopped, network_reason
-from crawler.verdicts.judge import CUT_SHORT, Judge, answer_of
+from crawler.verdicts.judge import CUT_SHORT, NO_ROWS, Judge, answer_of
 from crawler.verdicts.retries import RetryPolicy
 
 POLL = 0.01
@@ -155,6 +155,11 @@ class ThrottleMiddleware(Component):
             role == meta.TRIAL or meta.REFUSALS in request.meta or "retry_times" in request.meta
         )
         answer = answer._replace(repeat=is_repeat, aside=role == meta.ROBOTS)
+        if task and _is_for_the_reader(task, answer, host):
+            self._pacer.report(permit, answer)
+            self._judge.record(request, answer)
+            request.meta[meta.FORM] = answer.form
+            return None
         refusals, served_then = request.meta.get(meta.FOUND_REFUSALS, (0, math.inf))
         # Pages past a list's end come several at a time, and each refusal doubles the pause.
         is_last = refusals + 1 >= (2 if task and task.is_ahead else MOST_FOUND_REFUSALS)
@@ -177,6 +182,8 @@ class ThrottleMiddleware(Component):
         if is_passing and not request.meta.get("dont_cache"):
             request.meta["dont_cache"] = request.meta[meta.UNCACHED] = True
         self._judge.record(request, answer)
+        if task:
+            request.meta[meta.FORM] = answer.form
         return page
 
     async def _watch(
@@ -199,6 +206,13 @@ class ThrottleMiddleware(Component):
         ):
             self._pacer.count_refusal(host)
         return result
+
+
+def _is_for_the_reader(task: Task, answer: Answer, host: HostState) -> bool:
+    """Say whether an answer may be a list's end, which the reader tests in its own way."""
+    is_absence = answer.kind is Kind.SERVED and answer.form.startswith((NO_ROWS, *NOT_FOUND))
+    is_untested = task.is_in_chain and answer.form not in host.refusal_forms
+    return is_absence and (task.may_be_empty or is_untested)
 
 
 class BackoffMiddleware(Component):
@@ -235,6 +249,8 @@ class BackoffMiddleware(Component):
         self, request: Request, result: Response | Exception, verdict: Answer | None
     ) -> Request | None:
         if again := self._retries.next_try(request, result, verdict):
+            if not isinstance(result, Response) or result.status in (502, 504):
+                again.meta.update({meta.WAS_LOST: True} if task_of(request) else {})
             if self._has_our_scheduler:  # It knows a retry when it sees one.
                 again.dont_filter = request.dont_filter
             if again.meta.pop(meta.UNCACHED, False):

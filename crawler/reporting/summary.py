@@ -15,7 +15,7 @@ from crawler.reporting.progress import LIMIT_WORDS
 from crawler.secrets.hiding import HIDDEN
 
 VERSION = 1
-HOSTS_NAMED, COLUMNS_NAMED = 5, 10
+HOSTS_NAMED, COLUMNS_NAMED, LISTS_NAMED = 5, 10, 3
 
 
 @dataclass
@@ -49,6 +49,22 @@ class ListEnds:
     lists: list[dict[str, str | int]]  # The first few.
 
 
+@dataclass
+class Shortfall:
+    """What the incomplete lists of a run have, and lack."""
+
+    count: int = 0
+    rows: int = 0
+    total: int | None = 0  # As the site states it. None if some list has none.
+    lists: list[dict[str, Any]] = field(default_factory=list)  # The first few, each with its `why`.
+
+    def verdict(self, all_lists: int) -> str:
+        rows = f"{self.rows:,} of {self.total:,} rows" if self.total else counted(self.rows, "row")
+        if all_lists > 1:
+            return f"Incomplete in {self.count:,} of {all_lists:,} lists, which have {rows}"
+        return f"Incomplete, with {rows}"
+
+
 @dataclass(kw_only=True)
 class RunSummary:
     """docs/reference.md explains each field."""
@@ -68,6 +84,8 @@ class RunSummary:
     finish_reason: str
     exit_code: int
     verdict: str
+    complete: bool = False
+    incomplete: Shortfall | None = None
     next_command: str | None
     failed_by_reason: dict[str, int]
     skipped_by_reason: dict[str, int]
@@ -137,17 +155,29 @@ def closing_lines(summary: RunSummary, place: Path | None, *, hides_secret: bool
         if hides_secret:
             what = f"a secret ({HIDDEN})" if HIDDEN in command else "a password"
             lines.append(f"The next line leaves out {what}; put it back before you run it.")
-        is_over = summary.verdict.startswith("Finished")
-        lines.append(f"{'To fetch what failed' if is_over else 'To resume'}: {command}")
+        lines.append(f"{purpose_of_command(summary)}: {command}")
     return lines
+
+
+def purpose_of_command(summary: RunSummary) -> str:
+    if summary.incomplete:
+        return "To get the rest"
+    return "To fetch what failed" if summary.verdict.startswith("Finished") else "To resume"
+
+
+def about_shortfall(incomplete: Shortfall | None) -> Iterator[str]:
+    for each in incomplete.lists[:LISTS_NAMED] if incomplete else ():
+        name = f"The list {each['list']}" if each["list"] else "The list"
+        yield f"{name} is incomplete{' at ' + each['url'] if each['url'] else ''}. {each['why']}"
 
 
 def about_rows(summary: RunSummary) -> Iterator[str]:
     """Yield sentences on where the lists ended, and on what has changed."""
     ends = summary.list_ends
-    if len(ends.lists) == 1:
+    yield from about_shortfall(summary.incomplete)
+    if len(ends.lists) == 1 and not summary.incomplete:
         yield "The list ended at {end}: {url}".format(**ends.lists[0])
-    elif ends.lists:
+    elif len(ends.lists) > 1:
         causes = "; ".join(f"{count:,} at {why}" for why, count in ends.by_cause.items())
         yield f"The lists ended: {causes}."
     if count := summary.failed_by_reason.get("unfetched"):

@@ -49,6 +49,12 @@ class Pages:
     def first(self) -> int | None:
         return next((part[0] for part in self._parts), None)
 
+    @property
+    def offset_step(self) -> int:
+        """The step of numbers that count rows, as in 0-980:20. It is 1 where they count pages."""
+        parts = self._parts
+        return parts[0].step if len(parts) == 1 and parts[0].start % parts[0].step <= 1 else 1
+
     def after(self, number: int) -> int | None:
         """Return the next page; None after the last."""
         return _following(self._parts, number)

@@ -18,7 +18,7 @@ from crawler import meta, signals
 from crawler.changes.compare import KnownPages
 from crawler.changes.key import Comparison, key_warnings, read_key
 from crawler.extensions.delivery import is_anyone_watching_items
-from crawler.extensions.holding import NotYet
+from crawler.extensions.holding import AskAgain, NotYet
 from crawler.extensions.lifecycle import give_way
 from crawler.extensions.recorder import Recorder
 from crawler.fetched import Fetched
@@ -31,7 +31,7 @@ from crawler.ledger.plan import SOURCES
 from crawler.listing.driver import Driver, Standing
 from crawler.listing.ending import ListRecord
 from crawler.listing.reader import Reader
-from crawler.listing.requests import adjust_settings, request_for, upgraded
+from crawler.listing.requests import adjust_settings, hop_for, request_for, upgraded
 from crawler.practice import site
 from crawler.secrets.credentials import Credentials
 from crawler.tasks import Kind, LeftOut, Task, task_of
@@ -43,10 +43,6 @@ _GREETING = (
     "No source was given, so this crawls a practice site on this machine. For a real one: "
     "scrapy crawl list_pages -a url=https://example.com/shop -a items=auto -a next=auto"
 )
-_STANDINGS = {
-    **dict.fromkeys((State.QUEUED, State.TAKEN), Standing.PENDING),
-    State.SKIPPED: Standing.SKIPPED,
-}
 
 
 class ListPagesSpider(Spider):
@@ -57,7 +53,7 @@ class ListPagesSpider(Spider):
     def __init__(self, crawler: Crawler, source: Source, chosen: dict[str, Any]) -> None:
         super().__init__()
         self.source, self.work, self._chosen = source, source.work, chosen
-        self._key = read_key(source.job, source.columns)
+        self._key = None if source.columns is None else read_key(source.job, source.columns)
         # Until a run is open. `scrapy parse` opens none.
         self.reader = Reader(source, Ledger(None), FileStore(Path()), Driver())
         self._recorder: Recorder | None = None
@@ -119,15 +115,17 @@ class ListPagesSpider(Spider):
         source.warnings += credentials.warnings()
         return credentials
 
-    def open_run(self, recorder: Recorder, *, may_hold: bool, inherits_choice: bool) -> None:
-        """Give the reader the run's ledger and folder."""
+    def open_run(self, recorder: Recorder, *, may_hold: bool, is_live: bool) -> None:
+        """Give the reader the run's ledger and folder. Unless it `is_live`, nothing is sent."""
         run, self._recorder, self._may_hold = recorder.run, recorder, may_hold
-        store, driver = FileStore(run.final_place.folder), _Crawl(self, recorder, can_hold=may_hold)
+        store, driver = FileStore(run.final_place.folder), _Crawl(self, recorder, may_hold, is_live)
         self.reader = reader = Reader(self.source, run.ledger, store, driver)
         if self._key:
             Comparison(run.ledger).row_key = list(self._key)
-        reader.choice.recall(self._chosen, run.previous if inherits_choice else None)
-        reader.lists.known = KnownPages.if_trusted(self._key, run.previous)
+        reader.choice.recall(
+            self._chosen, run.previous if is_live and not self.work.is_retry else None
+        )
+        reader.lists.known = KnownPages.if_trusted(self._key, run.previous, reader.job.numbered)
         if not may_hold or self.settings.getint("DEPTH_LIMIT") or reader.lists.known:
             reader.lists.most_ahead = 1
 
@@ -180,6 +178,7 @@ class ListPagesSpider(Spider):
         if recorder is None:
             return
         ListRecord(recorder.ledger).unmatched = self.reader.unmatched() if has_seen_all else []
+        ListRecord(recorder.ledger).is_open = False
         has_only_failed = recorder.backlog.counts[State.FAILED] and not recorder.tallies.items
         if self.reader.choice.is_inherited and has_only_failed:
             self.warn(
@@ -191,9 +190,13 @@ class ListPagesSpider(Spider):
         task = task_of(request)
         assert task
         may_wait = self._may_hold and not request.meta.pop(meta.LAST_CALL, False)
+        fetched.form = request.meta.get(meta.FORM, "")
+        fetched.follows_a_loss = meta.WAS_LOST in request.meta
         reading = self.reader.read(task, fetched, may_wait=may_wait)
         if reading.waits_for:
             raise NotYet(reading.waits_for)
+        if reading.again:
+            raise AskAgain(hop_for(*reading.again, request, self, self.source.job))
         if isinstance(reading.outcome, FailedUrl) and fetched.is_redirected:
             # It must not claim where it landed, a login say: the next page to be sent there
             # would pass for a duplicate, and so for the end.
@@ -219,7 +222,8 @@ class ListPagesSpider(Spider):
             raise failures.Skip(reading.outcome.reason)
 
     def _run_opened(self, recorder: Recorder, has_our_scheduler: bool) -> None:
-        self.open_run(recorder, may_hold=has_our_scheduler, inherits_choice=not self.work.is_retry)
+        self.open_run(recorder, may_hold=has_our_scheduler, is_live=True)
+        ListRecord(recorder.ledger).is_open = True
         connect = self.crawler.signals.connect
         connect(self.reader.choice.decide, signals.committing)
         connect(self._dropped, request_dropped)
@@ -256,15 +260,22 @@ def _practising(source: Source, port: int | None, crawler: Crawler) -> Source:
 class _Crawl(Driver):
     """Answers the reader from the ledger. Under another scheduler, no page can be held."""
 
-    def __init__(self, spider: ListPagesSpider, recorder: Recorder, *, can_hold: bool) -> None:
-        self._spider, self._recorder, self._can_hold = spider, recorder, can_hold
+    def __init__(
+        self, spider: ListPagesSpider, recorder: Recorder, can_hold: bool, can_ask: bool
+    ) -> None:
+        self._spider, self._recorder, self.can_hold = spider, recorder, can_hold
+        self.can_ask = can_ask and spider.settings.getbool("RETRY_ENABLED")
+        self.retries = spider.settings.getint("RETRY_TIMES")
 
     def standing_of(self, task: Task) -> Standing:
-        known = self._known(task)
-        return _STANDINGS.get(known.state, Standing.DONE) if known else Standing.UNKNOWN
+        if (known := self._known(task)) is None:
+            return Standing.UNKNOWN
+        is_pending = known.state in (State.QUEUED, State.TAKEN) and self.can_hold
+        is_skipped = known.state is State.SKIPPED
+        return Standing.PENDING if is_pending else Standing.SKIPPED if is_skipped else Standing.DONE
 
     def rank_of(self, task: Task) -> int:
-        return known.seq if (known := self._known(task)) else 0
+        return known.seq if self.can_hold and (known := self._known(task)) else 0
 
     def pending_before(self, rank: int) -> int:
         return self._recorder.ledger.pending_before(rank)
@@ -272,14 +283,16 @@ class _Crawl(Driver):
     def wake(self, topic: str) -> None:
         self._spider.crawler.signals.send_catch_log(signals.wait_is_over, topic=topic)
 
+    def was_refusal(self, task: Task, form: str) -> None:
+        send = self._spider.crawler.signals.send_catch_log
+        send(signals.refusal_proved, url=task.call.url, form=form)
+
     def warn(self, text: str) -> None:
-        self._spider.crawler.signals.send_catch_log(signals.warning_raised, text=text)
+        self._spider.warn(text)
 
     def hide(self, text: str) -> str:
         return self._recorder.run.command.secrets.hide(text)
 
     def _known(self, task: Task) -> Known | None:
-        if not self._can_hold:
-            return None
         request = request_for(task, self._spider, self._spider.source.job)
         return self._recorder.ledger.find(self._recorder.backlog.page_id(request))

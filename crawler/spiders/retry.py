@@ -110,8 +110,9 @@ class _Records(_Replay):
         self._origin = _origin(first)
         arguments = self._arguments(first, given)
         same = (r for r in itertools.chain([first], usable) if _origin(r) == self._origin)
+        is_auto = "auto" in map(arguments.get, ("items", "follow"))
         choices = (r.get("chosen") for r in same)
-        chosen = next(filter(is_choice, choices), {}) if arguments.get("items") == "auto" else {}
+        chosen = next(filter(is_choice, choices), {}) if is_auto else {}
         self.spider = self._build_spider(first, dict(arguments), chosen)
         is_ours = isinstance(self.spider, list_pages.ListPagesSpider)
         self.work = vars(self.spider)["work"] if is_ours else Work(first["spider"], arguments)

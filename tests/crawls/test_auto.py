@@ -40,16 +40,13 @@ def test_own_fields_types_and_details_go_with_the_chosen_columns(work, serve):
     assert summary["warnings"] == ["type.prise: there is no such column; did you mean 'price'?"]
 
 
-def test_keys_that_only_later_rows_have_are_named(work, serve):
+def test_a_key_that_only_later_rows_have_is_a_column(work, serve):
     def respond(hit):
         more = {"sale": 1, "maker": None} if hit.page > 1 else {"maker": {"id": 1}}
         rows = [{"id": 3 * hit.page + n, "text": "a", **more} for n in range(3)]
         return Reply(json.dumps({"results": rows}), headers={"Content-Type": "application/json"})
 
     work.crawl(url=serve(respond).template, pages="1-2", items="auto", keep="text")
-    (warning,) = work.summary()["warnings"]
-    assert warning.endswith("To add them: scrapy extract -a field.sale=sale")
-    work.extract(field__sale="sale")
     assert work.summary()["warnings"] == []
     rows = {(row["row_text"], row["sale"], row["text"][:10]) for row in work.lines("items")}
     assert rows == {("a", None, '{"results"'), ("a", 1, '{"results"')}
@@ -130,10 +127,9 @@ def test_each_page_may_name_the_next_in_its_own_way(work, serve):
         4: '<div class="pagination"><button>Next</button></div>',
     }
     site = serve(lambda hit: table_page(tools(hit.page), pagers[hit.page]))
-    work.crawl(url=f"{site.url}/list?page=1", items="auto", next="auto", PARSE_PROCESSES=1)
+    work.crawl(url=f"{site.url}/list?page=1", items="auto", next="auto", PARSE_PROCESSES=1, code=4)
     assert names(work) == [name for page in pagers for name in tools(page)]
-    (warning,) = work.summary()["warnings"]
-    assert "needs JavaScript" in warning
+    assert work.summary()["next_command"].endswith("-a render=auto")
 
 
 def test_datasette(work, tmp_path):

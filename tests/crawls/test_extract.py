@@ -59,10 +59,10 @@ def test_details_dates_and_a_key_come_out_the_same(work, serve):
 
     site = serve(respond)
     dated = {"detail__seen": "time", "type__seen": "date", "key": "title"}
-    work.crawl(url=site.template, pages="1-", **shop.DETAILS, **dated)
+    work.crawl(url=site.template, pages="1-", **shop.DETAILS, **dated, code=4)
     assert work.summary()["repeated_rows"] == 1
     reproduces(work, site)
-    work.extract(field__link="a::attr(href)")
+    work.extract(field__link="a::attr(href)", code=4)
     assert all(item["link"].endswith(item["name"]) for item in work.lines("items"))
     site.respond = lambda hit: a_shop(hit, 30)
     work.crawl("retry")
@@ -84,7 +84,7 @@ def test_searches_by_post_come_out_the_same_without_their_file(work, serve):
     work.environment["TOKEN"] = "a-s3cret-t0ken"
     work.crawl(inputs=inputs, items="wrong", header__X="${TOKEN}", **command, code=4)
     (work.folder / inputs).unlink()
-    assert "2 list pages" in work.extract(items="rows", key="id")
+    assert "2 list pages" in work.extract(items="rows", key="id", code=4)
     site.forget()
     work.crawl("retry")
     assert len(site.pages) == 4
@@ -132,7 +132,7 @@ def test_the_advice_mends_a_run_and_retry_fetches_only_the_rest(work, serve, sou
     assert advice == "crawler extract -a items=.ro -s OUTPUT_DIR=out -s JOBDIR=job"
     assert log.rstrip().endswith(advice)
     site.forget()
-    log = work.run(*shlex.split(advice.replace(".ro", ".row"))[1:])
+    log = work.run(*shlex.split(advice.replace(".ro", ".row"))[1:], code=4 * (kept < 4))
     assert titles(out, "name") == shop.names(range(1, kept + 1))
     summary = out.summary()
     assert (summary["ok"], summary["changes"]["new"]) == (kept, 3 * kept)

@@ -4,10 +4,12 @@ import shlex
 from io import BytesIO
 
 import pytest
+from scrapy import Request
 from scrapy.http import TextResponse
 from warcio import StatusAndHeaders, WARCWriter
 
 from crawler.common.textfile import SourceError
+from crawler.fetched import Fetched
 from crawler.inspection.findings import inspect_page
 from crawler.inspection.pages import saved_pages
 from tests.support.catalogue import paged, table_page, tools
@@ -113,5 +115,5 @@ def test_a_page_however_it_was_saved(tmp_path, encoding):
 def test_another_list_can_be_picked():
     cards = "".join(f'<li><a href="/{n}">Shop number {n}</a> <i>{n} km</i>' for n in range(4))
     body = table_page(tools(1, 20), f'<ul class="shops">{cards}</ul>')
-    page = TextResponse("http://shop.test/", body=body.encode())
+    page = Fetched.of(Request(url := "http://shop.test/"), TextResponse(url, body=body.encode()))
     assert [len(inspect_page(page, None, n).rows) for n in (None, 1, 2, 9)] == [20, 20, 4, 0]

@@ -52,7 +52,7 @@ def test_cursor_chains(work, serve):
         "/endless": [1],
         "/cycle": [1, 2, 3],
     }
-    work.crawl(file=work.write("urls.txt", [site.url + path for path in pages]), **API)
+    work.crawl(file=work.write("urls.txt", [site.url + path for path in pages]), **API, code=4)
     for path, expected in pages.items():
         names = sorted(item["name"] for item in work.lines("items") if path in item["url"])
         assert names == shop.names(expected), path
@@ -82,7 +82,7 @@ def test_a_scroll_is_not_advanced_to_test_another_lists_odd_answer(work, serve):
 
     site = serve(respond)
     urls = work.write("urls.txt", [site.url + "/odd", site.url + "/scroll"])
-    work.crawl(file=urls, **API, THROTTLE_RATE=10)
+    work.crawl(file=urls, **API, THROTTLE_RATE=10, code=4)
     names = sorted(item["name"] for item in work.lines("items") if "/scroll" in item["url"])
     assert names == shop.names(range(1, 13))
 
@@ -106,7 +106,7 @@ def test_next_that_finds_nothing_on_the_first_page_is_reported(work, serve):
     assert len(work.summary()["warnings"]) == 1
 
 
-@pytest.mark.parametrize(("length", "most_past_end"), [(3, 2), (30, 6)])
+@pytest.mark.parametrize(("length", "most_past_end"), [(3, 3), (30, 6)])
 @pytest.mark.parametrize("ending", ["404", "no rows", "repeat"])
 def test_an_open_range_looks_ahead_and_drops_what_is_past_the_end(
     work, serve, length, most_past_end, ending
@@ -138,9 +138,9 @@ def test_rows_past_the_end_are_left_out_but_not_in_silence(work, serve):
         return Reply(status=404, delay=0.2)
 
     site = serve(respond)
-    log = work.crawl(url=site.template, pages="1-", **shop.ROWS)
+    log = work.crawl(url=site.template, pages="1-", **shop.ROWS, code=4)
     assert collected(work) == shop.names(range(1, 10))
-    assert "crawl pages=11- too" in log
+    assert log.rstrip().endswith("-a pages=11-")
 
 
 FAULTS = [
@@ -176,7 +176,8 @@ class RandomList:
             return status(404) if self.ending == "404" else redirect("/list?page=1")
         rows = 3 * (page <= self.length or self.ending == "repeat")
         more = page + 1 if page < self.length or self.ending == "repeat" else None
-        more = more or (page + 1 if page == self.length and self.ending == "no rows" else None)
+        if page == self.length and self.ending == "no rows" and self.style != "links":
+            more = page + 1  # A cursor, unlike a link, promises no rows.
         if self.style in ("cursor", "json numbers"):
             return batch(min(page, self.length), more, rows)
         html = shop.list_page(min(page, self.length), rows, more and f"?page={more}")
@@ -201,8 +202,11 @@ def test_a_random_list_gives_exactly_its_rows_after_its_retries(work, serve, see
     for _ in range(7):
         if not work.lines("failed"):
             break
-        work.crawl("retry", RETRY_TIMES=0)
+        retry = work.start_crawl("retry", RETRY_TIMES=0)
+        retry.wait(120)
+        assert retry.returncode in (0, 4), retry.log()
     assert (collected(work), work.lines("failed")) == (shop.names(range(1, listing.length + 1)), [])
+    assert work.summary()["complete"]
 
 
 def test_a_hidden_blank_row_is_no_row_on_the_page_past_the_end(work, serve):
@@ -241,7 +245,7 @@ def test_open_ranges_of_real_sites(work, serve):
         "stamped": "a failure",
     }
     url = serve(respond).url + "/list?kind={kind}&page={page}"
-    work.crawl(url=url, pages="0-", each__kind=",".join(ends), items="data")
+    work.crawl(url=url, pages="0-", each__kind=",".join(ends), items="data", code=4)
     assert ends_of(work) == {f"kind={kind}": end for kind, end in ends.items()}
     rows = Counter(item["name"] for item in work.lines("items") if "at" not in item)
     assert rows == dict.fromkeys(shop.names([1, 2, 3]), len(ends))
@@ -259,43 +263,32 @@ def test_retry_goes_on_after_every_later_page_failed_alike(work, serve, fault):
         rows = [{"name": name} for name in shop.names([hit.page])]
         return faults[0] if faults and hit.page > 8 else as_json({"data": rows, "total": 45})
 
-    work.crawl(url=serve(respond).template, pages="1-", items="data", total="total")
+    work.crawl(url=serve(respond).template, pages="1-", items="data", total="total", code=4)
     faults.clear()
     work.crawl("retry")
     assert (collected(work), work.lines("failed")) == (shop.names(range(1, 16)), [])
 
 
-def test_a_table_that_may_be_wrong_gets_a_warning(work, serve):
-    """A pinned row, a total that falls, and a cursor that expires and leads to the start."""
-
+def test_a_pinned_row_comes_once_and_a_cursor_that_leads_back_leaves_the_list_short(work, serve):
     def respond(hit):
         page = {"b": 2, "c": 3}.get(hit.query.get("after"), 1)
         rows = [{"name": name} for name in ["Pinned", *shop.names([page])]]
-        return as_json({"data": rows, "cursor": "bcd"[page - 1], "total": 12 - page})
+        return as_json({"data": rows, "cursor": "bcd"[page - 1], "total": 20})
 
-    work.crawl(url=serve(respond).url, **API, total="total")
-    twice, fell, went_back = work.summary()["warnings"]
-    assert "the table has them twice" in twice
-    assert "fell from 11 to 10" in fell
-    assert "rows may be missing" in went_back
+    work.crawl(url=serve(respond).url, **API, RETRY_TIMES=0, code=4)
+    assert collected(work) == [*shop.names([1, 2, 3]), "Pinned"]
+    assert work.summary()["verdict"] == "Incomplete, with 10 of 20 rows"
 
 
 @pytest.mark.parametrize(
-    ("pages", "last", "warning"),
-    [
-        ("1-", 1, "Only its first page was read"),
-        ("1-2", 1, "has the same rows as another page"),
-        ("0-:5", 5, "use steps of 3"),
-        ("8-", 9, "page=9 says that it found nothing, yet has rows"),
-    ],
+    ("pages", "warning"),
+    [("1-", "Only its first page was read"), ("1-2", "has the same rows as another page")],
 )
-def test_pages_that_do_not_fit_the_site_get_a_warning(work, serve, pages, last, warning):
-    site = serve(
-        lambda hit: shop.list_page(min(hit.page, last)) + "No results" * (hit.page >= last == 9)
-    )
-    work.crawl(url=site.template, pages=pages, **shop.ROWS)
+def test_a_site_that_may_ignore_the_page_number_gets_a_warning(work, serve, pages, warning):
+    work.crawl(url=serve(lambda hit: shop.list_page(1)).template, pages=pages, **shop.ROWS)
     (said,) = work.summary()["warnings"]
     assert warning in said
+    assert collected(work) == shop.names([1])
 
 
 def test_a_page_that_is_read_again_does_not_take_its_next_link_for_one_back(work, serve):
@@ -303,7 +296,7 @@ def test_a_page_that_is_read_again_does_not_take_its_next_link_for_one_back(work
     work.write("picky.py", ["class Pipeline:", "    def process_item(self, item): 1 / 0"])
     pipelines = {"ITEM_PIPELINES": '{"picky.Pipeline": 1}'}
     work.crawl(url=site.template.format(page=1), next="a.next", **shop.ROWS, **pipelines, code=4)
-    work.crawl("retry", only="item_error")
+    work.crawl("retry", only="item_error", code=4)
     assert collected(work) == shop.names([1], 1)
     summary = work.summary()
     assert (summary["warnings"], summary["list_ends"]["by_cause"]) == ([], {"a failure": 1})

@@ -40,9 +40,7 @@ def test_an_open_range_ends(work, serve, past_end):
     work.crawl(url=site.template, pages="1-", **shop.ROWS)
     assert collected(work) == shop.names(range(1, 6))
     assert (work.reasons("skipped"), work.lines("failed")) == ({"/list?page=6": "past_end"}, [])
-    # These may be refusals, so the page is asked for again.
-    is_in_doubt = past_end in (status(404), status(410), shop.list_page(6, 0))
-    assert len(site.pages) == 6 + is_in_doubt
+    assert site.targets[5:] == [f"/list?page={page}" for page in (6, 1, 6)]  # With a control.
 
 
 def test_errors_logins_and_challenges_are_not_the_end(work, serve):
@@ -54,7 +52,7 @@ def test_errors_logins_and_challenges_are_not_the_end(work, serve):
         return trouble.get(hit.page) or shop.list_page(hit.page, 3 * (hit.page <= 8))
 
     site = serve(respond)
-    work.crawl(url=site.template, pages="1-", RETRY_TIMES=0, **shop.ROWS)
+    work.crawl(url=site.template, pages="1-", RETRY_TIMES=0, **shop.ROWS, code=4)
     reasons = {2: "http_error", 4: "parse_error", 5: "parse_error", 6: "blocked"}
     assert work.reasons("failed") == {f"/list?page={page}": why for page, why in reasons.items()}
     trouble.clear()
@@ -73,7 +71,7 @@ def test_retry_mends_a_broken_chain(work, serve, next):
         return status(500) if hit.page in broken else shop.list_page(hit.page, next_url=more)
 
     site = serve(respond)
-    work.crawl(url=site.template.format(page=1), next=next, RETRY_TIMES=0, **shop.DETAILS)
+    work.crawl(url=site.template.format(page=1), next=next, RETRY_TIMES=0, **shop.DETAILS, code=4)
     assert collected(work, "title") == shop.names(range(1, 4))
     broken.clear()
     site.forget()
@@ -188,7 +186,7 @@ def test_a_worker_that_dies_costs_one_page(work, serve):
     # The selector takes minutes on page 3, and no time on the others.
     site = serve(lambda hit: shop.list_page(hit.page) + "<p/>" * 5000 * (hit.page == 3))
     slow = "xpath:count(/html//p[count(../p[count(../p) > 1]) > 1])"
-    values = {"PARSE_PROCESSES": 2, "field__slow": slow, **shop.ROWS}
+    values = {"PARSE_PROCESSES": 2, "RETRY_TIMES": 0, "field__slow": slow, **shop.ROWS}
     crawl = work.start_crawl(url=site.template, pages="1-8", **values)
     wait_until(lambda: (work.folder / "ok.jsonl").exists() and len(work.lines("ok")) == 7)
     listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,command=", "-ww"], text=True)
@@ -202,9 +200,9 @@ def test_a_worker_that_dies_costs_one_page(work, serve):
 
 def test_a_selector_that_never_matches_is_named(work, serve):
     site = serve(lambda hit: shop.list_page(1, next_url="?page=2"))
-    log = work.crawl(url=site.url, next="a.nxt", field__price=".prize", **shop.ROWS)
+    log = work.crawl(url=site.url, next="a.nxt", field__price=".prize", **shop.ROWS, code=4)
     warned = [line.split()[3] for line in log.splitlines() if "matched nothing" in line]
-    assert warned == ["next", "field.price"]
+    assert warned == ["field.price", "next"]
     work.write("earlier.csv", ["kept"])
     assert "extract -a items=.rwo" in work.crawl(url=site.url, items=".rwo", code=4)
     assert "left as it is" in work.run("export", "earlier.csv", code=2)

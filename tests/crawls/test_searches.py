@@ -76,7 +76,7 @@ def test_a_site_that_caps_its_results_is_reported(work, serve):
 
     site = serve(respond)
     search = {"each__way": "whole,error,empty", "pages": "1-", "items": "rows", "total": "total"}
-    work.crawl(url=site.template + "&way={way}", **search)
+    work.crawl(url=site.template + "&way={way}", **search, code=4)
     assert work.reasons("failed") == {
         f"/list?page=3&way={w}": "incomplete" for w in ("error", "empty")
     }
@@ -167,7 +167,7 @@ def test_the_errors_that_an_api_states_with_200_are_reported(work, serve):
         return as_json({"data": data, "errors": [{"message": f"No access to page {hit.page}"}]})
 
     site = serve(respond)
-    work.crawl(url=site.template + "&q={q}", each__q="a", pages="1-2", items="data.nodes")
+    work.crawl(url=site.template + "&q={q}", each__q="a", pages="1-2", items="data.nodes", code=4)
     assert "states errors beside its rows" in str(work.summary()["warnings"])
     assert ["No access to page 2" in line["error"] for line in work.lines("failed")] == [True]
 

@@ -7,9 +7,9 @@ from scrapy.exceptions import UsageError
 
 from crawler.common.textfile import SourceError
 from crawler.job.job import Job
-from crawler.listing.paging import next_in_link_header
 from crawler.sources.files import UrlFile
 from tests.support.fuzz import URL, VALID, check, mutated
+from tests.support.pages import next_in_link_header
 
 
 @pytest.mark.parametrize("parser", VALID, ids=lambda parser: parser.__name__)

@@ -7,7 +7,7 @@ from crawler.extraction.numbers import parse_number
 from crawler.extraction.page import Page
 from crawler.extraction.titles import title_of
 from crawler.job.job import Job
-from crawler.listing.paging import next_in_link_header
+from tests.support.pages import next_in_link_header
 
 HTML = """<head><base href="/shop/"></head><h1>Shop</h1>
 <div class=row><h2> Big <b>red</b>dish<br>

@@ -6,10 +6,17 @@ import pytest
 
 from crawler.extraction.extractor import Extractor
 from crawler.extraction.fields import Field
-from crawler.extraction.likeness import Likeness
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
-from crawler.listing.ending import MOST_EMPTY_IN_A_ROW, MOST_PAGES, End, Progress, Seen, decide
+from crawler.listing.ending import (
+    LINKS_ON,
+    MOST_EMPTY_IN_A_ROW,
+    MOST_PAGES,
+    End,
+    Progress,
+    Seen,
+    decide,
+)
 
 GOES_ON, FAILS = "goes on", "fails"
 HTML = Extractor(Selector.parse("items", "li"), next=Selector.parse("next", "a.next"))
@@ -70,20 +77,16 @@ def decision(extractor, usual, body, progress=None, **facts):
         ("No more results", {"number": 2, "redirected_to": "/home"}, FAILS),
         ("OK", {"number": 2}, FAILS),
         ({"a": 1}, {"number": 2}, FAILS),
-        ("<html><body></body></html>", {"number": 2}, FAILS),
-        (shop("Something went wrong"), {"number": 2}, FAILS),
-        (shop("系统繁忙"), {"number": 2}, FAILS),
+        (shop("系统繁忙"), {"number": 2, "unlike": "It is unlike the list."}, FAILS),
         (shop("<input type=password>"), {"number": 2}, FAILS),
         (shop("<li>b").partition("</ul>")[0], {}, FAILS),
         (shop(NEXT), {}, FAILS),
-        (shop("No results found" + NEXT), {}, End.NO_ROWS),
-        (shop("Timed out. No results" + NEXT), {}, FAILS),
         (shop("<li>b"), {"number": 2, "is_at_home": True}, FAILS),
         (shop("<li>b"), {"number": 2, "is_repeat": True, "more": True}, FAILS),
         (shop(""), {"number": 2, "redirected_to": "/home"}, FAILS),
         (shop("Something went wrong"), {"says_empty": True}, End.NOTHING_FOUND),
         (shop("<li>b" + NEXT), {"more": False}, End.NO_MORE),
-        (shop("<li>b"), {"more": True}, FAILS),
+        (shop("<li>b"), {"more": True}, "incomplete"),
     ],
 )
 def test_after_an_html_page(body, facts, expected):
@@ -109,7 +112,6 @@ def test_after_an_html_page(body, facts, expected):
         ({"data": None, "errors": [{"message": "x"}]}, {}, FAILS),
         ({"data": [], "success": False}, {}, FAILS),
         ({"data": [], "code": 503}, {}, FAILS),
-        ({"data": [], "message": "Service unavailable"}, {}, FAILS),
         ({"detail": "Hm"}, {}, FAILS),
         ({"message": "No more results"}, {}, End.NO_ROWS),
         ({"data": [], "success": False, "message": "No records found"}, {}, End.NO_ROWS),
@@ -156,7 +158,7 @@ def test_a_first_page(body, facts, expected):
         ({"empty_in_a_row": MOST_EMPTY_IN_A_ROW - 1}, {"data": [], "cursor": 1}, {}, End.EMPTY_RUN),
         ({"pages": MOST_PAGES - 1}, {"data": [1], "cursor": 1}, {}, FAILS),
         ({"last_with_rows": 9}, {"data": []}, {"number": 4}, FAILS),
-        ({"rows": 9, "total": 10}, {"data": [1], "cursor": 1}, {}, End.TOTAL),
+        ({"rows": 9, "total": 10, "most_rows": 2}, {"data": [1], "cursor": 1}, {}, End.TOTAL),
         ({"rows": 9, "total": 10, "most_rows": 1}, {"data": [1], "cursor": 1}, {}, GOES_ON),
         ({"rows": 10, "total": 10}, {"error": "No such cursor"}, {}, End.TOTAL),
         ({"rows": 9, "total": 10, "repeated_rows": 1}, {"data": [1]}, {"number": 4}, GOES_ON),
@@ -164,6 +166,10 @@ def test_a_first_page(body, facts, expected):
         ({"rows": 5, "total": 10}, {"data": [1]}, {}, "incomplete"),
         ({"rows": 5, "total": 10}, {"data": []}, {"number": 4}, "incomplete"),
         ({"rows": 5, "total": 10}, {"data": [1]}, {"total": 6}, End.TOTAL),
+        ({"page": 3, "last_page": 9}, {"data": [1]}, {}, "incomplete"),
+        ({"page": 8, "last_page": 9}, {"data": [1]}, {}, End.NO_NEXT),
+        ({"promise": LINKS_ON}, {"data": []}, {}, "incomplete"),
+        ({}, {"data": [1]}, {"unfollowed": "a button"}, "incomplete"),
         ({"rows": 5, "total": 10, "is_whole": False}, {"data": [1]}, {}, End.NO_NEXT),
     ],
 )
@@ -197,7 +203,7 @@ def test_rows_that_come_again(first, second, is_repeat):
 def test_a_notice_under_a_header_is_no_row():
     before, page = (read(HTML, shop(f"<li>Name<li>{row}")) for row in ("Anna", "No records found"))
     assert [row.values for row in page.rows] == [{"text": "Name"}]
-    assert page.fingerprint.likeness_to(before.fingerprint).has_nothing_new
+    assert len(page.fingerprint.rows_also_on(before.fingerprint)) == 1
 
 
 def people(*names, **columns):
@@ -210,18 +216,18 @@ def people(*names, **columns):
 @pytest.mark.parametrize(
     ("first", "second", "expected"),
     [
-        (people("Rules", "Anna", "Bert"), people("Rules", "Cleo", "Dora"), Likeness(1)),
-        (people("Rules", "Anna"), people("Rules"), Likeness(1, True, True)),
-        (people("Anna", "Bert", "Ad 1"), people("Anna", "Bert", "Ad 2"), Likeness(2, False, True)),
+        (people("Rules", "Anna", "Bert"), people("Rules", "Cleo", "Dora"), (1, False)),
+        (people("Rules", "Anna"), people("Rules"), (1, True)),
+        (people("Anna", "Bert", "Ad 1"), people("Anna", "Bert", "Ad 2"), (2, True)),
         (
             people("Anna", "Bert", at=[1001, 1002]),
             people("Anna", "Bert", at=[1003, 1004]),
-            Likeness(0, False, True),
+            (0, True),
         ),
-        (people("Anna", "Bert", rank=[1, 2]), people("Cleo", "Dora", rank=[1, 2]), Likeness()),
-        (people("Anna", "Anna", "Bert"), people("Bert"), Likeness()),
+        (people("Anna", "Bert", rank=[1, 2]), people("Cleo", "Dora", rank=[1, 2]), (0, False)),
+        (people("Anna", "Anna", "Bert"), people("Bert"), (0, False)),
     ],
 )
 def test_how_like_the_page_before_a_page_is(first, second, expected):
     before, page = (read(JSON, body).fingerprint for body in (first, second))
-    assert page.likeness_to(before) == expected
+    assert (len(page.rows_also_on(before)), page.is_like(before)) == expected

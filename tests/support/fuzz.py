@@ -20,13 +20,13 @@ from crawler.export.spreadsheets import write_xlsx
 from crawler.fleet.schedule_file import read_schedule
 from crawler.job.job import Job
 from crawler.ledger import codec, failed_file
-from crawler.listing.paging import next_in_link_header
 from crawler.pacing.answers import read_answer
 from crawler.pacing.headers import LONGEST_WAIT
 from crawler.sources.files import UrlFile
 from crawler.sources.pages import Pages
 from crawler.sources.robots import RobotsRules
 from crawler.sources.sitemaps import read_sitemap
+from tests.support.pages import next_in_link_header
 from tests.support.processes import ROOT
 
 URL = "http://a.test/list?page=1"

@@ -1,5 +1,6 @@
 """Selectors over a page, without a crawl."""
 
+from crawler.detection.paging.headers import linked
 from crawler.extraction.page import Page
 from crawler.job.job import Job
 
@@ -18,3 +19,9 @@ def listing(html, encoding="utf-8", **arguments):
 def column(html, items, field=None):
     rows = listing(html, items=items, field__text=field).rows
     return [row.values["text"] for row in rows]
+
+
+def next_in_link_header(url, lines):
+    return linked(
+        Page(url, "", False, headers={"link": b", ".join(lines).decode("latin-1")}), "next"
+    )

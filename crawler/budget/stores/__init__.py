@@ -1,6 +1,7 @@
 """Stores of pacing state. Each offers one operation: change some keys atomically."""
 
 import logging
+import time
 from pathlib import Path
 
 from platformdirs import user_state_dir
@@ -15,7 +16,7 @@ def open_store(location: str | Path | None) -> Store:
     """Open what THROTTLE_STORE names. Raises ValueError if it cannot be a store."""
     location = str(location or "")
     if location == "memory":
-        return MemoryStore()
+        return MemoryStore(time.time)
     if location.startswith(("redis://", "rediss://", "unix://")):
         try:
             from crawler.budget.stores.redis import RedisStore
@@ -31,4 +32,4 @@ def open_store(location: str | Path | None) -> Store:
         return SqliteStore(Path(user_state_dir("polite-crawler"), "throttle.sqlite3"), is_ours=True)
     except ValueError as error:
         logger.warning("%s. This job keeps its budget in memory, and shares it with none.", error)
-        return MemoryStore()
+        return MemoryStore(time.time)

@@ -1,0 +1,181 @@
+"""Whether a page is like the site's own pages. It goes by markup, so it holds in any language."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from crawler.extraction.documents import JsonDocument
+from crawler.extraction.html_document import HtmlDocument
+from crawler.extraction.looks import HEADINGS, name_of
+from crawler.extraction.page import Page
+from crawler.extraction.selectors import Selector
+from crawler.extraction.xml_document import XmlDocument
+from crawler.fetched import Fetched
+from crawler.items import PageError
+from crawler.ledger.records import Note, Record, Storage
+from crawler.listing.driver import Driver
+
+USUAL_DETAILS = "some more detail pages"  # A topic to wait for.
+LEAST_SHARED = 0.4  # Of a list page's frame. One with no rows has lost its pager, and perhaps more.
+MOST_NEW_TEXTS = 8  # A notice with a few hints.
+DEEPEST_ARRAY = 4
+ENOUGH_DETAILS, MOST_DETAILS = 8, 50
+UNMATCHED_ROWS = "The page seems to have rows, but the selectors match none of them."
+_ON_EVERY_PAGE = {"html", "head", "body", "meta"}
+_UNREAD = {"script", "style", "noscript", "template", "option", "title"}
+_DIGITS = re.compile(r"\d+")
+
+Row = Mapping[str, Any]
+
+
+class Frame(NamedTuple):
+    """What a page has outside its rows."""
+
+    markup: Sequence[str]
+    texts: Sequence[int]  # Checksums.
+    row_markup: Sequence[str]  # The classes that only its rows have inside.
+
+    @classmethod
+    def of(cls, page: Page, items: Selector | None) -> "Frame":
+        document = page.parse(items)
+        if isinstance(document, JsonDocument):
+            return cls([path for path, has in _arrays(document.root).items() if has], (), ())
+        if isinstance(document, XmlDocument):  # An answer in its format is the site's own.
+            return cls((), (), ())
+        rows = [
+            row for row in (items and document.rows(items)) or () if isinstance(row, LexborNode)
+        ]
+        outside = list(_nodes(document.root, {row.mem_id for row in rows}))
+        markup = _markup(outside)
+        inside = _markup([node for row in rows for node in _nodes(row, set())])
+        classes = sorted(name for name in inside - markup if "." in name)
+        return cls(sorted(markup), sorted(_texts(outside)), classes)
+
+    def why_unlike(self, page: Page, *, may_have_rows: bool) -> str:
+        """Say why a page on which no row was found is not this list's page without rows."""
+        document = page.parse()
+        if isinstance(document, JsonDocument):
+            usual, arrays = set(self.markup), _arrays(document.root)
+            is_renamed = usual - arrays.keys() and any(arrays[p] for p in arrays.keys() - usual)
+            return UNMATCHED_ROWS if is_renamed else ""
+        markup = _markup(list(_nodes(document.root, set())))
+        if len(markup & set(self.markup)) < LEAST_SHARED * len(self.markup):
+            return "The page has no rows, and is unlike the list's pages."
+        # A box under a heading of its own holds suggestions or hints.
+        boxes = (heading.parent for heading in document.root.css(", ".join(HEADINGS)))
+        skipped = {box.mem_id for box in boxes if box and name_of(box) not in self.markup}
+        rest = list(_nodes(document.root, skipped))
+        has_cells = 2 * len(_markup(rest) & set(self.row_markup)) > len(self.row_markup)
+        if (
+            may_have_rows
+            and self.markup
+            and (has_cells or len(_texts(rest) - set(self.texts)) > MOST_NEW_TEXTS)
+        ):
+            return UNMATCHED_ROWS
+        return ""
+
+
+def markup_of(page: Page) -> set[str]:
+    document = page.parse()
+    return (
+        _markup(list(_nodes(document.root, set()))) if isinstance(document, HtmlDocument) else set()
+    )
+
+
+class UsualDetails(Record):
+    """What a run's detail pages are like, so that an outage page does not pass for one.
+
+    A page that names its row is a true one. Where none does, most pages are.
+    """
+
+    detail_traits = Note[dict[str, dict[str, int]]]({})  # How many pages have each: "" is all.
+
+    def __init__(self, storage: Storage, driver: Driver) -> None:
+        super().__init__(storage)
+        self._driver, stored = driver, self.detail_traits
+        self._named, self._others = Counter(stored.get("named")), Counter(stored.get("others"))
+
+    def check(self, row: Row, fetched: Fetched, values: Row, may_wait: bool) -> str:
+        """Return a topic to wait for, if any. Raises PageError for a page unlike the others."""
+        assert fetched.page
+        is_named = _names_its_row(fetched.page, row, values)
+        if is_named and self._named[""] >= ENOUGH_DETAILS:
+            return ""
+        if "traits" not in fetched.found:
+            fetched.found["traits"] = _traits(fetched.page, values)
+            self._add(self._named if is_named else self._others, fetched.found["traits"])
+        if is_named:
+            return ""
+        if may_wait and not self._are_known:
+            return USUAL_DETAILS
+        if self._is_unlike(fetched.found["traits"]):
+            raise PageError("The page is unlike the other detail pages, and does not name its row.")
+        return ""
+
+    @property
+    def _are_known(self) -> bool:
+        return bool(self._named) or self._others[""] >= ENOUGH_DETAILS
+
+    def _add(self, counts: Counter[str], traits: set[str]) -> None:
+        if counts[""] < MOST_DETAILS:
+            counts.update(["", *traits])
+            self.detail_traits = {"named": self._named, "others": self._others}
+        if self._are_known:
+            self._driver.wake(USUAL_DETAILS)
+
+    def _is_unlike(self, traits: set[str]) -> bool:
+        counts = self._named or self._others
+        usual = {trait for trait, count in counts.items() if trait and 2 * count > counts[""]}
+        fields = {trait for trait in usual if trait.startswith("=")}
+        markup, lacking = usual - fields, len(fields - traits)
+        if 2 * len(markup - traits) > len(markup):
+            return True
+        # Where pages do not name their rows, an optional field must not be taken for an outage.
+        return lacking > 0 if self._named else 2 * lacking > len(fields) > 2
+
+
+def _names_its_row(page: Page, row: Row, values: Row) -> bool:
+    """Say whether a detail page's heading or values repeat one of its row's texts."""
+    document, shown = page.parse(), [*map(str, values.values())]
+    if isinstance(document, HtmlDocument):
+        shown += (" ".join(node.text().split()) for node in document.root.css("title, h1"))
+    texts = (v[:20] for v in row.values() if isinstance(v, str) and len(v) > 2 and "://" not in v)
+    return any(text in each for text in texts for each in shown)
+
+
+def _traits(page: Page, values: Row) -> set[str]:
+    filled = {f"={name}" for name, value in values.items() if value not in (None, [])}
+    return filled | {name for name in markup_of(page) if not name.startswith("title ")}
+
+
+def _arrays(value: Any, path: str = "") -> dict[str, bool]:
+    """Return the paths of a JSON answer's arrays, and whether each holds records."""
+    if isinstance(value, dict) and path.count(".") < DEEPEST_ARRAY:
+        inner = (_arrays(part, f"{path}.{key}") for key, part in value.items())
+        return {found: has for arrays in inner for found, has in arrays.items()}
+    return {path: any(isinstance(v, dict) for v in value[:1])} if isinstance(value, list) else {}
+
+
+def _nodes(root: LexborNode, skipped: set[int]) -> Iterator[LexborNode]:
+    """Yield the elements and texts inside, but for the skipped elements and theirs."""
+    stack = [root]
+    while stack:
+        for node in stack.pop().iter(include_text=True):
+            if node.mem_id not in skipped:
+                yield node
+                stack += [node] if node.is_element_node and node.tag not in _UNREAD else []
+
+
+def _markup(nodes: Sequence[LexborNode]) -> set[str]:
+    names = {name_of(node) for node in nodes if node.is_element_node} - _ON_EVERY_PAGE
+    titles = (f"title {_DIGITS.sub('', node.text())[:60]}" for node in nodes if node.tag == "title")
+    return names - {"title"} | set(titles)
+
+
+def _texts(nodes: Sequence[LexborNode]) -> set[int]:
+    texts = ((node.text_content or "").strip() for node in nodes if node.is_text_node)
+    return {zlib.crc32(text.encode(errors="replace")) for text in texts if text}

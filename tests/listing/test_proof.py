@@ -1,0 +1,307 @@
+"""A table is whole, or the run says that it is not. Whole crawls, in virtual time."""
+
+import json
+from collections import Counter, deque
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from benchmarks.sites import fault_of
+from tests.sites import make_site
+from tests.support import shop
+from tests.support.site import Reply, status
+from tests.support.virtual import BASE, crawl
+
+TEMPLATE = BASE + "/list?page={page}"
+SEARCHES = BASE + "/list?q={q}&page={page}"
+OUTAGES = ["<html><body><h1>Back in a moment</h1></body></html>", "<p>Gleich wieder da</p>"]
+
+
+def site(answer):
+    """`answer(query, now)` has the query's parameters, with `page` as a number."""
+
+    def respond(method, url, headers, body, now):
+        query = dict(parse_qsl(urlsplit(url).query)) | dict(parse_qsl(body.decode()))
+        return answer(query | {"page": int(query.get("page", 1)), "url": url}, now)
+
+    return respond
+
+
+def rows_page(numbers, below="", kind="row"):
+    row = '<li class="{0}"><a href="/item/{1}">Item {1}</a> <b class="price">{1}.50</b></li>'
+    rows = "".join(row.format(kind, number) for number in numbers)
+    return f"<html><title>Shop</title><h1>All</h1><ul class=list>{rows}</ul>{below}</html>"
+
+
+def page_of(total, page, size=10):
+    return range((page - 1) * size, min(page * size, total))
+
+
+def as_json(value, **headers):
+    return Reply(json.dumps(value), headers={"Content-Type": "application/json", **headers})
+
+
+def names(result):
+    return sorted(item["name"] for item in result.items)
+
+
+def all_names(count):
+    return sorted(f"Item {number}" for number in range(count))
+
+
+def is_incomplete(result):
+    summary = result.summary
+    return (result.exit_code, summary["complete"], summary["verdict"][:10]) == (
+        4,
+        False,
+        "Incomplete",
+    )
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_generated_site_gives_its_table_or_says_that_it_is_short(seed, tmp_path):
+    generated = make_site(seed)
+    assert fault_of(generated, tmp_path) is None, generated.describe()
+
+
+@pytest.mark.parametrize("mishap", [*OUTAGES, status(500), rows_page([])])
+def test_a_page_that_was_promised_is_owed_and_retry_brings_it(tmp_path, mishap):
+    mishaps = [mishap]
+
+    def answer(query, now):
+        onward = f'<a rel="next" href="?page={query["page"] + 1}">Next</a>' * (query["page"] < 20)
+        if mishaps and query["page"] >= 5:
+            return mishaps[0]
+        return rows_page(page_of(200, query["page"]), onward)
+
+    result = crawl(site(answer), tmp_path, url=BASE + "/list", next="auto", **shop.ROWS)
+    assert is_incomplete(result) and len(result.items) == 40
+    assert "crawl retry" in result.summary["next_command"]
+    mishaps.clear()
+    result = crawl(site(answer), tmp_path, "retry")
+    assert (result.exit_code, result.summary["complete"], names(result)) == (
+        0,
+        True,
+        all_names(200),
+    )
+
+
+def test_a_total_is_found_and_checked_unless_the_user_says_no(tmp_path):
+    def answer(query, now):
+        return as_json({"total": 500, "data": [{"name": n} for n in page_of(20, query["page"])]})
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="data")
+    assert result.summary["verdict"] == "Incomplete, with 20 of 500 rows"
+    assert "says that it has 500" in result.summary["incomplete"]["lists"][0]["why"]
+    assert "20 of 500" in (tmp_path / "report.html").read_text()
+    for chosen in ({"pages": "1-", "total": "none"}, {"pages": "1-2"}):
+        assert crawl(site(answer), tmp_path, url=TEMPLATE, items="data", **chosen).exit_code == 0
+
+
+def test_a_list_that_the_user_begins_later_owes_no_earlier_rows(tmp_path):
+    def answer(query, now):
+        return as_json({"total": 45, "data": [{"name": n} for n in page_of(45, query["page"])]})
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="3-", items="data")
+    assert (result.exit_code, len(result.items)) == (0, 25)
+
+
+def test_a_button_that_cannot_be_followed_is_an_open_promise(tmp_path):
+    body = rows_page(range(10), '<button class="load-more" onclick="more()">Load more</button>')
+    result = crawl(site(lambda *_: body), tmp_path, url=BASE, next="auto", items="auto")
+    assert is_incomplete(result) and len(result.items) == 10
+    assert result.summary["next_command"].endswith("-a render=auto")
+
+
+def test_rows_of_another_class_are_taken_in_or_missed_aloud(tmp_path):
+    def answer(query, now):
+        return rows_page(page_of(200, query["page"]), kind="row" if query["page"] < 15 else "entry")
+
+    assert is_incomplete(
+        crawl(site(answer), tmp_path / "own", url=TEMPLATE, pages="1-", **shop.ROWS)
+    )
+    result = crawl(site(answer), tmp_path / "auto", url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, 200)
+
+
+@pytest.mark.parametrize("outage", OUTAGES)
+def test_an_outage_page_is_no_detail_page(tmp_path, outage):
+    def answer(query, now):
+        number = query["url"].rpartition("/item/")[2]
+        if not number.isdecimal():
+            return rows_page(range(10))
+        return outage if int(number) < 3 else f"<h1>Item {number}</h1><p class=sku>S{number}</p>"
+
+    details = {"follow": "a", "detail__title": "h1", "detail__sku": ".sku"}
+    result = crawl(site(answer), tmp_path, url=BASE, **shop.ROWS, **details)
+    assert sorted(item["sku"] for item in result.items) == [f"S{n}" for n in range(3, 10)]
+    assert (len(result.failed), result.exit_code, result.summary["complete"]) == (3, 0, False)
+
+
+def search_rows(query, count):
+    first = 1000 * int(query["q"])
+    return rows_page(first + number for number in page_of(count, query["page"], 5))
+
+
+@pytest.mark.parametrize("begins", [13, 15, 16, 17])
+def test_searches_outlast_three_seconds_of_empty_lists(tmp_path, begins):
+    def answer(query, now):
+        return search_rows(query, 0 if begins <= now < begins + 3 else 10)
+
+    each = {"each__q": ",".join(map(str, range(12)))}
+    result = crawl(site(answer), tmp_path, url=SEARCHES, pages="1-", **each, **shop.ROWS)
+    assert (result.exit_code, len(set(names(result))), len(result.items)) == (0, 120, 120)
+
+
+@pytest.mark.parametrize("rate", [0, 6, 10, 50])
+def test_an_empty_list_as_a_refusal_is_told_from_searches_that_are_empty(tmp_path, rate):
+    recent = deque()
+
+    def answer(query, now):
+        while recent and recent[0] < now - 5:
+            recent.popleft()
+        is_refused = len(recent) >= 25
+        recent.extend([now] * (not is_refused))
+        return search_rows(query, 0 if is_refused or int(query["q"]) % 4 == 0 else 15)
+
+    each = {"each__q": ",".join(map(str, range(32))), "THROTTLE_RATE": rate}
+    result = crawl(site(answer), tmp_path, url=SEARCHES, pages="1-", **each, **shop.ROWS)
+    assert (result.exit_code, len(set(names(result))), len(result.items)) == (0, 360, 360)
+
+
+def test_proof_is_polite(tmp_path):
+    one = crawl(
+        site(lambda query, now: rows_page(page_of(25, query["page"]))),
+        tmp_path / "one",
+        url=TEMPLATE,
+        pages="1-",
+        **shop.ROWS,
+    )
+    assert (one.exit_code, len(one.items), len(one.requests)) == (0, 25, 4 + 2)
+    many = crawl(
+        site(lambda query, now: search_rows(query, 5 * (int(query["q"]) % 3 > 0))),
+        tmp_path / "many",
+        url=BASE + "/list?q={q}",
+        each__q=",".join(map(str, range(300))),
+        **shop.ROWS,
+    )
+    assert (many.exit_code, len(many.items)) == (0, 1000)
+    assert 300 < len(many.requests) <= 345
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"url": BASE, "form__page": "{page}", "pages": "1-"},
+        {"url": TEMPLATE, "pages": "1-12"},
+        {"url": TEMPLATE, "pages": "1-12", "THROTTLE_RATE": 0},
+    ],
+)
+def test_a_last_page_that_repeats_gives_its_rows_once(tmp_path, arguments):
+    respond = site(lambda query, now: rows_page(page_of(61, min(query["page"], 7))))
+    result = crawl(respond, tmp_path, **arguments, **shop.ROWS)
+    assert (result.exit_code, names(result), result.failed) == (0, all_names(61), [])
+    assert len(result.requests) <= 14
+
+
+@pytest.mark.parametrize("pages", ["0-300:100", "0-:100"])
+def test_offsets_that_pass_rows_over_are_incomplete(tmp_path, pages):
+    respond = site(lambda query, now: rows_page(range(query["page"], min(query["page"] + 25, 400))))
+    result = crawl(respond, tmp_path, url=TEMPLATE, pages=pages, **shop.ROWS)
+    assert is_incomplete(result)
+    assert result.summary["next_command"].endswith(f"pages={pages.replace(':100', ':25')}")
+
+
+def test_a_scroll_that_lost_an_answer_is_incomplete(tmp_path):
+    batches = iter(range(1, 100))
+
+    def answer(query, now):
+        batch = next(batches)
+        rows = [{"name": name} for name in page_of(40, batch, 5)]
+        return status(502) if batch == 4 else as_json({"data": rows, "scroll": "s"})
+
+    result = crawl(site(answer), tmp_path, url=BASE, items="data", next="scroll", cursor="id")
+    assert is_incomplete(result) and len(result.items) == 35
+
+
+@pytest.mark.parametrize("notice", ["No results found", "Ei tuloksia"])
+def test_suggestions_are_no_rows(tmp_path, notice):
+    box = rows_page([7, 8]).replace("<ul class=list>", f"<p>{notice}</p><div class=tips><h2>?</h2>")
+    respond = site(lambda query, now: box if query["q"] == "0" else search_rows(query, 5))
+    result = crawl(respond, tmp_path, url=BASE + "/?q={q}", each__q="0,1,2", **shop.ROWS)
+    assert (result.exit_code, Counter(item["q"] for item in result.items)) == (0, {"1": 5, "2": 5})
+
+
+def test_a_next_link_that_never_ends_stops_at_the_total(tmp_path):
+    def answer(query, now):
+        rows = [{"name": name} for name in page_of(25, query["page"])]
+        return as_json({"total": 25, "records": rows, "next": f"/list?page={query['page'] + 1}"})
+
+    result = crawl(site(answer), tmp_path, url=BASE + "/list", items="auto", next="auto")
+    assert (len(result.items), len(result.requests), result.summary["warnings"]) == (25, 3, [])
+
+
+def test_a_list_that_grew_behind_an_unchanged_last_page(tmp_path):
+    total = 20
+
+    def respond(method, url, headers, body, now):
+        page = int(url.rpartition("=")[2])
+        if "If-None-Match" in headers:
+            return status(304)
+        link = (
+            {"Link": f'<{TEMPLATE.format(page=page + 1)}>; rel="next"'} if page * 10 < total else {}
+        )
+        return as_json([{"name": name} for name in page_of(total, page)], ETag='"a"', **link)
+
+    for total in (20, 35):
+        result = crawl(respond, tmp_path, url=TEMPLATE.format(page=1), items="auto", next="auto")
+        assert len(result.items) == total
+
+
+def test_stop_known_does_not_trust_a_trial(tmp_path):
+    respond = site(lambda query, now: rows_page(page_of(100, query["page"])))
+    arguments = {"url": TEMPLATE, "key": "name", **shop.ROWS}
+    crawl(respond, tmp_path, pages="1-2", **arguments)
+    assert len(crawl(respond, tmp_path, pages="1-", stop="known", **arguments).items) == 100
+    assert len(crawl(respond, tmp_path, pages="1-", stop="known", **arguments).requests) == 1
+
+
+def test_an_incomplete_run_reports_no_row_as_gone(tmp_path):
+    def answer(query, now):
+        rows = [{"name": name} for name in page_of(reachable, query["page"])]
+        return as_json({"total": 50, "data": rows})
+
+    for reachable in (50, 20):  # noqa: B007
+        result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="data", key="name")
+    assert is_incomplete(result)
+    assert (result.summary["changes"]["gone"], result.summary["changes"]["unconfirmed"]) == (0, 30)
+
+
+def test_a_column_that_comes_later_is_in_every_row_and_types_hold_for_all(tmp_path):
+    def answer(query, now):
+        more = {"sale": "1,5"} if query["page"] > 1 else {}
+        rows = [{"zip": f"0{n}1", "size": f"{n}", **more} for n in page_of(15, query["page"])]
+        return as_json({"results": rows})
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto", types="auto")
+    assert [(i["zip"], i["size"], i["sale"]) for i in result.items[9:11]] == [
+        ("091", 9, None),
+        ("0101", 10, 1.5),
+    ]
+    assert result.summary["column_types"] == {"size": "number", "sale": "number"}
+    assert (result.summary["requests"], result.summary["ok"]) == (len(result.requests) + 1, 2)
+
+
+def test_follow_auto_takes_each_rows_own_page_and_its_labelled_values(tmp_path):
+    def answer(query, now):
+        number = query["url"].rpartition("/item/")[2]
+        if not number.isdecimal():
+            return rows_page(range(5)).replace("</li>", ' <a href="/delete?id=1">Delete</a></li>')
+        colour = "<dt>Colour</dt><dd>red</dd>" * (number == "3")
+        return f"<h1>Item {number}</h1><dl>{colour}<dt>Maker<dd>M{number}<dt>Year<dd>1</dl>"
+
+    result = crawl(site(answer), tmp_path, url=BASE, follow="auto")
+    assert sorted((i["maker"], i["colour"]) for i in result.items) == [
+        (f"M{n}", "red" if n == 3 else None) for n in range(5)
+    ]
+    assert not [url for _, url, _ in result.requests if "delete" in url]
