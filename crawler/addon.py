@@ -49,6 +49,10 @@ _BROWSING: _Components = {
         "crawler.middlewares.wire.RefreshMiddleware": (
             "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware"
         ),
+        "crawler.middlewares.wire.ProxyMiddleware": (
+            "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware"
+        ),
+        "crawler.middlewares.hosts.HostsMiddleware": 62,
         "crawler.middlewares.wire.BrowserMiddleware": LAST + 4,
         "crawler.middlewares.credentials.CredentialsMiddleware": LAST + 2,
         "crawler.middlewares.pages.SelectingMiddleware": LAST + 1,

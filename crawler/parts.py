@@ -31,7 +31,8 @@ from crawler.ledger.backlog import Backlog
 from crawler.ledger.run import FailuresOnlyRun, Run
 from crawler.middlewares.credentials import CredentialsMiddleware, UnauthorizedMiddleware
 from crawler.middlewares.experiments import Experiments
-from crawler.middlewares.kept import Archive, ConditionalMiddleware
+from crawler.middlewares.hosts import HostsMiddleware
+from crawler.middlewares.kept import Archive, ConditionalMiddleware, Variants
 from crawler.middlewares.pages import SelectingMiddleware, UnneededMiddleware
 from crawler.middlewares.robots import RobotsMiddleware
 from crawler.middlewares.spider import CallbackMiddleware, StartMiddleware
@@ -39,6 +40,7 @@ from crawler.middlewares.throttle import BackoffMiddleware, NamedSlots, Throttle
 from crawler.pipelines import FailedUrlPipeline, LastPipeline, UniqueRowsPipeline
 from crawler.planning import Plan
 from crawler.scheduler import LedgerScheduler
+from crawler.sessions.addresses import AddressGuard
 from crawler.spiders.list_pages import ListPagesSpider
 from crawler.verdicts.judge import Judge
 from crawler.verdicts.retries import RetryPolicy
@@ -100,6 +102,8 @@ class Parts:
         """Each is there only if the job needs it, since each costs every request."""
         crawler, reader, job = self._crawler, spider.reader, spider.source.job
         recipes: _Recipes = {SelectingMiddleware: lambda kind: kind(crawler, reader)}
+        guard = AddressGuard(job.hosts, lambda: spider.source.listed_hosts)
+        recipes[HostsMiddleware] = lambda kind: kind(crawler, guard)
         if job.downloads or job.numbered.first is not None:
             recipes[UnneededMiddleware] = lambda kind: kind(reader)
         if job.has_sessions:
@@ -124,8 +128,9 @@ class Parts:
         delivery = Delivery(crawler, recorder)
         outcomes = Outcomes(crawler, lifecycle, recorder, intake, delivery, queues)
         is_ours, urls = bool(self._spider), plan.notify_urls
-        self._archive = Archive(crawler, run, is_ours) if plan.place.keeps_pages else None
         self._touch_up = TouchUp(crawler, recorder) if is_ours and plan.place.keeps_pages else None
+        variants = Variants(self._credentials, is_signed_in=False)
+        self._archive = Archive(crawler, run, variants, is_ours) if plan.place.keeps_pages else None
         self._notifier = Notifier(crawler, run, urls) if urls else None
         job = JobId.parse(plan.command.scrapyd_job or "")
         self._scheduled = ScheduledRun(crawler, run, job) if job else None
@@ -140,10 +145,10 @@ class Parts:
             Feeds: lambda _: feeds,
             Progress: lambda _: progress,
             Summary: lambda _: summary,
-            Cookies: lambda kind: kind(crawler, run.ledger),
+            Cookies: lambda kind: kind(crawler, run),
             LedgerScheduler: lambda kind: kind(crawler, queues, intake, outcomes),
             StartMiddleware: lambda kind: kind(crawler, lifecycle, recorder, intake, queues),
-            ConditionalMiddleware: lambda kind: kind(crawler, recorder, run.previous),
+            ConditionalMiddleware: lambda kind: kind(crawler, recorder, variants, run.previous),
             CallbackMiddleware: lambda kind: kind(outcomes),
             FailedUrlPipeline: lambda kind: kind(run),
             UniqueRowsPipeline: lambda kind: kind(crawler, recorder),

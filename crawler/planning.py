@@ -62,9 +62,8 @@ def plan_run(
     if job and not settings["OUTPUT_DIR"]:
         words += ["-s", f"OUTPUT_DIR={place.folder.resolve()}"]
     given = {name: settings[name] for name in settings if settings.getpriority(name)}
-    return Plan(
-        work, place, Command(words, Secrets(given, work.arguments), retry_spider, job), urls
-    )
+    secrets = Secrets(given, work.arguments, {"secrets": list(work.secrets.values())})
+    return Plan(work, place, Command(words, secrets, retry_spider, job), urls)
 
 
 def _place(work: Work, settings: BaseSettings, job: str | None, is_ours: bool) -> Place:

@@ -18,6 +18,7 @@ class Kind(StrEnum):
     FILE = "file"
     SITEMAP = "sitemap"
     CATEGORIES = "page of categories"
+    FORM = "page with the form"
 
 
 class Task(msgspec.Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Our commands. Scrapy imports every one at each start, so they load what they need lazily."""
 
+import argparse
 import asyncio
 import logging
 import signal
@@ -33,6 +34,25 @@ def one_line_errors(method: Callable[P, None]) -> Callable[P, None]:
             sys.exit(exit_codes.USAGE)
 
     return wrapper
+
+
+def add_arguments_option(parser: argparse.ArgumentParser) -> None:
+    about = "as for the crawl: header.NAME, cookies, login_url, login.NAME, hosts or encoding"
+    parser.add_argument(
+        "-a", dest="arguments", action="append", default=[], metavar="NAME=VALUE", help=about
+    )
+
+
+def spider_arguments(words: list[str]) -> dict[str, Any]:
+    """Read the `-a NAME=VALUE` options. A form's field that is given twice has both values."""
+    arguments: dict[str, Any] = {}
+    for name, equals, value in (word.partition("=") for word in words):
+        if not equals:
+            raise UsageError("Invalid -a value, use -a NAME=VALUE")
+        earlier = arguments.get(name) if name.startswith("form.") else None
+        several = [earlier] if isinstance(earlier, str) else earlier
+        arguments[name] = [*several, value] if several else value
+    return arguments
 
 
 def exit_on_signals(message: str) -> None:

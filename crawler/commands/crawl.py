@@ -9,7 +9,7 @@ from scrapy.commands import BaseRunSpiderCommand, ScrapyHelpFormatter
 from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES
 
-from crawler.commands import one_line_errors, run_to_end
+from crawler.commands import one_line_errors, run_to_end, spider_arguments
 from crawler.common import exit_codes
 from crawler.common.text import did_you_mean
 from crawler.compat.launch import ignore_signal_echo
@@ -46,7 +46,10 @@ class Command(BaseRunSpiderCommand):
     @one_line_errors
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         gc.set_threshold(50_000)  # Until the engine starts: imports make little garbage.
+        arguments = spider_arguments(opts.spargs)
         super().process_options(args, opts)
+        if args == ["list_pages"]:
+            opts.spargs = arguments
         assert self.settings
         level = self.settings["LOG_LEVEL"]
         if isinstance(level, str) and level not in logging.getLevelNamesMapping():

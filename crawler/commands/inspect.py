@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.commands import one_line_errors, run_to_end
+from crawler.commands import add_arguments_option, one_line_errors, run_to_end, spider_arguments
 from crawler.common import exit_codes
 from crawler.common.text import json_line, printable
 from crawler.common.urls import url_problem, without_password
@@ -22,13 +22,14 @@ class Command(ScrapyCommand):
     default_settings: ClassVar[dict[str, Any]] = {"LOG_LEVEL": "ERROR"}
 
     def syntax(self) -> str:
-        return "SOURCE ... [--json] [--recipe FILE] [--list N] [--url URL]"
+        return "SOURCE ... [-a NAME=VALUE] [--json] [--recipe FILE] [--list N] [--url URL]"
 
     def short_desc(self) -> str:
         return "Find the table in a URL, a saved page or a WARC file, and how to crawl it"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        add_arguments_option(parser)
         parser.add_argument("--json", action="store_true", help="print a JSON line for each page")
         parser.add_argument("--recipe", metavar="FILE", type=Path, help="write it as a recipe")
         parser.add_argument("--list", metavar="N", type=int, help="take the page's Nth list")
@@ -40,14 +41,17 @@ class Command(ScrapyCommand):
 
         from crawler.inspection.display import show
         from crawler.inspection.findings import inspect_page
+        from crawler.secrets.lifting import Lifted
 
         if not args:
             raise UsageError("Name a URL, a saved page or a WARC file.")
         if opts.list is not None and opts.list < 1:
             raise UsageError("--list counts from 1.")
         console, first_with_list = Console(), None
+        self._arguments = spider_arguments(opts.arguments)
         for count, (fetched, given_url) in enumerate(self._pages(args, opts.url)):
             findings = inspect_page(fetched, given_url, opts.list)
+            findings.given = Lifted(self._arguments).arguments
             first_with_list = first_with_list or (findings if findings.table else None)
             try:
                 if opts.json:
@@ -66,6 +70,7 @@ class Command(ScrapyCommand):
     ) -> Iterator[tuple["Fetched", str | None]]:
         """Yield each page in the order given, with its URL if the user wrote that."""
         from crawler.inspection.pages import saved_pages
+        from crawler.inspection.visiting import why_no_page
         from crawler.job.arguments import as_usage_error
         from crawler.sources.files import locate
 
@@ -88,7 +93,7 @@ class Command(ScrapyCommand):
                 if is_empty:
                     self._complain(f"{source} holds no page.")
             elif (answer := answers.get(source)) is None or answer.problem:
-                self._complain(f"{without_password(source)}: {_why_no_page(answer)}")
+                self._complain(f"{without_password(source)}: {why_no_page(answer)}")
             else:
                 yield answer, source
 
@@ -104,7 +109,8 @@ class Command(ScrapyCommand):
 
         assert self.crawler_process
         crawler = self.crawler_process.create_crawler(InspectSpider)
-        if not run_to_end(self.crawler_process, crawler, {"urls": list(dict.fromkeys(urls))}):
+        given = {"urls": list(dict.fromkeys(urls)), "arguments": self._arguments}
+        if not run_to_end(self.crawler_process, crawler, given):
             sys.exit(exit_codes.CRASH)
         assert isinstance(crawler.spider, InspectSpider)
         return crawler.spider.answers
@@ -125,11 +131,3 @@ class Command(ScrapyCommand):
     def _complain(self, text: str) -> None:
         print(printable(without_password(text), 2000), file=sys.stderr)
         self.exitcode = exit_codes.BAD_END
-
-
-def _why_no_page(fetched: "Fetched | None") -> str:
-    if fetched is None or fetched.problem is None:
-        return "it was not fetched."
-    if fetched.status or fetched.problem.reason == "robots":
-        return f"HTTP {fetched.status}." if fetched.status else "robots.txt disallows this URL."
-    return getattr(fetched.problem, "error", f"{fetched.problem.reason}.")

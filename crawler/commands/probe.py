@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.commands import one_line_errors, run_to_end
+from crawler.commands import add_arguments_option, one_line_errors, run_to_end, spider_arguments
 from crawler.common import exit_codes
 from crawler.common.text import printable
 from crawler.common.textfile import SourceError
@@ -19,13 +19,14 @@ class Command(ScrapyCommand):
     default_settings: ClassVar[dict[str, Any]] = {"LOG_LEVEL": "ERROR"}
 
     def syntax(self) -> str:
-        return "URL [--rate R] [--pages N] [--json]"
+        return "URL [-a NAME=VALUE] [--rate R] [--pages N] [--json]"
 
     def short_desc(self) -> str:
         return "Measure a page's latency, and advise on concurrency"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        add_arguments_option(parser)
         parser.add_argument("--rate", help="the rate you want (default: THROTTLE_RATE)")
         parser.add_argument("--pages", metavar="N", help="how many pages the crawl will have")
         parser.add_argument("--json", action="store_true", help="print JSON")
@@ -33,13 +34,13 @@ class Command(ScrapyCommand):
     @one_line_errors
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler import config
-        from crawler.reporting import probing
+        from crawler.inspection import probing
 
         assert self.crawler_process
         assert self.settings is not None
         if len(args) != 1:
             raise UsageError("Name one URL to probe.")
-        if problem := url_problem(url := fill(args[0], 1)):
+        if problem := url_problem(fill(args[0], 1)):
             raise UsageError(f"{args[0]!r} {problem}.")
         default = config.DEFAULTS["THROTTLE_RATE"]
         rate = _rate(opts.rate or self.settings.get("THROTTLE_RATE", default))
@@ -49,7 +50,8 @@ class Command(ScrapyCommand):
         if rate < min(ceiling, default) or rate < ceiling < UNLIMITED:
             self.settings.set("THROTTLE_RATE", rate, "cmdline")
         crawler = self.crawler_process.create_crawler(probing.ProbeSpider)
-        if not run_to_end(self.crawler_process, crawler, {"url": url}):
+        given = {"urls": args, "arguments": spider_arguments(opts.arguments)}
+        if not run_to_end(self.crawler_process, crawler, given):
             self.exitcode = exit_codes.CRASH
             return
         spider = crawler.spider

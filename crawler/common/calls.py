@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from string import punctuation
 from typing import Any, NamedTuple
 from urllib.parse import quote, quote_plus
 
@@ -18,6 +19,8 @@ class Call(NamedTuple):
 
 PAGE, CURSOR = "page", "cursor"
 ENVIRONMENT = re.compile(r"\$\{([A-Za-z_]\w*)\}")  # Left in the request until it is sent.
+_DOLLAR = "$"  # A variable that is always there, and has itself as its value.
+_ESCAPED_DOLLAR = re.compile(r"\$\$(?=\$?\{)")
 
 _MENTION = re.compile(r"(?<!\$)\{([^\W\d][\w .-]*)(?::0?\d{0,2}d?)?\}")
 JSON_STRING = re.compile(r'("(?:\\.|[^"\\])*")')
@@ -27,6 +30,7 @@ _HOST_PART = re.compile(r"[\w.:-]*")
 _HEADER_VALUE = re.compile(r"[\t -~]*")
 
 Values = Mapping[str, Any]
+_Pair = tuple[str, str]
 
 
 class Unfit(ValueError):
@@ -39,13 +43,21 @@ class Template:
 
     url: str = ""
     json: str | None = None
-    form: Mapping[str, str] = field(default_factory=dict)
+    form: Mapping[str, str | list[str]] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
     names: Collection[str] = ()
+    encoding: str = "utf-8"  # Of the query and the form.
+
+    @property
+    def fields(self) -> list[tuple[str, str]]:
+        """The form's, one for each value."""
+        lists = {name: [v] if isinstance(v, str) else v for name, v in self.form.items()}
+        return [(name, text) for name, texts in lists.items() for text in texts]
 
     @property
     def texts(self) -> list[str]:
-        return [self.url, self.json or "", *self.form.values(), *self.headers.values()]
+        fields = (text for _, text in self.fields)
+        return [self.url, self.json or "", *fields, *self.headers.values()]
 
     def mentions(self) -> set[str]:
         """Return whatever is written like a variable, be it one or not."""
@@ -64,9 +76,9 @@ class Template:
         if self.json is not None:
             body, kind = self._json(self.json, values), "application/json"
         elif self.form:
-            fields = self._present(self.form, values)
+            fields = self._present(self.fields, values)
             pairs = (
-                f"{quote_plus(name)}={self._form_value(text, values)}" for name, text in fields
+                f"{self._in_form(name)}={self._form_value(text, values)}" for name, text in fields
             )
             body, kind = "&".join(pairs), "application/x-www-form-urlencoded"
         return Call(self._url(values), body, kind, self.fill_headers(values))
@@ -80,17 +92,24 @@ class Template:
     def fill_headers(self, values: Values) -> dict[str, str]:
         return {
             name: self._put(text, values, _in_header)
-            for name, text in self._present(self.headers, values)
+            for name, text in self._present(self.headers.items(), values)
         }
+
+    def fill_fields(self, values: Values) -> dict[str, list[str]]:
+        """Return the form's values as they would be typed."""
+        filled: dict[str, list[str]] = {}
+        for name, text in self.fields:
+            filled.setdefault(name, []).append(self._put(text, values, _typed))
+        return filled
 
     @cached_property
     def _variable(self) -> re.Pattern[str]:
-        names = "|".join(map(re.escape, self.names)) or "(?!)"
+        names = "|".join(map(re.escape, [*self.names, _DOLLAR]))
         return re.compile(rf"(?<!\$)\{{({names})(?:(?<={PAGE}):(0?\d{{0,2}}d?))?\}}")
 
     def _put(self, text: str, values: Values, escape: Callable[[str], str]) -> str:
         def filled(match: re.Match[str]) -> str:
-            value = _as_text(values.get(match[1]), match[2])
+            value = _as_text(_value(values, match), match[2])
             try:
                 return escape(value)
             except ValueError as why:
@@ -100,14 +119,16 @@ class Template:
 
     def _is_absent(self, text: str, values: Values) -> bool:
         match = self._variable.fullmatch(text)
-        return match is not None and values.get(match[1]) is None
+        return match is not None and _value(values, match) is None
 
-    def _present(self, texts: Mapping[str, str], values: Values) -> Iterator[tuple[str, str]]:
-        return ((name, text) for name, text in texts.items() if not self._is_absent(text, values))
+    def _present(self, pairs: Iterable[_Pair], values: Values) -> Iterator[_Pair]:
+        return ((name, text) for name, text in pairs if not self._is_absent(text, values))
 
     def _url(self, values: Values) -> str:
         if whole := self._variable.match(self.url):  # A column of URLs, or of their beginnings.
-            rest = Template("//" + self.url[whole.end() :], names=self.names)
+            rest = Template(
+                "//" + self.url[whole.end() :], names=self.names, encoding=self.encoding
+            )
             return _as_text(values.get(whole[1])) + rest.fill(values).url[2:]
         parts = _URL_PARTS.fullmatch(self.url)
         assert parts
@@ -116,12 +137,21 @@ class Template:
         if query is None:
             return url
         pairs = [p for p in query.split("&") if not self._is_absent(p.partition("=")[2], values)]
-        return f"{url}?{self._put('&'.join(pairs), values, _in_query)}" if pairs else url
+        query = self._put("&".join(pairs), values, self._in_query)
+        if self.encoding != "utf-8":  # Scrapy would escape what is written out as UTF-8.
+            query = quote(query, punctuation, self.encoding, "xmlcharrefreplace")
+        return f"{url}?{query}" if pairs else url
+
+    def _in_query(self, value: str) -> str:
+        return quote(value, "", self.encoding, "xmlcharrefreplace")
+
+    def _in_form(self, value: str) -> str:
+        return quote_plus(value, "", self.encoding, "xmlcharrefreplace")
 
     def _form_value(self, text: str, values: Values) -> str:
         parts = re.split(r"(\$?\{[^{}]*\})", text)
         return "".join(
-            part if ENVIRONMENT.fullmatch(part) else quote_plus(self._put(part, values, str))
+            part if ENVIRONMENT.fullmatch(part) else self._in_form(self._put(part, values, str))
             for part in parts
         )
 
@@ -151,6 +181,15 @@ def with_columns(values: Values, columns: Values, taken: Collection[str] = ()) -
     return {**own, **values}
 
 
+def with_dollars(text: str) -> str:
+    """Turn each `$$` that keeps a secret from starting into the variable that gives a `$`."""
+    return _ESCAPED_DOLLAR.sub(f"{{{_DOLLAR}}}", text)
+
+
+def _value(values: Values, match: re.Match[str]) -> Any:
+    return _DOLLAR if match[1] == _DOLLAR else values.get(match[1])
+
+
 def _as_text(value: Any, number_format: str | None = None) -> str:
     if number_format:
         return format(value, number_format)
@@ -171,8 +210,10 @@ def _in_json(value: str) -> str:
     return json.dumps(value)[1:-1].replace("${", "\\u0024{")
 
 
-def _in_query(value: str) -> str:
-    return quote(value, safe="")
+def _typed(value: str) -> str:
+    if ENVIRONMENT.search(value):
+        raise ValueError("cannot go in a page's form, since it is written like a secret")
+    return value
 
 
 def _in_path(value: str) -> str:

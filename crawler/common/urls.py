@@ -35,6 +35,11 @@ def _host_of_origin(origin: str) -> str:
     return name if port in (None, _DEFAULT_PORTS[parts.scheme]) else f"{name}:{port}"
 
 
+def name_of_host(host: str) -> str:
+    """Return a host without its port, and an IPv6 address without its brackets."""
+    return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+
+
 def origin_of(url: str) -> str:
     return f"{url.partition(':')[0].lower()}://{host_of(url)}"
 

@@ -10,6 +10,7 @@ from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 
 Send = Callable[[Request], Awaitable[Response]]
+Check = Callable[[str, str], None]
 
 
 def wrap_downloads(
@@ -19,6 +20,16 @@ def wrap_downloads(
     handlers: Any = engine.downloader.handlers
     send = handlers.download_request_async
     handlers.download_request_async = lambda request: download(request, send)
+
+
+def check_connections(engine: ExecutionEngine, check: Check) -> None:
+    """Call `check(host, address)` on each new connection but a proxy's, before it is used."""
+    for handler in _http_handlers(engine):
+        if pool := getattr(handler, "_pool", None):
+            pool._newConnection = partial(_connect_twisted, pool._newConnection, check)
+        if connector := getattr(getattr(handler, "_session", None), "connector", None):
+            connect = connector._create_connection
+            connector._create_connection = partial(_connect_aiohttp, connect, check)
 
 
 def stop_silent_resends(engine: ExecutionEngine) -> None:
@@ -53,6 +64,32 @@ def use_bundled_suffix_list() -> None:
     cookies._split_domain = TLDExtract(
         include_psl_private_domains=True, suffix_list_urls=(), cache_dir=None
     )
+
+
+def _connect_twisted(connect: Any, check: Check, key: tuple[Any, ...], endpoint: Any) -> Any:
+    def checked(protocol: Any) -> Any:
+        try:
+            check(key[1].decode(), protocol.transport.getPeer().host)
+        except Exception:
+            protocol.transport.abortConnection()
+            raise
+        return protocol
+
+    is_direct = key[0] in (b"http", b"https") and not hasattr(endpoint, "_tunneledHost")
+    return connect(key, endpoint).addCallback(checked) if is_direct else connect(key, endpoint)
+
+
+async def _connect_aiohttp(connect: Any, check: Check, request: Any, *args: Any) -> Any:
+    protocol = await connect(request, *args)
+    # Without a peer, the connection is closed already.
+    peer = protocol.transport and protocol.transport.get_extra_info("peername")
+    try:
+        if peer and not request.proxy:
+            check(request.url.raw_host, peer[0])
+    except Exception:
+        protocol.abort()
+        raise
+    return protocol
 
 
 async def _request_leniently(request: Any, *args: Any, **options: Any) -> Any:

@@ -1,5 +1,6 @@
-"""The cookie jars: kept in the ledger, so that a resume or a retry is still logged in."""
+"""The cookie jars and written-out secrets: in the ledger while a resume or retry needs them."""
 
+from contextlib import suppress
 from http.cookiejar import Cookie
 from typing import Any
 
@@ -10,8 +11,11 @@ from scrapy.http import Response
 
 from crawler.extensions.lifecycle import Component
 from crawler.ledger import codec
-from crawler.ledger.records import Note, Record, Storage
-from crawler.signals import committing
+from crawler.ledger.database import State
+from crawler.ledger.failed_file import Withheld
+from crawler.ledger.records import Note, Record
+from crawler.ledger.run import WRITE_ERRORS, Run
+from crawler.signals import committing, run_summarised
 
 
 class _Jars(Record):
@@ -19,14 +23,17 @@ class _Jars(Record):
 
 
 class Cookies(Component):
-    def __init__(self, crawler: Crawler, storage: Storage) -> None:
-        self._crawler, self._record = crawler, _Jars(storage)
+    def __init__(self, crawler: Crawler, run: Run) -> None:
+        self._crawler, self._run, self._record = crawler, run, _Jars(run.ledger)
+        if run.work.secrets:
+            Withheld(run.ledger).written = run.work.secrets
         self._jars: Any = {}
         self._have_changed = False
         crawler.signals.connect(self._restore, signals.spider_opened)
         crawler.signals.connect(self._downloaded, signals.response_downloaded)
         crawler.signals.connect(self._downloaded, signals.response_received)
         crawler.signals.connect(self._save, committing)
+        crawler.signals.connect(self._forget, run_summarised)
 
     def _restore(self) -> None:
         if middleware := self._crawler.get_downloader_middleware(CookiesMiddleware):
@@ -48,6 +55,14 @@ class Cookies(Component):
                 if _is_storable(key)
                 for cookie in jar
             ]
+
+    def _forget(self) -> None:
+        ledger = self._run.ledger
+        with suppress(*WRITE_ERRORS):  # The run has reported those.
+            if ledger.run.finished and not ledger.counts()[State.FAILED]:
+                self._record.clear()
+                Withheld(ledger).clear()
+                ledger.commit()
 
 
 def _is_storable(key: object) -> bool:

@@ -16,6 +16,7 @@ from crawler.detection.tables import find_tables, why_no_table
 from crawler.extraction import ExtractionError
 from crawler.fetched import Fetched
 from crawler.files.store import FileStore
+from crawler.inspection.visiting import as_options
 from crawler.job.arguments import RECIPE_VERSION
 from crawler.job.job import Job
 from crawler.job.source import Source
@@ -35,6 +36,7 @@ class Findings:
     rows: list[dict[str, Any]] = field(default_factory=list)
     why_no_list: str = ""
     next_page: NextPage = field(default_factory=NextPage)
+    given: dict[str, Any] = field(default_factory=dict)  # Headers and the like, without secrets.
 
     @property
     def next_selector(self) -> str | None:
@@ -56,16 +58,16 @@ class Findings:
         paging = {"next": self.next_selector} if self.next_selector else {}
         if is_template(self.start_url):
             paging = {"pages": "1-"}
-        return {"url": self.start_url or "URL", **paging, **selectors_of(self.table)}
+        return {"url": self.start_url or "URL", **self.given, **paging, **selectors_of(self.table)}
 
     def command(self) -> str:
-        options = (word for name, v in self.arguments().items() for word in ("-a", f"{name}={v}"))
-        return shlex.join(["scrapy", "crawl", "list_pages", *options])
+        return shlex.join(["scrapy", "crawl", "list_pages", *as_options(self.arguments())])
 
     def recipe(self) -> str:
         assert self.table
         arguments = self.arguments().items()
-        plain = {n: v for n, v in arguments if "." not in n and (n != "url" or self.start_url)}
+        plain = {n: v for n, v in arguments if n != "url" or self.start_url}
+        plain = {name: value for name, value in plain.items() if not name.startswith("field.")}
         return tomli_w.dumps({"version": RECIPE_VERSION, **plain, "field": self.table.fields})
 
 

@@ -6,40 +6,27 @@ import zlib
 from collections.abc import AsyncIterator, Iterator
 from io import BufferedIOBase
 from pathlib import Path
-from typing import Any, Self
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response, TextResponse
 from scrapy.utils.asyncgen import as_async_generator
 
-from crawler.common.calls import Call
+from crawler.common.compression import unpack
 from crawler.common.textfile import GZIP_START, SourceError
-from crawler.common.urls import host_of
 from crawler.fetched import Fetched, with_encoding
-from crawler.job.job import Job
-from crawler.job.source import Source
-from crawler.sources.pages import fill
-from crawler.spiders.list_pages import ListPagesSpider, Output
-from crawler.tasks import Task, task_of
+from crawler.inspection.visiting import VisitingSpider
+from crawler.spiders.list_pages import Output
+from crawler.tasks import task_of
 
 
-class InspectSpider(ListPagesSpider):
+class InspectSpider(VisitingSpider):
     name = "inspect"
-    urls: list[str]
     answers: dict[str, Fetched]  # By the URL as it was given.
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
-        spider = cls.for_source(crawler, Source(Job.of({}), {}))
-        spider.urls, spider.answers = given["urls"], {}
-        return spider
-
     async def start(self) -> AsyncIterator[Request]:
+        self.answers = {}
         for url in self.urls:
-            task = Task(Call(fill(url, 1)), home=host_of(fill(url, 1)), name=url, is_forced=True)
-            if request := self.request_for(task):
-                yield request
+            yield self.visit(url)
 
     def _read(self, request: Request, fetched: Fetched) -> AsyncIterator[Output]:
         if task := task_of(request):
@@ -87,7 +74,11 @@ def _archived(file: BufferedIOBase, most_bytes: int) -> Iterator[Response]:
             if record.rec_type != "response" or not head or head.get_statuscode()[:1] != "2":
                 continue
             if _PAGE_TYPES.search(head.get_header("Content-Type", "").lower()):
+                stated = head.get_header("Content-Encoding", "").lower()
+                head.remove_header("Content-Encoding")  # warcio would undo only some of them.
                 body = _within(most_bytes, record.content_stream().read(most_bytes + 1))
+                unpacked = unpack(body, stated.replace(",", " ").split(), most_bytes).body
+                body = _within(most_bytes, unpacked or body)  # Some keep it unpacked.
                 if record.raw_stream.read(1) == b"" and record.raw_stream.limit:
                     raise SourceError("it is cut short")  # warcio has no error for that.
                 headers: dict[str, list[str]] = {}

@@ -12,7 +12,7 @@ from crawler.common.text import did_you_mean
 from crawler.common.textfile import SourceError
 from crawler.extraction import ExtractionError
 from crawler.job.usage import LIST_PAGES, names_in
-from crawler.job.variables import as_text, each_values, read_template
+from crawler.job.variables import as_text, each_values, form_values, read_template
 from crawler.ledger.plan import SCRAPYD_ARGUMENTS, SOURCES
 from crawler.sources.pages import is_template
 from crawler.sources.tomlfile import FIELD_TABLES, flatten_fields, read_toml
@@ -103,9 +103,11 @@ def _normal(name: str, value: Any) -> Any:
     """Return a field's selector or table, and any other argument as trimmed text."""
     if name == "json" and isinstance(value, dict | list):
         return json.dumps(value, default=str)
-    if name.startswith(("form.", "header.")):
+    if name.startswith("form."):
+        return form_values(name, value)
+    if name.startswith(("header.", "login.")):
         return as_text(name, value)
-    if name.startswith("each.") or name in ("carry", "key", "download"):
+    if name.startswith("each.") or name in ("carry", "key", "download", "hosts"):
         return each_values(name, value)
     if "." in name:
         if isinstance(value, str) and value.startswith('{"'):  # A table, sent through scrapyd.

@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,8 +16,9 @@ from crawler.extraction.fields import Field
 from crawler.extraction.selectors import Selector
 from crawler.extraction.types import declared_types
 from crawler.job.arguments import NEEDS, as_usage_error, gather
-from crawler.job.variables import check_template, each_values, read_template, table
+from crawler.job.variables import check_template, each_values, read_hosts, read_template, table
 from crawler.ledger.plan import SOURCES
+from crawler.secrets.lifting import Lifted
 from crawler.sources.pages import Pages, Shard
 
 Values = Mapping[str, Any]
@@ -35,7 +36,9 @@ class Job:
     inputs: str
     template: Template
     each: dict[str, list[str]]
-    variables: set[str]  # The environment variables that hold secrets.
+    variables: set[str]  # The names in `${VAR}`.
+    secrets: dict[str, str] = field(repr=False)  # Those that were written out, by placeholder.
+    hosts: list[str]  # Links may lead there, but they get no headers or secrets.
     listed: Pages  # The numbers that are all fetched.
     numbered: Pages  # The numbers that are followed until the list ends.
     shard: Shard
@@ -57,11 +60,16 @@ class Job:
     column_names: Sequence[str] = ()  # The headers of the table that `auto` has chosen.
 
     @classmethod
-    def of(cls, given: Values) -> Self:
-        """Read the command line's arguments, and the recipe that they name. Raises UsageError."""
+    def of(cls, given: Values, *, lifts: bool = False) -> Self:
+        """Read the command line's arguments, and the recipe that they name. Raises UsageError.
+
+        If it `lifts`, a secret that is written out gives way to a placeholder.
+        """
         values, recipe, settings = gather(given)
         if values.get("follow") == "auto":
             values.setdefault("items", "auto")
+        lifted = Lifted(values if lifts else {})
+        values |= lifted.arguments
         each = {name: each_values(f"each.{name}", v) for name, v in table(values, "each").items()}
         carry = values.get("carry", [])
         template = read_template(values, [*each, *carry])
@@ -84,6 +92,8 @@ class Job:
             template=template,
             each=each,
             variables=set(ENVIRONMENT.findall(" ".join([*template.texts, sitemap]))),
+            secrets=lifted.secrets,
+            hosts=read_hosts(values.get("hosts", [])),
             listed=listed,
             numbered=numbered,
             shard=shard,
@@ -122,8 +132,8 @@ class Job:
 
     @property
     def has_sessions(self) -> bool:
-        """A site may keep what a form asked for in the session, so each search gets its own."""
-        return self.has_searches and bool(self.template.form) and not self.has_categories
+        """A site may keep a search in the session, so each search gets its own."""
+        return self.has_searches and not self.has_categories
 
     def list_name(self, url: str, number: int | None) -> str:
         """Name the list that begins at a URL, if the run has one for each of its start URLs."""

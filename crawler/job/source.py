@@ -14,7 +14,7 @@ from w3lib.url import safe_url_string
 
 from crawler.common.calls import PAGE, Unfit
 from crawler.common.text import did_you_mean, printable
-from crawler.common.urls import host_of, url_problem
+from crawler.common.urls import host_of, name_of_host, url_problem
 from crawler.job.arguments import as_usage_error
 from crawler.job.job import Job
 from crawler.job.variables import doubtful_names
@@ -51,6 +51,7 @@ class Source:
             column_types=job.extractor.column_types,
             has_files=bool(job.downloads),
             has_key=bool(job.key),
+            secrets=job.secrets,
             inputs=[job.recipe] if job.recipe else [],
         )
         self._file: files.UrlFile | None = None
@@ -113,11 +114,16 @@ class Source:
         name = name or job.list_name(call.url, number)
         listed = page if number is None else None
         kind = Kind.CATEGORIES if job.has_categories else Kind.LIST
-        task = Task(call, kind, host_of(call.url), name, columns, number=number, listed=listed)
+        home = self._home_of(call.url)
+        task = Task(call, kind, home, name, columns, number=number, listed=listed)
         return checked(task.but(may_be_empty=job.has_searches), where)
 
     def sitemap(self, url: str) -> Task | LeftOut:
-        return checked(Task(self.job.template.get(url, {}), Kind.SITEMAP, host_of(url)))
+        return checked(Task(self.job.template.get(url, {}), Kind.SITEMAP, self._home_of(url)))
+
+    def _home_of(self, url: str) -> str:
+        """A sitemap may list pages on one of `hosts`, which does not make that a named host."""
+        return host_of(self.job.sitemap or url)
 
     @property
     def has_many_lists(self) -> bool:
@@ -129,7 +135,10 @@ class Source:
         return host == home.removeprefix("www.") or host in self.listed_hosts
 
     def is_offsite(self, url: str, home: str) -> bool:
-        return bool(host := host_of(url)) and not self.names(host, home)
+        host = host_of(url)
+        allowed = {given.removeprefix("www.") for given in self.job.hosts}
+        is_allowed = {h.removeprefix("www.") for h in (host, name_of_host(host))} & allowed
+        return bool(host) and not (is_allowed or self.names(host, home))
 
     @cached_property
     def listed_hosts(self) -> set[str]:

@@ -44,6 +44,7 @@ LIST_PAGES: Usage = {
         ("json='{\"page\": {page}}'", "POST this JSON"),
         ("form.NAME={city}", "POST this form field"),
         ("header.NAME='Bearer ${TOKEN}'", "a header; ${TOKEN} is read from the environment"),
+        ("hosts=cdn.example.com", "further hosts that links may lead to, private ones too"),
     ],
     "Changes": [
         ("key=id", "what makes a row the same row; writes changes.jsonl"),

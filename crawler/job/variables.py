@@ -1,16 +1,18 @@
 """The arguments that shape a request: `{NAME}`, `each`, `json`, `form` and `header`."""
 
+import codecs
 import json
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
 from scrapy.exceptions import UsageError
 
-from crawler.common.calls import CURSOR, ENVIRONMENT, PAGE, Template, Unfit
-from crawler.common.urls import url_problem, without_password
+from crawler.common.calls import CURSOR, ENVIRONMENT, PAGE, Template, Unfit, with_dollars
+from crawler.common.urls import host_of, url_problem, without_password
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SECRET_HOST = re.compile(r"\$\{|\w+://(?:[^/?#]*@)?+[^/?#]*\$\{")
@@ -48,10 +50,45 @@ def as_text(name: str, value: Any) -> str:
     return json.dumps(value) if isinstance(value, bool) else str(value)
 
 
+def form_values(name: str, given: Any) -> str | list[str]:
+    """Read a field's value, or several. Where only text will do, those are `{"values": […]}`."""
+    if isinstance(given, str) and given.startswith('{"values": ['):
+        with suppress(ValueError, RecursionError):
+            given = parsed["values"] if len(parsed := json.loads(given)) == 1 else given
+    if given == []:
+        raise UsageError(f"{name} has no values.")
+    return [as_text(name, v) for v in given] if isinstance(given, list) else as_text(name, given)
+
+
+def read_hosts(given: list[str]) -> list[str]:
+    """Return them as `host_of` spells them."""
+    hosts = [host_of(text if "://" in text else f"http://{text}") for text in given]
+    for text, host in zip(given, hosts, strict=True):
+        if not host or "*" in host:
+            raise UsageError(f"hosts: {text!r} is not a host, such as files.example.com.")
+    return hosts
+
+
 def read_template(values: Mapping[str, Any], variables: Collection[str] = ()) -> Template:
+    def read(text: Any) -> Any:
+        if isinstance(text, list):
+            return list(map(read, text))
+        return with_dollars(text) if isinstance(text, str) else text
+
     names = [*variables, PAGE, *[CURSOR] * ("next" in values)]
-    form, headers = table(values, "form"), table(values, "header")
-    return Template(values.get("url", ""), values.get("json"), form, headers, names)
+    texts = {name: read(value) for name, value in values.items()}
+    form, headers = table(texts, "form"), table(texts, "header")
+    encoding = _encoding_of_forms(str(values.get("encoding", "utf-8")))
+    return Template(texts.get("url", ""), texts.get("json"), form, headers, names, encoding)
+
+
+def _encoding_of_forms(stated: str) -> str:
+    """As in a browser, a page in UTF-16 sends UTF-8. An unknown name is reported elsewhere."""
+    try:
+        "".encode(stated)
+    except LookupError:
+        return "utf-8"
+    return "utf-8" if codecs.lookup(stated).name.startswith("utf") else stated
 
 
 def check_template(template: Template, each: dict[str, list[str]]) -> None:

@@ -7,13 +7,14 @@ from typing import IO, Any, NamedTuple
 
 from crawler.common.textfile import SourceError, open_text
 from crawler.ledger import folder
-from crawler.ledger.records import Record, Topic
+from crawler.ledger.records import Note, Record, Topic
 
 VERSION = 2  # Of lines with typed or withheld values. Any other still says 1.
 
 
 class Withheld(Record):
     fields = Topic[dict[str, Any]]("withheld")  # Request id -> the secrets that its line lacks.
+    written = Note[dict[str, str]]({})  # The secrets that were written out, by placeholder.
 
 
 class Line(NamedTuple):

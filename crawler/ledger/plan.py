@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from crawler.ledger import folder
 from crawler.secrets.hiding import Secrets
+from crawler.secrets.lifting import OF_ACCOUNT
 
 SCRAPYD_ARGUMENTS = ("_job", "_version")
 SOURCES = ("url", "file", "sitemap")
@@ -43,6 +44,8 @@ class Work:
     extent: Extent = field(default_factory=Extent)
     inputs: Sequence[Path] = ()
     input_digest: str = ""
+    # The values of the placeholders that stand in `arguments` for secrets that were written out.
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)
     is_resumable: bool = True
     is_practice: bool = False
     column_types: dict[str, str] = field(default_factory=dict)  # "number" or "date", for exports.
@@ -57,7 +60,10 @@ class Work:
     @property
     def identity(self) -> str:
         """Two commands with the same identity are the same run."""
-        return digest_of([self.is_retry, self.spider, self.arguments, self.input_digest])
+        parts = [self.is_retry, self.spider, self.arguments, self.input_digest]
+        # A mended login or header goes on with the run. Any other secret may choose the rows.
+        chosen = [v for name, v in self.secrets.items() if not name.startswith(OF_ACCOUNT)]
+        return digest_of(parts if self.is_retry else parts + sorted(chosen))
 
     @property
     def source(self) -> str:

@@ -64,6 +64,7 @@ def connect(path: Path | None) -> sqlite3.Connection:
     version = _check(path)
     db = sqlite3.connect(path, check_same_thread=False)
     db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+    db.execute("PRAGMA secure_delete = ON")  # Or free pages would keep tokens and cookies.
     if version < VERSION:  # The transaction stays open, so that a refused run changes nothing.
         db.executescript(
             f"BEGIN; {_FROM_VERSION_1 * (version == 1)} PRAGMA user_version = {VERSION};"

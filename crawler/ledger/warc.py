@@ -20,7 +20,7 @@ from crawler.ledger.records import Note, Record, Topic
 from crawler.version import VERSION as RELEASE
 
 VERSION = 1
-OFFSETS = "kept"
+OFFSETS, VARIANTS = "kept", "variant"
 _WARC = "1.1"
 _OUR_HEADER = "Polite-Crawler-Request"
 _BUILDER = RecordBuilder(_WARC)
@@ -57,6 +57,7 @@ class PageNote(NamedTuple):
 
 class KeptRecord(Record):
     offsets = Topic[int](OFFSETS)  # A request's digest -> its page, if that can be revalidated.
+    variants = Topic[str](VARIANTS)  # The same digest -> whose page it is, if not everyone's.
     # For `scrapy extract`, so only of a crawl by `list_pages`.
     pages = Topic[Sequence[Any]]("page")  # Request id -> the PageNote of its latest record.
     arguments = Note[dict[str, Any]]({})

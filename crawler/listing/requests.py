@@ -17,8 +17,6 @@ _JSON_FIRST = "application/json,*/*;q=0.8"
 _JSON_TOO = "text/html,application/xhtml+xml,application/xml;q=0.9,application/json;q=0.8,*/*;q=0.8"
 _META: dict[Kind, dict[str, Any]] = {
     Kind.SITEMAP: {"download_maxsize": sitemaps.MOST_BYTES, "download_warnsize": 0},
-    # As in a browser: another host is not told the search, or a key in its URL.
-    Kind.FILE: {"referrer_policy": "strict-origin-when-cross-origin"},
 }
 _KEPT_BY_HOPS = ("depth", meta.FOUND_REFUSALS, meta.WAS_LOST)
 # Up to version 2 of the ledger, a request's callback told what it was for.
@@ -72,6 +70,8 @@ def hop_for(task: Task, delay: float, last: Request, spider: Any, job: Job) -> R
 
 
 def adjust_settings(job: Job, settings: BaseSettings) -> None:
+    # As in a browser: another host is not told the search, or a key in its URL.
+    settings.set("REFERRER_POLICY", "strict-origin-when-cross-origin", "addon")
     if job.has_many_lists or job.carry or job.template.headers:
         settings.set("REQUEST_FINGERPRINTER_CLASS", TaskFingerprinter, "spider")
     if (accept := _accept(job)) and not settings.getpriority("DEFAULT_REQUEST_HEADERS"):
@@ -85,7 +85,9 @@ def _accept(job: Job) -> str:
     So name JSON if the selectors look like JMESPath, and put it first if they can be nothing else.
     """
     extractor, items = job.extractor, job.extractor.items
-    if job.finds_items or not (items and items.is_jmespath):
+    if job.finds_items:
+        return "" if extractor.fields or extractor.details or extractor.lists else _JSON_TOO
+    if not (items and items.is_jmespath):
         return ""
     if re.split(r"\W", items.text)[0] in {*tags, "main"}:
         return ""

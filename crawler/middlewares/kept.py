@@ -1,6 +1,8 @@
 """Keeps a run's pages, and asks only for a change where the previous run kept one."""
 
 import hashlib
+import json
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,9 +24,11 @@ from crawler.ledger.database import Entry
 from crawler.ledger.run import Run
 from crawler.ledger.schema import note_reader
 from crawler.pacing.headers import matters
+from crawler.secrets import tokens
+from crawler.secrets.credentials import Credentials
 from crawler.secrets.hiding import is_secret
 from crawler.signals import page_processed
-from crawler.tasks import may_repeat, task_of
+from crawler.tasks import call_of, may_repeat, task_of
 
 _MENDABLE = ("parse_error", "item_error", "incomplete", "past_end")
 # The body is kept unpacked and whole.
@@ -32,10 +36,35 @@ _UNTRUE = (b"Content-Encoding", b"Content-Length", b"Transfer-Encoding", b"Conne
 _USUAL = (b"Content-Type", b"Date", b"Server", b"Etag", b"Last-Modified", b"Accept-Ranges")
 
 
+class Variants:
+    """Tells apart the requests for one URL that may get different pages."""
+
+    def __init__(self, credentials: Credentials | None, *, is_signed_in: bool) -> None:
+        self._credentials, self._always = credentials, [b"cookie"] * is_signed_in
+
+    def of(self, request: Request, answer: Headers) -> str | None:
+        """Return "" if any request gets this answer, and None if it may not be used again."""
+        varies = b",".join(answer.getlist("Vary")).lower().replace(b",", b" ").split()
+        if b"*" in varies or b"no-store" in b",".join(answer.getlist("Cache-Control")).lower():
+            return None
+        names, parts = {*varies, *self._always, b"authorization"} - {b"accept-encoding"}, []
+        if self._credentials and self._credentials.go_with(request):
+            names |= {name.lower().encode() for name in call_of(request).headers}
+            sent = self._credentials.filled(request)
+            request, parts = sent, [sent.url] * (sent.url != request.url)
+        parts += [
+            repr((n, request.headers.getlist(n))) for n in sorted(names) if n in request.headers
+        ]
+        # A page that was a guest's must not pass for one that an earlier release kept.
+        parts += ["varies"] * bool(set(varies) - {b"accept-encoding"})
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32] if parts else ""
+
+
 class Archive:
     """Keeps the pages that succeeded, and those that other selectors might make something of."""
 
-    def __init__(self, crawler: Crawler, run: Run, is_our_spider: bool) -> None:
+    def __init__(self, crawler: Crawler, run: Run, variants: Variants, is_our_spider: bool) -> None:
+        self._variants = variants
         self._ledger, self._secrets = run.ledger, run.command.secrets
         self._record, self._journal = warc.KeptRecord(run.ledger), run.journals[folder.PAGES]
         if is_our_spider and run.ledger.run.first_attempt == 1 and not run.work.is_retry:
@@ -50,12 +79,20 @@ class Archive:
             return
         if not self._journal.size:
             self._journal.append(warc.first_record())
-        if request.method == "GET" and has_validator(response):
-            self._record.offsets[key_of(request)] = self._journal.size
+        cookies = [*request.headers.getlist("Cookie"), *response.headers.getlist("Set-Cookie")]
+        body = tokens.hide_in_page(response.body, cookies) if task else response.body
+        if request.method == "GET" and has_validator(response) and body == response.body:
+            self._offer(request, response)
         at = Fetched.of(request, response).at if task else datetime.now().astimezone()
         if task:
             first = self._ledger.request_of(entry, first_hop=True) if task.item is None else None
-            where = self._journal.size, response.url, at.isoformat(), task.kind, first
+            where = (
+                self._journal.size,
+                response.url,
+                at.isoformat(),
+                task.kind,
+                _without_tokens(first),
+            )
             self._record.pages[entry.id] = warc.PageNote(*where, "redirect_urls" in request.meta)
         hide = self._secrets.hide
         asked = {"id": entry.id, "url": hide(entry.url), "ok": is_ok, "method": request.method}
@@ -68,8 +105,22 @@ class Archive:
             for value in lines
         ]
         url, date = hide(response.url), iso_time(at.astimezone(UTC))
-        page = warc.KeptPage(url, response.status, headers, response.body, date, asked)
+        page = warc.KeptPage(url, response.status, headers, body, date, asked)
         self._journal.append(warc.page_record(page))
+
+    def _offer(self, request: Request, response: Response) -> None:
+        """Let the next run ask only for a change in the page that is about to be kept."""
+        if (variant := self._variants.of(request, response.headers)) is not None:
+            key = key_of(request)
+            self._record.offsets[key] = self._journal.size
+            self._record.variants[key] = variant or None
+
+
+def _without_tokens(stored: str | None) -> str | None:
+    if stored is None or '"body"' not in stored:
+        return stored
+    fields = json.loads(stored)
+    return json.dumps(fields | {"body": tokens.hide_in_body(fields.get("body", ""))})
 
 
 def has_validator(response: Response) -> bool:
@@ -77,8 +128,9 @@ def has_validator(response: Response) -> bool:
 
 
 def key_of(request: Request) -> str:
-    """A date of last change is the same for all the forms of a page that a header chooses among."""
+    """A date of last change is the same for all forms of a page that a request chooses among."""
     text = f"{request.url} {((task := task_of(request)) and task.call.headers) or ''}"
+    text += str(request.meta.get("cookiejar", "")) if "Cookie" in request.headers else ""
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
@@ -89,10 +141,12 @@ _OF_THE_BODY = (b"Content-Type", b"Content-Length", b"Content-Encoding", b"Trans
 class ConditionalMiddleware(Component):
     """A 304 gives the kept page."""
 
-    def __init__(self, crawler: Crawler, recorder: Recorder, previous: Path | None) -> None:
+    def __init__(
+        self, crawler: Crawler, recorder: Recorder, variants: Variants, previous: Path | None
+    ) -> None:
         if previous is None or not (previous / folder.PAGES).is_file():
             raise NotConfigured
-        self._recorder, self._open = recorder, ExitStack()
+        self._recorder, self._variants, self._open = recorder, variants, ExitStack()
         self._pages = self._open.enter_context((previous / folder.PAGES).open("rb"))
         self._read_note = self._open.enter_context(note_reader(previous / folder.LEDGER))
         self._kept: dict[Request, warc.KeptPage] = {}
@@ -100,26 +154,27 @@ class ConditionalMiddleware(Component):
 
     def process_request(self, request: Request) -> None:
         task = task_of(request)
-        is_page = request.method == "GET" and request.meta.get(meta.ASIDE) != meta.ROBOTS
+        is_page = request.method == "GET" and request.meta.get(meta.ASIDE) in (None, meta.TRIAL)
         is_own_condition = any(name in request.headers for name in (*_CONDITIONS, b"Range"))
         if not is_page or is_own_condition or not may_repeat(request) or (task and task.tries):
             return
-        if (offset := self._read_note(f"{warc.OFFSETS}:{key_of(request)}")) is None:
+        key = key_of(request)
+        if (offset := self._read_note(f"{warc.OFFSETS}:{key}")) is None:
             return
         with suppress(warc.ArchiveError):  # Then the page is simply fetched.
-            page = self._kept[request] = warc.read_page(self._pages, offset)
-            kept = dict(page.headers)
-            request.headers.update(
-                {k: kept[name] for k, name in _CONDITIONS.items() if name in kept}
-            )
+            page = warc.read_page(self._pages, offset)
+            kept, variant = _headers_of(page.headers), self._read_note(f"{warc.VARIANTS}:{key}")
+            if self._variants.of(request, kept) == (variant or ""):
+                self._kept[request] = page
+                request.headers.update({k: kept[n] for k, n in _CONDITIONS.items() if n in kept})
 
     def process_response(self, request: Request, response: Response) -> Response:
         if (page := self._forget(request)) is None or response.status != 304:
             return response
-        headers = Headers()
-        for name, value in page.headers:
-            if not matters(name.decode("latin-1").lower()):  # An old quota says nothing today.
-                headers.appendlist(name, value)
+        # An old quota says nothing today.
+        headers = _headers_of(
+            h for h in page.headers if not matters(h[0].decode("latin-1").lower())
+        )
         headers.update({k: v for k, v in response.headers.items() if k not in _OF_THE_BODY})
         tallies = self._recorder.tallies
         tallies.unchanged, tallies.bytes_saved = (
@@ -141,3 +196,10 @@ class ConditionalMiddleware(Component):
 
     def _close(self) -> None:
         self._open.close()
+
+
+def _headers_of(lines: Iterable[tuple[bytes, bytes]]) -> Headers:
+    headers = Headers()
+    for name, value in lines:
+        headers.appendlist(name, value)
+    return headers

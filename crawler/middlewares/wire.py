@@ -5,9 +5,11 @@ import re
 import time
 from dataclasses import dataclass, field
 from urllib.parse import urldefrag
+from urllib.request import proxy_bypass
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.downloadermiddlewares.redirect import MetaRefreshMiddleware
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response, TextResponse
@@ -17,7 +19,7 @@ from scrapy.utils.response import get_meta_refresh
 from crawler import meta
 from crawler.common.compression import DECODERS, unpack
 from crawler.common.text import printable
-from crawler.common.urls import host_of
+from crawler.common.urls import host_of, name_of_host
 from crawler.sources.robots import MOST_BYTES
 from crawler.tasks import task_of
 from crawler.verdicts.judge import CUT_SHORT, content_in
@@ -172,6 +174,21 @@ class RefreshMiddleware(MetaRefreshMiddleware):
         is_new = request.url not in request.meta.get("redirect_urls", ())
         is_gate = is_new and not is_long and bool(response.headers.getlist("Set-Cookie"))
         return onward if is_gate and not has_content else response
+
+
+class ProxyMiddleware(HttpProxyMiddleware):
+    """Obeys `NO_PROXY=host:port` too, and decides anew for each hop."""
+
+    def process_request(self, request: Request) -> None:  # type: ignore[override]
+        if not (self.proxies or "proxy" in request.meta):
+            return
+        if request.meta.pop("_scheme_proxy", False):
+            request.meta.pop("proxy", None)
+            request.headers.pop("Proxy-Authorization", None)
+        host, usual_port = host_of(request.url), 443 if request.url.startswith("https") else 80
+        with_port = f"{host}:{usual_port}" if host.strip("[]") == name_of_host(host) else host
+        if "proxy" in request.meta or not proxy_bypass(with_port):
+            super().process_request(request)
 
 
 MOST_HOSTS = 100

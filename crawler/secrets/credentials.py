@@ -3,8 +3,9 @@
 import json
 import os
 import re
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from urllib.parse import quote, unquote
 
 from scrapy import Request
@@ -13,7 +14,8 @@ from scrapy.exceptions import UsageError
 from crawler import meta
 from crawler.common.calls import ENVIRONMENT, JSON_LITERAL, JSON_STRING, Template
 from crawler.common.urls import host_of
-from crawler.secrets.hiding import Secrets, is_distinctive
+from crawler.secrets.hiding import Secrets, is_distinctive, is_login_name, is_secret
+from crawler.secrets.lifting import PREFIX
 from crawler.tasks import call_of, task_of
 
 _ESCAPED_PLACEHOLDER = re.compile(r"%24(%7B\w+%7D)")
@@ -72,6 +74,7 @@ def _literal(value: str) -> str:
 
 
 _IN_BASE64 = "LOGIN_IN_BASE64"
+_PART = re.compile(r'(?:([\w.-]+)=(?=[^=\s;])"?)?([^\s;,:&"]+)')
 _LOGIN = re.compile(r"(?<=://)([^/?#]*)@")
 
 
@@ -85,12 +88,16 @@ class Credentials:
         names: Callable[[str, str], bool],
         texts: Iterable[str] = (),
     ) -> None:
-        self._values, self._environment, self._names = values, Environment(values), names
+        texts = list(texts)
+        logins = {name for name in values if _is_login_name(name, "\n".join(texts))}
+        self._secret = {name: value for name, value in values.items() if name not in logins}
+        values = {**values, **_parts_of(self._secret)}
+        self._environment, self._names = Environment(values), names
         self._login = _login_of(url) if host_of(url) and "${" in _login_of(url) else ""
         if self._login:
             login = _in_base64(self._environment.fill_url(self._login))
             values, texts = {**values, _IN_BASE64: login}, [*texts, f"Basic ${{{_IN_BASE64}}}"]
-        self.secrets = Secrets(variables=values, texts=texts)
+        self.secrets = Secrets(variables=values, texts=texts, plain=logins)
         self._is_scheme_given = url.lower().startswith(("http://", "https://"))
         self._is_https_given = url.lower().startswith("https://")
         self._start_origins: set[tuple[bool, str]] = set()  # Whether it is https, and the host.
@@ -102,20 +109,29 @@ class Credentials:
         template: Template,
         sitemap: str,
         names: Callable[[str, str], bool],
+        written: Mapping[str, str],
+        login: Mapping[str, str],
     ) -> "Credentials":
-        """Read the environment. Raises UsageError, whose text never holds a value."""
+        """Read those that were not `written` out. Raises UsageError, which names no value."""
         in_headers = ENVIRONMENT.findall(" ".join(template.headers.values()))
-        values = {name: _value_of(name, name in in_headers) for name in sorted(variables)}
-        url, fields = template.url or sitemap, map("=".join, template.form.items())
+        values = {
+            name: _checked(name, written.get(name) or _value_of(name), name in in_headers)
+            for name in sorted(variables)
+        }
+        url, fields = template.url or sitemap, map("=".join, [*template.fields, *login.items()])
         return cls(values, url, names, [url, *fields, *template.headers.values()])
 
     def warnings(self) -> Iterator[str]:
-        for name in (name for name, value in self._values.items() if not is_distinctive(value)):
+        for name in (name for name, value in self._secret.items() if not is_distinctive(value)):
             yield (
                 f"The value of ${{{name}}} is so short or plain that a page may hold it by chance. "
                 "Where the site repeats it, it is hidden only after the same name as in your "
                 "request."
             )
+
+    def fill(self, text: str) -> str:
+        """For a request that is never stored."""
+        return self._environment.fill_text(text)
 
     def go_with(self, request: Request) -> bool:
         """They go only to hosts that the user named, and never from https down to http."""
@@ -177,11 +193,40 @@ def _with_cookies(users: str, sites: str) -> str:
     return "; ".join([users, *others])
 
 
-def _value_of(name: str, is_in_header: bool) -> str:
+def _is_login_name(variable: str, texts: str) -> bool:
+    """Judge by the variable's own name, and by those of the fields that it fills."""
+    names = [variable, *re.findall(rf"([\w.-]+)=\$\{{{variable}\}}", texts)]
+    return any(map(is_login_name, names)) and not any(is_secret(name, name) for name in names)
+
+
+def _parts_of(values: Mapping[str, str]) -> dict[str, str]:
+    """A site may repeat only the `T` of `Bearer T`, `sid=T; theme=dark` or `user:T`."""
+    parts = {}
+    for variable, value in values.items():
+        if value.startswith("Basic "):
+            with suppress(ValueError):
+                value += f" password={b64decode(value[6:]).decode().partition(':')[2]}"
+        for number, (name, part) in enumerate(_PART.findall(value), 1):
+            is_random = any(map(str.isdigit, part)) or is_secret(name, part) or "/" not in part
+            is_name = is_login_name(name) and "sess" not in name.lower() and "@" in part
+            if part != value and is_distinctive(part) and is_random and not is_name:
+                parts[f"{variable}_PART{number}"] = part
+    return parts
+
+
+def _value_of(name: str) -> str:
     value = os.environ.get(name, "").strip()  # A value read from a file ends in a line break.
     if not value:
         state = "empty" if name in os.environ else "not set"
-        raise UsageError(f"${{{name}}}: the environment variable {name} is {state}.")
+        lead = "It stands for a secret that was written out, and that the run no longer has. "
+        raise UsageError(
+            f"${{{name}}}: the environment variable {name} is {state}."
+            + f" {lead}Set the variable to that." * name.startswith(PREFIX)
+        )
+    return value
+
+
+def _checked(name: str, value: str, is_in_header: bool) -> str:
     if not value.isprintable():
         raise UsageError(f"${{{name}}}: its value must be one line of text.")
     if is_in_header and not value.isascii():

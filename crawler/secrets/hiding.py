@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from html.entities import html5
@@ -18,9 +18,11 @@ SHORTEST = 6  # A shorter value is hidden only beside its name: it would match i
 _BRACES = (("{", "}"), ("%7B", "%7D"), ("%257B", "%257D"))
 _SECRET_NAME = re.compile(
     r"passw|passphrase|secret|credential|(?<![a-z])(?:pass|pwd|pw|pin|jwt|dsn|bearer)(?![a-z])"
+    r"|csrf|xsrf|viewstate$|eventvalidation"
     r"|(?:token|auth|authorization|cookies?|session_?(?:id)?|signature)$"
     r"|(?:api|access|private|app|auth|licen[cs]e|subscription|client|consumer|account)_?keys?"
 )
+_LOGIN_NAME = re.compile(r"user|login|mail|name|account|usuario|(?<![a-z])(?:log|u?id)$")
 _PAGING_NAME = re.compile(r"page|next|cursor|continuation")
 _SWITCHES = ("", "none", "[]", "{}", "true", "false", "0", "1")
 _COLUMN_ARGUMENTS = ("field.", "detail.", "type.")  # Named after a column; they hold a selector.
@@ -42,6 +44,11 @@ def is_secret(name: object, value: object) -> bool:
     return bool(is_named) and not _PAGING_NAME.search(words) and str(value).lower() not in _SWITCHES
 
 
+def is_login_name(name: str) -> bool:
+    """Judge a field or a variable by its name. A login name may well be in a row, too."""
+    return bool(_LOGIN_NAME.search(name.lower())) and not is_secret(name, name)
+
+
 class Secrets:
     """The secret values that a run was given, each known in all its spellings.
 
@@ -54,13 +61,17 @@ class Secrets:
         *given: Mapping[str, Any],
         variables: Mapping[str, str] | None = None,
         texts: Iterable[str] = (),
+        plain: Collection[str] = (),
     ) -> None:
-        """`given` are settings and arguments. `texts` are the parts of a request with `${VAR}`."""
+        """`given` are settings and arguments. `texts` are the parts of a request with `${VAR}`.
+
+        The `plain` variables are hidden only after the name that they have there.
+        """
         values = {value for mapping in given for value in _secrets_in(mapping)}
         longest_first = sorted((v for v in values if len(v) >= SHORTEST), key=len, reverse=True)
         self._written = re.compile("|".join(map(_spellings, longest_first)) or "(?!)")
         self._echoes = [
-            (name, value.encode(), _echo(value, _leads(name, "\n".join(texts))))
+            (name, value.encode(), _echo(value, _leads(name, "\n".join(texts)), name in plain))
             for name, value in sorted((variables or {}).items(), key=lambda pair: -len(pair[1]))
         ]
 
@@ -140,8 +151,8 @@ def _leads(name: str, text: str) -> list[str]:
     return re.findall(rf"([\w.-]+[=/: ]\w*)\$\{{{name}\}}", text)
 
 
-def _echo(value: str, leads: list[str]) -> re.Pattern[bytes]:
-    if is_distinctive(value):
+def _echo(value: str, leads: list[str], is_plain: bool) -> re.Pattern[bytes]:
+    if is_distinctive(value) and not is_plain:
         return re.compile(f"()({_spellings(value)})".encode())
     lead = "|".join(map(_spellings, leads)) or "(?!)"
     start, end = r"(?:(?<![\w-])|(?<=%3F|%26|%2F)|(?<=u0026))", r"(?![\w-]|\.\w)"

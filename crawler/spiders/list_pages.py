@@ -10,6 +10,7 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
 from scrapy.signals import engine_started, request_dropped
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
@@ -28,6 +29,7 @@ from crawler.job.job import Job
 from crawler.job.source import Source
 from crawler.ledger.database import Known, Ledger, State
 from crawler.ledger.plan import SOURCES
+from crawler.ledger.records import RunRecord
 from crawler.listing.driver import Driver, Standing
 from crawler.listing.ending import ListRecord
 from crawler.listing.reader import Reader
@@ -64,7 +66,7 @@ class ListPagesSpider(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
-        job, port = Job.of(given), None
+        job, port = Job.of(given, lifts=True), None
         crawler.settings.setdict(job.settings, "spider")
         if job.values.keys().isdisjoint(SOURCES):
             if job.values or job.recipe:
@@ -75,6 +77,8 @@ class ListPagesSpider(Spider):
             job = Job.of({"url": url, "pages": f"1-{site.PAGES}", "items": "auto"})
         source = Source(job, job.settings)
         source.open()
+        if job.secrets:
+            _keep_written_if_begun_so(source, Job.of(given), crawler.settings)
         return cls.for_source(crawler, _practising(source, port, crawler))
 
     @classmethod
@@ -84,12 +88,13 @@ class ListPagesSpider(Spider):
         given: dict[str, Any],
         settings: dict[str, Any],
         chosen: dict[str, Any],
+        secrets: dict[str, str] | None = None,
     ) -> Self:
         """Build the spider from a failure record. Its source need not exist any more."""
         if "recipe" in given:
             raise UsageError("A failure record cannot name a recipe.")
         port = given.pop("practice", None)
-        source = Source(Job.of(given), settings)
+        source = Source(replace(Job.of(given), secrets=secrets or {}), settings)
         crawler.settings.setdict(source.work.settings, "spider")
         try:
             if port:
@@ -111,7 +116,9 @@ class ListPagesSpider(Spider):
         job, source = self.source.job, self.source
         if not (job.variables or job.template.headers):
             return None
-        credentials = Credentials.of(job.variables, job.template, job.sitemap, source.names)
+        credentials = Credentials.of(
+            job.variables, job.template, job.sitemap, source.names, job.secrets, {}
+        )
         source.warnings += credentials.warnings()
         return credentials
 
@@ -245,6 +252,16 @@ class ListPagesSpider(Spider):
 
     def warn(self, text: str) -> None:
         self.crawler.signals.send_catch_log(signals.warning_raised, text=text)
+
+
+def _keep_written_if_begun_so(source: Source, written: Job, settings: BaseSettings) -> None:
+    """An earlier release left secrets in its requests, and a run must keep its requests' ids."""
+    lifted = source.job.values
+    originals = {name: value for name, value in written.values.items() if value != lifted[name]}
+    work = replace(source.work, arguments=source.work.arguments | originals, secrets={})
+    run = RunRecord.of_run(Path(settings["JOBDIR"] or settings["OUTPUT_DIR"] or ".").expanduser())
+    if run.identity == work.identity and not run.finished and settings.getbool("RESUME", True):
+        source.job, source.work = written, work
 
 
 def _practising(source: Source, port: int | None, crawler: Crawler) -> Source:

@@ -34,6 +34,7 @@ from crawler.ledger.plan import POSITIONAL, SCRAPYD_ARGUMENTS, Extent, Work
 from crawler.ledger.records import OtherLedger
 from crawler.listing.choice import is_choice
 from crawler.secrets.hiding import HIDDEN
+from crawler.secrets.lifting import PREFIX, Lifted
 from crawler.sources import files
 from crawler.spiders import list_pages
 from crawler.verdicts.failures import REASONS
@@ -146,13 +147,16 @@ class _Records(_Replay):
     def _arguments(self, record: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         """Return the spider's arguments. A secret one may be given anew."""
         shown = record.get("arguments", {})
-        secret = [name for name, value in shown.items() if value == HIDDEN]
+        secret = [name for name, value in shown.items() if _stands_in(value)]
         _check_names(given, *secret)
         try:
             arguments = dict(codec.unpack(self._withheld(record).get("arguments", shown)))
         except ValueError as error:
             raise UsageError(f"{self._path}: in the spider's arguments, {error}.") from None
-        arguments |= {name: given[name] for name in secret if name in given}
+        anew = {name: given[name] for name in secret if name in given}
+        lifted = Lifted({name: value for name, value in anew.items() if shown[name] != HIDDEN})
+        self._secrets = failed_file.Withheld(OtherLedger(self._ledger)).written | lifted.secrets
+        arguments |= anew | lifted.arguments
         for name in secret:
             if arguments.get(name) == HIDDEN:
                 raise UsageError(f"{self._path} leaves out a secret; give -a {name}=… again.")
@@ -169,7 +173,9 @@ class _Records(_Replay):
         kind.update_settings(crawler.settings)
         crawler.spidercls = kind
         if issubclass(kind, list_pages.ListPagesSpider):
-            return kind.for_retry(crawler, arguments, record.get("settings", {}), chosen)
+            return kind.for_retry(
+                crawler, arguments, record.get("settings", {}), chosen, self._secrets
+            )
         try:
             return kind.from_crawler(crawler, *arguments.pop(POSITIONAL, ()), **arguments)
         except TypeError as error:
@@ -269,6 +275,11 @@ def _is_json(line: Line) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
+
+
+def _stands_in(argument: object) -> bool:
+    """Say whether a recorded argument lacks a secret that was written out."""
+    return argument == HIDDEN or f"${{{PREFIX}" in str(argument)
 
 
 def _origin(record: dict[str, Any]) -> str:

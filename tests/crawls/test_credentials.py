@@ -126,13 +126,45 @@ def test_a_failure_replays_on_its_own_and_needs_the_variable(work, serve):
     assert elsewhere.lines("items")[0]["token"] == "Page"
 
 
-def test_a_literal_secret_stays_out_of_the_summary_the_report_and_the_log(work, serve):
-    site = serve(lambda hit: status(410) if hit.page == 2 else None)
-    header = {"header__Authorization": f"Token {MARK}"}
-    log = work.crawl(url=site.template, pages="1-2", **header, **LOUD, MAX_FAILED=5)
-    assert site.pages[0].headers["Authorization"] == f"Token {MARK}"
-    names = ("summary.json", "report.html", "failed.jsonl")
-    assert MARK not in log + "".join((work.folder / name).read_text() for name in names)
+def test_secrets_that_are_written_out_are_kept_only_until_the_retry(work, serve):
+    def respond(hit):
+        said = f"<title>{hit.query['api_key']} {hit.headers['Authorization'][6:]}</title>"
+        return status(410) if hit.page == 2 and hit.nth == 1 else said
+
+    site = serve(respond)
+    url, header = f"{site.template}&api_key={MARK}a&pin=560001", f"Token {MARK}b"
+    work.crawl(url=url, pages="1-2", header__Authorization=header, **LOUD, MAX_FAILED=5)
+    names = ("summary.json", "report.html", "failed.jsonl", "items.jsonl")
+    assert MARK not in "".join((work.folder / name).read_text() for name in names)
+    elsewhere = work.another("elsewhere")
+    elsewhere.write("failed.jsonl", map(json.dumps, work.lines("failed")))
+    assert "written out" in elsewhere.crawl("retry", code=2)
+    elsewhere.crawl("retry", url=url, header__Authorization=header)
+    work.crawl("retry")
+    assert [(hit.query["api_key"], hit.headers["Authorization"]) for hit in site.pages] == [
+        (f"{MARK}a", header)
+    ] * 4
+    assert work.lines("items")[1]["url"].endswith("api_key=${HIDDEN_API_KEY}&pin=560001")
+    assert_nowhere(work)
+
+
+def test_a_part_of_a_secret_is_hidden_and_a_login_name_stays(work, serve):
+    work.environment |= {"COOKIE": f"sid={MARK}c; tz=Europe/Amsterdam", "ME": "ann@example.com"}
+    site = serve(lambda hit: f"<title>{MARK}c Europe/Amsterdam ann@example.com</title>")
+    work.crawl(url=site.url, header__Cookie="${COOKIE}", form__user="${ME}")
+    assert work.lines("items")[0]["title"] == "${COOKIE_PART1} Europe/Amsterdam ann@example.com"
+    assert_nowhere(work)
+
+
+def test_fields_with_a_dollar_several_values_and_the_stated_encoding(work, serve):
+    site = serve()
+    twice = ("-a", "form.kind=tea", "-a", "form.kind=Köln")
+    url = site.url + "/?a={town}&b=ö&page={page}"
+    arguments = {"form__arg": "Page$${page}", "each__town": "Köln", "encoding": "cp1252"}
+    work.crawl("list_pages", *twice, url=url, pages="7", **arguments)
+    [hit] = site.pages
+    assert hit.target == "/?a=K%F6ln&b=%F6&page=7"
+    assert hit.body == b"kind=tea&kind=K%F6ln&arg=Page%247"
 
 
 @pytest.mark.parametrize("good_for", [0, 10])

@@ -3,11 +3,13 @@ import json
 import shlex
 from io import BytesIO
 
+import brotli
 import pytest
 from scrapy import Request
 from scrapy.http import TextResponse
 from warcio import StatusAndHeaders, WARCWriter
 
+from crawler.common.compression import zstd
 from crawler.common.textfile import SourceError
 from crawler.fetched import Fetched
 from crawler.inspection.findings import inspect_page
@@ -117,3 +119,24 @@ def test_another_list_can_be_picked():
     body = table_page(tools(1, 20), f'<ul class="shops">{cards}</ul>')
     page = Fetched.of(Request(url := "http://shop.test/"), TextResponse(url, body=body.encode()))
     assert [len(inspect_page(page, None, n).rows) for n in (None, 1, 2, 9)] == [20, 20, 4, 0]
+
+
+@pytest.mark.parametrize(("name", "pack"), [("br", brotli.compress), ("zstd", zstd.compress)])
+def test_a_record_is_unpacked_as_the_site_packed_it(tmp_path, name, pack):
+    page, path = table_page(tools(1)), tmp_path / "pages.warc.gz"
+    headers = {"Content-Type": "text/html", "Content-Encoding": name}
+    path.write_bytes(warc(("http://127.0.0.1/", 200, headers, pack(page.encode()))))
+    assert [fetched.page.text for fetched in saved_pages(path, None, 1 << 20)] == [page]
+
+
+@pytest.mark.parametrize("command", ["inspect", "probe"])
+def test_headers_and_secrets_are_sent_as_by_the_crawl(work, serve, command):
+    work.environment["KEY"] = "first-secret-1"
+    site = serve(lambda hit: table_page(tools(1)))
+    header = ("-a", "header.Authorization=Bearer second-secret-2")
+    said = work.run(command, site.url + "/?key=${KEY}", *header, "-s", "THROTTLE_RATE=100")
+    assert {(hit.query["key"], hit.headers["Authorization"]) for hit in site.pages} == {
+        ("first-secret-1", "Bearer second-secret-2")
+    }
+    assert "header.Authorization=" in said
+    assert "-secret-" not in said

@@ -117,3 +117,28 @@ def test_an_unchanged_site_costs_under_a_twentieth_of_the_bytes(work, tmp_path):
             moved.append(sum(map(int, (site / "sizes.log").read_text().split())) - sum(moved))
     assert 0 < moved[1] < 0.05 * moved[0]
     assert (len(work.lines("items")), work.lines("changes")) == (3500, [])
+
+
+@pytest.mark.parametrize(
+    ("headers", "change"),
+    [
+        ({"Vary": "Cookie"}, {"form__q": "coffee"}),
+        ({"Cache-Control": "no-store"}, {"form__q": "coffee"}),
+        ({"Vary": "Authorization"}, {"header__Authorization": "Bearer second-account"}),
+    ],
+)
+def test_a_kept_page_serves_only_the_request_that_it_answered(work, serve, headers, change):
+    def respond(hit):
+        if hit.body:
+            return Reply("", 302, {"Location": "/results", "Set-Cookie": hit.body.decode()})
+        if "If-Modified-Since" in hit.headers:
+            return Reply("", 304)
+        page = f"<title>{hit.headers['Cookie']} {len(hit.headers['Authorization'])}</title>"
+        return Reply(page, headers={"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT", **headers})
+
+    search = {"url": serve(respond).url, "form__q": "tea", "header__Authorization": "Bearer first"}
+    work.crawl(**search)
+    before = work.lines("items")
+    work.crawl(**search | change)
+    assert work.lines("items") != before
+    assert work.summary()["kept_pages"]["unchanged"] == 0

@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from crawler.reporting.probing import suggest_concurrency
+from crawler.inspection.probing import suggest_concurrency
 from tests.support.handlers import HANDLERS, route
 from tests.support.processes import finish, wait_until
 from tests.support.site import Reply, keeps_to, keeps_to_on_average, redirect, status

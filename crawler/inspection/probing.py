@@ -4,35 +4,33 @@ import math
 import shlex
 import statistics
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from typing import Any
 
-from scrapy import Request, Spider
-from scrapy.http import Response
-from twisted.python.failure import Failure
+from scrapy import Request
 
 from crawler import signals
 from crawler.budget.hosts import Permit
 from crawler.common.text import counted
 from crawler.common.urls import without_password
-from crawler.items import SkippedUrl
+from crawler.fetched import Fetched
+from crawler.inspection.visiting import VisitingSpider, as_options, why_no_page
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.headers import QuotaReading
 from crawler.pacing.rates import Cap, format_duration, format_rate
 from crawler.sources.pages import is_template
-from crawler.verdicts.failures import download_outcome
+from crawler.spiders.list_pages import Output
 
 REQUESTS = 10
 MOST_SUGGESTED = 8
 
 
-class ProbeSpider(Spider):
+class ProbeSpider(VisitingSpider):
     name = "probe"
     custom_settings = {"HTTPCACHE_ENABLED": False, "DEPTH_LIMIT": 0}  # noqa: RUF012
-    url: str
 
-    def __init__(self, **arguments: Any) -> None:
-        super().__init__(**arguments)
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         self.latencies: list[float] = []
         self.quotas: tuple[QuotaReading, ...] = ()
         self.robots_cap: Cap | None = None
@@ -41,27 +39,20 @@ class ProbeSpider(Spider):
 
     async def start(self) -> AsyncIterator[Request]:
         self.crawler.signals.connect(self._answered, signals.answer_received)
-        yield self._request(self.url)
+        yield self.visit(self.urls[0])
 
-    def parse(self, response: Response) -> Iterator[Request]:
+    async def _read(self, request: Request, fetched: Fetched) -> AsyncIterator[Output]:
+        if fetched.problem:
+            self.problem = getattr(fetched.problem, "error", None) or why_no_page(fetched)
+            return
         self.latencies.append(self._latest)
         if len(self.latencies) < REQUESTS:
-            yield self._request(response.url)
-
-    def _request(self, url: str) -> Request:
-        return Request(url, self.parse, errback=self._failed, dont_filter=True)
+            yield self.visit(self.urls[0]).replace(url=fetched.url)
 
     def _answered(self, permit: Permit, answer: Answer) -> None:
         if answer.kind is Kind.SERVED and not answer.aside:
             self._latest = time.monotonic() - permit.granted_at
             self.quotas, self.robots_cap = answer.quotas, permit.host.robots_cap
-
-    def _failed(self, failure: Failure) -> None:
-        assert failure.value
-        outcome = download_outcome(failure.request, failure.value)  # type: ignore[attr-defined]
-        self.problem = getattr(outcome, "error", "")
-        if isinstance(outcome, SkippedUrl):
-            self.problem = "robots.txt disallows this URL."
 
 
 def suggest_concurrency(rate: float, latency: float) -> int:
@@ -75,6 +66,7 @@ def advise(probe: ProbeSpider, url: str, wanted_rate: float, pages: int | None) 
     suggested = suggest_concurrency(rate, median)
     reachable = min(rate, suggested / median)
     words = ["scrapy", "crawl", "list_pages", "-a", f"url={without_password(url)}"]
+    words += as_options(probe.shown_arguments)
     if is_template(url):
         words += ["-a", f"pages=1-{pages or ''}"]
     words += ["-s", f"THROTTLE_RATE={rate:.6f}".rstrip("0").rstrip(".")]

@@ -1,0 +1,78 @@
+"""Turns the secrets that are written out in the arguments into `${VAR}`, so that all are alike."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import unquote, unquote_plus
+
+from crawler.common.calls import ENVIRONMENT, Template
+from crawler.secrets.hiding import is_distinctive, is_login_name, is_secret
+
+PREFIX = "HIDDEN_"
+OF_ACCOUNT = (f"{PREFIX}LOGIN_", f"{PREFIX}HEADER_")
+# Under other telling names, such as `pin` or `token`, a plain value is more likely a search.
+_SURELY_SECRET = re.compile(r"passw|pwd|secret|key|auth|cookie|.token", re.IGNORECASE)
+_PASSWORD = re.compile(r"(?<=://)[^:/?#]*:(?P<value>[^/?#]+)(?=@)")
+_KEY_AS_USER = re.compile(r"(?<=://)(?P<value>[^:/?#]+)(?=:?@)")
+_PARAMETER = re.compile(r"[?&](?P<name>[^=&#]+)=(?P<value>[^&#]+)")
+_MEMBER = re.compile(r'"(?P<name>[\w.-]+)"\s*:\s*"(?P<value>(?:\\.|[^"\\])+)"')
+_SWITCHES = ("", "on", "off", "yes", "no", "true", "false", "0", "1")
+
+
+class Lifted:
+    """`arguments` have a placeholder for each of the `secrets`."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self.secrets: dict[str, str] = {}
+        self.arguments = {name: self._argument(name, value) for name, value in given.items()}
+
+    def _argument(self, name: str, value: Any) -> Any:
+        table, _, field = name.partition(".")
+        if not isinstance(value, str):
+            return value
+        if name in ("url", "sitemap", "login_url"):
+            value = self._within(value, _PASSWORD, unquote, "password")
+            if (user := _KEY_AS_USER.search(value)) and is_distinctive(user["value"]):
+                value = self._within(value, _KEY_AS_USER, unquote, "api_key")
+            return self._within(value, _PARAMETER, unquote_plus)
+        if name == "json":
+            return self._within(value, _MEMBER, _from_json)
+        if table == "login":  # A password's field may have any name.
+            is_open = is_login_name(field) or value.lower() in _SWITCHES
+            return value if is_open or ENVIRONMENT.search(value) else self._lift(name, value)
+        if table in ("form", "header") and _holds_secret(field, value):
+            return self._lift(name, value)
+        return value
+
+    def _within(
+        self, text: str, pattern: re.Pattern[str], decode: Callable[[str], str], name: str = ""
+    ) -> str:
+        def lifted(found: re.Match[str]) -> str:
+            field, value = name or found["name"], decode(found["value"])
+            # Bytes that are not text could not be sent again as they were written.
+            if "\ufffd" in value or not _holds_secret(field, value):
+                return found[0]
+            before, after = text[found.start() : found.start("value")], found.end("value")
+            return before + self._lift(field, value) + text[after : found.end()]
+
+        return pattern.sub(lifted, text)
+
+    def _lift(self, field: str, value: str) -> str:
+        name = PREFIX + re.sub(r"[^A-Z0-9]", "_", field.upper())
+        while self.secrets.setdefault(name, value) != value:
+            name += "_"
+        return f"${{{name}}}"
+
+
+def _holds_secret(field: str, value: str) -> bool:
+    if ENVIRONMENT.search(value) or Template(value).mentions() or not is_secret(field, value):
+        return False
+    return bool(_SURELY_SECRET.search(field)) or is_distinctive(value)
+
+
+def _from_json(text: str) -> str:
+    try:
+        return str(json.loads(f'"{text}"'))
+    except ValueError:
+        return "\ufffd"

@@ -1,0 +1,111 @@
+"""CSRF tokens, view states and session cookies: the secrets that a site hands out.
+
+What is kept of a page has a digest in the place of each. A request's id goes by those digests, so
+`scrapy extract` finds the next page from a kept one.
+"""
+
+import hashlib
+import html
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote_plus
+
+from scrapy import Request
+
+from crawler import meta
+from crawler.secrets.hiding import is_distinctive, is_secret
+from crawler.tasks import Kind, TaskFingerprinter, task_of
+
+_TOKEN = re.compile(
+    r"csrf|xsrf|nonce|viewstate(?!gen|fieldcount|encrypted)|eventvalidation|form_?key"
+    r"|(?:^|_|authenticity_?|verification|security|form)token$",
+    re.IGNORECASE,
+)
+_PAGING = re.compile(r"page|next|cursor|continu|resum|scroll|sync", re.IGNORECASE)
+_DIGEST = re.compile(r"hidden-[0-9a-f]{16}")
+_TAG = re.compile(rb"<(?:input|meta)\b[^<>]*>", re.IGNORECASE)
+_ATTRIBUTE = re.compile(rb"""\s(name|value|content)\s*=\s*("[^"]*"|'[^']*'|[^\s"'>]+)""", re.I)
+_IN_SCRIPT = re.compile(rb"""[cx]srf[\w-]{0,20}["']?\s*[:=]\s*["']([\w+/=.:-]{16,})["']""", re.I)
+_MAY_HOLD_TOKEN = (b"srf", b"token", b"nonce", b"viewstate", b"form_key", b"formkey")
+_FIELD = re.compile(
+    r'(?:^|&)(?P<name>[^=&\s]+)=(?P<value>[^&\s]+)|; name="(?P<part>[^"]+)"\r\n\r\n(?P<text>[^\r]+)'
+)
+_SESSION_COOKIE = re.compile(r"sess|sid|auth|srf|token|login|remember", re.IGNORECASE)
+_SHORTEST = 8
+
+
+def is_token(name: str) -> bool:
+    return bool(_TOKEN.search(name)) and not _PAGING.search(name)
+
+
+def fields_of(body: str) -> list[tuple[str, str]]:
+    """Return the fields of a form's body that have a value, multipart or not."""
+    return [_name_and_value(field) for field in _FIELD.finditer(body)]
+
+
+def hide_in_body(body: str) -> str:
+    def hidden(field: re.Match[str]) -> str:
+        name, value = _name_and_value(field)
+        if not is_token(name) or len(value) < _SHORTEST or "${" in value:
+            return field[0]
+        return field[0].removesuffix(field["value"] or field["text"]) + _digest(value)
+
+    return _FIELD.sub(hidden, body)
+
+
+def hide_in_page(page: bytes, cookies: Iterable[bytes]) -> bytes:
+    """`cookies` are the headers that were sent for it, and that it set."""
+    tokens = {*_tokens_in(page), *_sessions_in(cookies)}
+    for token in sorted(tokens, key=len, reverse=True):
+        text = html.unescape(token.decode("latin-1"))
+        if len(text) >= _SHORTEST:
+            page = page.replace(token, _digest(text).encode())
+    return page
+
+
+class FormFingerprinter(TaskFingerprinter):
+    """For lists that go from form to form, where one URL stands for many pages."""
+
+    def fingerprint(self, request: Request) -> bytes:
+        task, body = task_of(request), request.body.decode("latin-1")
+        if (hidden := hide_in_body(body)) != body:
+            request = request.replace(body=hidden.encode("latin-1"))
+        fingerprint = super().fingerprint(request)
+        if task and task.kind is Kind.FORM:
+            return hashlib.sha1(fingerprint + b"form").digest()
+        if task and task.index and meta.REDIRECTED_POST in request.meta:
+            return hashlib.sha1(fingerprint + task.page_name.encode()).digest()
+        return fingerprint
+
+
+def _name_and_value(field: re.Match[str]) -> tuple[str, str]:
+    if field["part"]:
+        return field["part"], field["text"]
+    return unquote_plus(field["name"]), unquote_plus(field["value"])
+
+
+def _tokens_in(page: bytes) -> Iterable[bytes]:
+    if not any(map(page.lower().__contains__, _MAY_HOLD_TOKEN)):
+        return
+    yield from _IN_SCRIPT.findall(page)
+    for tag in _TAG.findall(page):
+        found = {name.lower(): value.strip(b"\"'") for name, value in _ATTRIBUTE.findall(tag)}
+        name = found.get(b"name", b"").decode("latin-1")
+        if is_token(name) and not name.endswith(("param", "header")):  # Those name a field.
+            value = found.get(b"value") or found.get(b"content", b"")
+            if not value.isalpha() or len(value) >= 2 * _SHORTEST:  # A word may be in a row too.
+                yield value
+
+
+def _sessions_in(cookies: Iterable[bytes]) -> Iterable[bytes]:
+    for pair in b";".join(cookies).decode("latin-1").split(";"):
+        name, _, value = pair.strip().partition("=")
+        is_session = _SESSION_COOKIE.search(name) or is_secret(name, value)
+        if is_session and is_distinctive(value) and "@" not in value and "${" not in value:
+            yield value.encode("latin-1")
+
+
+def _digest(token: str) -> str:
+    if _DIGEST.fullmatch(token):
+        return token
+    return f"hidden-{hashlib.sha256(token.encode(errors='replace')).hexdigest()[:16]}"
