@@ -40,7 +40,7 @@ _PACING: _Components = {
         "crawler.middlewares.throttle.BackoffMiddleware": 610,
         "crawler.middlewares.wire.ConnectionsMiddleware": LAST - 1,
         "crawler.middlewares.throttle.ThrottleMiddleware": LAST,  # After the HTTP cache.
-        "crawler.middlewares.wire.BodyMiddleware": LAST + 3,
+        "crawler.middlewares.wire.BodyMiddleware": LAST + 4,
     },
 }
 # For our own spiders only.
@@ -53,9 +53,12 @@ _BROWSING: _Components = {
             "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware"
         ),
         "crawler.middlewares.hosts.HostsMiddleware": 62,
-        "crawler.middlewares.wire.BrowserMiddleware": LAST + 4,
-        "crawler.middlewares.credentials.CredentialsMiddleware": LAST + 2,
-        "crawler.middlewares.pages.SelectingMiddleware": LAST + 1,
+        "crawler.middlewares.wire.BrowserMiddleware": LAST + 5,
+        "crawler.middlewares.credentials.CredentialsMiddleware": LAST + 3,
+        "crawler.middlewares.pages.SelectingMiddleware": LAST + 2,
+        "crawler.middlewares.sessions.ExpiryMiddleware": LAST + 1,
+        "crawler.middlewares.sessions.RenewalMiddleware": 620,
+        "crawler.extensions.cookies.SavedCookiesMiddleware": 63,
         "crawler.middlewares.pages.UnneededMiddleware": 60,
         "crawler.extensions.cookies.SessionsMiddleware": 61,
         "crawler.middlewares.credentials.UnauthorizedMiddleware": 605,
@@ -92,7 +95,7 @@ _RESUMING: _Components = {
     },
 }
 _KEEPING: _Components = {
-    "DOWNLOADER_MIDDLEWARES": {"crawler.middlewares.kept.ConditionalMiddleware": LAST + 3},
+    "DOWNLOADER_MIDDLEWARES": {"crawler.middlewares.kept.ConditionalMiddleware": LAST + 4},
 }
 _KEYED: _Components = {"ITEM_PIPELINES": {"crawler.pipelines.UniqueRowsPipeline": LAST + 1}}
 _STOCK_RETRY = "scrapy.downloadermiddlewares.retry.RetryMiddleware"

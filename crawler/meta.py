@@ -21,13 +21,14 @@ UNDER_WAY = (
     SELECTING_TIME := "polite_selecting_time",  # Seconds that are no part of its latency.
     FORM := "polite_form",  # Of its latest answer, if that was odd.
     WAS_LOST := "polite_was_lost",  # The server may have answered it once, and we did not hear.
+    SIGN_IN := "polite_sign_in",  # Which of the account's sessions it was sent in.
     LAST_CALL := "polite_last_call",  # Its page has been held, and may wait no longer.
 )
 ALL = (TASK, INPUT_URL, RETRY_ID, *UNDER_WAY)
 
-# On the requests that we make for ourselves, with one of these two values.
+# On the requests that we make for ourselves, with one of these values.
 ASIDE = "polite_aside"
-ROBOTS, TRIAL = "robots", "trial"
+ROBOTS, TRIAL, SESSION = "robots", "trial", "session"
 
 
 def input_url(request: Request) -> str:

@@ -12,7 +12,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from crawler import config, signals
 from crawler.budget.gate import Gate
 from crawler.budget.stores import open_store
-from crawler.extensions.cookies import Cookies, SessionsMiddleware
+from crawler.extensions.cookies import Cookies, SavedCookiesMiddleware, SessionsMiddleware
 from crawler.extensions.delivery import Delivery
 from crawler.extensions.feeds import Feeds, FileFeedStorage
 from crawler.extensions.intake import Intake
@@ -35,12 +35,16 @@ from crawler.middlewares.hosts import HostsMiddleware
 from crawler.middlewares.kept import Archive, ConditionalMiddleware, Variants
 from crawler.middlewares.pages import SelectingMiddleware, UnneededMiddleware
 from crawler.middlewares.robots import RobotsMiddleware
+from crawler.middlewares.sessions import ExpiryMiddleware, RenewalMiddleware
 from crawler.middlewares.spider import CallbackMiddleware, StartMiddleware
 from crawler.middlewares.throttle import BackoffMiddleware, NamedSlots, ThrottleMiddleware
 from crawler.pipelines import FailedUrlPipeline, LastPipeline, UniqueRowsPipeline
 from crawler.planning import Plan
 from crawler.scheduler import LedgerScheduler
+from crawler.sessions.account import Account
 from crawler.sessions.addresses import AddressGuard
+from crawler.sessions.searches import Searches
+from crawler.sessions.visitor import Visitor
 from crawler.spiders.list_pages import ListPagesSpider
 from crawler.verdicts.judge import Judge
 from crawler.verdicts.retries import RetryPolicy
@@ -60,10 +64,11 @@ class Parts:
             crawler.spider if isinstance(crawler.spider, ListPagesSpider) else None
         )
         self._credentials = spider.credentials if spider else None  # Before any file is touched.
+        self._saved_cookies = spider.saved_cookies if spider else []
         self._lifecycle = Lifecycle(crawler)
         self._pacer = Pacer(crawler, self._gate(), self._lifecycle, we_retry=we_retry)
         self._recipes = self._pacing(we_retry) | (self._recording(plan) if plan else {})
-        self._recipes |= self._reading(spider) if spider else {}
+        self._recipes |= self._reading(spider) | self._sessions(spider) if spider else {}
 
     def build(self, kind: type, *args: Any, **options: Any) -> Any:
         for base in kind.__mro__:
@@ -83,8 +88,8 @@ class Parts:
 
     def _pacing(self, we_retry: bool) -> _Recipes:
         crawler, lifecycle, pacer = self._crawler, self._lifecycle, self._pacer
-        judge = Judge(crawler)
-        retries = RetryPolicy(crawler, is_enabled=we_retry)
+        judge = self._judge = Judge(crawler)
+        retries = self._retries = RetryPolicy(crawler, is_enabled=we_retry)
         experiments = Experiments(pacer, judge, lifecycle)
         slots = NamedSlots(pacer, lifecycle)
         return {
@@ -106,12 +111,29 @@ class Parts:
         recipes[HostsMiddleware] = lambda kind: kind(crawler, guard)
         if job.downloads or job.numbered.first is not None:
             recipes[UnneededMiddleware] = lambda kind: kind(reader)
-        if job.has_sessions:
-            recipes[SessionsMiddleware] = lambda kind: kind(crawler)
         if credentials := self._credentials:
             recipes[CredentialsMiddleware] = lambda kind: kind(crawler, credentials)
             recipes[UnauthorizedMiddleware] = lambda kind: kind(
                 self._pacer, self._lifecycle, credentials, self._has_our_scheduler
+            )
+        return recipes
+
+    def _sessions(self, spider: ListPagesSpider) -> _Recipes:
+        crawler, source, job = self._crawler, spider.source, spider.source.job
+        recipes: _Recipes = {}
+        if job.has_sessions:
+            recipes[SessionsMiddleware] = lambda kind: kind(crawler)
+        if job.cookies:
+            recipes[SavedCookiesMiddleware] = lambda kind: kind(crawler, self._saved_cookies)
+        if job.is_signed_in or job.submit or job.has_next:
+            visitor = Visitor(self._pacer, self._lifecycle, self._judge, self._retries, job)
+            searches = Searches(source, lambda: spider.reader, visitor)
+            account = None
+            if job.is_signed_in:
+                account = Account(source, self._credentials, visitor, self._lifecycle)
+            recipes[ExpiryMiddleware] = lambda kind: kind(account, searches)
+            recipes[RenewalMiddleware] = lambda kind: kind(
+                spider, source, self._judge, account, searches
             )
         return recipes
 
@@ -129,7 +151,8 @@ class Parts:
         outcomes = Outcomes(crawler, lifecycle, recorder, intake, delivery, queues)
         is_ours, urls = bool(self._spider), plan.notify_urls
         self._touch_up = TouchUp(crawler, recorder) if is_ours and plan.place.keeps_pages else None
-        variants = Variants(self._credentials, is_signed_in=False)
+        is_signed_in = bool(self._spider and self._spider.source.job.is_signed_in)
+        variants = Variants(self._credentials, is_signed_in=is_signed_in)
         self._archive = Archive(crawler, run, variants, is_ours) if plan.place.keeps_pages else None
         self._notifier = Notifier(crawler, run, urls) if urls else None
         job = JobId.parse(plan.command.scrapyd_job or "")

@@ -36,6 +36,7 @@ class Task(msgspec.Struct, frozen=True):
     usual: dict[str, Any] | None = None  # The Look of the list's latest good page.
     is_later: bool = False  # An earlier page of its list led to it.
     may_be_empty: bool = False  # It may truly have no rows: the site has not promised any.
+    is_submitted: bool = False  # A page's form led to it.
     is_ahead: bool = False  # It was asked for before the page before it was read.
     is_scroll: bool = False  # Each time that it is sent, it brings other rows.
     is_forced: bool = False  # It is sent even if the run has asked for it before.
@@ -79,7 +80,8 @@ class Task(msgspec.Struct, frozen=True):
     @property
     def priority(self) -> int:
         """Rows are completed before further lists begin, so that few of them wait."""
-        return 2 if self.kind is Kind.FILE else int(self.is_later or self.item is not None)
+        is_under_way = self.is_later or self.is_submitted or self.item is not None
+        return 2 if self.kind is Kind.FILE else int(is_under_way)
 
     def but(self, **changes: Any) -> Self:
         return msgspec.structs.replace(self, **changes)

@@ -20,7 +20,7 @@ class Call(NamedTuple):
 PAGE, CURSOR = "page", "cursor"
 ENVIRONMENT = re.compile(r"\$\{([A-Za-z_]\w*)\}")  # Left in the request until it is sent.
 _DOLLAR = "$"  # A variable that is always there, and has itself as its value.
-_ESCAPED_DOLLAR = re.compile(r"\$\$(?=\$?\{)")
+ESCAPED_DOLLAR = re.compile(r"\$\$(?=\$?\{)")
 
 _MENTION = re.compile(r"(?<!\$)\{([^\W\d][\w .-]*)(?::0?\d{0,2}d?)?\}")
 JSON_STRING = re.compile(r'("(?:\\.|[^"\\])*")')
@@ -183,7 +183,7 @@ def with_columns(values: Values, columns: Values, taken: Collection[str] = ()) -
 
 def with_dollars(text: str) -> str:
     """Turn each `$$` that keeps a secret from starting into the variable that gives a `$`."""
-    return _ESCAPED_DOLLAR.sub(f"{{{_DOLLAR}}}", text)
+    return ESCAPED_DOLLAR.sub(f"{{{_DOLLAR}}}", text)
 
 
 def _value(values: Values, match: re.Match[str]) -> Any:

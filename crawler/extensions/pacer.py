@@ -152,7 +152,8 @@ class Pacer(Component):
     async def fetch_aside(self, request: Request, role: str) -> Response:
         """Make one request of our own. It waits for its host outside the downloader."""
         host, request.meta[meta.ASIDE] = self.host_for(request.url), role
-        request.meta.update(dont_obey_robotstxt=True, dont_retry=True, dont_redirect=True)
+        request.meta.update(dont_retry=True, dont_redirect=True)
+        request.meta["dont_obey_robotstxt"] = role != meta.SESSION
         if delay := request.meta.pop(meta.DELAY, 0):
             await self._lifecycle.sleep(delay)
         while True:

@@ -234,8 +234,7 @@ class Replay:
 
     def _is_start(self, request: Request) -> bool:
         """Say whether a request comes from the source, rather than from another page."""
-        first_kind = Kind.CATEGORIES if self._reader.job.has_categories else Kind.LIST
-        return _task(request).kind is first_kind and not _task(request).is_later
+        return _task(request).kind is self._reader.job.first_kind and not _task(request).is_later
 
     def _request_of(self, visit: Visit) -> Request | None:
         """Return a request as it was first made, unless a row made it."""

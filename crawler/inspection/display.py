@@ -1,5 +1,6 @@
 """Findings in a terminal. A site's text goes through `printable`, and is never markup."""
 
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +14,7 @@ from crawler.common.text import counted, printable
 from crawler.common.urls import without_password
 from crawler.inspection.findings import Findings
 
-ROWS_SHOWN = 5
+ROWS_SHOWN, OPTIONS_SHOWN = 5, 12
 _NARROWEST, _GAP = 14, 3
 
 
@@ -38,6 +39,9 @@ def show(findings: Findings, console: Console) -> None:
         say(findings.next_page.obstacle or "Found no link to a next page.")
     if others := list(_other_lists(findings)):
         say("", "Other lists on the page. To see one, add its option:", *others)
+    for form in findings.forms:
+        if form["fields"]:
+            say("", *_about_form(form))
     if findings.table:
         lead = "To crawl it:" if findings.start_url else "To crawl it (--url fills in URL):"
         say("", lead, f"  {findings.command()}")
@@ -75,3 +79,15 @@ def _other_lists(findings: Findings) -> Iterator[str]:
         if table is not findings.table:
             rows, columns = counted(table.row_count, "row"), printable(", ".join(table.fields), 60)
             yield f"  --list {number}  {rows} at {table.items}: {columns}"
+
+
+def _about_form(form: dict[str, Any]) -> Iterator[str]:
+    is_login = any(field["type"] == "password" for field in form["fields"])
+    table, option = (
+        ("login", "login_url=URL") if is_login else ("form", f"submit={form['selector']}")
+    )
+    yield f"A form, sent by {form['method']} to {form['action']}. With -a {shlex.quote(option)}:"
+    for field in form["fields"]:
+        options = [value or '""' for value in field["options"]]
+        shown = ", ".join(options[:OPTIONS_SHOWN]) + ", …" * (len(options) > OPTIONS_SHOWN)
+        yield f"  {table}.{field['name']}  {field['type']}{': ' * bool(shown)}{shown}"

@@ -16,6 +16,7 @@ from crawler.detection.tables import find_tables, why_no_table
 from crawler.extraction import ExtractionError
 from crawler.fetched import Fetched
 from crawler.files.store import FileStore
+from crawler.forms.form import Form, find_forms
 from crawler.inspection.visiting import as_options
 from crawler.job.arguments import RECIPE_VERSION
 from crawler.job.job import Job
@@ -36,6 +37,7 @@ class Findings:
     rows: list[dict[str, Any]] = field(default_factory=list)
     why_no_list: str = ""
     next_page: NextPage = field(default_factory=NextPage)
+    forms: list[dict[str, Any]] = field(default_factory=list)
     given: dict[str, Any] = field(default_factory=dict)  # Headers and the like, without secrets.
 
     @property
@@ -50,6 +52,7 @@ class Findings:
             "next": self.next_selector,
             "next_url": self.next_page.url and without_password(self.next_page.url),
             "rows": self.rows,
+            "forms": self.forms,
             "notes": [note for note in (self.why_no_list, self.next_page.obstacle) if note],
         }
 
@@ -83,6 +86,7 @@ def inspect_page(fetched: Fetched, given_url: str | None, number: int | None) ->
     page.url = url
     try:
         findings.next_page = find_next_page(page)
+        findings.forms = list(map(_described, find_forms(page)))
         findings.tables = tables = find_tables(page)
         if not tables:
             findings.why_no_list = why_no_table(page)
@@ -96,6 +100,17 @@ def inspect_page(fetched: Fetched, given_url: str | None, number: int | None) ->
     except ExtractionError as error:
         findings.why_no_list = str(error)
     return findings
+
+
+def _described(form: Form) -> dict[str, Any]:
+    """Hidden fields are sent as they are, and their values may be secrets."""
+    fields = [
+        {"name": f.name, "type": f.kind, "options": [option.value for option in f.options]}
+        for f in form.fields.values()
+        if f.kind != "hidden"
+    ]
+    action = without_password(form.action)
+    return {"selector": form.selector, "method": form.method, "action": action, "fields": fields}
 
 
 def _rows_of(table: Table, fetched: Fetched) -> list[dict[str, Any]]:

@@ -19,13 +19,14 @@ from crawler.sources.tomlfile import FIELD_TABLES, flatten_fields, read_toml
 
 RECIPE_VERSION = 1
 NAMES = [name for name in names_in(LIST_PAGES) if "." not in name]
-PATHS = ("file", "inputs")
+PATHS = ("file", "inputs", "cookies")
 # An argument, or a table of them, and those of which it needs one.
 NEEDS = {
-    **dict.fromkeys(("pages", "inputs", "each"), ("url",)),
+    **dict.fromkeys(("pages", "inputs", "each", "submit"), ("url",)),
     **dict.fromkeys(("column", "carry"), ("file",)),
     **dict.fromkeys(("sheet", "file_encoding"), ("file", "inputs")),
     "cursor": ("next",),
+    "login": ("login_url",),
     "stop": ("key",),
     "more": ("next", "pages"),
     "detail": ("follow",),
@@ -120,4 +121,6 @@ def _normal(name: str, value: Any) -> Any:
         raise UsageError(f"{name} must be text.")
     if not str(value).strip():
         raise UsageError(f"{name} is empty.")
+    if name == "cookies":  # `retry` may be run in another folder.
+        return str(Path(str(value).strip()).expanduser().absolute())
     return str(value).strip()

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from scrapy.exceptions import UsageError
 
-from crawler.common.calls import CURSOR, ENVIRONMENT, PAGE, Template
+from crawler.common.calls import CURSOR, ENVIRONMENT, PAGE, Template, with_dollars
 from crawler.common.text import did_you_mean
 from crawler.common.urls import url_problem, without_password
 from crawler.extraction.extractor import Extractor
@@ -20,6 +20,7 @@ from crawler.job.variables import check_template, each_values, read_hosts, read_
 from crawler.ledger.plan import SOURCES
 from crawler.secrets.lifting import Lifted
 from crawler.sources.pages import Pages, Shard
+from crawler.tasks import Kind
 
 Values = Mapping[str, Any]
 
@@ -39,6 +40,10 @@ class Job:
     variables: set[str]  # The names in `${VAR}`.
     secrets: dict[str, str] = field(repr=False)  # Those that were written out, by placeholder.
     hosts: list[str]  # Links may lead there, but they get no headers or secrets.
+    submit: str  # Selects the form that `url` has, or is "auto".
+    login_url: str
+    login: dict[str, str]
+    cookies: str  # A file.
     listed: Pages  # The numbers that are all fetched.
     numbered: Pages  # The numbers that are followed until the list ends.
     shard: Shard
@@ -80,7 +85,9 @@ class Job:
             extractor = _extractor(values, takes_cursor=template.uses(CURSOR))
         downloads = _downloads(values, extractor)
         listed, numbered = _split_pages(values, pages, shard)
-        sitemap = values.get("sitemap", "")
+        sitemap, login_url = values.get("sitemap", ""), values.get("login_url", "")
+        login = table(values, "login")
+        texts = [*template.texts, sitemap, login_url, *map(with_dollars, login.values())]
         return cls(
             values=values,
             recipe=recipe,
@@ -91,9 +98,13 @@ class Job:
             inputs=values.get("inputs", ""),
             template=template,
             each=each,
-            variables=set(ENVIRONMENT.findall(" ".join([*template.texts, sitemap]))),
+            variables=set(ENVIRONMENT.findall(" ".join(texts))),
             secrets=lifted.secrets,
             hosts=read_hosts(values.get("hosts", [])),
+            submit=values.get("submit", ""),
+            login_url=login_url,
+            login=login,
+            cookies=values.get("cookies", ""),
             listed=listed,
             numbered=numbered,
             shard=shard,
@@ -133,7 +144,23 @@ class Job:
     @property
     def has_sessions(self) -> bool:
         """A site may keep a search in the session, so each search gets its own."""
-        return self.has_searches and not self.has_categories
+        return self.has_searches and not (self.has_categories or self.is_signed_in)
+
+    @property
+    def is_signed_in(self) -> bool:
+        return bool(self.login_url or self.cookies)
+
+    @property
+    def takes_turns(self) -> bool:
+        """Searches that must share the user's session go one after another."""
+        is_shared = self.is_signed_in or "cookie" in map(str.lower, self.template.headers)
+        has_steps = self.has_next or self.submit or self.template.form
+        return bool(is_shared and has_steps and self.has_searches and not self.has_categories)
+
+    @property
+    def first_kind(self) -> Kind:
+        """What the source's own tasks are."""
+        return Kind.FORM if self.submit else Kind.CATEGORIES if self.has_categories else Kind.LIST
 
     def list_name(self, url: str, number: int | None) -> str:
         """Name the list that begins at a URL, if the run has one for each of its start URLs."""
@@ -148,8 +175,13 @@ def _check_combination(values: Values, template: Template, each: dict[str, list[
         needed = NEEDS.get(name.partition(".")[0], ())
         if needed and values.keys().isdisjoint(needed):
             raise UsageError(f"{name} needs {' or '.join(needed)} as well.")
-    if "sitemap" in values and (problem := url_problem(values["sitemap"])):
-        raise UsageError(f"sitemap: {without_password(values['sitemap'])!r} {problem}.")
+    for name in values.keys() & {"sitemap", "login_url"}:
+        if problem := url_problem(values[name]):
+            raise UsageError(f"{name}: {without_password(values[name])!r} {problem}.")
+    if "login_url" in values and not table(values, "login"):
+        raise UsageError("login_url needs login.NAME=VALUE for its fields; `inspect` lists them.")
+    if "submit" in values:
+        _check_submit(values, template)
     # Which names are columns of `inputs` shows only once the file is open.
     columns = template.mentions() - {PAGE, CURSOR} if "inputs" in values else ()
     check_template(template.knowing(columns), each)
@@ -177,6 +209,14 @@ def _check_combination(values: Values, template: Template, each: dict[str, list[
             "".encode(values.get(name, "utf-8"))
         except LookupError:
             raise UsageError(f"{name}: there is no encoding {values[name]!r}.") from None
+
+
+def _check_submit(values: Values, template: Template) -> None:
+    for name in sorted(values.keys() & {"json", "pages", "lists"} | {CURSOR} & template.mentions()):
+        raise UsageError(f"submit sends a page's own form, and next pages it; leave out {name}.")
+    if values["submit"] != "auto":
+        with as_usage_error():
+            Selector.parse("submit", values["submit"])
 
 
 def _split_pages(values: Values, pages: Pages, shard: Shard) -> tuple[Pages, Pages]:

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 from scrapy.exceptions import UsageError
 from w3lib.url import safe_url_string
 
-from crawler.common.calls import PAGE, Unfit
+from crawler.common.calls import PAGE, Call, Unfit
 from crawler.common.text import did_you_mean, printable
 from crawler.common.urls import host_of, name_of_host, url_problem
 from crawler.job.arguments import as_usage_error
@@ -113,10 +113,19 @@ class Source:
             return None
         name = name or job.list_name(call.url, number)
         listed = page if number is None else None
-        kind = Kind.CATEGORIES if job.has_categories else Kind.LIST
+        call, kind = self._first_call(call), job.first_kind
         home = self._home_of(call.url)
         task = Task(call, kind, home, name, columns, number=number, listed=listed)
         return checked(task.but(may_be_empty=job.has_searches), where)
+
+    def beginning_of(self, task: Task) -> Task:
+        """Return the first task of the search that a later one belongs to."""
+        call = self._first_call(self.job.template.knowing(task.columns).fill(task.columns))
+        return Task(call, self.job.first_kind, task.home, task.name, task.columns)
+
+    def _first_call(self, call: Call) -> Call:
+        """With `submit`, the fields wait for the page's form."""
+        return Call(call.url, headers=call.headers) if self.job.submit else call
 
     def sitemap(self, url: str) -> Task | LeftOut:
         return checked(Task(self.job.template.get(url, {}), Kind.SITEMAP, self._home_of(url)))

@@ -43,7 +43,11 @@ LIST_PAGES: Usage = {
         ("carry=sku,brand", "columns of file to copy into the items"),
         ("json='{\"page\": {page}}'", "POST this JSON"),
         ("form.NAME={city}", "POST this form field"),
+        ("submit=auto", "load url, fill its form with form.NAME, and send it"),
         ("header.NAME='Bearer ${TOKEN}'", "a header; ${TOKEN} is read from the environment"),
+        ("login_url=https://example.com/login", "sign in through that page's form"),
+        ("login.NAME='${PASSWORD}'", "a field of that form"),
+        ("cookies=cookies.txt", "a session that your browser has saved"),
         ("hosts=cdn.example.com", "further hosts that links may lead to, private ones too"),
     ],
     "Changes": [

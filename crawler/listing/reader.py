@@ -36,6 +36,7 @@ from crawler.listing.selecting import (
     promises_more,
     selected,
 )
+from crawler.listing.submitting import submitted
 from crawler.pacing.suspicion import words_of
 from crawler.sources import sitemaps
 from crawler.tasks import Kind, LeftOut, Task
@@ -91,7 +92,7 @@ class Reader:
             reading = self._failure(task, fetched, error, may_wait)
         if reading.outcome and reading.outcome.reason == "parse_error":
             self._note_miss(fetched)
-        if task.kind in (Kind.SITEMAP, Kind.CATEGORIES) and not (
+        if task.kind in (Kind.SITEMAP, Kind.CATEGORIES, Kind.FORM) and not (
             reading.waits_for or reading.again
         ):
             self._note_page_of_links(task, reading.outcome or fetched.problem)
@@ -117,6 +118,8 @@ class Reader:
             return Reading(self.downloads.read(task, fetched))
         if task.kind is Kind.DETAIL:
             return self._detail_page(task, fetched, may_wait)
+        if task.kind is Kind.FORM:
+            return Reading([] if fetched.problem else [self._submitted(task, fetched)])
         read_links = self._sitemap if task.kind is Kind.SITEMAP else self._categories
         return Reading(() if fetched.problem else read_links(task, fetched))
 
@@ -128,7 +131,7 @@ class Reader:
 
     def _failure(self, task: Task, fetched: Fetched, error: Exception, may_wait: bool) -> Reading:
         """A page that stands alone may have met a passing mishap, so it gets another chance."""
-        is_open_to_doubt = task.kind is not Kind.FILE and not self.choice.problem
+        is_open_to_doubt = task.kind not in (Kind.FILE, Kind.FORM) and not self.choice.problem
         if is_open_to_doubt and (
             later := self._proof.of_failure(task, fetched, may_wait, hides_pages=False)
         ):
@@ -149,7 +152,8 @@ class Reader:
     def _note_page_of_links(self, task: Task, outcome: FailedUrl | SkippedUrl | None) -> None:
         """One that fails hides all the pages that it leads to."""
         broken = Progress(end=End.FAILURE, end_url=task.call.url, why=getattr(outcome, "error", ""))
-        self._record.lists[f"{task.kind} {task.call.url}"] = vars(broken) if broken.why else None
+        page = task.name if task.kind is Kind.FORM else task.call.url
+        self._record.lists[f"{task.kind} {page}"] = vars(broken) if broken.why else None
 
     def _list_page(self, task: Task, fetched: Fetched, may_wait: bool) -> Reading:
         is_duplicate = fetched.problem == SkippedUrl("duplicate")
@@ -270,6 +274,13 @@ class Reader:
         item = _with_details(task.item, url, fetched, values, keep=self.job.keeps_text)
         item = self.downloads.with_absolute_links(item, fetched.url)
         return Reading([self.downloads.complete(item, task)])
+
+    def _submitted(self, task: Task, fetched: Fetched) -> Task:
+        first = submitted(self.job, task, fetched)
+        if self._source.is_offsite(first.call.url, task.home):
+            host = host_of(first.call.url)
+            raise PageError(f"The form is sent to another host. To allow it, give -a hosts={host}.")
+        return first
 
     def _categories(self, task: Task, fetched: Fetched) -> list[Output]:
         if fetched.page is None:

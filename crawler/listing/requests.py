@@ -10,6 +10,7 @@ from scrapy.settings import BaseSettings
 from crawler import meta
 from crawler.common.urls import host_of
 from crawler.job.job import Job
+from crawler.secrets.tokens import FormFingerprinter
 from crawler.sources import sitemaps
 from crawler.tasks import Kind, Task, TaskFingerprinter
 
@@ -38,7 +39,7 @@ _OLD_META = {
 
 
 def request_for(task: Task, spider: Any, job: Job) -> Request:
-    url, body, content_type, _ = task.call
+    url, body, content_type, headers = task.call
     request = Request(
         url,
         spider.read,
@@ -52,6 +53,8 @@ def request_for(task: Task, spider: Any, job: Job) -> Request:
     )
     if request.url != url:
         request.meta[meta.INPUT_URL] = url
+    # The user's headers are added as it leaves. These are what a page's form or button sends.
+    request.headers.update({n: v for n, v in headers.items() if n not in job.template.headers})
     if job.has_sessions:
         request.meta["cookiejar"] = task.name
     return request
@@ -72,7 +75,9 @@ def hop_for(task: Task, delay: float, last: Request, spider: Any, job: Job) -> R
 def adjust_settings(job: Job, settings: BaseSettings) -> None:
     # As in a browser: another host is not told the search, or a key in its URL.
     settings.set("REFERRER_POLICY", "strict-origin-when-cross-origin", "addon")
-    if job.has_many_lists or job.carry or job.template.headers:
+    if job.submit or job.has_next:
+        settings.set("REQUEST_FINGERPRINTER_CLASS", FormFingerprinter, "spider")
+    elif job.has_many_lists or job.carry or job.template.headers:
         settings.set("REQUEST_FINGERPRINTER_CLASS", TaskFingerprinter, "spider")
     if (accept := _accept(job)) and not settings.getpriority("DEFAULT_REQUEST_HEADERS"):
         headers = settings.getdict("DEFAULT_REQUEST_HEADERS") | {"Accept": accept}

@@ -28,7 +28,7 @@ from crawler.secrets import tokens
 from crawler.secrets.credentials import Credentials
 from crawler.secrets.hiding import is_secret
 from crawler.signals import page_processed
-from crawler.tasks import call_of, may_repeat, task_of
+from crawler.tasks import Kind, call_of, may_repeat, task_of
 
 _MENDABLE = ("parse_error", "item_error", "incomplete", "past_end")
 # The body is kept unpacked and whole.
@@ -81,7 +81,8 @@ class Archive:
             self._journal.append(warc.first_record())
         cookies = [*request.headers.getlist("Cookie"), *response.headers.getlist("Set-Cookie")]
         body = tokens.hide_in_page(response.body, cookies) if task else response.body
-        if request.method == "GET" and has_validator(response) and body == response.body:
+        is_whole = body == response.body and not (task and task.kind is Kind.FORM)
+        if request.method == "GET" and has_validator(response) and is_whole:
             self._offer(request, response)
         at = Fetched.of(request, response).at if task else datetime.now().astimezone()
         if task:

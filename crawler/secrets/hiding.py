@@ -1,6 +1,7 @@
 """Keeps passwords, keys and tokens out of what a run writes."""
 
 import json
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -36,6 +37,8 @@ _OPTION = re.compile(r"(--set=|-[sa])?([^=]+)=(.*)", re.DOTALL)
 def is_secret(name: object, value: object) -> bool:
     """Judge a setting, argument, header or field by its name."""
     if str(name).startswith(_COLUMN_ARGUMENTS) or _PLACEHOLDERS.fullmatch(str(value)):
+        return False
+    if name == "cookies" and isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113
         return False
     if name == "NOTIFY":
         return "://" in str(value)

@@ -8,7 +8,7 @@ from crawler.common import textfile
 from crawler.common.textfile import SourceError
 from crawler.sources import files
 
-FIELD_TABLES = ("field", "detail", "type", "each", "form", "header")
+FIELD_TABLES = ("field", "detail", "type", "each", "form", "header", "login")
 
 
 def read_toml(path: Path, newest_version: int) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from functools import cached_property
+from http.cookiejar import Cookie
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from twisted.python.failure import Failure
 from crawler import meta, signals
 from crawler.changes.compare import KnownPages
 from crawler.changes.key import Comparison, key_warnings, read_key
+from crawler.common.urls import host_of, name_of_host
 from crawler.extensions.delivery import is_anyone_watching_items
 from crawler.extensions.holding import AskAgain, NotYet
 from crawler.extensions.lifecycle import give_way
@@ -25,6 +27,7 @@ from crawler.extensions.recorder import Recorder
 from crawler.fetched import Fetched
 from crawler.files.store import FileStore
 from crawler.items import FailedUrl, Outcome, PageError, Rows, SkippedUrl
+from crawler.job.arguments import as_usage_error
 from crawler.job.job import Job
 from crawler.job.source import Source
 from crawler.ledger.database import Known, Ledger, State
@@ -35,6 +38,7 @@ from crawler.listing.ending import ListRecord
 from crawler.listing.reader import Reader
 from crawler.listing.requests import adjust_settings, hop_for, request_for, upgraded
 from crawler.practice import site
+from crawler.secrets.cookie_file import is_for, read_cookies
 from crawler.secrets.credentials import Credentials
 from crawler.tasks import Kind, LeftOut, Task, task_of
 from crawler.verdicts import failures
@@ -60,6 +64,7 @@ class ListPagesSpider(Spider):
         self.reader = Reader(source, Ledger(None), FileStore(Path()), Driver())
         self._recorder: Recorder | None = None
         self._may_hold = self._may_batch = False
+        self._held: set[Request] = set()
         adjust_settings(source.job, crawler.settings)
         crawler.signals.connect(self._run_opened, signals.run_opened)
         crawler.signals.connect(self._engine_started, engine_started)
@@ -117,10 +122,29 @@ class ListPagesSpider(Spider):
         if not (job.variables or job.template.headers):
             return None
         credentials = Credentials.of(
-            job.variables, job.template, job.sitemap, source.names, job.secrets, {}
+            job.variables, job.template, job.sitemap, source.names, job.secrets, job.login
         )
         source.warnings += credentials.warnings()
         return credentials
+
+    @cached_property
+    def saved_cookies(self) -> list[Cookie]:
+        """Raises UsageError."""
+        job = self.source.job
+        if job.is_signed_in and not self.settings.getbool("COOKIES_ENABLED"):
+            raise UsageError("login_url and cookies need COOKIES_ENABLED.")
+        with as_usage_error(job.cookies):
+            cookies = read_cookies(Path(job.cookies)) if job.cookies else []
+        name = name_of_host(host_of(job.url or job.sitemap))
+        if cookies and name and not any(is_for(c, name) and not c.is_expired() for c in cookies):
+            raise UsageError(f"{job.cookies} has no cookie for {name} that is still valid.")
+        return cookies
+
+    async def wait_for_turn(self) -> None:
+        """Before a search that shares its session with others, let those come to their end."""
+        if self.source.job.takes_turns and (recorder := self._recorder):
+            while recorder.backlog.pending > len(self._held) and self.crawler.engine.running:
+                await give_way(0.02)
 
     def open_run(self, recorder: Recorder, *, may_hold: bool, is_live: bool) -> None:
         """Give the reader the run's ledger and folder. Unless it `is_live`, nothing is sent."""
@@ -146,6 +170,7 @@ class ListPagesSpider(Spider):
             self.source.tasks(recorder.tallies.position if recorder else 0)
         ):
             if task and (request := self.request_for(task)):
+                await self.wait_for_turn()
                 yield request
             if count % 50 == 49:
                 await give_way()  # Lines that yield no request must not stall the others.
@@ -200,7 +225,9 @@ class ListPagesSpider(Spider):
         fetched.form = request.meta.get(meta.FORM, "")
         fetched.follows_a_loss = meta.WAS_LOST in request.meta
         reading = self.reader.read(task, fetched, may_wait=may_wait)
+        self._held.discard(request)
         if reading.waits_for:
+            self._held.add(request)
             raise NotYet(reading.waits_for)
         if reading.again:
             raise AskAgain(hop_for(*reading.again, request, self, self.source.job))

@@ -135,6 +135,8 @@ class _Records(_Replay):
                     level, "%s, line %d, is kept as it is: %s.", self._path, line.number, why
                 )
             else:
+                if isinstance(self.spider, list_pages.ListPagesSpider):
+                    await self.spider.wait_for_turn()
                 yield request
         if problems > LINES_REPORTED:
             logger.warning("%d lines are kept in all; -L DEBUG lists them.", problems)

@@ -17,6 +17,7 @@ from crawler.common.text import moment_after, printable
 from crawler.errors import HostUnavailable
 from crawler.items import FailedUrl, PageError, SkippedUrl
 from crawler.pacing.answers import Answer, Kind
+from crawler.tasks import task_of
 from crawler.verdicts.judge import answer_of
 
 REASONS = (
@@ -60,6 +61,14 @@ class Refused(IgnoreRequest):
         self.status = answer.status
 
 
+class Closed(IgnoreRequest):
+    """The site has answered, but not with the page, and no new session helps."""
+
+    def __init__(self, why: str, status: int) -> None:
+        super().__init__(why)
+        self.status = status
+
+
 _WORDS = {
     "timeout": "The request timed out",
     "dns": "The host's name could not be resolved",
@@ -75,6 +84,9 @@ _KINDS: list[tuple[str, tuple[type[BaseException], ...]]] = [
     ("invalid_url", (scrapy_errors.NotSupported, scrapy_errors.UnsupportedURLSchemeError)),
 ]
 _BAD_REQUEST = (400, 405, 415, 422)
+_ABOUT_TOKEN = re.compile(
+    rb"[cx]srf[ _-]?(?:verif|token (?:is|mis)|fail|valid)|forgery|authenticityt", re.I
+)
 _TLS_MODULES = ("OpenSSL", "service_identity")
 _OBJECT_ADDRESS = re.compile(r" ?ssl:<[^>]*>| at 0x[0-9a-f]+")
 
@@ -93,6 +105,8 @@ def download_outcome(request: Request, error: BaseException) -> FailedUrl | Skip
         return status_failure(error.response)
     if isinstance(error, Refused):
         return FailedUrl("throttled", str(error), error.status)
+    if isinstance(error, Closed):
+        return FailedUrl("http_error", str(error), error.status)
     if isinstance(error, Unsent):
         status, cause = request.meta.get(meta.LAST_STATUS), error.cause
         return FailedUrl(cause.reason, str(cause), status, not_before=cause.not_before)
@@ -142,11 +156,22 @@ def status_failure(response: Response) -> FailedUrl:
 
 def _objection(response: Response) -> str:
     """Return what an API says is wrong with the request."""
+    if _lacks_token(response):
+        return "it wants the token of its form. Give the form's page as url, and -a submit=auto"
     kind = response.headers.get("Content-Type") or b""
     is_message = (b"json" in kind or b"text/plain" in kind) and len(response.body) < 10_000
     if response.status in _BAD_REQUEST and is_message and isinstance(response, TextResponse):
         return " ".join(response.text.split())
     return ""
+
+
+def _lacks_token(response: Response) -> bool:
+    """Say whether the user's own POST was taken for a forged one."""
+    task = task_of(response.request) if response.request else None
+    if task is None or task.call.body is None or task.is_submitted or task.index:
+        return False
+    is_named = response.status in (400, 403, 422) and _ABOUT_TOKEN.search(response.body[:20_000])
+    return bool(is_named) or response.status == 419
 
 
 def rejection(response: Response) -> FailedUrl:

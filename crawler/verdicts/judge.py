@@ -20,6 +20,8 @@ from crawler.pacing.suspicion import DROPPED, EMPTY, SAME_QUERY
 
 # Flags on a response: its body is not all there; the spider's selectors match, or do not.
 CUT_SHORT, HAS_CONTENT, NO_CONTENT = "cut_short", "has_content", "no_content"
+# And: the session is over, with the account or with the search.
+SIGNED_OUT, FORGOTTEN = "signed_out", "forgotten"
 SLOW_DOWN = "a page that says to slow down"
 REDIRECT = "a redirect to "
 NO_ROWS = "a page with no rows"
@@ -41,6 +43,9 @@ class Judge:
         if answer.kind is Kind.REFUSED or answer.form in host.refusal_forms:
             stated = answer_of(response, refused=True)  # Its headers are worth more belief.
             return answer._replace(retry_after=stated.retry_after, quotas=stated.quotas)
+        is_expired = SIGNED_OUT in response.flags or FORGOTTEN in response.flags
+        if is_expired and answer.kind is not Kind.CHALLENGE:  # That says nothing of the pace.
+            return answer._replace(kind=Kind.UNKNOWN, form="")
         return answer
 
     def _weigh(self, request: Request, response: Response, rule: HostRule) -> Answer:

@@ -96,3 +96,9 @@ def test_rest_framework_refuses_a_wrong_token(work, rest):
     search = {"url": rest + "/page?page={page}", "pages": "1-200", "items": "results"}
     assert "refused" in work.crawl(**search, **TOKEN, code=3)
     assert work.summary()["requests"] < 30
+
+
+def test_an_api_that_shows_browsers_a_page_needs_no_selector(work, rest):
+    arguments = {"items": "auto", "next": "auto", "header__Authorization": f"Token {KEY}"}
+    work.crawl(url=f"{rest}/page", **arguments, THROTTLE_RATE=5)
+    assert [item["id"] for item in work.lines("items")] == [*range(1, 24)]
