@@ -87,13 +87,9 @@ class Archive:
         at = Fetched.of(request, response).at if task else datetime.now().astimezone()
         if task:
             first = self._ledger.request_of(entry, first_hop=True) if task.item is None else None
-            where = (
-                self._journal.size,
-                response.url,
-                at.isoformat(),
-                task.kind,
-                _without_tokens(first),
-            )
+            if first and '"task"' in first and (task.is_submitted or task.index):
+                first = _without_tokens(first)
+            where = self._journal.size, response.url, at.isoformat(), task.kind, first
             self._record.pages[entry.id] = warc.PageNote(*where, "redirect_urls" in request.meta)
         hide = self._secrets.hide
         asked = {"id": entry.id, "url": hide(entry.url), "ok": is_ok, "method": request.method}
@@ -117,11 +113,16 @@ class Archive:
             self._record.variants[key] = variant or None
 
 
-def _without_tokens(stored: str | None) -> str | None:
-    if stored is None or '"body"' not in stored:
-        return stored
+def _without_tokens(stored: str) -> str:
+    """Return a stored request that a page's form or button has made."""
     fields = json.loads(stored)
-    return json.dumps(fields | {"body": tokens.hide_in_body(fields.get("body", ""))})
+    if "body" in fields:
+        fields["body"] = tokens.hide_in_body(fields["body"])
+    if headers := fields["task"].get("headers"):
+        hidden = fields["task"]["headers"] = tokens.hide_in_headers(headers)
+        for name in (name.title() for name in headers if hidden[name] != headers[name]):
+            fields.get("headers", {}).pop(name, None)
+    return json.dumps(fields)
 
 
 def has_validator(response: Response) -> bool:

@@ -7,14 +7,14 @@ What is kept of a page has a digest in the place of each. A request's id goes by
 import hashlib
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from urllib.parse import unquote_plus
 
 from scrapy import Request
 
 from crawler import meta
 from crawler.secrets.hiding import is_distinctive, is_secret
-from crawler.tasks import Kind, TaskFingerprinter, task_of
+from crawler.tasks import Kind, Task, TaskFingerprinter, task_of
 
 _TOKEN = re.compile(
     r"csrf|xsrf|nonce|viewstate(?!gen|fieldcount|encrypted)|eventvalidation|form_?key"
@@ -53,9 +53,15 @@ def hide_in_body(body: str) -> str:
     return _FIELD.sub(hidden, body)
 
 
+def hide_in_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    return {n: _digest(v) if is_token(n) and "${" not in v else v for n, v in headers.items()}
+
+
 def hide_in_page(page: bytes, cookies: Iterable[bytes]) -> bytes:
     """`cookies` are the headers that were sent for it, and that it set."""
-    tokens = {*_tokens_in(page), *_sessions_in(cookies)}
+    # A session that the site also puts into its links is needed to follow those.
+    sessions = (session for session in _sessions_in(cookies) if not _is_in_link(session, page))
+    tokens = {*_tokens_in(page), *sessions}
     for token in sorted(tokens, key=len, reverse=True):
         text = html.unescape(token.decode("latin-1"))
         if len(text) >= _SHORTEST:
@@ -67,15 +73,23 @@ class FormFingerprinter(TaskFingerprinter):
     """For lists that go from form to form, where one URL stands for many pages."""
 
     def fingerprint(self, request: Request) -> bytes:
-        task, body = task_of(request), request.body.decode("latin-1")
-        if (hidden := hide_in_body(body)) != body:
-            request = request.replace(body=hidden.encode("latin-1"))
-        fingerprint = super().fingerprint(request)
+        task = task_of(request)
+        fingerprint = super().fingerprint(_hidden(request, task) if task else request)
         if task and task.kind is Kind.FORM:
             return hashlib.sha1(fingerprint + b"form").digest()
         if task and task.index and meta.REDIRECTED_POST in request.meta:
             return hashlib.sha1(fingerprint + task.page_name.encode()).digest()
         return fingerprint
+
+
+def _hidden(request: Request, task: Task) -> Request:
+    address, mark, query = request.url.partition("?")
+    url, body = address + mark + hide_in_body(query), hide_in_body(request.body.decode("latin-1"))
+    call = task.call._replace(headers=hide_in_headers(task.call.headers))
+    if (url, body.encode("latin-1"), call) == (request.url, request.body, task.call):
+        return request
+    own = {meta.TASK: task.but(call=call)}
+    return request.replace(url=url, body=body.encode("latin-1"), meta=own)
 
 
 def _name_and_value(field: re.Match[str]) -> tuple[str, str]:
@@ -95,6 +109,10 @@ def _tokens_in(page: bytes) -> Iterable[bytes]:
             value = found.get(b"value") or found.get(b"content", b"")
             if not value.isalpha() or len(value) >= 2 * _SHORTEST:  # A word may be in a row too.
                 yield value
+
+
+def _is_in_link(value: bytes, page: bytes) -> bool:
+    return value in page and bool(re.search(rb"[?&;][\w-]{1,40}=" + re.escape(value), page))
 
 
 def _sessions_in(cookies: Iterable[bytes]) -> Iterable[bytes]:

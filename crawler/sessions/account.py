@@ -72,10 +72,14 @@ class Account:
 
         With `is_a_page` it was not turned away outright, but only shown the form. Raises Stopped.
         """
+        key = f"{task.call.url} {task.name} {task.page_name}"
         if not self._job.login_url:
+            self._turned_away[key] += 1
+            if self._turned_away[key] == 1:  # It may have been sent to the login before a resume.
+                return True
             self._stop(f"The cookies no longer sign you in. Save them afresh, and {_GO_ON}")
         if session == self.session and not self._one_at_a_time.locked:
-            self._turned_away[key := f"{task.call.url} {task.name} {task.page_name}"] += 1
+            self._turned_away[key] += 1
             if is_a_page and self._in_vain:
                 self._form_is_everywhere = True
                 return False

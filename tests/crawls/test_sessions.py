@@ -125,6 +125,20 @@ def test_a_postback_grid_whose_view_state_expires(work, serve):
     assert [item["year"] for item in work.lines("items")] == [*range(1901, 2038)]
 
 
+def test_a_buttons_token_in_a_header_is_sent_and_not_kept(work, serve):
+    def respond(hit):
+        if hit.page and hit.headers["X-CSRFToken"] != "Zq81xKw7Zq81xKw7":
+            return status(403)
+        page, headers = hit.page or 1, '{"X-CSRFToken": "Zq81xKw7Zq81xKw7"}'
+        button = f"<button hx-get='/?page={page + 1}' hx-headers='{headers}'>Load more</button>"
+        return f"<ul><li><b>row {page}</b></ul>" + button * (page < 3)
+
+    work.crawl(url=serve(respond).url, **ROWS)
+    assert_nowhere(work)
+    work.extract(field__again="b")
+    assert [item["again"] for item in work.lines("items")] == ["row 1", "row 2", "row 3"]
+
+
 def test_pages_that_are_all_redirected_to_one_address(work, serve):
     place = [1]
 
@@ -211,7 +225,8 @@ def test_saved_cookies_serve_until_the_session_ends(work, serve):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_cookie_file_however_it_was_saved(tmp_path, encoding):
     path = tmp_path / "cookies.txt"
-    text = "# Saved\r\n\r\n.a.test\tTRUE\t/\tTRUE\t0\tsid\t1 2\r\na.test\tFALSE\t/\tFALSE\t9.5\tb\t\r\n"
+    text = "# Saved\r\n\r\n.a.test\tTRUE\t/\tTRUE\t0\tsid\t1 2\r\n"
+    text += "a.test\tFALSE\t/\tFALSE\t9.5\tb\t\r\n"
     path.write_text(text, encoding=encoding, newline="")
     found = [(c.name, c.value, c.secure, c.expires) for c in read_cookies(path)]
     assert found == [("sid", "1 2", True, None), ("b", "", False, 9)]
