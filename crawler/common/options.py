@@ -12,6 +12,14 @@ def option_text(value: object) -> str:
     return str(value)
 
 
+def argument_text(name: str, value: object) -> str:
+    """A form's field may well be a JSON array, so several values travel in a table."""
+    is_several = name.startswith("form.") and _is_collection(value)
+    return option_text(
+        {"values": value} if is_several and not isinstance(value, Mapping) else value
+    )
+
+
 def _is_collection(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 

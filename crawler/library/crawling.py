@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy.exceptions import UsageError
 
 from crawler.common import exit_codes
-from crawler.common.options import option_text
+from crawler.common.options import argument_text
 from crawler.common.text import counted
 from crawler.common.urls import host_of
 from crawler.job.arguments import read_recipe
@@ -49,7 +49,7 @@ def crawl(
         raise ValueError('settings must be a dict, such as {"THROTTLE_RATE": 5}.')
     settings = dict(settings or {})
     given = flatten_fields({"url": url, **arguments})
-    texts = {name: option_text(value) for name, value in given.items() if value is not None}
+    texts = {name: argument_text(name, value) for name, value in given.items() if value is not None}
     all_settings = _recipe(texts)[1] | settings
     if str(all_settings.get("LEDGER_ENABLED")).lower() in ("false", "0"):
         raise ValueError("LEDGER_ENABLED must stay on, or the run would keep no rows.")

@@ -65,6 +65,10 @@ class Lists:
         end = self._progress(task).end_number
         return end is not None and task.number > end
 
+    def is_repeat(self, task: Task, listing: Listing) -> bool:
+        """Say whether another page of the list has had these rows."""
+        return bool(self._pages_with(task, listing) - {task.page_name})
+
     def take(self, job: Job, task: Task, fetched: Fetched, may_wait: bool) -> Turn:
         if fetched.problem == SkippedUrl("duplicate") and not fetched.is_redirected:
             return self._linked_back(job, task)

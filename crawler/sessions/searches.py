@@ -7,6 +7,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import zip_longest
 from urllib.parse import parse_qsl, quote_plus, unquote_plus, urlsplit
 
@@ -35,10 +36,16 @@ _SAYS_EXPIRED = re.compile(
 )
 
 
+@dataclass
+class _Begun:
+    at: float
+    has_sent_cookies: bool = False
+
+
 class Searches:
     def __init__(self, source: Source, reader: Callable[[], Reader], visitor: Visitor) -> None:
         self._source, self._reader, self._visitor = source, reader, visitor
-        self._begun_at: dict[str, float] = {}  # The searches that this process has begun.
+        self._begun: dict[str, _Begun] = {}  # The searches that this process has begun.
         self._latest: str | None = None  # The one that a shared session holds.
         self._beginnings: Counter[tuple[str, int]] = Counter()
         self._has_cookies = False
@@ -49,10 +56,12 @@ class Searches:
         if task.kind in (Kind.FORM, Kind.LIST) and not task.is_later:
             self._latest = task.name
         if task.kind is self._source.job.first_kind and not task.is_later:
-            self._begun_at.pop(task.name, None)
-            self._begun_at[task.name] = time.monotonic()
-            if len(self._begun_at) > MOST_REMEMBERED:
-                del self._begun_at[next(iter(self._begun_at))]
+            self._begun.pop(task.name, None)
+            self._begun[task.name] = _Begun(time.monotonic())
+            if len(self._begun) > MOST_REMEMBERED:
+                del self._begun[next(iter(self._begun))]
+        if fetched.cookies_sent and (begun := self._begun.get(task.name)):
+            begun.has_sent_cookies = True
 
     def is_forgotten(self, task: Task, fetched: Fetched, has_content: bool | None) -> bool:
         """Say whether beginning again may bring the page, and has not been tried too often."""
@@ -65,23 +74,38 @@ class Searches:
         if self.is_anothers(task):
             return tried < MOST_BEGINNINGS
         if status < 300 and has_content is not False:
-            return False
-        has_token = any(is_token(name) for name, _ in _fields(task.call))
+            return not tried and bool(task.index) and self._has_other_rows(task, fetched)
         text = fetched.page.text if fetched.page else ""
-        is_refused = status in _SESSION_OVER or (has_token and status in _TOKEN_REFUSED)
+        is_refused = status in _SESSION_OVER or (status in _TOKEN_REFUSED and _has_token(task.call))
         if is_refused or _SAYS_EXPIRED.search(words_of(text[:MOST_BYTES])):
             return tried < MOST_BEGINNINGS
         if status >= 300:
             return False
         # A page without rows, which may also be the end, or a search that found nothing.
-        begun_at = self._begun_at.get(task.name)
+        begun = self._begun.get(task.name)
         if task.is_submitted:
-            is_old = begun_at is None or time.monotonic() - begun_at > FRESH_FOR
+            is_old = begun is None or time.monotonic() - begun.at > FRESH_FOR
             return not tried and (is_old or (fetched.is_redirected and fetched.url == job.url))
-        needs_session = has_token or not self._names_its_search(task)
         is_sent_back = fetched.is_redirected or "<form" in text.lower()
-        is_likely = begun_at is None or (is_sent_back and (has_token or self._has_cookies))
-        return needs_session and is_likely and tried < 1 + fetched.is_redirected
+        is_likely = not begun or (is_sent_back and (self._has_cookies or _has_token(task.call)))
+        return is_likely and tried < 1 + fetched.is_redirected and self._needs_session(task)
+
+    def _has_other_rows(self, task: Task, fetched: Fetched) -> bool:
+        """A site that has lost the search may show all rows, or the last page once more."""
+        begun, sets_cookie = self._begun.get(task.name), b"Set-Cookie" in fetched.headers
+        if fetched.page is None or not self._needs_session(task):
+            return False
+        if sets_cookie and (not begun or (begun.has_sent_cookies and not fetched.cookies_sent)):
+            return True
+        try:
+            listing = listing_of(self._reader().job, task, fetched)
+        except ExtractionError:
+            return False
+        has_more_pages = (listing.page or 0) < (listing.last_page or 0)
+        return (sets_cookie or has_more_pages) and self._reader().lists.is_repeat(task, listing)
+
+    def _needs_session(self, task: Task) -> bool:
+        return _has_token(task.call) or not self._names_its_search(task)
 
     def is_anothers(self, task: Task) -> bool:
         """Say whether the page may be that of another search, with which it shares a session."""
@@ -125,6 +149,10 @@ class Searches:
 
 def _fields(call: Call) -> list[tuple[str, str]]:
     return parse_qsl(urlsplit(call.url).query) + fields_of(call.body or "")
+
+
+def _has_token(call: Call) -> bool:
+    return any(is_token(name) for name, _ in _fields(call))
 
 
 def _jump(second: Call, wanted: Call) -> Call | None:

@@ -8,6 +8,8 @@ from urllib.parse import parse_qsl, quote, unquote
 
 import pytest
 
+from crawler.common.options import argument_text
+from crawler.job.job import Job
 from tests.support.site import Reply, redirect, status
 
 MARK = "Zq81xKw7"  # The part of the secret that every spelling keeps.
@@ -240,3 +242,8 @@ def test_a_login_is_hidden_in_base64_too_and_missing_braces_are_reported(work, s
     log = work.crawl(url=f"http://me:${{PASSWORD}}@{site.host}/?key=$PASSWORD")
     assert work.lines("items")[0]["title"] == "Basic ${LOGIN_IN_BASE64}"
     assert "For the environment variable, write ${PASSWORD}" in log
+
+
+def test_several_values_travel_as_text_and_a_json_array_stays_one():
+    texts = {"form.kind": argument_text("form.kind", ("a", 1)), "form.ids": '["a", "b"]'}
+    assert Job.of(texts).template.fields == [("kind", "a"), ("kind", "1"), ("ids", '["a", "b"]')]

@@ -107,14 +107,17 @@ def grid(page, key):
     )
 
 
-def test_a_postback_grid_whose_view_state_expires(work, serve):
+@pytest.mark.parametrize("stays_put", [False, True], ids=["an error", "the same page"])
+def test_a_postback_grid_whose_view_state_expires(work, serve, stays_put):
     def respond(hit):
-        key, fields = int(len(site.pages) > 12), dict(parse_qsl(hit.body.decode()))
+        key, fields = int(len(site.pages) > 6), dict(parse_qsl(hit.body.decode()))
         if not fields:
             return grid(1, key)
         _, its_key, page = b64decode(fields["__VIEWSTATE"]).split()
         wanted = int(fields["__EVENTARGUMENT"].removeprefix("Page$"))
         is_valid = int(its_key) == key and wanted == int(page) + 1
+        if stays_put and not is_valid:
+            return grid(int(page), int(its_key))
         return grid(wanted, key) if is_valid else Reply("Validation of viewstate failed.", 500)
 
     site = serve(respond)
