@@ -19,4 +19,4 @@ def submitted(job: Job, task: Task, fetched: Fetched) -> Task:
         raise ExtractionError(f"{error}.") from None
     call = submit(fetched.page, job.submit, values)
     call = call._replace(headers={**call.headers, **task.call.headers})
-    return Task(call, Kind.LIST, task.home, task.name, task.columns, is_submitted=True)
+    return task.but(call=call, kind=Kind.LIST, is_submitted=True, tries=0)

@@ -176,7 +176,8 @@ def test_a_finished_run_serves_as_the_previous_one(run, work, site, shop):
     [change] = work.lines("changes")
     assert (change["change"], change["item"][run.name_column]) == ("changed", changed)
     assert (change["item"]["price"], change["was"]["price"]) == ("$7.25", f"${price(changed)}")
-    if run.name != "searches":  # A POST is never conditional.
+    # A POST is never conditional, and an earlier release did not note whose a private page was.
+    if run.name not in ("searches", "cursor"):
         kept = [hit for hit in site.pages if not hit.path.startswith(("/manual", "/sitemap"))]
         sent_whole = [label(hit) for hit in kept if hit.status == 200]
         assert len(sent_whole) <= 2 + CONFIRMATIONS, sent_whole  # Its list page and its own.
