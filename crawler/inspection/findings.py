@@ -8,12 +8,15 @@ from typing import Any
 
 import tomli_w
 
+from crawler.common.calls import Call
 from crawler.common.urls import without_password
 from crawler.detection.choice import selectors_of, why_no_list_page
+from crawler.detection.paging.next_call import find_next_call
 from crawler.detection.paging.next_page import NextPage, find_next_page
 from crawler.detection.table import Table
 from crawler.detection.tables import find_tables, why_no_table
 from crawler.extraction import ExtractionError
+from crawler.extraction.page import Page
 from crawler.fetched import Fetched
 from crawler.files.store import FileStore
 from crawler.forms.form import Form, find_forms
@@ -85,7 +88,7 @@ def inspect_page(fetched: Fetched, given_url: str | None, number: int | None) ->
         return findings
     page.url = url
     try:
-        findings.next_page = find_next_page(page)
+        findings.next_page = _next_page(page, fetched.asked)
         findings.forms = list(map(_described, find_forms(page)))
         findings.tables = tables = find_tables(page)
         if not tables:
@@ -100,6 +103,12 @@ def inspect_page(fetched: Fetched, given_url: str | None, number: int | None) ->
     except ExtractionError as error:
         findings.why_no_list = str(error)
     return findings
+
+
+def _next_page(page: Page, asked: Call) -> NextPage:
+    """What is no link, such as a postback or a header, has no selector but `auto`."""
+    link, call = find_next_page(page), find_next_call(page, asked, None)
+    return NextPage(call.url) if call and (call.url != link.url or call.body) else link
 
 
 def _described(form: Form) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def assert_nowhere(work, text=MARK):
 
 def test_echoed_secrets_are_followed_and_written_nowhere(work, serve):
     work.environment["OTHER"] = "not-named-1234"
-    other = serve()
+    other = serve(lambda hit: "<h1>elsewhere</h1><script></script>")
 
     def respond(hit):
         key = quote(SECRET, safe="")
@@ -73,7 +73,7 @@ def test_echoed_secrets_are_followed_and_written_nowhere(work, serve):
     for hit in other.hits:
         assert MARK not in f"{hit.target} {hit.headers}"
         assert "mine" not in str(hit.headers)
-    assert {item["password"] for item in work.lines("items")} == {"${TOKEN}", None}
+    assert {item["password"] for item in work.lines("items")} == {"${TOKEN}", "elsewhere"}
     assert_nowhere(work)
 
 
