@@ -1,0 +1,1 @@
+"""`render`: lists that JavaScript builds. Scrapy loads `middleware.py`; nothing imports it."""

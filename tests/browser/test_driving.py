@@ -1,0 +1,69 @@
+"""Lists that must be driven, all in one run, so that they also take turns in the tab."""
+
+import pytest
+
+from tests.browser.shops import Shop, Virtualised, as_json
+from tests.support.site import status
+
+pytestmark = pytest.mark.usefixtures("needs_browser")
+COMMON = """let page = 0;
+  const cards = rows => rows.map(row => `<div class="row" style="height: ${HEIGHT}px">
+    <b>${row.name}</b> <i class="ago">0 s ago</i></div>`).join('');
+  const next = () => fetch(`/api/${LIST}?page=${++page}`).then(answer => answer.json());
+  const append = answer => app.insertAdjacentHTML('beforeend', cards(answer.products));"""
+SCROLL = """let busy = false; const more = () => busy || (busy = true, next().then(answer => {
+    append(answer); busy = !answer.products.length }));
+  onscroll = () => innerHeight + scrollY > document.body.offsetHeight - 20 && more(); more();"""
+# The height of a row, what follows the list, and the script.
+LISTS = {
+    # Each page takes the place of the last, after a notice that looks like a row.
+    "next": (20, '<div class="pager"><span id="on">Next</span></div>', """
+      const turn = () => {
+        app.innerHTML = '<div class="row"><b>Loading</b></div>';
+        setTimeout(() => next().then(answer => {
+          app.innerHTML = cards(answer.products); on.hidden = !answer.hasMore }), 1800);
+      };
+      on.onclick = turn; turn()"""),
+    # The rows that are there keep changing.
+    "ticking": (20, '<button id="on">Show more</button>', """let ticks = 0;
+      setInterval(() => document.querySelectorAll('.ago').forEach(
+        ago => ago.textContent = ticks + ' s ago', ticks++), 1000);
+      on.onclick = () => next().then(answer => { append(answer); answer.hasMore || on.remove() });
+      on.click()"""),
+    # Its first rows do not fill the window, and an outage looks like its end.
+    "outage": (60, "", SCROLL),
+    "broken": (200, "", SCROLL),
+}  # fmt: skip
+
+
+def test_driven_lists_give_every_row_once_or_say_where_they_broke_off(work, serve):
+    shop, virtualised = Shop(count=11, size=5), Virtualised(count=30)
+
+    def respond(hit):
+        name = hit.path.rpartition("/")[2]
+        if hit.path.startswith("/api/"):
+            if (name, hit.page, hit.nth) == ("outage", 3, 1):
+                return as_json({"products": [], "hasMore": False})
+            return status(500) if (name, hit.page) == ("broken", 2) else shop.api(hit)
+        if name in LISTS:
+            height, foot, script = LISTS[name]
+            page = Shop()
+            page.body += foot
+            page.script = f"const HEIGHT = {height}, LIST = '{name}'; {COMMON} {script}"
+            return page.page()
+        return virtualised(hit)
+
+    site = serve(respond)
+    urls = work.write("urls.txt", [f"{site.url}/{name}" for name in [*LISTS, "shop"]])
+    options = {"next": "auto", "render": "auto", "RETRY_TIMES": 0}
+    print(work.crawl(file=urls, items=".row", field__name="b", **options, code=4))
+    print([(round(h.at - site.hits[0].at, 1), h.target[:50], h.status) for h in site.hits])
+
+    read = {}
+    for row in work.lines("items"):
+        read.setdefault(row["url"].rpartition("/")[2], []).append(row["name"])
+    whole = dict.fromkeys(("next", "ticking", "outage"), shop.names)
+    assert read == whole | {"shop": virtualised.names, "broken": shop.names[:5]}
+    (failure,) = work.lines("failed")
+    assert failure["url"].endswith("/broken")
+    assert "/api/broken?page=2" in failure["error"]
