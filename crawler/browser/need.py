@@ -7,7 +7,10 @@ from crawler.listing.selecting import choice_of, selected
 from crawler.tasks import Task
 
 # Arguments that select in the page, or that make the run more than one list.
-_TIED_TO_THE_PAGE = {"field", "follow", "lists", "more", "empty", "pages", "each", "inputs"}
+_TIED_TO_THE_PAGE = {
+    *("field", "follow", "more", "empty"),
+    *("lists", "pages", "each", "inputs", "submit"),
+}
 
 
 def needs_browser(job: Job, task: Task, fetched: Fetched) -> bool:

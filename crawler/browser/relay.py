@@ -40,7 +40,7 @@ _SET_BY_SCRAPY = re.compile(
 )
 _OF_THE_WIRE = (b"Content-Length", b"Content-Encoding", b"Transfer-Encoding", b"Connection")
 _GONE = (404, 410)
-_DAY = 24 * 3600
+_HOUR = 3600
 
 
 class Asked(NamedTuple):
@@ -308,6 +308,11 @@ def endpoint_of(url: str) -> str:
     return host_of(url) + re.sub(r"\d+", "0", urlsplit(url).path)
 
 
+def is_the_time(text: str) -> bool:
+    """Say whether it is about now, in seconds or milliseconds."""
+    return bool(re.fullmatch(r"\d{10}|\d{13}", text)) and abs(int(text[:10]) - time.time()) < _HOUR
+
+
 def _is_needed(asked: Asked) -> bool:
     is_guess = "prefetch" in asked.headers.get("sec-purpose", "")
     is_needless = asked.headers.get("accept", "").startswith(_NEEDLESS_TYPES)
@@ -318,13 +323,9 @@ def _is_needed(asked: Asked) -> bool:
 
 def _shape_of(asked: Asked) -> str:
     """Return a request without the time or the random number that it carries to get past caches."""
-
-    def blanked(number: re.Match[str]) -> str:
-        is_noise = "." in number[0] or abs(int(number[0][:10]) - time.time()) < _DAY
-        return "" if is_noise else number[0]
-
     text = f"{asked.method} {asked.url} {asked.body.decode('latin-1')}"
-    return re.sub(r"\b(?:\d{10}|\d{13}|0\.\d{9,})\b", blanked, text)
+    text = re.sub(r"\b0\.\d{9,}", "", text)
+    return re.sub(r"\d{10,}", lambda number: "" if is_the_time(number[0]) else number[0], text)
 
 
 def _call_of(asked: Asked) -> Call:

@@ -44,7 +44,8 @@ class Scout:
         walk, run = self._walk, self._run()
         while len(run) < 2 and not self._holds_all(run):
             most = MOST_STEPS if run else MOST_STEPS_UNEXPLAINED
-            if len(walk.sheets) > most or not await walk.advance(follows_links=True):
+            is_in_vain = len(walk.sheets) > most or (walk.sheets[-1].is_linked and not run)
+            if is_in_vain or not await walk.advance(follows_links=True):
                 break
             run = self._run()
         if not (len(run) > 1 or self._holds_all(run)) or not self._is_all_there(run):

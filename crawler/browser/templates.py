@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, quote_plus
 
 from crawler.browser.matching import json_of, leaves
+from crawler.browser.relay import is_the_time
 from crawler.common.calls import Call
 from crawler.detection.paging.parameters import Parameters
 from crawler.extraction.page import Page
@@ -42,12 +43,15 @@ def without_noise(call: Call, other: Call) -> Call:
     noise = [
         parameter._replace(value=None)
         for parameter in sent.all
-        if others.get(parameter[:2], parameter.value) != parameter.value
-        and not _is_counter(parameter.value)
-        and not re.search(rf"{_PAGE}|{_CURSOR}", str(parameter.value))
+        if is_the_time(str(parameter.value))
+        or (
+            others.get(parameter[:2], parameter.value) != parameter.value
+            and not re.search(rf"^\d{{1,5}}$|{_PAGE}|{_CURSOR}", str(parameter.value))
+        )
     ]
     headers = {name: v for name, v in call.headers.items() if other.headers.get(name) == v}
-    return sent.changed(*noise)._replace(headers=headers)
+    call = sent.changed(*noise)
+    return call._replace(url=call.url.removesuffix("?"), headers=headers)
 
 
 def leads_to(first: Call, guess: Call, second: Call) -> bool:
@@ -128,10 +132,6 @@ def _selector_of(root: Any, path: tuple[str | int, ...]) -> str | None:
         name = key if re.fullmatch(r"[A-Za-z_]\w*", str(key), re.ASCII) else json.dumps(key)
         selector, root = selector + ("[-1]" if isinstance(key, int) else f".{name}"), root[key]
     return selector.lstrip(".")
-
-
-def _is_counter(value: object) -> bool:
-    return bool(re.fullmatch(r"\d{1,5}", str(value)))
 
 
 def _text_of(call: Call) -> str:

@@ -56,8 +56,7 @@ def test_driven_lists_give_every_row_once_or_say_where_they_broke_off(work, serv
     site = serve(respond)
     urls = work.write("urls.txt", [f"{site.url}/{name}" for name in [*LISTS, "shop"]])
     options = {"next": "auto", "render": "auto", "RETRY_TIMES": 0}
-    print(work.crawl(file=urls, items=".row", field__name="b", **options, code=4))
-    print([(round(h.at - site.hits[0].at, 1), h.target[:50], h.status) for h in site.hits])
+    work.crawl(file=urls, items=".row", field__name="b", **options, code=4)
 
     read = {}
     for row in work.lines("items"):
