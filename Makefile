@@ -33,7 +33,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/lint-imports --no-cache
 
 bench: .venv/has-test .venv/has-bench
-	for name in compare keeping detection scale pacing limiters refusals; do \
+	for name in compare keeping detection scale pacing limiters refusals browser; do \
 		$(BIN)/python -m benchmarks.$$name || exit 1; \
 	done
 

@@ -97,6 +97,11 @@ _RESUMING: _Components = {
 _KEEPING: _Components = {
     "DOWNLOADER_MIDDLEWARES": {"crawler.middlewares.kept.ConditionalMiddleware": LAST + 4},
 }
+# Named by their paths only, so that nothing of the browser is loaded without `render`.
+_RENDERING: _Components = {
+    "DOWNLOADER_MIDDLEWARES": {"crawler.browser.middleware.RenderMiddleware": 10},
+}
+_CHECK_BROWSER = "crawler.browser.installation.check"
 _KEYED: _Components = {"ITEM_PIPELINES": {"crawler.pipelines.UniqueRowsPipeline": LAST + 1}}
 _STOCK_RETRY = "scrapy.downloadermiddlewares.retry.RetryMiddleware"
 _REMOTE_CONTROL = "scrapy.extensions.remote_control.RemoteControl"
@@ -151,6 +156,9 @@ class Addon:
                 _add(settings, _KEYED)
             if settings.getbool("LEDGER_ENABLED"):
                 self._add_ledger(settings, self._plan)
+        if has_tasks and "render" in getattr(getattr(spider, "work", None), "arguments", ()):
+            load_object(_CHECK_BROWSER)(settings, self._plan and self._plan.place)
+            _add(settings, _RENDERING)
 
     def build_polite_component(self, kind: type, *args: Any, **options: Any) -> Any:
         """Serve `Component.from_crawler`."""

@@ -92,6 +92,7 @@ class Parts:
         retries = self._retries = RetryPolicy(crawler, is_enabled=we_retry)
         experiments = Experiments(pacer, judge, lifecycle)
         slots = NamedSlots(pacer, lifecycle)
+        renders = self._spider and self._spider.source.job.render  # A page may have its own.
         return {
             Pacer: lambda _: pacer,
             RobotsMiddleware: lambda kind: kind(crawler, pacer, judge, retries),
@@ -99,7 +100,7 @@ class Parts:
                 judge, retries, has_our_scheduler=self._has_our_scheduler
             ),
             ThrottleMiddleware: lambda kind: kind(
-                pacer, judge, retries, experiments, slots, bool(self._credentials)
+                pacer, judge, retries, experiments, slots, bool(self._credentials or renders)
             ),
         }
 

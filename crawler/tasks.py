@@ -18,6 +18,7 @@ class Kind(StrEnum):
     FILE = "file"
     SITEMAP = "sitemap"
     CATEGORIES = "page of categories"
+    PART = "part of a page"  # What a page in the browser asks for. It is never stored.
     FORM = "page with the form"
 
 
@@ -33,6 +34,7 @@ class Task(msgspec.Struct, frozen=True):
     number: int | None = None  # If the list goes by numbers.
     listed: int | None = None  # Its number in a closed range, which is fetched in any order.
     index: int = 0  # Otherwise, how many pages led to it.
+    step: str = ""  # In the browser: the place in the page's list after which its rows begin.
     usual: dict[str, Any] | None = None  # The Look of the list's latest good page.
     is_later: bool = False  # An earlier page of its list led to it.
     may_be_empty: bool = False  # It may truly have no rows: the site has not promised any.
@@ -66,7 +68,7 @@ class Task(msgspec.Struct, frozen=True):
     @property
     def may_be_repeated(self) -> bool:
         """Our POSTs only ask, so they too may be sent again to see what happens."""
-        return not self.is_scroll
+        return not self.is_scroll and self.kind is not Kind.PART
 
     @property
     def is_kept(self) -> bool:
@@ -138,4 +140,5 @@ class TaskFingerprinter(RequestFingerprinter):
     def fingerprint(self, request: Request) -> bytes:
         fingerprint, task = super().fingerprint(request), task_of(request)
         own = [task.name if task.columns else None, task.call.headers or None] if task else []
+        own += [task.step] if task and task.step else []
         return hashlib.sha1(fingerprint + ascii(own).encode()).digest() if any(own) else fingerprint

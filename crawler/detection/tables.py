@@ -12,7 +12,7 @@ from crawler.detection.table import Table
 from crawler.detection.xml_tables import xml_tables
 from crawler.extraction.documents import CsvDocument, JsonDocument
 from crawler.extraction.page import Page
-from crawler.extraction.remarks import SHELL_TEXT
+from crawler.extraction.remarks import IS_A_SHELL, SHELL_TEXT
 from crawler.extraction.selectors import Selector
 from crawler.extraction.xml_document import XmlDocument
 
@@ -67,10 +67,7 @@ def why_no_table(page: Page) -> str:
         source = (frame.attributes["src"] or "")[:200]
         return f"The page has no list, but a frame, which is a page of its own: {source!r}."
     if root.size < SHELL_TEXT and document.root.css_first("script"):
-        return (
-            "The page looks like an empty shell that JavaScript fills. Look in a browser's network "
-            "tab for the request that brings the data, and use its URL."
-        )
+        return IS_A_SHELL
     if not root.size:
         return "The page is empty."
     return "Apart from menus and running text, nothing on the page repeats like the rows of a list."

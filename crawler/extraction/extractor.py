@@ -35,6 +35,7 @@ class Listing:
     # Only when paging.
     next: str | None = None
     next_miss: str = ""
+    next_step: str = ""  # In the browser.
     more: bool | None = None
     is_more_stated: bool = False
     total: int | None = None

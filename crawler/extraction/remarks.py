@@ -42,6 +42,7 @@ class Details(dict[str, Any]):
 
 
 SHELL_TEXT = 200  # Characters: a page with scripts and less text than this is an empty shell.
+IS_A_SHELL = "The page looks like an empty shell that JavaScript fills. Add -a render=auto."
 _LISTED = 12
 _STEP = re.compile(r"\s*[>+~]\s*|\s+|/+|::?|[.#\[|]")
 _NAMES = {
@@ -60,10 +61,7 @@ def explain_html_miss(
     if frames := root.xpath("//iframe[not(ancestor::noscript)]/@src | //frame/@src"):
         hints.append(f"The page has a frame, which is a page of its own: {frames[0][:200]!r}.")
     if len(text) < SHELL_TEXT and root.xpath("//script"):
-        hints.append(
-            "The page looks like an empty shell that JavaScript fills. Look in a browser's network "
-            "tab for the request that brings the data, and crawl that."
-        )
+        hints.append(IS_A_SHELL)
     if not hints and root.xpath("//script[contains(@type, 'json')]"):
         hints.append("The page holds JSON in a <script>: JavaScript may build the rest from it.")
     return " ".join(hints) or "Nothing on the page comes near it."

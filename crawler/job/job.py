@@ -56,6 +56,7 @@ class Job:
     finds_total: bool  # Neither a selector nor `total=none` is given.
     has_next: bool
     cursor_parameter: str
+    render: str  # "auto", "always" or nothing.
     carry: list[str]
     downloads: list[str]
     key: list[str]
@@ -116,6 +117,7 @@ class Job:
             finds_total="total" not in values,
             has_next="next" in values,
             cursor_parameter=values.get("cursor", ""),
+            render=values.get("render", ""),
             carry=carry,
             downloads=downloads,
             key=values.get("key", []),
@@ -201,6 +203,8 @@ def _check_combination(values: Values, template: Template, each: dict[str, list[
         raise UsageError(f"keep: {values['keep']!r} cannot be kept; write keep=text.")
     if values.get("types", "auto") != "auto":
         raise UsageError("types can only be auto. For one column, write type.NAME=number.")
+    if values.get("render", "auto") not in ("auto", "always"):
+        raise UsageError(f"render: {values['render']!r} is neither auto nor always.")
     if values.get("stop", "known") != "known":
         raise UsageError(f"stop: {values['stop']!r} is no way to stop; write stop=known.")
     for name in ("encoding", "file_encoding"):

@@ -16,6 +16,7 @@ LIST_PAGES: Usage = {
         *_FILE_OPTIONS,
         ("sitemap=https://example.com/sitemap.xml", "the pages of a sitemap"),
         ("shard=2/4", "this share of the work"),
+        ("render=auto", "use a browser for a list that JavaScript builds; or always"),
         ("recipe=shop.toml", "any of these arguments, from a file"),
     ],
     "Rows and columns": [

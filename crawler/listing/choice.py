@@ -24,6 +24,7 @@ from crawler.job.job import Job
 from crawler.job.source import Source
 from crawler.job.variables import table
 from crawler.ledger.records import Note, Record
+from crawler.listing.behind import Behind, BehindRecord
 from crawler.listing.driver import Driver
 from crawler.listing.selecting import choice_of
 from crawler.tasks import Task
@@ -76,6 +77,9 @@ class Choice:
         self._finds_details = job.finds_follow and not job.extractor.details
         self.problem = ""  # Why the other arguments do not fit the choice.
         self.is_inherited = False
+        self.behind = BehindRecord(record.storage)
+        self.earlier_behind: Behind | None = None  # The previous run's, which may have expired.
+        self.is_behind = False
         self._chosen: Chosen = {}
         self._types: dict[str, str] = {}
         self._offers: dict[int, _Offer | None] = {}  # By rank.
@@ -85,6 +89,8 @@ class Choice:
 
     def recall(self, given: Chosen, previous: Path | None) -> None:
         """Take over what this run chose, what a retry was `given`, or what the previous chose."""
+        if self.job.render and (request := self.behind.request_behind):
+            self._turn_to(Behind(request, {}))
         own = self._record.chosen if self._record.chosen_for == self._source else {}
         if chosen := self._still_open(own or given):
             self._use(chosen, "as chosen earlier")
@@ -92,8 +98,19 @@ class Choice:
         record = ChoiceRecord.of_run(previous) if previous else None
         is_same = record and record.chosen_for == self._source
         if chosen := self._still_open(record.chosen if record and is_same else {}):
+            if previous and (request := BehindRecord.of_run(previous).request_behind):
+                self.earlier_behind = Behind(request, chosen)
+                return
             self.is_inherited = "items" in chosen
             self._use(chosen, "as in the previous run")
+
+    def go_behind(self, behind: Behind, origin: str) -> None:
+        """`render=auto`: crawl the request that brings the page its rows, and not the page."""
+        self.behind.request_behind = behind.request
+        said = self._driver.hide(f"{origin}: {_as_options(behind.applied_to({}))}")
+        logger.info("render=auto, %s", printable(said, 2000))
+        self._turn_to(behind)
+        self._use(behind.selectors, origin)
 
     def use_types(self, types: dict[str, str]) -> None:
         self._types = types
@@ -181,6 +198,10 @@ class Choice:
         kinds |= {"items", "field"} if job.finds_items else set()
         kinds |= {"follow", *["detail"] * self._finds_details} if job.finds_follow else set()
         return {name: value for name, value in chosen.items() if name.partition(".")[0] in kinds}
+
+    def _turn_to(self, behind: Behind) -> None:
+        self.job = self._given = Job.of(behind.applied_to(self._given.values))
+        self.is_behind = True
 
     def _use(self, chosen: Chosen, origin: str) -> None:
         news = {name: v for name, v in chosen.items() if self._chosen.get(name) != v}

@@ -10,6 +10,7 @@ from crawler.common.urls import host_of
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing, Row
 from crawler.extraction.looks import Fingerprint, Look, says_nothing_found
+from crawler.extraction.remarks import IS_A_SHELL
 from crawler.fetched import Fetched
 from crawler.items import SkippedUrl
 from crawler.job.job import Job
@@ -151,7 +152,7 @@ class Lists:
             marks = listing.fingerprint.rows
             rows = [row for row, mark in zip(rows, marks, strict=True) if mark not in repeated]
         if step.failure:
-            progress.advice = _advice(job, listing) if step.takes_rows else {}
+            progress.advice = _advice(job, listing, has_rows=step.takes_rows)
             onward += self._after_failure(job, task, progress, step)
         elif step.end:
             self.cautions.note_end(task, progress, step.end, page)
@@ -508,11 +509,14 @@ def _rows_before(job: Job, task: Task, listing: Listing) -> int | None:
     return 0 if is_start and not listing.is_later_address else None
 
 
-def _advice(job: Job, listing: Listing) -> dict[str, str]:
-    """Return arguments that may lead on from a page which has rows, and promises more."""
+def _advice(job: Job, listing: Listing, *, has_rows: bool) -> dict[str, str]:
+    """Return arguments that may lead on from a page which has failed."""
+    if not has_rows:
+        return {"render": "auto"} if IS_A_SHELL in listing.miss and not job.render else {}
     if not (job.has_next or job.has_pages) or (listing.links_on and not job.finds_next):
         return {"next": "auto"} if not job.has_pages else {}
-    return {"render": "auto"} if listing.unfollowed and not listing.look.is_json else {}
+    may_help = listing.unfollowed and not (listing.look.is_json or job.render)
+    return {"render": "auto"} if may_help else {}
 
 
 def _is_elsewhere(asked_url: str, url: str, number: int | None) -> bool:

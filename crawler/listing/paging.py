@@ -123,6 +123,19 @@ class CursorInQuery(Paginator):
         return self._repeated(fetched.asked, keeping_placeholders(fetched.url, url))
 
 
+class Stepped(Paginator):
+    """`render`: the browser gets further rows from the same page, by a click or a scroll."""
+
+    def applies(self, listing: Listing | None) -> bool:
+        return bool(listing and listing.next_step)
+
+    def next_call(self, fetched: Fetched, listing: Listing) -> Call | None:
+        return self.task.call
+
+    def after(self, fetched: Fetched, listing: Listing) -> Task | None:
+        return self._later(self.task.call, index=self.task.index + 1, step=listing.next_step)
+
+
 class Pressed(Paginator):
     """The request is that of a pager's link or button, or of an API's own way of going on."""
 
@@ -152,7 +165,7 @@ class Linked(Paginator):
 
 
 # The first that applies is taken.
-STYLES = (Numbered, CursorInTemplate, CursorInQuery, Pressed, Linked)
+STYLES = (Numbered, Stepped, CursorInTemplate, CursorInQuery, Pressed, Linked)
 
 
 def paginator_for(job: Job, task: Task, listing: Listing | None = None) -> Paginator:

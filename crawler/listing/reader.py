@@ -20,6 +20,7 @@ from crawler.items import FailedUrl, PageError, SkippedUrl
 from crawler.job.job import Job
 from crawler.job.source import Source, checked, name_of
 from crawler.ledger.records import Storage
+from crawler.listing.behind import first_call, first_task_behind
 from crawler.listing.choice import A_CHOICE, Choice, ChoiceRecord
 from crawler.listing.driver import Driver
 from crawler.listing.ending import NO_ROWS, End, ListRecord, Progress, Step
@@ -156,6 +157,8 @@ class Reader:
         self._record.lists[f"{task.kind} {page}"] = vars(broken) if broken.why else None
 
     def _list_page(self, task: Task, fetched: Fetched, may_wait: bool) -> Reading:
+        if self.choice.is_behind and task.call == first_call(self._source.job):
+            return Reading([first_task_behind(self.job, task)])
         is_duplicate = fetched.problem == SkippedUrl("duplicate")
         try:
             if not (is_duplicate or self.choice.settle(task, fetched, may_wait)):
@@ -217,7 +220,8 @@ class Reader:
             warn("more matched nothing on the first page, so only that page was read.")
         if step.end in (End.NO_NEXT, End.TOTAL, End.NO_MORE) and self.job.has_next:
             matches.note("", {"next": "reported"})
-        if step.end is End.NO_NEXT and self.job.has_next and not listing.last_page:
+        is_vouched_for = listing.last_page or self.choice.is_behind
+        if step.end is End.NO_NEXT and self.job.has_next and not is_vouched_for:
             warn(
                 "next matched nothing on the first page, so only that page was read. "
                 + (listing.next_miss or "If the list has more, give a selector for its next link.")

@@ -77,7 +77,7 @@ def adjust_settings(job: Job, settings: BaseSettings) -> None:
     settings.set("REFERRER_POLICY", "strict-origin-when-cross-origin", "addon")
     if job.submit or job.has_next:
         settings.set("REQUEST_FINGERPRINTER_CLASS", FormFingerprinter, "spider")
-    elif job.has_many_lists or job.carry or job.template.headers:
+    elif job.has_many_lists or job.carry or job.render or job.template.headers:
         settings.set("REQUEST_FINGERPRINTER_CLASS", TaskFingerprinter, "spider")
     if (accept := _accept(job)) and not settings.getpriority("DEFAULT_REQUEST_HEADERS"):
         headers = settings.getdict("DEFAULT_REQUEST_HEADERS") | {"Accept": accept}

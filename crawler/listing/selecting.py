@@ -9,7 +9,7 @@ from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing
 from crawler.extraction.looks import FRAGMENT, HTML
 from crawler.extraction.page import Page
-from crawler.fetched import Fetched
+from crawler.fetched import BOOKMARK, Fetched
 from crawler.files.kinds import why_no_file
 from crawler.job.job import Job
 from crawler.tasks import Kind, Task
@@ -70,7 +70,8 @@ def _with_claims(job: Job, task: Task, page: Page, asked: Call) -> Listing:
         claims.last_page,
     )
     listing.is_later_address = any(place > 1 for place in Address.of(page.url).places.values())
-    is_followed = is_numbered or listing.next_call or listing.next
+    listing.next_step = page.headers.get(BOOKMARK, "") if job.render else ""
+    is_followed = is_numbered or listing.next_step or listing.next_call or listing.next
     listing.unfollowed = "" if is_followed else claims.unfollowed
     listing.link = found.url if found else None
     if is_markup:
@@ -132,7 +133,7 @@ def has_content(job: Job, task: Task, fetched: Fetched) -> bool | None:
     """Say whether a page has what the selectors look for; None if there are none to go by."""
     if task.kind is Kind.FILE:
         return False if why_no_file(task.link, fetched) else None
-    if fetched.page is None:
+    if fetched.page is None or (job.render and task.kind is Kind.LIST):  # Scripts may bring it.
         return None
     try:
         if task.kind is Kind.LIST and job.finds_items:

@@ -27,7 +27,7 @@ class ExpiryMiddleware(Component):
         self._account, self._searches = account, searches
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if (task := task_of(request)) is None:
+        if (task := task_of(request)) is None or task.kind is Kind.PART:
             return response
         fetched, has_content = Fetched.of(request, response), content_in(response)
         self._searches.note(task, fetched)

@@ -68,6 +68,7 @@ class Searches:
         job, status = self._source.job, fetched.status or 0
         is_in_search = task.is_submitted or (task.index and task.number is None)
         can_begin = job.url and not (job.has_pages or job.has_categories or task.stands_for)
+        can_begin = can_begin and not job.render  # The browser finds its own way back.
         if not (is_in_search and can_begin) or 300 <= status < 400 or task.is_second_look:
             return False
         tried = self._beginnings[task.name, task.index]

@@ -101,6 +101,8 @@ def download_outcome(request: Request, error: BaseException) -> FailedUrl | Skip
     """Explain why a request never reached its callback."""
     if isinstance(error, Skip):
         return SkippedUrl(error.reason)
+    if isinstance(error, PageError):
+        return FailedUrl(error.reason, str(error))
     if isinstance(error, HttpError):
         return status_failure(error.response)
     if isinstance(error, Refused):

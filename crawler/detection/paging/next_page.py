@@ -27,10 +27,7 @@ from crawler.extraction.links import LinkBase
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 
-NEEDS_SCRIPT = (
-    "The pager needs JavaScript, so it cannot be followed. If a browser's address bar or its "
-    "network tab shows a URL with the page's number, crawl that with {page} and pages=1-."
-)
+NEEDS_SCRIPT = "The pager needs JavaScript. To follow it, add -a render=auto."
 _FORWARD = set(Says) - {Says.NOTHING, Says.ELSEWHERE}
 _MOST_SELECTORS_TRIED = 30
 _CSS_NAME = re.compile(r"[.#][A-Za-z_][A-Za-z_-]*")  # Without digits, which change with the page.
