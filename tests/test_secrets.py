@@ -3,6 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from crawler.secrets.hiding import Secrets, is_secret
+from crawler.secrets.lifting import Lifted
+from crawler.secrets.tokens import hide_in_page
 
 SECRET_NAMES = (
     "password PASSWORD db_pass pwd ZYTE_API_KEY apikey apiKey X-Api-Key AWS_SECRET_ACCESS_KEY "
@@ -76,3 +78,32 @@ def test_a_secret_inside_an_ordinary_option(word):
 )
 def test_a_body(body, holds_one):
     assert Secrets().are_in(body) == holds_one
+
+
+@pytest.mark.parametrize("field", ["p", "userpass", "user[kennwort]", "ctl00$Login$Pwd"])
+def test_a_logins_password_may_have_any_name(field):
+    given = {"login.user[email]": "ann@example.com", "login.keep": "on", f"login.{field}": "abc"}
+    assert list(Lifted(given).secrets.values()) == ["abc"]
+    assert Secrets().hide_in_option(f"login.{field}=abc") == f"login.{field}=***"
+
+
+@pytest.mark.parametrize(
+    ("url", "secrets"),
+    [
+        ("https://me:p%40ss@a.test/?apiKey=k+1&q=tea", ["p@ss", "k 1"]),
+        ("https://sk_test_12345678:@a.test/", ["sk_test_12345678"]),
+        ("https://a.test/?pin=560001&token=ETH&pageToken=a1b2c3d4e5&api_key={key}", []),
+    ],
+)
+def test_what_is_lifted_out_of_a_url(url, secrets):
+    assert list(Lifted({"url": url}).secrets.values()) == secrets
+
+
+def test_a_kept_page_loses_its_tokens_and_none_of_its_rows():
+    form = b"<input type=hidden name=_token value=Zq81xKw7aa><input name=token value=0xAb12cd34>"
+    row = b"<td>0xEf56ab78<input type=hidden name=token value=0xEf56ab78>"
+    kept = hide_in_page(form + row + b"<script>s='Zq81xKw7bb'</script>", [b"sid=Zq81xKw7bb"])
+    assert b"Zq81" not in kept
+    assert b"0xAb12cd34" in kept
+    assert row in kept
+    assert hide_in_page(kept, []) == kept

@@ -39,7 +39,7 @@ class ExpiryMiddleware(Component):
         elif task.kind is Kind.LIST and self._searches.is_forgotten(task, fetched, has_content):
             response.flags.append(FORGOTTEN)
         elif account and response.status < 300:
-            account.note_served()
+            account.note_served(task, fetched)
         return response
 
 
@@ -78,7 +78,7 @@ class RenewalMiddleware(Component):
             if await self._account.return_for(task, session, is_a_page=is_a_page):
                 return self._again(request, task, None)
             if not is_a_page:
-                raise Closed("It asks for a login even just after one.", response.status)
+                raise Closed("It asks for a login, though we are signed in.", response.status)
         elif response.status < 300 and task.kind is Kind.LIST and self._searches.is_anothers(task):
             raise Closed("Another search has taken over the session.", response.status)
         return response

@@ -208,7 +208,7 @@ def _parts_of(values: Mapping[str, str]) -> dict[str, str]:
                 value += f" password={b64decode(value[6:]).decode().partition(':')[2]}"
         for number, (name, part) in enumerate(_PART.findall(value), 1):
             is_random = any(map(str.isdigit, part)) or is_secret(name, part) or "/" not in part
-            is_name = is_login_name(name) and "sess" not in name.lower() and "@" in part
+            is_name = is_login_name(name) and "@" in part
             if part != value and is_distinctive(part) and is_random and not is_name:
                 parts[f"{variable}_PART{number}"] = part
     return parts

@@ -24,6 +24,7 @@ _SECRET_NAME = re.compile(
     r"|(?:api|access|private|app|auth|licen[cs]e|subscription|client|consumer|account)_?keys?"
 )
 _LOGIN_NAME = re.compile(r"user|login|mail|name|account|usuario|(?<![a-z])(?:log|u?id)$")
+_OPENS = re.compile(r"pass|pw|pin|key|code|token|sess|wort|woord|senha|clave|contrase|mdp|haslo")
 _PAGING_NAME = re.compile(r"page|next|cursor|continuation")
 _SWITCHES = ("", "none", "[]", "{}", "true", "false", "0", "1")
 _COLUMN_ARGUMENTS = ("field.", "detail.", "type.")  # Named after a column; they hold a selector.
@@ -40,6 +41,8 @@ def is_secret(name: object, value: object) -> bool:
         return False
     if name == "cookies" and isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113
         return False
+    if str(name).startswith("login."):  # A password's field may have any name.
+        return not (is_login_name(str(name)[6:]) or str(value).lower() in (*_SWITCHES, "on", "yes"))
     if name == "NOTIFY":
         return "://" in str(value)
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s.-]", "_", unquote(str(name))).lower()
@@ -49,7 +52,8 @@ def is_secret(name: object, value: object) -> bool:
 
 def is_login_name(name: str) -> bool:
     """Judge a field or a variable by its name. A login name may well be in a row, too."""
-    return bool(_LOGIN_NAME.search(name.lower())) and not is_secret(name, name)
+    own = re.split(r"[\[$.:]", name.lower())[-1]  # As in `user[password]`.
+    return bool(_LOGIN_NAME.search(own)) and not (_OPENS.search(own) or is_secret(own, own))
 
 
 class Secrets:

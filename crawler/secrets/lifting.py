@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import unquote, unquote_plus
 
-from crawler.common.calls import ENVIRONMENT, Template
-from crawler.secrets.hiding import is_distinctive, is_login_name, is_secret
+from crawler.common.calls import ENVIRONMENT, ESCAPED_DOLLAR, Template
+from crawler.secrets.hiding import is_distinctive, is_secret
 
 PREFIX = "HIDDEN_"
 OF_ACCOUNT = (f"{PREFIX}LOGIN_", f"{PREFIX}HEADER_")
@@ -17,7 +17,6 @@ _PASSWORD = re.compile(r"(?<=://)[^:/?#]*:(?P<value>[^/?#]+)(?=@)")
 _KEY_AS_USER = re.compile(r"(?<=://)(?P<value>[^:/?#]+)(?=:?@)")
 _PARAMETER = re.compile(r"[?&](?P<name>[^=&#]+)=(?P<value>[^&#]+)")
 _MEMBER = re.compile(r'"(?P<name>[\w.-]+)"\s*:\s*"(?P<value>(?:\\.|[^"\\])+)"')
-_SWITCHES = ("", "on", "off", "yes", "no", "true", "false", "0", "1")
 
 
 class Lifted:
@@ -38,9 +37,8 @@ class Lifted:
             return self._within(value, _PARAMETER, unquote_plus)
         if name == "json":
             return self._within(value, _MEMBER, _from_json)
-        if table == "login":  # A password's field may have any name.
-            is_open = is_login_name(field) or value.lower() in _SWITCHES
-            return value if is_open or ENVIRONMENT.search(value) else self._lift(name, value)
+        if table == "login" and is_secret(name, value) and not ENVIRONMENT.search(value):
+            return self._lift(name, ESCAPED_DOLLAR.sub("$", value))
         if table in ("form", "header") and _holds_secret(field, value):
             return self._lift(name, value)
         return value

@@ -23,10 +23,10 @@ _TOKEN = re.compile(
 )
 _PAGING = re.compile(r"page|next|cursor|continu|resum|scroll|sync", re.IGNORECASE)
 _DIGEST = re.compile(r"hidden-[0-9a-f]{16}")
-_TAG = re.compile(rb"<(?:input|meta)\b[^<>]*>", re.IGNORECASE)
-_ATTRIBUTE = re.compile(rb"""\s(name|value|content)\s*=\s*("[^"]*"|'[^']*'|[^\s"'>]+)""", re.I)
-_IN_SCRIPT = re.compile(rb"""[cx]srf[\w-]{0,20}["']?\s*[:=]\s*["']([\w+/=.:-]{16,})["']""", re.I)
-_MAY_HOLD_TOKEN = (b"srf", b"token", b"nonce", b"viewstate", b"form_key", b"formkey")
+# These two run on a page in lower case: a pattern that ignores case is many times slower.
+_TAG = re.compile(rb"<(?:input|meta)\b[^<>]*(?:srf|token|nonce|viewstate|eventval|key)[^<>]*>")
+_IN_SCRIPT = re.compile(rb"""srf[\w-]{0,20}["']?\s*[:=]\s*["']([\w+/=.:-]{16,})["']""")
+_ATTRIBUTE = re.compile(rb"""\s(name|type|value|content)\s*=\s*("[^"]*"|'[^']*'|[^\s"'>]+)""", re.I)
 _FIELD = re.compile(
     r'(?:^|&)(?P<name>[^=&\s]+)=(?P<value>[^&\s]+)|; name="(?P<part>[^"]+)"\r\n\r\n(?P<text>[^\r]+)'
 )
@@ -99,15 +99,17 @@ def _name_and_value(field: re.Match[str]) -> tuple[str, str]:
 
 
 def _tokens_in(page: bytes) -> Iterable[bytes]:
-    if not any(map(page.lower().__contains__, _MAY_HOLD_TOKEN)):
-        return
-    yield from _IN_SCRIPT.findall(page)
-    for tag in _TAG.findall(page):
+    lowered = page.lower()
+    yield from (page[slice(*found.span(1))] for found in _IN_SCRIPT.finditer(lowered))
+    for tag in (page[slice(*found.span())] for found in _TAG.finditer(lowered)):
         found = {name.lower(): value.strip(b"\"'") for name, value in _ATTRIBUTE.findall(tag)}
         name = found.get(b"name", b"").decode("latin-1")
-        if is_token(name) and not name.endswith(("param", "header")):  # Those name a field.
-            value = found.get(b"value") or found.get(b"content", b"")
-            if not value.isalpha() or len(value) >= 2 * _SHORTEST:  # A word may be in a row too.
+        value = found.get(b"value") or found.get(b"content", b"")
+        is_unseen = found.get(b"type", b"").lower() == b"hidden" or b"content" in found
+        if is_unseen and is_token(name) and not name.endswith(("param", "header")):
+            # What the page shows, or may show by chance, could be part of a row.
+            is_a_word = value.isalpha() and len(value) < 2 * _SHORTEST
+            if not (is_a_word or b">" + value in page):
                 yield value
 
 

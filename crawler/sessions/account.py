@@ -39,7 +39,7 @@ class Account:
         self._visitor, self._lifecycle = visitor, stop
         self.session = 0 if self._job.login_url else 1  # Counts the sessions; 0 before the first.
         self._one_at_a_time = DeferredLock()
-        self._has_been_served = False
+        self._served: Task | None = None  # The latest page that came with no sign-in form.
         self._in_vain = 0
         self._turned_away: Counter[str] = Counter()
         self._form_is_everywhere = False  # Some sites have it in every page, out of sight.
@@ -52,14 +52,18 @@ class Account:
             return bool(login_url and location) and _is_at(fetched.url, location, login_url)
         if status == 401:
             return bool(login_url)
-        # Without a way to sign in, a form beside the rows must not stop the run.
-        is_harmless = self._form_is_everywhere or not login_url
+        # With saved cookies, a form beside the rows means something only if it is new.
+        is_harmless = self._form_is_everywhere or not (login_url or self._served)
         if is_harmless and has_content is not False and not fetched.is_redirected and status < 300:
             return False
         return _shows_form(fetched) and not (is_harmless and has_content)
 
-    def note_served(self) -> None:
-        self._has_been_served, self._in_vain = True, 0
+    def note_served(self, task: Task, fetched: Fetched) -> None:
+        self._in_vain = 0
+        is_plain = task.kind is not Kind.FILE and task.may_be_repeated and not task.stands_for
+        is_plain &= not fetched.is_redirected or host_of(fetched.url) == host_of(task.call.url)
+        if is_plain and (self._served or self._job.login_url or not _shows_form(fetched)):
+            self._served = task
 
     async def enter(self) -> int:
         """Wait until a request may leave, and return its session. Raises Stopped."""
@@ -77,6 +81,9 @@ class Account:
             self._turned_away[key] += 1
             if self._turned_away[key] == 1:  # It may have been sent to the login before a resume.
                 return True
+            if await self._is_still_served():
+                self._form_is_everywhere |= is_a_page
+                return False
             self._stop(f"The cookies no longer sign you in. Save them afresh, and {_GO_ON}")
         if session == self.session and not self._one_at_a_time.locked:
             self._turned_away[key] += 1
@@ -84,7 +91,7 @@ class Account:
                 self._form_is_everywhere = True
                 return False
             is_closed = self._turned_away[key] > MOST_FOR_A_PAGE
-            if is_closed and self._has_been_served:
+            if is_closed and self._served:
                 return False
             if is_closed or self._in_vain >= MOST_IN_VAIN:
                 self._stop(
@@ -93,6 +100,10 @@ class Account:
                 )
         await self._renew(session)
         return True
+
+    async def _is_still_served(self) -> bool:
+        fetched = await self._visitor.fetch(self._served) if self._served else None
+        return bool(fetched and not fetched.problem and not _shows_form(fetched))
 
     async def _renew(self, ended: int) -> None:
         """All who saw the same session end share one sign-in."""

@@ -93,7 +93,9 @@ def test_every_row_is_written_and_each_file_fetched_once(work, serve):
     cdn = serve(pdf, address="127.0.0.2")
     others = [cdn.url + "/logo.pdf", "/private/a.pdf", "data:image/gif;base64,AAAA", ""]
     site = serve(respond, robots="User-agent: *\nDisallow: /private")
-    work.crawl(url=site.url + "/?q=1", header__Authorization="Token abcdef", **LINKS)
+    work.crawl(
+        url=site.url + "/?q=1", header__Authorization="Token abcdef", hosts=cdn.host, **LINKS
+    )
     assert by_name(work) == [
         *["/logo.pdf"] * 31,
         *("/x/logo.pdf", "/there", "/logo.pdf", None, None, None),

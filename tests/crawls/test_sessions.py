@@ -225,6 +225,21 @@ def test_saved_cookies_serve_until_the_session_ends(work, serve):
     assert [hit.headers["Cookie"] for hit in other.pages] == [None]
 
 
+def test_with_saved_cookies_a_closed_page_fails_alone_and_a_guests_rows_stop_the_run(work, serve):
+    def respond(hit):
+        is_over = any(earlier.page == 5 for earlier in site.pages)
+        form = LOGIN.format("") * (is_over or hit.page == 2)
+        return form + f"<li><b>{'guest' if is_over else hit.page}</b></li>" * (hit.page != 2)
+
+    site = serve(respond)
+    file = work.write("cookies.txt", ["127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tMine"])
+    arguments = {"url": site.template, "items": "li", "field__row": "b", "cookies": file}
+    work.crawl(**arguments, pages="1-3", CONCURRENT_REQUESTS=1, MAX_FAILED=1)
+    assert work.reasons("failed") == {"/list?page=2": "http_error"}
+    assert "no longer" in work.crawl(**arguments, pages="4-6", CONCURRENT_REQUESTS=1, code=3)
+    assert rows_of(work) == ["4"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_cookie_file_however_it_was_saved(tmp_path, encoding):
     path = tmp_path / "cookies.txt"
