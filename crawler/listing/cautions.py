@@ -35,6 +35,7 @@ class Cautions:
         self._has_searches = job.has_searches and not job.has_categories
         self._first_at: dict[tuple[str, bytes], Call] = {}  # By URL and cookies.
         self._each = job.each
+        self._takes_turns = job.takes_turns
         self._first_pages: list[FirstPage] = []
         self._warnings: dict[str, str] = {}
 
@@ -50,7 +51,7 @@ class Cautions:
             self._warnings.setdefault(
                 "errors", f"{fetched.url} states errors beside its rows, so some may lack values."
             )
-        if self._has_searches and self._is_another_searchs(task, fetched):
+        if self._has_searches and not self._takes_turns and self._is_another_searchs(task, fetched):
             self._warnings.setdefault(
                 "session",
                 f"Several searches led to {fetched.url}. If the site keeps the search in a "
