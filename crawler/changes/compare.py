@@ -5,7 +5,6 @@ stays known as it was.
 """
 
 import json
-import sqlite3
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, suppress
@@ -17,13 +16,18 @@ from typing import IO, Any
 
 import msgspec
 
+from crawler.changes.ages import mean_the_same
 from crawler.changes.key import Comparison, RowKey
+from crawler.changes.known import KnownRows, RunRows, Sighting, known_after, runs_with_known_rows
+from crawler.changes.known import compared_runs as _compared_runs
+from crawler.changes.links import idle_parts
+from crawler.changes.missing import MissingRows, Search
 from crawler.common.calls import with_columns
 from crawler.common.text import json_line
 from crawler.extraction import extractor
 from crawler.ledger import failed_file, folder
 from crawler.ledger.database import Ledger
-from crawler.ledger.folder import Row, earlier_runs, has_failures, is_filled, parse_row, read_rows
+from crawler.ledger.folder import Row, earlier_runs, has_failures, is_filled, read_rows
 from crawler.ledger.records import RunRecord
 from crawler.listing.ending import End, ListRecord, Progress
 from crawler.sources.pages import Pages
@@ -32,6 +36,7 @@ from crawler.tasks import Task
 FULL, EMPTY = 0.5, 0.05  # Shares of the rows.
 MOST_COLUMNS = 100
 SAMPLE_ROWS, SAMPLE_CELL = 5, 200
+LINKS_SAMPLED = 5000  # Rows.
 
 
 @dataclass
@@ -77,104 +82,127 @@ class Changes:
     without_key: int = 0
 
 
-class KnownRows:
-    """The rows known after a run, on disk so that memory does not grow with them."""
+class _Comparer:
+    """An `emptied` column is taken for a broken selector, and so changes no row."""
 
-    def __init__(self, rows: Iterable[Row], key: RowKey) -> None:
-        self.without_key = 0
-        self._db = sqlite3.connect("")
-        self._db.execute("CREATE TABLE rows (key UNIQUE, line, is_seen DEFAULT 0)")
-        self._db.execute("CREATE TABLE keyless (content UNIQUE)")
-        insert = "INSERT OR IGNORE INTO rows (key, line) VALUES (?, ?)"
-        self._db.executemany(insert, self._keyed(rows, key))
+    def __init__(self, known: KnownRows, emptied: Collection[str], file: IO[bytes]) -> None:
+        self._known, self._key, self._emptied, self._file = known, known.key, emptied, file
+        self._has_key = set(emptied).isdisjoint(self._key.fields)
+        self._everywhere: set[str] | None = None  # The columns that all of this run's rows have.
+        self.counts = Changes()
 
-    def get(self, identity: bytes | None) -> bytes | None:
-        found = self._db.execute("SELECT line FROM rows WHERE key = ?", (identity,)).fetchone()
-        return found[0] if found else None
-
-    def see(self, identity: bytes) -> bytes | None:
-        """Return a row's line, and note that it is still there."""
-        found = self._db.execute(
-            "SELECT rowid, line FROM rows WHERE key = ?", (identity,)
-        ).fetchone()
-        if found:
-            self._db.execute("UPDATE rows SET is_seen = 1 WHERE rowid = ?", found[:1])
-        return found[1] if found else None
-
-    def unseen(self) -> Iterator[bytes]:
-        return (line for (line,) in self._db.execute("SELECT line FROM rows WHERE NOT is_seen"))
-
-    def see_keyless(self, content: bytes) -> None:
-        self._db.execute("INSERT OR IGNORE INTO keyless VALUES (?)", (content,))
-
-    def has_seen_keyless(self, content: bytes) -> bool:
-        query = "SELECT 1 FROM keyless WHERE content = ?"
-        return bool(self._db.execute(query, (content,)).fetchone())
-
-    def close(self) -> None:
-        self._db.close()
-
-    def _keyed(self, rows: Iterable[Row], key: RowKey) -> Iterator[tuple[bytes, bytes]]:
-        for row in rows:
-            if (identity := key.of(row)) is None:
-                self.without_key += 1
+    def see(self, rows: Iterable[Sighting]) -> None:
+        """Unchanged rows go first, so that no other row of their key is matched with them."""
+        known, key = self._known, self._key
+        for new in rows:
+            self._everywhere = new.row.keys() & (self._everywhere or new.row.keys())
+            if (identity := key.of(new.row)) is None:
+                self.counts.without_key += 1
+                known.see_keyless(_without_key(key, new.row))
+            elif old := known.find(identity, new.row):
+                known.see(identity, new, old, is_held=bool(self._emptied))
             else:
-                yield identity, json_line(row)
+                known.put_off(identity, new)
+        for identity, new in known.waiting():
+            self._match(identity, new)
+
+    def miss(self, may_be_unread: Callable[[Row], bool], may_slide: Callable[[Row], bool]) -> None:
+        known, key, counts = self._known, self._key, self.counts
+        is_key_broken = counts.without_key > known.without_key or not self._has_key
+        for old in known.unseen():
+            last, held = old.sighting, None
+            if any(not self._differences(last, other) for other in known.dealt_with(old)):
+                pass  # The earlier run had met it twice.
+            elif (
+                is_key_broken
+                or (counts.without_key and known.has_seen_keyless(_without_key(key, last.row)))
+                or may_be_unread(last.row)
+            ):
+                held = last
+            elif may_slide(last.row) and not last.is_missed:
+                held = last._replace(is_missed=True)
+            else:
+                counts.gone += self._write("gone", last.row, {})
+            counts.unconfirmed += bool(held)
+            known.settle(old, held)
+
+    def _match(self, identity: bytes, new: Sighting) -> None:
+        """Of the rows with its key, it is the one that it differs from least."""
+        offers = [(self._differences(o.sighting, new), o) for o in self._known.get(identity)]
+        offers = [(was, old) for was, old in offers if not (was and old.is_seen)]
+        was, old = min(offers, key=lambda offer: len(offer[0]), default=({}, None))
+        if old:
+            before = old.sighting.row
+            new = new._replace(row=new.row | {n: before[n] for n in self._emptied if n in before})
+            self.counts.changed += bool(was) and self._write("changed", new.row, was)
+        elif self._has_key:
+            self.counts.new += self._write("new", new.row, {})
+        self._known.see(identity, new, old, is_held=bool(self._emptied))
+
+    def _differences(self, old: Sighting, new: Sighting) -> Row:
+        before, after = self._key.content(old.row), self._key.content(new.row)
+        return {
+            name: old.row.get(name)
+            for name in before | after
+            if before.get(name) != after.get(name)
+            and self._is_in_both(name, old.row, new.row)
+            and not _has_only_aged(name, old, new)
+        }
+
+    def _is_in_both(self, name: str, old: Row, new: Row) -> bool:
+        """A column that was added or taken out is no change. A key of one JSON row is."""
+        if name in self._emptied:
+            return False
+        if self._key.has_fixed_columns:
+            return name in old and name in new
+        return name in self._known.columns or name not in (self._everywhere or ())
+
+    def _write(self, change: str, item: Row, was: Row) -> int:
+        self._file.write(json_line({"change": change, "item": item, "was": was}))
+        return 1
 
 
 def write_changes(
     place: Path,
-    key: RowKey,
+    rows: Iterable[Sighting],
     known: KnownRows,
     emptied: Collection[str],
     may_be_unread: Callable[[Row], bool],
+    may_slide: Callable[[Row], bool],
 ) -> Changes:
-    """An `emptied` column is taken for a broken selector, and so changes no row."""
-    counts = Changes()
+    """A missing row that `may_slide` is gone only if the next run misses it too."""
     with (
         folder.replacing(place / folder.CHANGES) as changes,
         folder.replacing(place / folder.UNCONFIRMED) as unconfirmed,
     ):
-        for row in read_rows(place / folder.ITEMS):
-            if (identity := key.of(row)) is None:
-                counts.without_key += 1
-                known.see_keyless(_without_key(key, row))
-            elif (line := known.see(identity)) is not None:
-                old = parse_row(line)
-                if kept := {name: old[name] for name in emptied if name in old}:
-                    unconfirmed.write(json_line(row := row | kept))
-                if was := _differences(key, old, row):
-                    counts.changed += _write(changes, "changed", row, was)
-            elif set(emptied).isdisjoint(key.fields):
-                counts.new += _write(changes, "new", row, {})
-        is_key_broken = counts.without_key > known.without_key or set(emptied) & set(key.fields)
-        for line in known.unseen():
-            old = parse_row(line)
-            has_lost_key = counts.without_key and known.has_seen_keyless(_without_key(key, old))
-            if is_key_broken or has_lost_key or may_be_unread(old):
-                unconfirmed.write(line)
-                counts.unconfirmed += 1
-            else:
-                counts.gone += _write(changes, "gone", old, {})
-    return counts
+        comparer = _Comparer(known, emptied, changes)
+        comparer.see(rows)
+        comparer.miss(may_be_unread, may_slide)
+        unconfirmed.writelines(known.held())
+    return comparer.counts
+
+
+def as_table_row(change: Row) -> Row:
+    """Flatten a line of changes.jsonl. Its item's own columns make way where names clash."""
+    added = {f"{name}_was": value for name, value in change["was"].items()}
+    taken = {"change", *added}
+    item = {f"row_{k}" if k in taken else k: value for k, value in change["item"].items()}
+    return {"change": change["change"], **item, **added}
 
 
 def _without_key(key: RowKey, row: Row) -> bytes:
     return key.digest(row | dict.fromkeys(key.fields))
 
 
-def _differences(key: RowKey, old: Row, new: Row) -> Row:
-    before, after = key.content(old), key.content(new)
-    if before == after:
-        return {}
-    return {
-        name: before.get(name) for name in before | after if before.get(name) != after.get(name)
-    }
+def _has_only_aged(name: str, old: Sighting, new: Sighting) -> bool:
+    def are_alike(before: Any, after: Any) -> bool:
+        if isinstance(before, list) and isinstance(after, list):
+            return len(before) == len(after) and all(map(are_alike, before, after))
+        if before == after or not (isinstance(before, str) and isinstance(after, str)):
+            return bool(before == after)
+        return mean_the_same(before, old.read, after, new.read)
 
-
-def _write(file: IO[bytes], change: str, item: Row, was: Row) -> int:
-    file.write(json_line({"change": change, "item": item, "was": was}))
-    return 1
+    return are_alike(*(each.shown.get(name, each.row.get(name)) for each in (old, new)))
 
 
 _UNREAD = ("robots", "depth", "ignored")  # Reasons to skip a page that may have rows.
@@ -259,18 +287,57 @@ def review_changes(
     _review_paging(ledger, next(_compared_runs(previous), None))
     if not (key := Comparison(ledger).key).fields:
         return None
-    with closing(known_rows(previous, key)) as known:
+    key = learnt_key(key, place, previous)
+    Comparison(ledger).idle_parts = {column: list(parts) for column, parts in key.idle.items()}
+    with closing(KnownRows(known_after(previous), key)) as known:
         if table.emptied:
             table.emptied = _emptied_in_known_rows(place, key, known, table.emptied)
         may_be_unread = unread_rows(place, ledger, key, failed)
-        changes = write_changes(place, key, known, table.emptied, may_be_unread)
+        rows, may_slide = RunRows(place, ledger).items(), Search(ledger).may_have_slid
+        changes = write_changes(place, rows, known, table.emptied, may_be_unread, may_slide)
     ledger.run.is_compared = True
     Comparison(ledger).compared_rows = sum(1 for _ in read_rows(place / folder.ITEMS))
     return changes
 
 
 def known_rows(previous: Path | None, key: RowKey) -> KnownRows:
-    return KnownRows(_rows_known_after(previous), key)
+    idle = Comparison.of_run(previous).idle_parts if previous else {}
+    return KnownRows(known_after(previous), key._replace(idle=idle))
+
+
+def learnt_key(key: RowKey, place: Path, previous: Path | None) -> RowKey:
+    """Add what this run's links and the previous run's show to be idle in them."""
+    runs = [place, *islice(_compared_runs(previous), 1)]
+    samples = (islice(read_rows(run / folder.ITEMS), LINKS_SAMPLED) for run in runs)
+    before = Comparison.of_run(runs[1]).idle_parts if runs[1:] else {}
+    return key._replace(idle=idle_parts(samples, before))
+
+
+def second_looks(
+    place: Path, ledger: Ledger, previous: Path, missing: MissingRows, failed: int
+) -> list[Task]:
+    """Return the pages to read again, before any row is called gone."""
+    if not missing.has_long_list():
+        return []
+    key = learnt_key(Comparison(ledger).key, place, previous)
+    if (may_be_unread := unread_rows(place, ledger, key, failed)) is _any_row:
+        return []
+    with closing(KnownRows(known_after(previous), key)) as known:
+        known.tick_off(read_rows(place / folder.ITEMS))
+        return list(missing.tasks(known, may_be_unread))
+
+
+def needed_runs(previous: Path | None) -> set[Path]:
+    """Return the runs that a comparison with `previous` reads, as `retry` and `extract` make."""
+    needed, unread = set(), set(runs_with_known_rows(previous))
+    has_columns = False
+    for run in earlier_runs(previous):
+        if has_columns and not unread:
+            break
+        needed.add(run)
+        unread.discard(run)
+        has_columns = has_columns or bool(_table_of(run).fill)
+    return needed
 
 
 class KnownPages:
@@ -311,25 +378,6 @@ def _has_all_rows(previous: Path) -> bool:
     return bool(run and not has_failures(run) and not Comparison.of_run(run).has_lost_paging)
 
 
-def _compared_runs(previous: Path | None) -> Iterator[Path]:
-    """A run that died before it had compared its rows is passed over."""
-    for run in earlier_runs(previous):
-        if RunRecord.of_run(run).is_compared or not Comparison.of_run(run).row_key:
-            yield run
-
-
-def _rows_known_after(previous: Path | None) -> Iterator[Row]:
-    """Of two with one key, the first counts."""
-    for run in _compared_runs(previous):
-        yield from read_rows(run / folder.UNCONFIRMED)
-        # A retry that was cut short has added rows that nobody has heard of.
-        yield from islice(read_rows(run / folder.ITEMS), Comparison.of_run(run).compared_rows)
-        if Comparison.of_run(run).row_key or not (
-            has_failures(run) or Comparison.of_run(run).has_lost_paging
-        ):
-            return  # Only a run without a key keeps no account of the rows that it missed.
-
-
 def _table_of(run: Path) -> Table:
     with suppress(OSError, ValueError, KeyError, TypeError):
         return msgspec.convert(json.loads((run / folder.SUMMARY).read_bytes())["table"], Table)
@@ -343,7 +391,7 @@ def _emptied_in_known_rows(
     had: set[str] = set()
     has_known_row = False
     for row in read_rows(place / folder.ITEMS):
-        if line := known.get(key.of(row)):
-            has_known_row, old = True, parse_row(line)
-            had.update(name for name in emptied if is_filled(old.get(name)))
+        for old in known.get(key.of(row)):
+            has_known_row = True
+            had.update(name for name in emptied if is_filled(old.sighting.row.get(name)))
     return {name: share for name, share in emptied.items() if name in had or not has_known_row}

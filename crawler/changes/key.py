@@ -2,16 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scrapy.exceptions import UsageError
 
+from crawler.changes import links
 from crawler.common.text import did_you_mean
 from crawler.job.job import Job
 from crawler.job.variables import table
 from crawler.ledger.folder import Row, is_filled
 from crawler.ledger.records import Note, Record, Topic
+from crawler.listing.shown import ShownDates
 
 
 class RowKey(NamedTuple):
@@ -20,10 +22,13 @@ class RowKey(NamedTuple):
     ignored: Sequence[str] = ()
     stops_at_known: bool = False
     shares_list: bool = False  # Other shards have other pages of it, to which rows may move.
+    quiet: Sequence[str] = ()  # Columns whose changes are no news.
+    has_fixed_columns: bool = False  # The user names them, so all rows of a run have the same.
+    idle: Mapping[str, Sequence[str]] = {}  # By column: the parts of its links that do not count.
 
     def of(self, row: Row) -> bytes | None:
         """Return the row's identity, or None if its key fields are all empty."""
-        values = [row.get(name) for name in self.fields]
+        values = [links.plain(row.get(name), self.idle.get(name, ())) for name in self.fields]
         if not any(map(is_filled, values)):
             return None
         return _digest(["" if value is None else str(value) for value in values])
@@ -32,7 +37,11 @@ class RowKey(NamedTuple):
         """Return the values that count when two rows are compared."""
         page = "page_url" if "page_url" in row else "url"
         ignored = [f"input_{name}" if f"input_{name}" in row else name for name in self.ignored]
-        return {k: v for k, v in row.items() if k != page and k not in ignored and v is not None}
+        return {
+            name: links.plain(value, self.idle.get(name, ()))
+            for name, value in row.items()
+            if value is not None and not (name == page or name in ignored or name in self.quiet)
+        }
 
     def digest(self, row: Row) -> bytes:
         return _digest(sorted(self.content(row).items()))
@@ -42,10 +51,11 @@ class Comparison(Record):
     """What a run's comparison with the previous one goes by, and leaves for the next."""
 
     row_key = Note[list[Any]]([])  # A retry has the key of the run that it continues.
-    written = Topic[str]("key")  # A row's identity -> a digest of its values.
+    written = Topic[str]("key")  # A row's identity -> its digest. Further rows add theirs to it.
     compared_rows = Note[int | None](None)
     full_page = Note(0)  # How many rows a page had, when a list last had several pages.
     has_lost_paging = Note(False)
+    idle_parts = Note[dict[str, list[str]]]({})  # Of links, as far as the rows have shown.
 
     @property
     def key(self) -> RowKey:
@@ -65,12 +75,26 @@ def read_key(job: Job, variables: Iterable[str]) -> RowKey | None:
             raise UsageError(f"key: {name!r} is no field; {did_you_mean(name, known)}")
         if job.stops_at_known and name in on_detail - on_list:
             raise UsageError(f"With stop=known the key must be on the list page; {name} is not.")
+    for name in job.ignore:
+        if name in job.key:
+            raise UsageError(f"ignore: {name!r} is part of the key, so it cannot be ignored.")
+        if fields and not (job.finds_items or job.finds_follow) and name not in known | {"text"}:
+            raise UsageError(f"ignore: {name!r} is no field; {did_you_mean(name, known)}")
     items, follow = job.extractor.items, job.extractor.follow or job.finds_follow
     # With `items`, the source that `keep` adds is the whole list page's.
     has_page_text = bool(job.keeps_text and items and not follow)
     ignored = [name for name in [*places, *["text"] * has_page_text] if name not in job.key]
     is_by_page = job.shard.of > 1 and job.has_pages and not job.has_searches
-    return RowKey(job.key, ignored, job.stops_at_known, is_by_page and bool(items or follow))
+    # A file's name comes from its link, which has a column of its own.
+    files = [name for field in job.downloads if (name := f"{field}_file") not in job.key]
+    return RowKey(
+        job.key,
+        ignored,
+        job.stops_at_known,
+        shares_list=is_by_page and bool(items or follow),
+        quiet=[*job.ignore, *files],
+        has_fixed_columns=bool(fields or job.finds_items or not items),
+    )
 
 
 def key_warnings(key: RowKey | None) -> Iterator[str]:
@@ -82,30 +106,41 @@ def key_warnings(key: RowKey | None) -> Iterator[str]:
 
 
 class UniqueRows:
-    """With `key`, a row is written once in a run."""
+    """With `key`, a row that comes again in a run is left out. One that differs is not."""
 
     def __init__(self, record: Comparison, warn: Callable[[str], None]) -> None:
-        self._written, self._key, self._warn = record.written, record.key, warn
-        # A key goes into the ledger together with its row, which is recorded a moment later.
-        self._passing: dict[str, str] = {}
+        self._written, self._key, self._warn = record.written, record.key._replace(quiet=()), warn
+        self._shown = ShownDates(record.storage)
+        # A row goes into the ledger together with its item, which is recorded a moment later.
+        self._passing: dict[str, list[str]] = {}
         self._has_warned = False
 
     def admits(self, row: Row) -> bool:
-        if (identity := self._key.of(row)) is None:
+        if (names := self._names(row)) is None:
             return True
-        name, digest = identity.hex(), self._key.digest(row).hex()
-        if (first := self._passing.get(name) or self._written[name]) is None:
-            self._passing[name] = digest
-        elif first != digest and not self._has_warned:
+        name, digest = names
+        passing, first = self._passing.get(name, []), self._written[name]
+        if digest in (first, *passing) or (first and self._written[name + digest]):
+            return False
+        if (first or passing) and not self._has_warned:
             self._has_warned, key = True, {field: row.get(field) for field in self._key.fields}
-            self._warn(
-                f"Rows that differ have the same key, such as {key}. Only the first is kept."
-            )
-        return first is None
+            self._warn(f"Rows that differ have the same key, such as {key}. All are kept.")
+        self._passing[name] = [*passing, digest]
+        return True
 
     def note_written(self, row: Row) -> None:
-        if identity := self._key.of(row):
-            self._written[identity.hex()] = self._passing.pop(identity.hex(), "")
+        if names := self._names(row):
+            name, digest = names
+            self._written[name + digest if self._written[name] else name] = digest
+            if others := [each for each in self._passing.pop(name, []) if each != digest]:
+                self._passing[name] = others
+
+    def _names(self, row: Row) -> tuple[str, str] | None:
+        """Return the row's identity and its digest, as they would be on any page at any time."""
+        row, page = row | self._shown.of(row, self._shown.columns_with_ages), links.page_of(row)
+        paged = {k: ["page"] for k, value in row.items() if links.names_its_page(value, page)}
+        key = self._key._replace(idle=paged) if paged else self._key
+        return (identity.hex(), key.digest(row).hex()) if (identity := key.of(row)) else None
 
 
 def _digest(value: object) -> bytes:

@@ -8,7 +8,7 @@ from crawler.common.urls import url_problem
 from crawler.extraction.links import LinkBase
 from crawler.fetched import Fetched
 from crawler.files import kinds
-from crawler.files.store import FileStore
+from crawler.files.store import KEPT_HEADERS, FileStore
 from crawler.items import FailedUrl, Outcome, PageError, SkippedUrl
 from crawler.tasks import Kind, Task
 
@@ -21,7 +21,7 @@ _HOLDS_SECRET = (
 
 class Downloads:
     def __init__(self, fields: Sequence[str], store: FileStore) -> None:
-        self._fields, self._store = fields, store
+        self._fields, self.store = fields, store
         self._under_way: dict[str, str] = {}  # For each link, the ticket of its task.
         self._failed: dict[str, FailedUrl] = {}
         self._unfetchable: dict[str, str] = {}  # An example for each field.
@@ -50,7 +50,7 @@ class Downloads:
         `last` is the task that has had the item. A file may lie on any host.
         """
         for link in self._links(item):
-            if link not in skipped and not self._store.find(link):
+            if link not in skipped and not self.store.find(link):
                 call = last.call._replace(url=link, body=None, content_type="")
                 task = Task(call, Kind.FILE, last.home, last.name, item=dict(item), link=link)
                 return task.but(skipped=tuple(skipped), ticket=uuid4().hex)
@@ -58,7 +58,7 @@ class Downloads:
 
     def is_settled(self, task: Task) -> bool:
         """Say whether another row's task has fetched the file, or has failed to."""
-        return bool(self._store.find(task.link)) or task.link in self._failed
+        return bool(self.store.find(task.link)) or task.link in self._failed
 
     def claim(self, task: Task) -> bool:
         """Of the tasks for one file, only the first may be sent."""
@@ -95,7 +95,7 @@ class Downloads:
         if self._altered:
             yield (
                 "download: a secret's value was replaced by its ${VAR} in text files, such as "
-                f"{self._store.find(self._altered)}."
+                f"{self.store.find(self._altered)}."
             )
         if self._held_back:
             yield (
@@ -110,15 +110,16 @@ class Downloads:
             if not kinds.is_plain_text(fetched):
                 raise PageError(_HOLDS_SECRET)
             self._altered = link
+        headers = {n: v.decode(errors="replace") for n in KEPT_HEADERS if (v := fetched.headers.get(n))}
         try:
-            self._store.save(link, *kinds.name_of(link, fetched), fetched.body)
+            self.store.save(link, *kinds.name_of(link, fetched), fetched.body, fetched.url, headers)
         except OSError as error:
             raise PageError(f"The file cannot be saved: {error}.", "item_error") from None
 
     def _path(self, value: Any) -> Any:
         if isinstance(value, list):
             return [self._path(link) for link in value]
-        return self._store.find(value) if isinstance(value, str) else None
+        return self.store.find(value) if isinstance(value, str) else None
 
     def _links(self, item: Item) -> Iterator[str]:
         for name in self._fields:

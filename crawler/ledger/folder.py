@@ -32,6 +32,7 @@ ALL_FILES = (OK, FAILED, SKIPPED, ITEMS, STAGED, SUMMARY, REPORT)
 # Where a run has no use for one of these names, another program's file is left alone.
 OPTIONAL_FILES = (PAGES, CHANGES, UNCONFIRMED)
 SIGNATURE = "polite-crawler"  # Near the top of summary.json and report.html.
+_HISTORY_NAME = re.compile(r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\dZ(?:-\d+)?")
 
 
 class InUse(UsageError):
@@ -141,6 +142,41 @@ def find_previous(own: Path, given: Path | None) -> Path | None:
 def history_of(place: Path) -> list[Path]:
     """Newest first."""
     return sorted(place.glob("history/*"), key=_in_order, reverse=True)
+
+
+def runs_in_history(place: Path) -> list[Path]:
+    """Newest first, and without the folders that someone else has made or renamed."""
+    return [
+        run
+        for run in history_of(place)
+        if _HISTORY_NAME.fullmatch(run.name) and not run.is_symlink() and _holds_run(run)
+    ]
+
+
+def delete_run(run: Path) -> None:
+    """Delete a run and its history, unless it is in use. Other files stay. Raises OSError."""
+    if run.is_symlink() or not _holds_run(run):
+        return
+    with suppress(InUse):
+        lock = FolderLock(run)
+        try:
+            for earlier in runs_in_history(run):
+                delete_run(earlier)
+            if RunRecord.of_run(run).has_files:
+                FileStore(run).delete()
+            optional = [name for name in OPTIONAL_FILES if looks_like_ours(run / name)]
+            # The ledger goes last, so that the next run completes an interrupted deletion.
+            for name in (*optional, *ALL_FILES, f"{LEDGER}-wal", f"{LEDGER}-shm", LEDGER):
+                (run / name).unlink(missing_ok=True)
+        finally:
+            lock.release()
+        for emptied in (run / "history", run):
+            with suppress(OSError):
+                emptied.rmdir()
+
+
+def _holds_run(run: Path) -> bool:
+    return bool(RunRecord.of_run(run).started_at) or looks_like_ours(run / SUMMARY)
 
 
 def is_finished(run: Path) -> bool:
