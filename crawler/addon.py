@@ -54,6 +54,7 @@ _BROWSING: _Components = {
         ),
         "crawler.middlewares.hosts.HostsMiddleware": 62,
         "crawler.middlewares.wire.BrowserMiddleware": LAST + 5,
+        "crawler.middlewares.files.UnchangedFilesMiddleware": LAST + 4,
         "crawler.middlewares.credentials.CredentialsMiddleware": LAST + 3,
         "crawler.middlewares.pages.SelectingMiddleware": LAST + 2,
         "crawler.middlewares.sessions.ExpiryMiddleware": LAST + 1,

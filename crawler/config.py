@@ -32,6 +32,7 @@ DEFAULTS: dict[str, Any] = {
     "LEDGER_ENABLED": True,
     "RESUME": True,
     "KEEP_PAGES": None,
+    "KEEP_RUNS": None,
     "PREVIOUS_DIR": None,
     "NOTIFY": None,
     "MAX_FAILED": None,
@@ -57,6 +58,7 @@ def check(settings: BaseSettings, *, is_our_spider: bool = True) -> None:
     """Refuse bad settings before any file is touched."""
     _check_names(settings, is_our_spider)
     read_limits(settings)
+    runs_to_keep(settings, is_our_spider=is_our_spider)
     read(settings, "MAX_FAILED", failure_limit)
     read(settings, "DOWNLOAD_TIMEOUT", _seconds)
     for name in _COUNTS:
@@ -69,6 +71,14 @@ def keeps_pages(settings: BaseSettings, *, is_our_spider: bool) -> bool:
     """A project may have a KEEP_PAGES of its own, such as a count."""
     is_ours = is_our_spider or str(settings["KEEP_PAGES"]) in ("True", "true", "1")
     return is_ours and _flag(settings, "KEEP_PAGES")
+
+
+def runs_to_keep(settings: BaseSettings, *, is_our_spider: bool) -> int | None:
+    """None keeps all. A project's settings may have a KEEP_RUNS of its own."""
+    is_typed = settings.getpriority("KEEP_RUNS") == SETTINGS_PRIORITIES["cmdline"]
+    if settings["KEEP_RUNS"] in (None, "") or not (is_our_spider or is_typed):
+        return None
+    return read(settings, "KEEP_RUNS", _count)
 
 
 def read(settings: BaseSettings, name: str, parse: Callable[[Any], T]) -> T:

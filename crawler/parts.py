@@ -15,6 +15,7 @@ from crawler.budget.stores import open_store
 from crawler.extensions.cookies import Cookies, SavedCookiesMiddleware, SessionsMiddleware
 from crawler.extensions.delivery import Delivery
 from crawler.extensions.feeds import Feeds, FileFeedStorage
+from crawler.extensions.history import History
 from crawler.extensions.intake import Intake
 from crawler.extensions.lifecycle import Lifecycle
 from crawler.extensions.notifier import Notifier
@@ -31,6 +32,7 @@ from crawler.ledger.backlog import Backlog
 from crawler.ledger.run import FailuresOnlyRun, Run
 from crawler.middlewares.credentials import CredentialsMiddleware, UnauthorizedMiddleware
 from crawler.middlewares.experiments import Experiments
+from crawler.middlewares.files import UnchangedFilesMiddleware
 from crawler.middlewares.hosts import HostsMiddleware
 from crawler.middlewares.kept import Archive, ConditionalMiddleware, Variants
 from crawler.middlewares.pages import SelectingMiddleware, UnneededMiddleware
@@ -112,6 +114,8 @@ class Parts:
         recipes[HostsMiddleware] = lambda kind: kind(crawler, guard)
         if job.downloads or job.numbered.first is not None:
             recipes[UnneededMiddleware] = lambda kind: kind(reader)
+        if job.downloads:
+            recipes[UnchangedFilesMiddleware] = lambda kind: kind(reader.downloads.store)
         if credentials := self._credentials:
             recipes[CredentialsMiddleware] = lambda kind: kind(crawler, credentials)
             recipes[UnauthorizedMiddleware] = lambda kind: kind(
@@ -158,6 +162,8 @@ class Parts:
         self._notifier = Notifier(crawler, run, urls) if urls else None
         job = JobId.parse(plan.command.scrapyd_job or "")
         self._scheduled = ScheduledRun(crawler, run, job) if job else None
+        keep = config.runs_to_keep(crawler.settings, is_our_spider=is_ours)
+        self._history = None if keep is None else History(crawler, run, keep)
         feeds = Feeds(crawler, recorder)
         progress = Progress(crawler, pacer.gate, recorder)
         summary = Summary(crawler, pacer.gate, recorder, progress, feeds, is_ours=bool(queues))

@@ -11,8 +11,7 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import NamedTuple
 
-from crawler.extraction.dates import _LANGUAGES as LANGUAGES
-from crawler.extraction.dates import OrderUnknown, parse_date
+from crawler.extraction.dates import LANGUAGES, OrderUnknown, parse_date
 
 LONGEST = 2000  # Characters.
 _DAY = 86400
@@ -141,7 +140,9 @@ class _Language:
     @cached_property
     def _amount(self) -> re.Pattern[str]:
         number = "|".join([r"\d{1,5}", *self._numbers])
-        return re.compile(rf"{_START}(?:(?P<number>{number})\+? ?)?(?P<unit>{_any(self._units)}){_END}")
+        return re.compile(
+            rf"{_START}(?:(?P<number>{number})\+? ?)?(?P<unit>{_any(self._units)}){_END}"
+        )
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:

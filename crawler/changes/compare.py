@@ -6,7 +6,7 @@ stays known as it was.
 
 import json
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,8 +18,14 @@ import msgspec
 
 from crawler.changes.ages import mean_the_same
 from crawler.changes.key import Comparison, RowKey
-from crawler.changes.known import KnownRows, RunRows, Sighting, known_after, runs_with_known_rows
-from crawler.changes.known import compared_runs as _compared_runs
+from crawler.changes.known import (
+    KnownRows,
+    RunRows,
+    Sighting,
+    compared_runs,
+    known_after,
+    runs_with_known_rows,
+)
 from crawler.changes.links import idle_parts
 from crawler.changes.missing import MissingRows, Search
 from crawler.common.calls import with_columns
@@ -284,7 +290,7 @@ def review_changes(
     place: Path, ledger: Ledger, previous: Path | None, table: Table, failed: int = 0
 ) -> Changes | None:
     """Write changes.jsonl for a finished run, if it has a key. `failed` is the ledger's count."""
-    _review_paging(ledger, next(_compared_runs(previous), None))
+    _review_paging(ledger, next(compared_runs(previous), None))
     if not (key := Comparison(ledger).key).fields:
         return None
     key = learnt_key(key, place, previous)
@@ -307,7 +313,7 @@ def known_rows(previous: Path | None, key: RowKey) -> KnownRows:
 
 def learnt_key(key: RowKey, place: Path, previous: Path | None) -> RowKey:
     """Add what this run's links and the previous run's show to be idle in them."""
-    runs = [place, *islice(_compared_runs(previous), 1)]
+    runs = [place, *islice(compared_runs(previous), 1)]
     samples = (islice(read_rows(run / folder.ITEMS), LINKS_SAMPLED) for run in runs)
     before = Comparison.of_run(runs[1]).idle_parts if runs[1:] else {}
     return key._replace(idle=idle_parts(samples, before))
@@ -356,12 +362,12 @@ class KnownPages:
 
     def __call__(self, task: Task, rows: list[extractor.Row]) -> bool:
         items = ({"detail_url": row.link, **with_columns(row.values, task.columns)} for row in rows)
-        are_known = rows and all(self._rows.get(self._key.of(item)) for item in items)
+        are_known = rows and all(self._rows.get(self._rows.key.of(item)) for item in items)
         return bool(are_known) and self._was_read_to_its_end(task.name)
 
     def _was_read_to_its_end(self, name: str) -> bool:
         """After a trial of a few pages, known rows say nothing of the pages beyond."""
-        run = next(_compared_runs(self._previous), self._previous)
+        run = next(compared_runs(self._previous), self._previous)
         before = Progress.of(ListRecord.of_run(run).lists[name])
         if before.end == End.LAST_NUMBER and self._pages.after(before.end_number or 0) is not None:
             return False
@@ -374,7 +380,7 @@ class KnownPages:
 
 def _has_all_rows(previous: Path) -> bool:
     """Say whether the known rows have no gaps, so that a page of them vouches for the rest."""
-    run = next(_compared_runs(previous), None)
+    run = next(compared_runs(previous), None)
     return bool(run and not has_failures(run) and not Comparison.of_run(run).has_lost_paging)
 
 

@@ -13,7 +13,7 @@ from crawler.job.job import Job
 from crawler.job.variables import table
 from crawler.ledger.folder import Row, is_filled
 from crawler.ledger.records import Note, Record, Topic
-from crawler.listing.shown import ShownDates
+from crawler.listing.watching import ShownDates
 
 
 class RowKey(NamedTuple):

@@ -15,7 +15,7 @@ from crawler.common.text import json_line
 from crawler.ledger import folder
 from crawler.ledger.folder import Row, earlier_runs, has_failures, parse_row, read_rows
 from crawler.ledger.records import OtherLedger, RunRecord, Storage
-from crawler.listing.shown import ShownDates
+from crawler.listing.watching import ShownDates
 
 MOST_COMPARED = 20  # Of the rows that share a key.
 _SEEN = ".polite-crawler"  # In a stored row: what else its Sighting holds.
@@ -138,11 +138,15 @@ class KnownRows:
     def tick_off(self, rows: Iterable[Row]) -> None:
         """Note that their keys have been seen, whatever their values."""
         identities = ((self.key.of(row),) for row in rows)
-        self._db.executemany("UPDATE rows SET is_seen = 1 WHERE key = ? AND is_seen = 0", identities)
+        self._db.executemany(
+            "UPDATE rows SET is_seen = 1 WHERE key = ? AND is_seen = 0", identities
+        )
 
     def gaps(self) -> Iterator[Gap]:
         before, missing = b"null", []
-        for line, is_seen in chain(self._db.execute("SELECT line, is_seen FROM rows"), [(b"null", 1)]):
+        for line, is_seen in chain(
+            self._db.execute("SELECT line, is_seen FROM rows"), [(b"null", 1)]
+        ):
             if not is_seen:
                 missing.append(parse_row(line))
                 continue

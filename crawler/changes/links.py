@@ -29,7 +29,9 @@ MOST_MERGED = 0.25  # A shifting list repeats a few rows, each with another page
 
 
 def is_link(value: Any) -> bool:
-    return isinstance(value, str) and ("=" in value or "/" in value) and bool(_LINK.fullmatch(value))
+    return (
+        isinstance(value, str) and ("=" in value or "/" in value) and bool(_LINK.fullmatch(value))
+    )
 
 
 def plain(value: Any, idle: Collection[str] = ()) -> Any:

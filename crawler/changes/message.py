@@ -35,26 +35,27 @@ def compose(
     name: str,
     place: str,
     is_redesigned: bool = False,
+    details: Sequence[str] = (),
     hide: Callable[[str], str] = str,
 ) -> Message | None:
     """Return None if there is no news. The inputs are as in summary.json and changes.jsonl.
 
     `name` is the job's, `place` is where its files are, and `hide` takes secrets out of a line.
+    `details` follow the verdict, if that is told.
     """
     is_bad = is_redesigned or bool(summary["exit_code"])
     lines = about_changes(changes, key, hide)
     if not (is_bad or lines):
         return None
     if is_bad or summary["failed"]:
-        lines[:0] = about_end(summary)
+        totals = f"{summary['ok']:,} ok, {summary['failed']:,} failed"
+        lines[:0] = [
+            f"{summary['verdict']}: {totals}; {counted(summary['items'], 'item')}.",
+            *details,
+        ]
     hosts = ", ".join(list(summary["hosts"])[:HOSTS_NAMED])
     body = "\n".join(inert(hide(line)) for line in [*lines, f"In {place}"])
     return Message(inert(f"{name}: {hosts}".removesuffix(": ")), body, is_bad)
-
-
-def about_end(summary: Mapping[str, Any]) -> Iterator[str]:
-    totals = f"{summary['ok']:,} ok, {summary['failed']:,} failed"
-    yield f"{summary['verdict']}: {totals}; {counted(summary['items'], 'item')}."
 
 
 def about_changes(

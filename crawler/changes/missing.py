@@ -76,7 +76,7 @@ class MissingRows:
         for gap in gaps:
             pages = {page_of(row) for row in gap.rows}
             sides = [row for row in (gap.before, gap.after) if row and page_of(row) in pages]
-            near = [places[name] for row in sides if (name := key.of(row)) in places]
+            near = [places[own] for row in sides if (own := key.of(row)) in places]
             # One answer that has the rows on both sides shows that nothing lay between them.
             is_closed = self._is_in_order and len(near) == 2 and near[0] == near[1]
             if not (near and self._is_in_order and len(pages) == 1):

@@ -7,8 +7,7 @@ import re
 import subprocess
 import sys
 import time
-from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -16,11 +15,8 @@ from typing import Any
 from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from crawler.changes.key import RowKey
 from crawler.common.calls import ENVIRONMENT
-from crawler.common.text import counted, printable
 from crawler.common.textfile import SourceError
-from crawler.ledger.folder import Row, is_filled
 from crawler.ledger.records import Note, OtherLedger, Record, Topic
 from crawler.sources.tomlfile import read_toml
 

@@ -62,13 +62,17 @@ class Outbox:
             # One message that a service will never take must not hold back the others.
             tried = [u for u in urls if failures[u] < MOST_FAILURES or letter is self._letters[-1]]
             due = [url for url in tried if _name(url) not in letter.taken_by]
-            for url, is_taken in zip(due, await notify.send(due, sleep, **letter.fields()), strict=True):
+            for url, is_taken in zip(
+                due, await notify.send(due, sleep, **letter.fields()), strict=True
+            ):
                 failures[url] += not is_taken
                 letter.taken_by += [_name(url)] * is_taken
             with suppress(OSError):  # Saving it once more, below, reports that.
                 self._save()
         for number in (number for number, url in enumerate(urls, 1) if failures[url]):
-            logger.warning("NOTIFY: URL %d did not take the message; the next run sends it.", number)
+            logger.warning(
+                "NOTIFY: URL %d did not take the message; the next run sends it.", number
+            )
         waiting = [each for each in self._letters if not {*map(_name, urls)} <= {*each.taken_by}]
         if lost := len(waiting[:-MOST_WAITING]):
             logger.warning("NOTIFY: gave up on the oldest %s.", counted(lost, "message"))

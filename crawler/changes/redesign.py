@@ -56,7 +56,9 @@ def _alignments(
     for name, column in old.items():
         places = _unique(column)
         for candidate in new[name].values():
-            pairs = [(places[mark], at) for mark, at in _unique(candidate).items() if mark in places]
+            pairs = [
+                (places[mark], at) for mark, at in _unique(candidate).items() if mark in places
+            ]
             rows = min(len(candidate), len(column))
             if len(pairs) >= max(min(FEWEST_ROWS, rows), SHARED * rows):
                 yield pairs

@@ -143,6 +143,8 @@ class Summary(Component):
         run, given = self._run, self._run.work.arguments
         if not (run.place.keeps_pages and KeptRecord(run.ledger).arguments == given):
             return []
+        if mended := self._choice.mended:
+            return self._command.to_extract(mended, run.place)
         names = ListRecord(run.ledger).unmatched
         unreadable = sum(count for *_, why, count in run.ledger.breakdown() if why == "parse_error")
         # A few odd pages among good ones are more likely the site's fault.
@@ -181,6 +183,8 @@ class Summary(Component):
             verdict += f"{', and' if exit_code else ', but'} a column is now empty ({names})"
         elif is_finished and Comparison(ledger).has_lost_paging:
             verdict += f"{', and' if exit_code else ', but'} the list now ends after one page"
+        if self._choice.is_redesigned:
+            verdict += "; the site has a new design, and items=auto has followed it"
         return RunSummary(
             spider=ledger.run.spider or self._run.work.spider,
             practice=ledger.run.practice,

@@ -23,6 +23,7 @@ from crawler.ledger.failed_file import Withheld
 from crawler.ledger.plan import Command, Place, Work
 from crawler.ledger.run import Run
 from crawler.ledger.warc import KeptRecord
+from crawler.listing.choice import ChoiceRecord
 from crawler.listing.driver import Driver
 from crawler.listing.ending import ListRecord
 from crawler.listing.frames import UsualDetails
@@ -50,6 +51,7 @@ class DraftRun(Run):
             record(ledger).clear()
         Comparison(ledger).full_page = full_page
         UsualDetails(ledger, Driver()).clear()
+        ChoiceRecord(ledger).mended = {}
         KeptRecord(ledger).arguments = self.work.arguments
         run.is_compared, run.failed_mark = False, None
         run.has_files |= self.work.has_files

@@ -51,7 +51,7 @@ MOST_PASSES = 3
 # The other arguments say what is fetched.
 CHANGEABLE = {
     *("items", "field", "detail", "type", "types", "follow", "keep", "encoding", "key", "download"),
-    *("next", "cursor", "more", "total", "empty", "lists"),
+    *("ignore", "next", "cursor", "more", "total", "empty", "lists"),
 }
 
 

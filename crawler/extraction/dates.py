@@ -232,7 +232,7 @@ def _date(year: str, month: str | int, day: str, this_year: int | None) -> date 
 
 
 # Besides the page's own. All 200 would take seconds to load, and disagree more often.
-_LANGUAGES = (
+LANGUAGES = (
     "en zh ja ko de fr es pt it nl ru uk pl cs sk hr sl ro hu bg el tr sv da nb fi "
     "ar fa he hi th vi id"
 )
@@ -254,7 +254,7 @@ def _locales_that_know(text: str, page_language: str) -> list[Any]:
 
     if _TWO_MEANINGS.search(text):
         return []
-    locales = filter(None, map(_locale, {page_language, *_LANGUAGES.split()}))
+    locales = filter(None, map(_locale, {page_language, *LANGUAGES.split()}))
     return [locale for locale in locales if locale.is_applicable(text, settings=settings)]
 
 

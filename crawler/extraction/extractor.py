@@ -237,6 +237,8 @@ def _read_types(
         holders = list({id(values): values for values in rows if name in values}.values())
         cells = declared.read_column([values[name] for values in holders], now, language, doubts)
         for values, cell in zip(holders, cells, strict=True):
+            if declared.kind == "date" and cell and not re.search(r"\d{4}", str(values[name])):
+                remarks.ages.append((name, cell, values[name]))
             values[name] = cell
             if name in required and not cell:
                 text = doubts[-1] if doubts else ""

@@ -29,6 +29,8 @@ class Remarks:
     # By field: the text of each cell that was left null because it could not be read for certain.
     doubts: defaultdict[str, list[str]] = field(default_factory=partial(defaultdict, list))
     hidden_rows: int = 0
+    # Dates that count from the time of the fetch: the field, the value and its text.
+    ages: list[tuple[str, Any, Any]] = field(default_factory=list)
     # By `type.NAME` of rows that are taken whole: True if a row has that key, or else None.
     typed_keys: dict[str, bool | None] = field(default_factory=dict)
     # By field that matched nothing: a function that says why, as finding out is slow.

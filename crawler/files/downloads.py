@@ -110,7 +110,9 @@ class Downloads:
             if not kinds.is_plain_text(fetched):
                 raise PageError(_HOLDS_SECRET)
             self._altered = link
-        headers = {n: v.decode(errors="replace") for n in KEPT_HEADERS if (v := fetched.headers.get(n))}
+        headers = {
+            n: v.decode(errors="replace") for n in KEPT_HEADERS if (v := fetched.headers.get(n))
+        }
         try:
             self.store.save(link, *kinds.name_of(link, fetched), fetched.body, fetched.url, headers)
         except OSError as error:

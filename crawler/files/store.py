@@ -99,7 +99,10 @@ class FileStore:
     def _link(self, draft: Path, entry: _Entry, body: bytes) -> bool:
         """Some file systems have no hard links, and none has them to another disk."""
         with suppress(OSError, KeyError):
-            path, _ = self._earlier_files.get(entry.source + entry.content) or self._earlier_files[entry.content]
+            path, _ = (
+                self._earlier_files.get(entry.source + entry.content)
+                or self._earlier_files[entry.content]
+            )
             if path.read_bytes() == body:
                 draft.hardlink_to(path)
                 return True
@@ -108,7 +111,7 @@ class FileStore:
     @cached_property
     def _earlier_files(self) -> dict[str, tuple[Path, _Entry]]:
         """By the digest of the source, of the content, and of both."""
-        files = {}
+        files: dict[str, tuple[Path, _Entry]] = {}
         for run in reversed(self._earlier):
             with suppress(OSError), (run / INDEX).open("rb") as index:
                 for line in index:

@@ -27,7 +27,7 @@ NEEDS = {
     **dict.fromkeys(("sheet", "file_encoding"), ("file", "inputs")),
     "cursor": ("next",),
     "login": ("login_url",),
-    "stop": ("key",),
+    **dict.fromkeys(("stop", "ignore"), ("key",)),
     "more": ("next", "pages"),
     "detail": ("follow",),
 }
@@ -108,7 +108,7 @@ def _normal(name: str, value: Any) -> Any:
         return form_values(name, value)
     if name.startswith(("header.", "login.")):
         return as_text(name, value)
-    if name.startswith("each.") or name in ("carry", "key", "download", "hosts"):
+    if name.startswith("each.") or name in ("carry", "key", "ignore", "download", "hosts"):
         return each_values(name, value)
     if "." in name:
         if isinstance(value, str) and value.startswith('{"'):  # A table, sent through scrapyd.

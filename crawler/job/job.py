@@ -60,6 +60,7 @@ class Job:
     carry: list[str]
     downloads: list[str]
     key: list[str]
+    ignore: list[str]
     stops_at_known: bool
     keeps_text: bool
     encoding: str | None
@@ -121,6 +122,7 @@ class Job:
             carry=carry,
             downloads=downloads,
             key=values.get("key", []),
+            ignore=values.get("ignore", []),
             stops_at_known="stop" in values,
             keeps_text="keep" in values,
             encoding=values.get("encoding"),

@@ -53,6 +53,7 @@ LIST_PAGES: Usage = {
     ],
     "Changes": [
         ("key=id", "what makes a row the same row; writes changes.jsonl"),
+        ("ignore=views", "columns whose changes are no news"),
         ("stop=known", "end a list at its first page of known rows"),
     ],
 }

@@ -3,9 +3,10 @@
 Every page is held against the choice, and widens it if it has a row or a value that is left out.
 """
 
+import json
 import logging
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeGuard
@@ -45,6 +46,8 @@ class ChoiceRecord(Record):
     chosen_for = Note("")  # A digest of the source.
     is_outdated = Note(False)  # Rows were written before the choice was last widened.
     column_names = Note[Sequence[str]](())
+    is_redesigned = Note(False)  # It was chosen anew, under the names of the previous run.
+    mended = Note[Chosen]({})  # After a redesign: what should replace the user's own selectors.
     language = Note("")  # Of the site's pages.
     types = Note[dict[str, str]]({})  # What types=auto found, as `type.NAME` arguments.
 
@@ -80,6 +83,8 @@ class Choice:
         self.behind = BehindRecord(record.storage)
         self.earlier_behind: Behind | None = None  # The previous run's, which may have expired.
         self.is_behind = False
+        # Returns the selectors that give the known columns, if a page needs other ones.
+        self.mend: Callable[[Job, Page], Chosen | None] | None = None
         self._chosen: Chosen = {}
         self._types: dict[str, str] = {}
         self._offers: dict[int, _Offer | None] = {}  # By rank.
@@ -128,6 +133,7 @@ class Choice:
             self._has_waited |= not may_wait
             return self._has_waited
         if page and not self.problem and "accounted" not in fetched.found:
+            self._follow_redesign(page)
             page.column_names = page.column_names or self.job.column_names
             self._account_for(page)
             fetched.found["accounted"] = True
@@ -170,6 +176,28 @@ class Choice:
     def add_details(self, found: Chosen, url: str) -> None:
         if found.keys() - self._chosen.keys():
             self._widen(found | self._chosen, url, is_outdated=bool(table(self._chosen, "detail")))
+
+    def _follow_redesign(self, page: Page) -> None:
+        if not (self.mend and (self.is_inherited or not self._given.finds_items)):
+            return
+        if not (mended := self.mend(self.job, page)):
+            return
+        given = self._given.values
+        if not self.is_inherited:
+            own = {name: new for name, new in mended.items() if given.get(name, new) != new}
+            self._record.mended = own
+            self._driver.warn(
+                "The site seems to have a new design. These selectors give the previous run's "
+                f"rows: {_as_options(own)}"
+            )
+            return
+        if lost := table(self._chosen, "field").keys() - table(mended, "field").keys():
+            self._driver.warn(f"The new design lacks these columns: {', '.join(sorted(lost))}.")
+        # The link to a row's own page is found anew. That page may be as it was.
+        details = {name: v for name, v in self._chosen.items() if name.startswith("detail.")}
+        self._record.is_redesigned, self.is_inherited = True, False
+        self._record.column_names = _headers(_Offer(mended, page, []))
+        self._use(mended | details, f"after a redesign, found on {page.url}")
 
     def _account_for(self, page: Page) -> None:
         if "items" in self._chosen:
@@ -264,4 +292,5 @@ def _is_frame_of(offer: _Offer, other: _Offer) -> bool:
 
 
 def _as_options(arguments: Mapping[str, Any]) -> str:
-    return shlex.join(word for name, s in arguments.items() for word in ("-a", f"{name}={s}"))
+    texts = {name: s if isinstance(s, str) else json.dumps(s) for name, s in arguments.items()}
+    return shlex.join(word for name, s in texts.items() for word in ("-a", f"{name}={s}"))

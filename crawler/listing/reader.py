@@ -38,6 +38,7 @@ from crawler.listing.selecting import (
     selected,
 )
 from crawler.listing.submitting import submitted
+from crawler.listing.watching import ShownDates, Watcher
 from crawler.pacing.suspicion import words_of
 from crawler.sources import sitemaps
 from crawler.tasks import Kind, LeftOut, Task
@@ -74,6 +75,8 @@ class Reader:
         self.downloads = Downloads(source.job.downloads, store)
         self.matches = Matches()
         self._misses_looked_at = 0
+        self._shown = ShownDates(storage)
+        self.watcher: Watcher | None = None
 
     @property
     def job(self) -> Job:
@@ -86,11 +89,15 @@ class Reader:
             return Reading(
                 again=self._proof.of_control(task, fetched, is_out=self._is_out(task, fetched))
             )
+        if task.seeks_rows:
+            return self._search(task, fetched)
         self._proof.arrived(task)
         try:
             reading = self._read(task, fetched, may_wait)
         except (ExtractionError, PageError) as error:
             reading = self._failure(task, fetched, error, may_wait)
+        if self.job.key and not (reading.waits_for or reading.again or reading.outcome):
+            self._note_for_comparison(task, fetched)
         if reading.outcome and reading.outcome.reason == "parse_error":
             self._note_miss(fetched)
         if task.kind in (Kind.SITEMAP, Kind.CATEGORIES, Kind.FORM) and not (
@@ -123,6 +130,25 @@ class Reader:
             return Reading([] if fetched.problem else [self._submitted(task, fetched)])
         read_links = self._sitemap if task.kind is Kind.SITEMAP else self._categories
         return Reading(() if fetched.problem else read_links(task, fetched))
+
+    def _search(self, task: Task, fetched: Fetched) -> Reading:
+        """The page has had its outcome, so it does not fail now, though it may be gone."""
+        rows: list[Row] = []
+        with suppress(ExtractionError):
+            if fetched.page and not fetched.problem:
+                rows = listing_of(self.job, task, fetched).rows
+                self._note_for_comparison(task, fetched)
+        found = self.watcher.sought_on(task, rows) if self.watcher else []
+        return Reading(
+            self._outputs(task, fetched, found), None if rows else SkippedUrl("duplicate")
+        )
+
+    def _note_for_comparison(self, task: Task, fetched: Fetched) -> None:
+        found = fetched.found.get("selected", [None])[-1]
+        if remarks := getattr(found, "remarks", None):
+            self._shown.note(remarks.ages)
+        if self.watcher and isinstance(found, Listing) and not task.seeks_rows:
+            self.watcher.note_page(task, found.rows)
 
     def _is_out(self, control: Task, fetched: Fetched) -> bool:
         """A control that is refused for reasons of its own, as a used token, proves nothing."""

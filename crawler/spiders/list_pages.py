@@ -4,21 +4,24 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from functools import cached_property
 from http.cookiejar import Cookie
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
-from scrapy.exceptions import UsageError
+from scrapy.exceptions import DontCloseSpider, UsageError
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
-from scrapy.signals import engine_started, request_dropped
+from scrapy.signals import engine_started, request_dropped, spider_idle
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
 from crawler import meta, signals
-from crawler.changes.compare import KnownPages
+from crawler.changes.compare import KnownPages, second_looks
 from crawler.changes.key import Comparison, key_warnings, read_key
+from crawler.changes.mending import Mender
+from crawler.changes.missing import MissingRows
 from crawler.common.urls import host_of, name_of_host
 from crawler.extensions.delivery import is_anyone_watching_items
 from crawler.extensions.holding import AskAgain, NotYet
@@ -31,6 +34,7 @@ from crawler.job.arguments import as_usage_error
 from crawler.job.job import Job
 from crawler.job.source import Source
 from crawler.ledger.database import Known, Ledger, State
+from crawler.ledger.folder import earlier_runs
 from crawler.ledger.plan import SOURCES
 from crawler.ledger.records import RunRecord
 from crawler.listing.driver import Driver, Standing
@@ -44,6 +48,7 @@ from crawler.tasks import Kind, LeftOut, Task, task_of
 from crawler.verdicts import failures
 
 Output = Request | dict[str, Any] | Rows
+RUNS_WITH_FILES = 10  # So far back, a file is looked for: the latest runs may have failed.
 _PRACTICE_SETTINGS = {"THROTTLE_RATE": 8, "HTTPPROXY_ENABLED": False}
 _GREETING = (
     "No source was given, so this crawls a practice site on this machine. For a real one: "
@@ -63,6 +68,7 @@ class ListPagesSpider(Spider):
         # Until a run is open. `scrapy parse` opens none.
         self.reader = Reader(source, Ledger(None), FileStore(Path()), Driver())
         self._recorder: Recorder | None = None
+        self._missing: MissingRows | None = None
         self._may_hold = self._may_batch = False
         self._held: set[Request] = set()
         adjust_settings(source.job, crawler.settings)
@@ -149,10 +155,20 @@ class ListPagesSpider(Spider):
     def open_run(self, recorder: Recorder, *, may_hold: bool, is_live: bool) -> None:
         """Give the reader the run's ledger and folder. Unless it `is_live`, nothing is sent."""
         run, self._recorder, self._may_hold = recorder.run, recorder, may_hold
-        store, driver = FileStore(run.final_place.folder), _Crawl(self, recorder, may_hold, is_live)
+        earlier = islice(earlier_runs(run.previous), RUNS_WITH_FILES * self.work.has_files)
+        store = FileStore(run.final_place.folder, list(earlier))
+        driver = _Crawl(self, recorder, may_hold, is_live)
         self.reader = reader = Reader(self.source, run.ledger, store, driver)
         if self._key:
             Comparison(run.ledger).row_key = list(self._key)
+        if self._key and run.previous:
+            job = self.source.job
+            is_in_order = not (job.extractor.follow or job.finds_follow or job.downloads)
+            self._missing = reader.watcher = MissingRows(
+                run.ledger, self._key, is_in_order=is_in_order
+            )
+        if is_live and run.previous:
+            reader.choice.mend = Mender(run.previous, self._key)
         reader.choice.recall(
             self._chosen, run.previous if is_live and not self.work.is_retry else None
         )
@@ -214,8 +230,9 @@ class ListPagesSpider(Spider):
         has_only_failed = recorder.backlog.counts[State.FAILED] and not recorder.tallies.items
         if self.reader.choice.is_inherited and has_only_failed:
             self.warn(
-                "items=auto kept the previous run's selectors, and they gave no rows. If the site "
-                "has changed, `scrapy inspect URL` finds new ones; so does a new OUTPUT_DIR."
+                "items=auto kept the previous run's selectors, and they gave no rows. No other "
+                "list surely has the same columns. If the site has changed, `scrapy inspect URL` "
+                "finds new selectors; so does a new OUTPUT_DIR."
             )
 
     async def _read(self, request: Request, fetched: Fetched) -> AsyncIterator[Output]:
@@ -261,10 +278,22 @@ class ListPagesSpider(Spider):
         connect = self.crawler.signals.connect
         connect(self.reader.choice.decide, signals.committing)
         connect(self._dropped, request_dropped)
+        connect(self._look_for_missing_rows, spider_idle)
         if self.reader.job.downloads:
             connect(self._settled, signals.request_settled)
         if not (recorder.run.keeps_ledger or self.settings.getdict("FEEDS")):
             self.logger.warning("With LEDGER_ENABLED=False and no -O FILE, no item is saved.")
+
+    def _look_for_missing_rows(self) -> None:
+        recorder, missing, self._missing = self._recorder, self._missing, None
+        if not (recorder and missing and (previous := recorder.run.previous)):
+            return
+        recorder.commit()
+        place, failed = recorder.run.place.folder, recorder.backlog.counts[State.FAILED]
+        if tasks := second_looks(place, recorder.ledger, previous, missing, failed):
+            for task in tasks:
+                self.crawler.engine.crawl(request_for(task, self, self.source.job))
+            raise DontCloseSpider
 
     def _engine_started(self) -> None:
         self._may_batch = bool(self._recorder) and not is_anyone_watching_items(self.crawler)

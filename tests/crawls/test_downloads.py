@@ -52,7 +52,7 @@ def by_name(work, column="doc_file"):
 def test_names_are_safe_and_found_again_from_the_link_alone(tmp_path, path, headers, expected):
     link = f"http://example.com{path}"
     FileStore(tmp_path).save(link, *name_of(link, Response(link, headers=headers)), b"x")
-    [saved] = [path for path in tmp_path.rglob("*") if path.is_file()]
+    [saved] = (tmp_path / "files").iterdir()
     assert re.sub("[0-9a-f]{16}", "#", saved.name) == expected
     assert FileStore(tmp_path).find(link + "#page=2") == f"files/{saved.name}"
 

@@ -10,7 +10,7 @@ from scrapy.settings import Settings
 
 from crawler.changes import notify
 from crawler.changes.key import RowKey
-from crawler.changes.notify import about_changes, inert
+from crawler.changes.message import about_changes, inert
 from tests.crawls.test_changes import ROWS, Shop
 from tests.support.site import Reply, status
 

@@ -1,13 +1,24 @@
-"""The words that a page had for a relative date. Only they tell how precise its value is."""
+"""What reading notes for the comparison of runs."""
 
 import json
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
 
+from crawler.extraction.extractor import Row
 from crawler.ledger.records import Note, Record, Topic
+from crawler.tasks import Task
+
+
+class Watcher(Protocol):
+    def note_page(self, task: Task, rows: Sequence[Row]) -> None: ...
+
+    def sought_on(self, task: Task, rows: Sequence[Row]) -> list[Row]:
+        """Return those of a page's rows that the run has been missing."""
 
 
 class ShownDates(Record):
+    """The words that pages had for relative dates. Only they tell how precise a value is."""
+
     columns_with_ages = Note[list[str]]([])
     texts = Topic[Any]("shown")  # A column and its value -> the text.
 
