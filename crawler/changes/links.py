@@ -1,8 +1,8 @@
 """The parts of a link that tell how it was fetched, not what it leads to."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from crawler.ledger.folder import Row
@@ -25,7 +25,7 @@ _SUSPECT = re.compile(
     re.IGNORECASE,
 )
 _PAGE = re.compile(r"[?&]page=\d+(?![^&#])")
-MOST_MERGED = 0.25  # A shifting list repeats a few rows, each with another page's number.
+MOST_ODD = 0.25  # Of the links. A list that shifts repeats a few, with another page's number.
 
 
 def is_link(value: Any) -> bool:
@@ -61,49 +61,62 @@ def page_of(row: Row) -> str:
 def idle_parts(runs: Iterable[Iterable[Row]], before: dict[str, list[str]]) -> dict[str, list[str]]:
     """Return by column the names of the parts that say nothing about a row.
 
-    Such a part is the same in all the links of a page, as a session id or a page's number is
-    under any name, and the links are as distinct without it. No run's rows may speak against it.
-    Where they do not tell, what was idle `before` stays so.
+    Such a part is the same in the links of one page, and another on other pages or in another
+    run, as a page's number or a session id is under any name. And the links are as distinct
+    without it. Where the rows do not tell, what was idle `before` stays so.
     """
-    verdicts: dict[tuple[str, str], list[bool]] = defaultdict(list)
-    verdicts |= {(column, name): [] for column, names in before.items() for name in names}
-    for rows in runs:
-        for column, pages in _links_by_page(rows).items():
-            for name, is_idle in _judge(pages).items():
-                verdicts[column, name].append(is_idle)
-    idle = defaultdict(list)
-    for (column, name), each in verdicts.items():
-        if all(each):
-            idle[column].append(name)
-    return dict(idle)
+    tables, idle = [_links_by_page(rows) for rows in runs], dict(before)
+    for column in {column for table in tables for column in table}:
+        pages = [links for table in tables for links in table[column].values()]
+        parts = [[_parts_of(link) for link in links] for links in pages]
+        names = {name for page in parts for each in page for name in each}
+        known = before.get(column, [])
+        suspects = [
+            n for n in names if _SUSPECT.fullmatch(n) or _goes_by_page(n, parts, n in known)
+        ]
+        each_run = [set[str]().union(*table[column].values()) for table in tables]
+        idle[column] = [*_needless(suspects, each_run), *(n for n in known if n not in names)]
+    return {column: names for column, names in idle.items() if names}
+
+
+def bare(values: Sequence[Any]) -> list[Any]:
+    """Return a column whose links have only the parts that it takes to tell them apart."""
+    links = set(map(plain, filter(is_link, values)))
+    idle = _needless({name for link in links for name in _parts_of(link)}, [links])
+    return [plain(value, idle) for value in values]
 
 
 def _links_by_page(rows: Iterable[Row]) -> dict[str, dict[str, set[str]]]:
     columns: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for row in rows:
         for column, value in row.items():
-            for link in filter(is_link, value if isinstance(value, list) else [value]):
-                columns[column][page_of(row)].add(plain(link))
+            if column != ("page_url" if "page_url" in row else "url"):
+                for link in filter(is_link, value if isinstance(value, list) else [value]):
+                    columns[column][page_of(row)].add(plain(link))
     return columns
 
 
-def _judge(pages: dict[str, set[str]]) -> dict[str, bool]:
-    """A part is left out of the answer if the links do not tell."""
-    links = set[str]().union(*pages.values())
-    parts = {link: {m["name"]: m[0][1:] for m in _PART.finditer(link)} for link in links}
-    has_evidence = any(len(page) > 1 for page in pages.values())
-    verdicts, idle = {}, set[str]()
-    names = {name for each in parts.values() for name in each}
-    for name in sorted(names, key=lambda name: (not _SUSPECT.fullmatch(name), name)):
-        is_pages = all(len({parts[k].get(name) for k in page}) == 1 for page in pages.values())
-        if is_pages and not (has_evidence or _SUSPECT.fullmatch(name)):
-            continue
-        verdicts[name] = bool(is_pages or _SUSPECT.fullmatch(name)) and (
-            len({plain(link, idle | {name}) for link in links}) >= (1 - MOST_MERGED) * len(links)
-        )
-        if verdicts[name]:
-            idle.add(name)
-    return verdicts
+def _parts_of(link: str) -> dict[str, str]:
+    return {part["name"]: part[0][1:] for part in _PART.finditer(link)}
+
+
+def _goes_by_page(name: str, pages: list[list[dict[str, str]]], was_idle: bool) -> bool:
+    """A page that was read twice may have a few links of its second reading."""
+    pages = [page for page in pages if len(page) > 1]
+    usual = [Counter(parts.get(name) for parts in page).most_common(1)[0] for page in pages]
+    is_shared = sum(count for _, count in usual) >= (1 - MOST_ODD) * sum(map(len, pages))
+    return is_shared and (was_idle or len({value for value, _ in usual}) > 1)
+
+
+def _needless(names: Iterable[str], runs: list[set[str]]) -> list[str]:
+    """Return the parts that the links can do without, all at once. Ids are tried last."""
+    parts = [_parts_of(link) for links in runs for link in links]
+    idle: list[str] = []
+    for name in sorted(names, key=lambda name: (len({each.get(name) for each in parts}), name)):
+        shorter = ({plain(link, [*idle, name]) for link in links} for links in runs)
+        if all(len(a) >= (1 - MOST_ODD) * len(b) for a, b in zip(shorter, runs, strict=True)):
+            idle.append(name)
+    return idle
 
 
 def _without(link: str, is_idle: Callable[[str], bool]) -> str:

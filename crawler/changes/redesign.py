@@ -76,9 +76,7 @@ def _agreement(old: _Column, new: _Column, pairs: list[tuple[int, int]]) -> floa
 
 def _marks(values: Sequence[Any]) -> _Column:
     """Return the values without what depends on the fetch."""
-    rows = [{"url": at // 2, "link": value} for at, value in enumerate(values)]
-    idle = links.idle_parts([rows], {}).get("link", ())
-    return [_mark(str(links.plain(value, idle))) if is_filled(value) else None for value in values]
+    return [_mark(str(value)) if is_filled(value) else None for value in links.bare(values)]
 
 
 _mark = lru_cache(maxsize=4096)(without_ages)

@@ -18,7 +18,7 @@ DESIGNS = (
     '<article class="card"><p class="when">{age}</p><a class="doc" href="{manual}">PDF</a>'
     '<strong class="cost">{price}</strong><h3><a href="{link}">{name}</a></h3></article>',
     '<li class="hit"><a class="go" href="{link}">{name}</a><b class="amount">{price}</b>'
-    '<i class="stock">In stock</i><em class="t">{age}</em><a class="f" href="{manual}">Get</a></li>',
+    '<i>In stock</i><em class="t">{age}</em><a class="f" href="{manual}">Get</a></li>',
 )
 
 
@@ -127,7 +127,7 @@ def news_in(inbox):
 
 @pytest.mark.parametrize(
     ("seed", "runs", "arguments"),
-    [(0, 60, {}), (1, 15, {"download": "manual", "type__posted": "date"})],
+    [(0, 60, {}), (1, 15, {"download": "manual_link", "type__posted": "date"})],
 )
 def test_every_true_change_is_told_once(tmp_path, monkeypatch, seed, runs, arguments):
     market, truth, inbox, sizes = watch(tmp_path / "job", monkeypatch, seed, runs, **arguments)

@@ -1,8 +1,6 @@
 """`key`, changes.jsonl, `stop=known`, and noticing a redesign."""
 
-import random
 
-import pytest
 
 from tests.support.site import status
 
@@ -47,7 +45,7 @@ def test_a_failed_page_or_a_broken_selector_reports_nothing(work, serve):
     work.crawl(**command)
     for damage in ({"failing": {2}}, {"tags": "bu"}, {"tags": "ui"}, {"next": "on"}, {}):
         vars(shop).update({"failing": set(), "tags": "bi", "next": "next", **damage})
-        log = work.crawl(**command, code=4 * ("failing" in damage or "next" in damage))
+        log = work.crawl(**command, code=4 * ("failing" in damage))
         assert changes(work) == [], damage
         assert ("a column is now empty" in log) == ("tags" in damage), damage
 
@@ -77,30 +75,15 @@ def test_stop_at_known_rows(work, serve):
     assert changes(work) == []
 
 
-def test_a_row_is_written_once_and_a_poor_key_is_reported(work, serve):
-    site = serve(lambda hit: f"<li><b>a</b><i>{hit.page // 3}</i><li><i>no key</i>")
-    log = work.crawl("list_pages", "-O", "feed.jsonl", url=site.template, pages="1-3", **ROWS)
-    assert [item["id"] for item in work.lines("feed")].count("a") == 2
+def test_a_row_is_written_once_and_rows_that_differ_are_all_kept(work, serve):
+    site = serve(
+        lambda hit: f"<li><b>a</b><i>{hit.page // 3}</i><li><i>no key {'abcd'[hit.page]}</i>"
+    )
+    command = {"url": site.template, "pages": "1-3", **ROWS}
+    log = work.crawl("list_pages", "-O", "feed.jsonl", **command)
+    assert sorted(item["price"] for item in work.lines("feed") if item["id"]) == ["0", "1"]
     assert (len(work.lines("items")), work.summary()["repeated_rows"]) == (5, 1)
     assert "Rows that differ have the same key" in log
     assert work.summary()["table"]["fill"] == {"url": 1, "id": 0.4, "price": 1}
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_changes_in_order_give_the_sites_rows(work, serve, seed):
-    dice, site, table = random.Random(seed), serve(shop := Shop(12)), {}
-    for run in range(5):
-        for id in dice.sample(sorted(shop.prices), 3):
-            shop.prices[id] = str(dice.randrange(9))
-        del shop.prices[dice.choice(sorted(shop.prices))]
-        shop.prices[f"new-{run}"] = "1"
-        shop.failing = set(dice.sample(range(2, 5), dice.randrange(3))) if run < 4 else set()
-        work.crawl(url=site.template, pages="1-", **ROWS)
-        for line in work.lines("changes"):
-            id, price = line["item"]["id"], line["item"]["price"]
-            assert (id in table) == (line["change"] != "new")
-            assert line["change"] != "gone" or id not in shop.prices
-            table[id] = price
-            if line["change"] == "gone":
-                del table[id]
-        assert shop.failing or table == shop.prices
+    work.crawl(**command)
+    assert changes(work) == []

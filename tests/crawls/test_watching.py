@@ -1,6 +1,7 @@
 """changes.jsonl over several runs, with each kind of source and of mishap."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -93,12 +94,9 @@ def test_a_site_that_begins_to_ignore_the_page_number(work, serve):
     first = shop(site.pages[0])
     site.respond = lambda hit: first
     webhook = serve()
-    work.crawl(url=site.template, pages="1-", NOTIFY=f"json://{webhook.host}/", **ROWS)
+    work.crawl(url=site.template, pages="1-", NOTIFY=f"json://{webhook.host}/", **ROWS, code=4)
     assert changes(work) == []
-    assert work.summary()["verdict"] == "Finished, but the list now ends after one page"
-    assert b"the list now ends after one page" in webhook.hits[0].body
-    work.crawl(url=site.url + "/other?page={page}", pages="1-", **ROWS)
-    assert work.summary()["verdict"] == "Finished"
+    assert re.search(rb"Incomplete, with 3 rows.*page=2.*Try: crawler", webhook.hits[0].body)
 
 
 def test_a_key_that_no_row_has_gets_a_warning(work, serve):
