@@ -1,7 +1,5 @@
 """`key`, changes.jsonl, `stop=known`, and noticing a redesign."""
 
-
-
 from tests.support.site import status
 
 ROWS = {"items": "li", "field__id": "b", "field__price": "i", "key": "id", "RETRY_TIMES": 0}
