@@ -69,7 +69,7 @@ class MissingRows:
         places: dict[bytes | str | None, _Place] = {}  # Of those rows, and of each page's URL.
         for _, (stored, keys) in record.pages if gaps else ():
             place = _place_of(task := msgspec.convert(stored, Task))
-            lists[task.name].append(place[1])
+            lists[place[0]].append(place[1])
             places[without_password(task.call.url)] = place
             places |= dict.fromkeys(beside.intersection(map(key.of, keys)), place)
         record.sought_without, record.is_moving, wanted = dict(key.idle), False, set[_Place]()
@@ -97,7 +97,9 @@ class MissingRows:
 
 
 def _place_of(task: Task) -> _Place:
-    return task.name, next(n for n in (task.number, task.listed, task.index) if n is not None)
+    if task.listed is not None:  # Each page of a closed range has a name of its own.
+        return str(task.columns), task.listed
+    return task.name, task.index if task.number is None else task.number
 
 
 def _name(place: _Place) -> str:

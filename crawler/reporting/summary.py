@@ -183,7 +183,7 @@ def about_rows(summary: RunSummary) -> Iterator[str]:
     if count := summary.failed_by_reason.get("unfetched"):
         yield f"The table lacks the rows of {counted(count, 'URL')} that `retry` has yet to fetch."
     if summary.repeated_rows:
-        yield f"Left out {counted(summary.repeated_rows, 'row')} whose key came before."
+        yield f"Left out {counted(summary.repeated_rows, 'row')} that came twice."
     if changes := summary.changes:
         yield f"{CHANGES}: {changes.new:,} new, {changes.changed:,} changed, {changes.gone:,} gone."
         if changes.unconfirmed:
