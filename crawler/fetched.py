@@ -16,6 +16,7 @@ from crawler.items import FailedUrl, SkippedUrl
 from crawler.tasks import call_of
 
 HELD_SECRET = "held_secret"  # The flag of a response whose body now has `${VAR}` for a value.
+RENDERED = "rendered"  # The flag of a response that the browser has made.
 BOOKMARK = "x-polite-next-step"  # A rendered page's header, if the browser can go on from it.
 _BINARY_TYPES = ("application/pdf", "image/", "audio/", "video/")
 _BINARY_STARTS = (b"%PDF-", b"\x1f\x8b")

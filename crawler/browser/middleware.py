@@ -17,7 +17,7 @@ from crawler.browser.need import may_scout, needs_browser
 from crawler.browser.renderer import Rendered, Renderer
 from crawler.browser.scout import still_works
 from crawler.common.urls import host_of, origin_of
-from crawler.fetched import BOOKMARK, Fetched
+from crawler.fetched import BOOKMARK, RENDERED, Fetched
 from crawler.listing.behind import Behind, first_call
 from crawler.listing.requests import request_for
 from crawler.spiders.list_pages import ListPagesSpider
@@ -26,7 +26,6 @@ from crawler.verdicts.failures import Stopped
 
 logger = logging.getLogger(__name__)
 
-_RENDERED = "rendered"  # A response's flag.
 _LOOK_AGAIN = 2.0  # Seconds, while other pages wait for the tab.
 
 
@@ -60,7 +59,7 @@ class RenderMiddleware:
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         task, choice = task_of(request), self._spider.reader.choice
         is_list = task and task.kind is Kind.LIST and meta.ASIDE not in request.meta
-        if not (task and is_list) or _RENDERED in response.flags:
+        if not (task and is_list) or RENDERED in response.flags:
             return response
         if choice.is_behind:
             return await self._found.renew_if_refused(request, response)
@@ -156,5 +155,5 @@ def _response(rendered: Rendered, task: Task) -> Response:
         headers={"Content-Type": "text/html; charset=utf-8"}
         | ({BOOKMARK: rendered.bookmark} if rendered.bookmark else {}),
         body=view.page.text.encode(),
-        flags=[_RENDERED],
+        flags=[RENDERED],
     )

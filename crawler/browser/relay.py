@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import urldefrag, urlsplit
 
@@ -79,10 +80,13 @@ class Trouble(NamedTuple):
         return PageError(f"The page needs {url}, which it did not get. {self.why}", self.reason)
 
 
-class Cache(dict[str, asyncio.Future[Answer | Trouble]]):
-    """The scripts and styles of a whole run."""
+@dataclass
+class Memory:
+    """What the pages of a run share."""
 
-    size = 0
+    code: dict[str, asyncio.Future[Answer | Trouble]] = field(default_factory=dict)  # By URL.
+    size: int = 0
+    unneeded: set[str] = field(default_factory=set)  # Endpoints without which rows have shown.
 
 
 class Relay:
@@ -94,9 +98,10 @@ class Relay:
         task: Task,
         document: Request,
         is_offsite: Callable[[str, str], bool],
-        cache: Cache,
+        memory: Memory,
     ) -> None:
-        self._crawler, self._task, self._is_offsite, self._cache = crawler, task, is_offsite, cache
+        self._crawler, self._task, self._is_offsite = crawler, task, is_offsite
+        self._memory, self._unneeded = memory, memory.unneeded
         self._meta = {k: v for k, v in document.meta.items() if k in ("cookiejar", "proxy")}
         self.document: Answer | None = None
         self._loaded: Asked | None = None  # The browser's request for it.
@@ -113,7 +118,7 @@ class Relay:
         self._polls: set[str] = set()
         self._troubles: dict[str, Trouble] = {}
         self._served: set[str] = set()
-        self._unneeded: set[str] = set()
+        self._unnamed: dict[str, None] = {}  # The hosts that it has asked for in vain.
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -147,11 +152,12 @@ class Relay:
             return document
         if self._is_reload(asked):
             self.fatal = PageError(CHALLENGE, "blocked")
-        if not _is_needed(asked):
+        is_frame = asked.kind == "Document" and not self._is_main(asked)
+        if not _is_needed(asked) or (is_frame and self._is_offsite(asked.url, self._task.home)):
             return None
         await self._is_open.wait()
         shape = _shape_of(asked)
-        if self.fatal or not (asked.url in self._cache or self._may_send(shape)):
+        if self.fatal or not (asked.url in self._memory.code or self._may_send(shape)):
             return None
         self.under_way += 1
         try:
@@ -228,15 +234,16 @@ class Relay:
         return not self.fatal
 
     async def _cached(self, asked: Asked) -> Answer | Trouble:
-        cache, is_script = self._cache, urlsplit(asked.url).path.endswith((".js", ".mjs"))
+        memory, cache = self._memory, self._memory.code
+        is_script = urlsplit(asked.url).path.endswith((".js", ".mjs"))
         if asked.method != "GET" or not (asked.kind in _CODE or is_script):
             return await self.send(asked)
         if asked.url in cache:
             return await asyncio.shield(cache[asked.url])
         sending = cache[asked.url] = asyncio.ensure_future(self.send(asked))
         result = await asyncio.shield(sending)
-        if isinstance(result, Answer) and result.status < 400 and cache.size < _MOST_CACHED:
-            cache.size += len(result.body)
+        if isinstance(result, Answer) and result.status < 400 and memory.size < _MOST_CACHED:
+            memory.size += len(result.body)
         else:
             del cache[asked.url]
         return result
@@ -251,7 +258,9 @@ class Relay:
     async def _download(self, request: Request, *, is_data: bool) -> Response | Trouble:
         url = request.url
         if self._is_offsite(url, self._task.home):
-            why = f"Its host was not named; to allow it, add -a hosts={host_of(url)}"
+            self._unnamed[host_of(url)] = None
+            hosts = printable(",".join(self._unnamed), 500)
+            why = f"Its host was not named. To allow the page's hosts, add -a hosts={hosts}"
             return Trouble(url, "parse_error", why, is_data)
         try:
             # A download that is cancelled would never hand back its permit.

@@ -13,7 +13,7 @@ from scrapy.exceptions import UsageError
 from scrapy.http import TextResponse
 
 from crawler.browser.installation import browser_path
-from crawler.browser.relay import CHALLENGE, Cache, Relay, is_challenge
+from crawler.browser.relay import CHALLENGE, Memory, Relay, is_challenge
 from crawler.browser.scout import Scout
 from crawler.browser.view import View
 from crawler.browser.walk import Walk
@@ -50,7 +50,7 @@ class Renderer:
     def __init__(self, crawler: Crawler, source: Source) -> None:
         self._crawler, self._source = crawler, source
         self._chromium: Chromium | None = None
-        self._cache = Cache()
+        self._memory = Memory()
         self._walk: Walk | None = None
         self._awaited: tuple[object, ...] = ()  # The step that goes on with that walk.
         self._kept_until = 0.0
@@ -66,7 +66,7 @@ class Renderer:
         return self._chromium is not None
 
     def relay_for(self, task: Task, request: Request) -> Relay:
-        return Relay(self._crawler, task, request, self._source.is_offsite, self._cache)
+        return Relay(self._crawler, task, request, self._source.is_offsite, self._memory)
 
     async def next_step(self, task: Task) -> Rendered | None:
         """None unless the tab stands just before it. A step that fails gets a new tab, too."""
@@ -153,11 +153,12 @@ class Renderer:
 
     def _warn_of_scripts(self, relay: Relay) -> None:
         """We cannot know whether one of them would have brought more rows."""
-        for trouble in relay.code_missed:
-            if (host := host_of(trouble.url)) not in self._warned_of:
-                self._warned_of.add(host)
-                text = f"The page ran without {printable(trouble.url, 200)}. {trouble.why}"
-                self._crawler.signals.send_catch_log(warning_raised, text=text)
+        hosts = {host_of(trouble.url) for trouble in relay.code_missed}
+        if not hosts <= self._warned_of:
+            self._warned_of |= hosts
+            last = relay.code_missed[-1]
+            text = f"The page ran without {printable(last.url, 200)}. {last.why}"
+            self._crawler.signals.send_catch_log(warning_raised, text=text)
 
     def _stop(self) -> None:
         self._is_closing, self._kept_until = True, 0

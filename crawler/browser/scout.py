@@ -16,6 +16,7 @@ from crawler.detection.paging.next_call import find_next_call
 from crawler.extraction.selectors import Selector
 from crawler.job.job import Job
 from crawler.listing.behind import Behind, first_call
+from crawler.secrets.lifting import Lifted
 
 MOST_STEPS = 30  # A page may show one answer in many steps.
 MOST_STEPS_UNEXPLAINED = 3
@@ -124,7 +125,9 @@ async def still_works(behind: Behind, job: Job, relay: Relay) -> bool:
 
 
 def _job_behind(job: Job, behind: Behind) -> Job | None:
-    """What a site has written must never name a secret that the user did not give."""
+    """What a site has written must not name a secret, nor put an account's token in our files."""
+    if job.is_signed_in and Lifted(behind.applied_to({})).secrets:
+        return None
     try:
         turned = Job.of(behind.applied_to(job.values) | behind.selectors)
     except UsageError:

@@ -22,6 +22,7 @@ _FRAMES = 0.04  # Seconds. Scrolling and observers go by frames, which are drawn
 _TICK = 0.1
 _STALL = 1.0  # With nothing under way for so long, the page's clock is waiting in vain.
 _MOST_BEHIND = 2
+_OPENING_TIME = 60  # For an empty tab.
 _IS_LEAVING = ("Execution context was destroyed", "politeCrawler is not defined")
 
 
@@ -45,7 +46,8 @@ class Tab:
         cookies = (request.headers.get("Cookie") or b"").decode("latin-1").split(";")
         fragment = "".join(request.url.partition("#")[1:])
         url = response.url.partition("#")[0] + fragment
-        await self._guarded(self._open(url, [pair.strip() for pair in cookies]))
+        await self._guarded(self._open(url, [pair.strip() for pair in cookies]), _OPENING_TIME)
+        await self._guarded(self._session.send("Page.navigate", {"url": url}))
 
     async def begin_step(self) -> None:
         self.relay.begin_step()
@@ -77,7 +79,6 @@ class Tab:
         self._session.on("Emulation.virtualTimeBudgetExpired", lambda _: self._time_is_up.set())
         await self._set_policy("pause")
         self._set_at, self.relay.before_answering = time.time(), self._mend_date
-        await self._session.send("Page.navigate", {"url": url})
 
     async def _mend_date(self) -> None:
         """It falls behind while the page waits. A page that is blocked cannot be told."""
@@ -122,15 +123,16 @@ class Tab:
     def _crashed(self, _: object) -> None:
         self.relay.fatal = PageError("The page crashed the browser's tab.")
 
-    async def _guarded(self, work: Awaitable[T]) -> T:
+    async def _guarded(self, work: Awaitable[T], timeout: float = 0) -> T:
         """Only the time counts in which the page is not waiting for a request of its own."""
         relay, doing, spent = self.relay, asyncio.ensure_future(work), 0.0
+        timeout = timeout or self._timeout
         try:
             while not (doing.done() or relay.fatal):
                 await asyncio.wait([doing], timeout=_TICK)
                 spent += 0 if relay.under_way else _TICK
-                if spent > self._timeout:
-                    problem = f"The page kept the browser busy for over {self._timeout:g} s."
+                if spent > timeout:
+                    problem = f"The page kept the browser busy for over {timeout:g} s."
                     relay.fatal = PageError(problem, "timeout")
             if doing.done() and isinstance(error := doing.exception(), Error) and not relay.fatal:
                 said = printable(error.message.partition("\n")[0], 200)

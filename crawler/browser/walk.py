@@ -79,7 +79,7 @@ class Walk:
         if self._view.rows or not (self._items or self._job.finds_items):
             self._relay.note_rows()
         elif troubles := self._relay.troubles():
-            raise min(troubles, key=lambda trouble: trouble.is_gone).as_error()
+            raise min(reversed(troubles), key=lambda trouble: trouble.is_gone).as_error()
         self.is_over |= not self._view.rows
         self._add(range(len(self._view.rows)))
 

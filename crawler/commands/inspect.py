@@ -22,7 +22,7 @@ class Command(ScrapyCommand):
     default_settings: ClassVar[dict[str, Any]] = {"LOG_LEVEL": "ERROR"}
 
     def syntax(self) -> str:
-        return "SOURCE ... [-a NAME=VALUE] [--json] [--recipe FILE] [--list N] [--url URL]"
+        return "SOURCE ... [-a …] [--render] [--json] [--recipe FILE] [--list N] [--url URL]"
 
     def short_desc(self) -> str:
         return "Find the table in a URL, a saved page or a WARC file, and how to crawl it"
@@ -30,6 +30,7 @@ class Command(ScrapyCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         add_arguments_option(parser)
+        parser.add_argument("--render", action="store_true", help="use a browser if it needs one")
         parser.add_argument("--json", action="store_true", help="print a JSON line for each page")
         parser.add_argument("--recipe", metavar="FILE", type=Path, help="write it as a recipe")
         parser.add_argument("--list", metavar="N", type=int, help="take the page's Nth list")
@@ -47,10 +48,16 @@ class Command(ScrapyCommand):
             raise UsageError("Name a URL, a saved page or a WARC file.")
         if opts.list is not None and opts.list < 1:
             raise UsageError("--list counts from 1.")
+        if opts.render and (len(args) > 1 or "://" not in args[0]):
+            raise UsageError("--render takes one URL.")
+        self._renders = opts.render
         console, first_with_list = Console(), None
         self._arguments = spider_arguments(opts.arguments)
         for count, (fetched, given_url) in enumerate(self._pages(args, opts.url)):
-            findings = inspect_page(fetched, given_url, opts.list)
+            if opts.render:
+                findings = self._spider.findings(fetched, opts.list)
+            else:
+                findings = inspect_page(fetched, given_url, opts.list)
             findings.given = Lifted(self._arguments).arguments
             first_with_list = first_with_list or (findings if findings.table else None)
             try:
@@ -106,13 +113,17 @@ class Command(ScrapyCommand):
 
     def _fetch(self, urls: list[str]) -> dict[str, "Fetched"]:
         from crawler.inspection.pages import InspectSpider
+        from crawler.inspection.rendering import RenderingSpider
 
         assert self.crawler_process
-        crawler = self.crawler_process.create_crawler(InspectSpider)
+        crawler = self.crawler_process.create_crawler(
+            RenderingSpider if self._renders else InspectSpider
+        )
         given = {"urls": list(dict.fromkeys(urls)), "arguments": self._arguments}
         if not run_to_end(self.crawler_process, crawler, given):
             sys.exit(exit_codes.CRASH)
         assert isinstance(crawler.spider, InspectSpider)
+        self._spider: Any = crawler.spider
         return crawler.spider.answers
 
     def _write_recipe(self, path: Path, findings: "Findings | None") -> None:

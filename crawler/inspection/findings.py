@@ -42,6 +42,7 @@ class Findings:
     next_page: NextPage = field(default_factory=NextPage)
     forms: list[dict[str, Any]] = field(default_factory=list)
     given: dict[str, Any] = field(default_factory=dict)  # Headers and the like, without secrets.
+    request: dict[str, Any] = field(default_factory=dict)  # What `--render` found the list to need.
 
     @property
     def next_selector(self) -> str | None:
@@ -57,6 +58,7 @@ class Findings:
             "rows": self.rows,
             "forms": self.forms,
             "notes": [note for note in (self.why_no_list, self.next_page.obstacle) if note],
+            **({"arguments": self.arguments()} if self.request and self.table else {}),
         }
 
     def arguments(self) -> dict[str, str]:
@@ -64,7 +66,11 @@ class Findings:
         paging = {"next": self.next_selector} if self.next_selector else {}
         if is_template(self.start_url):
             paging = {"pages": "1-"}
-        return {"url": self.start_url or "URL", **self.given, **paging, **selectors_of(self.table)}
+        start = (
+            self.request if "url" in self.request else {"url": self.start_url or "URL", **paging}
+        )
+        selectors = {} if "items" in self.request else selectors_of(self.table)
+        return {"url": start["url"], **self.given, **start, **self.request, **selectors}
 
     def command(self) -> str:
         return shlex.join(["scrapy", "crawl", "list_pages", *as_options(self.arguments())])
@@ -74,7 +80,8 @@ class Findings:
         arguments = self.arguments().items()
         plain = {n: v for n, v in arguments if n != "url" or self.start_url}
         plain = {name: value for name, value in plain.items() if not name.startswith("field.")}
-        return tomli_w.dumps({"version": RECIPE_VERSION, **plain, "field": self.table.fields})
+        fields = {} if "items" in self.request else {"field": self.table.fields}
+        return tomli_w.dumps({"version": RECIPE_VERSION, **plain, **fields})
 
 
 def inspect_page(fetched: Fetched, given_url: str | None, number: int | None) -> Findings:

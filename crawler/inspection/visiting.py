@@ -34,7 +34,7 @@ class VisitingSpider(ListPagesSpider):
                 f"{cls.name} takes no {name}; only header.NAME, cookies, login_url, login.NAME, "
                 "hosts and encoding."
             )
-        job = Job.of(arguments | {"items": "auto"}, lifts=True)
+        job = Job.of(arguments | {"items": "auto"} | given.get("own_arguments", {}), lifts=True)
         in_urls = ENVIRONMENT.findall(with_dollars(" ".join(urls)))
         job = replace(job, variables={*job.variables, *in_urls})
         spider = cls.for_source(crawler, Source(job, {}))

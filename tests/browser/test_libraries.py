@@ -1,5 +1,7 @@
 """Real libraries, through the real command line."""
 
+import shlex
+
 import pytest
 
 from tests.browser.shops import (
@@ -14,6 +16,16 @@ from tests.support.site import status
 
 pytestmark = pytest.mark.usefixtures("needs_browser")
 STARTED = "Starting the browser"
+
+
+def test_inspect_prints_a_command_that_needs_no_browser(work, serve):
+    site = serve(shop := ReactScroll())
+    printed = work.run("inspect", f"{site.url}/shop", "--render", "-s", "THROTTLE_RATE=0")
+    assert shop.names[0] in printed
+    command = printed.partition("To crawl it:")[2]
+    assert "render" not in command
+    work.run(*shlex.split(command)[1:], "-s", "THROTTLE_RATE=0")
+    assert names_in(work) == shop.names
 
 
 @pytest.mark.parametrize("kind", [DataTables, ReactScroll])
