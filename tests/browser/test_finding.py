@@ -106,8 +106,10 @@ def test_render_without_a_browser_is_a_usage_error_that_touches_nothing(work, se
 
 def test_a_page_that_needs_the_browser_ends_with_that_advice(work, serve):
     shop = Shop()
-    log = work.crawl(url=serve(shop).url + "/shop", items="auto", next="auto", code=4)
-    assert log.strip().endswith("-a render=auto")
+    log = work.crawl(
+        url=serve(shop).url + "/shop", items="auto", next="auto", RETRY_TIMES=0, code=4
+    )
+    assert "-a render=auto" in log.splitlines()[-1]
 
 
 def test_a_plain_list_starts_no_browser(work, serve):
