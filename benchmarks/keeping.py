@@ -17,12 +17,14 @@ COMPARE = """
 import sys, time
 from contextlib import closing
 from pathlib import Path
-from crawler.ledger.rows import RowKey, read_rows
-from crawler.reporting.changes import KnownRows, write_changes
+from crawler.changes.compare import write_changes
+from crawler.changes.key import RowKey
+from crawler.changes.known import KnownRows, RunRows
 
 began, key, place = time.process_time(), RowKey(("id",)), Path(sys.argv[1])
-with closing(KnownRows(read_rows(place / "before.jsonl"), key)) as known:
-    changes = write_changes(place, key, known, {}, lambda row: False)
+with closing(KnownRows([RunRows(place / "before").items()], key)) as known:
+    rows = RunRows(place).items()
+    changes = write_changes(place, rows, known, {}, lambda row: False, lambda row: False)
 print(time.process_time() - began, changes.new, changes.changed, changes.gone)
 """
 
@@ -81,7 +83,8 @@ def comparing():
 
     def run(count):
         with scratch() as work:
-            work.write("before.jsonl", rows(count, 0, dearer=False))
+            (work.folder / "before").mkdir()
+            work.write("before/items.jsonl", rows(count, 0, dearer=False))
             work.write("items.jsonl", rows(count, count // 100, dearer=True))
             command, peak = [sys.executable, "-c", COMPARE, work.folder], 0
             process = subprocess.Popen(command, env=work.environment, stdout=subprocess.PIPE)

@@ -156,6 +156,49 @@ def test_files_go_to_history_with_their_run_and_the_users_stay(work, serve):
     assert "did you mean" in work.crawl(url=site.url, **LINKS | {"download": "docs"}, code=2)
 
 
+def test_an_unchanged_file_is_neither_fetched_nor_stored_again(work, serve):
+    versions = dict.fromkeys(("/same.pdf", "/new.pdf", "/edited.pdf", "/there", "/plain.pdf"), "1")
+
+    def respond(hit):
+        if hit.path in ("/", "/moved"):
+            links = [path.replace("there", "moved") for path in versions]
+            return listing(*links) if hit.path == "/" else redirect("/there")
+        tag = {} if "plain" in hit.path else {"ETag": versions[hit.path]}
+        if hit.headers["If-None-Match"] == versions[hit.path]:
+            return status(304)
+        body = f"%PDF-{hit.path} {versions[hit.path]}"
+        return Reply(body, headers={"Content-Type": "application/pdf", **tag})
+
+    site = serve(respond)
+    work.crawl(url=site.url, **LINKS)
+    next(work.folder.glob("files/edited*")).write_text("mine")
+    versions["/new.pdf"] = "2"
+    site.forget()
+    work.crawl(url=site.url, **LINKS)
+    sent = {hit.path for hit in site.pages if hit.status == 200}
+    assert sent == {"/", "/new.pdf", "/edited.pdf", "/plain.pdf"}
+    assert by_name(work) == [f"{path} {version}" for path, version in versions.items()]
+    shared = [path for path in work.folder.glob("files/*.pdf") if path.stat().st_nlink == 2]
+    assert sorted(path.name.partition("-")[0] for path in shared) == ["moved", "plain", "same"]
+
+
+def test_keep_runs_deletes_only_what_is_ours_and_no_longer_needed(work, serve):
+    site = serve(lambda hit: listing("/a.pdf") if hit.path == "/" else pdf(hit))
+    command, history = {"url": site.url, "key": "name", **LINKS}, work.folder / "history"
+    for _ in range(4):
+        work.crawl(**command)
+    first, second, _ = sorted(history.iterdir())
+    first.rename(history / "saved")
+    (second / "files/notes.txt").write_text("mine")
+    assert "KEEP_RUNS" in work.crawl(**command, KEEP_RUNS=-1, code=2)
+    work.crawl(**command, KEEP_RUNS=0)
+    mine, previous, saved = sorted(history.iterdir())
+    assert [path.name for path in mine.rglob("*")] == ["files", "notes.txt"]
+    assert all((run / "items.jsonl").exists() for run in (previous, saved))
+    work.extract(field__again="b")
+    assert (work.lines("changes"), by_name(work)) == ([], ["/a.pdf"])
+
+
 def test_a_field_that_never_holds_a_link_is_reported(work, serve):
     site = serve(lambda hit: '<li><img src="/a.png">')
     work.crawl(url=site.url, items="li", field__photo="img", download="photo")

@@ -12,6 +12,7 @@ from crawler.changes import notify
 from crawler.changes.key import RowKey
 from crawler.changes.message import about_changes, inert
 from tests.crawls.test_changes import ROWS, Shop
+from tests.support.processes import wait_until
 from tests.support.site import Reply, status
 
 TOKEN = "t0ps3cret"
@@ -70,6 +71,44 @@ def test_a_bad_end_of_any_spider_and_a_service_that_fails(work, serve, ledger):
     assert messages(webhook) == ["Finished without a single success: 0 ok, 1 failed; 0 items."]
     assert "URL 1 did not take the message" in log
     assert not holds_token(work)
+
+
+def test_a_message_that_a_service_did_not_take_is_sent_to_it_by_the_next_run(work, serve):
+    site, steady, flaky = serve(shop := Shop(2)), serve(), serve(lambda hit: status(500))
+    urls = f"json://{steady.host}/{TOKEN} json://{flaky.host}/{TOKEN}"
+    command = {"url": site.template, "pages": "1", "NOTIFY": urls, **ROWS}
+    work.crawl(**command)
+    shop.prices["1"] = "5"
+    work.crawl(**command)
+    assert not holds_token(work)
+    flaky.respond, news = lambda hit: None, "Rows: 1 changed.\nChanged: 1; price: 1 → 5"
+    flaky.forget()
+    work.another("next").crawl(**command, PREVIOUS_DIR=work.folder)
+    work.crawl(**command)
+    assert messages(steady) == [news]
+    assert [text.partition("\n")[2] for text in messages(flaky)] == [news]
+
+
+def test_news_outlives_a_kill_while_it_is_sent(work, serve):
+    site, webhook = serve(shop := Shop(2)), serve(lambda hit: Reply(delay=100))
+    command = {"url": site.template, "pages": "1", "NOTIFY": f"json://{webhook.host}/", **ROWS}
+    work.crawl(**command)
+    shop.prices["1"] = "5"
+    crawl = work.start_crawl(**command)
+    wait_until(lambda: webhook.hits)
+    crawl.kill()
+    crawl.wait()
+    webhook.respond = lambda hit: None
+    webhook.forget()
+    work.crawl(**command)
+    assert messages(webhook) == ["Rows: 1 changed.\nChanged: 1; price: 1 → 5"]
+
+
+def test_a_link_in_a_message_works():
+    link = f"https://example.com/@ann/_my_{'long_' * 40}post?a=~1"
+    item = {"link": link, "next": "https://example.com/@everyone?a[]=<b>"}
+    line = about_changes([{"change": "new", "item": item, "was": {}}], RowKey(["link"]))[1]
+    assert inert(line) == f"New: {link} ; next: https://example.com/%40everyone?a%5B%5D=%3Cb%3E"
 
 
 def test_a_bad_url_stops_the_run_before_it_begins(work, serve):
