@@ -1,6 +1,7 @@
 """This project beside its peers, against real nginx."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from statistics import median
 
 from benchmarks.harness import (
     alternating,
+    cpu_seconds,
     hit_count,
     medians,
     peak_memory,
@@ -28,6 +30,7 @@ PEERS = {
     STOCK: ["scrapy_peer.py"],
     "Scrapy + AutoThrottle": ["scrapy_peer.py", "autothrottle"],
     "Crawlee": ["crawlee_peer.py"],
+    "Scrapling": ["scrapling_peer.py"],
     "aiohttp + selectolax": ["aiohttp_peer.py"],
 }
 CONTENDERS = [OURS, *PEERS]
@@ -45,6 +48,9 @@ class Pipeline:
 
 
 def launch(name, workspace, template, pages, case, **ours):
+    if name not in PEERS and case == "chain":
+        first = template.format(page=1)
+        return workspace.start_crawl(url=first, items="auto", next="auto", THROTTLE_RATE=0, **ours)
     if name not in PEERS:
         return workspace.start_crawl(
             url=template,
@@ -110,6 +116,26 @@ def hidden_limit():
         print(f"  {name:24} {refusal}  lost {lost:.1%}  refused {refused:.1%}  limit used {pace}")
 
 
+def first_command():
+    """The README's command on a chain of 500 pages, beside spiders with selectors. CPU time."""
+
+    def run(name):
+        with list_site(last=500) as (folder, template), scratch() as workspace:
+            process = launch(name, workspace, template, 500, "chain")
+            watch(process, folder, 1)
+            starting = cpu_seconds(process)
+            _, status, usage = os.wait4(process.pid, 0)
+            assert (status, len(saved(workspace))) == (0, 500 * ROWS_IN_18_KB), name
+        seconds = usage.ru_utime + usage.ru_stime
+        return 500 / (seconds - starting), 500 / seconds
+
+    runs = alternating(run, product([OURS, STOCK, "Crawlee", "Scrapling"]), 7)
+    for at, label in enumerate(["from the first request to the exit", "from the launch"]):
+        print(f"  {label}")
+        for (name,), own in runs.items():
+            print(f"  {name:24} {against([r[at] for r in own], [r[at] for r in runs[STOCK,]])}")
+
+
 def throughput():
     """3,000 pages of 18 KB, 40 rows of three fields, 16 in flight. Pages a second."""
 
@@ -118,8 +144,8 @@ def throughput():
             launch(name, workspace, template, 3000, "speed").wait(LONGEST)
             hits = nginx_hits(folder)
             rows = saved(workspace)
-            last = template.format(page=3000), "Item number 39", "39.99"
-            assert (*last, template.replace("list?page={page}", "item/39")) in rows, name
+            last = template.format(page=3000), "Item number 3000-39", "39.99"
+            assert (*last, template.replace("list?page={page}", "item/3000-39")) in rows, name
             assert len(rows) == 3000 * ROWS_IN_18_KB, name
         return len(hits) / (hits[-1][0] - hits[0][0])
 
@@ -185,4 +211,4 @@ def kill():
 
 
 if __name__ == "__main__":
-    run_cases([hidden_limit, throughput, shortcuts, memory, kill])
+    run_cases([first_command, hidden_limit, throughput, shortcuts, memory, kill])

@@ -5,6 +5,7 @@ import json
 import math
 import sys
 from pathlib import Path
+from urllib.parse import urljoin
 
 from crawlee import ConcurrencySettings, service_locator
 from crawlee.configuration import Configuration
@@ -12,7 +13,7 @@ from crawlee.crawlers import ParselCrawler
 from crawlee.request_loaders import ThrottlingRequestManager
 from crawlee.storage_clients import MemoryStorageClient
 from crawlee.storages import RequestQueue
-from job import items_by_parsel
+from job import NEXT, first_urls, items_by_parsel
 
 template, pages, case = sys.argv[1:]
 
@@ -40,8 +41,10 @@ async def main():
         async def handle(context):
             rows = items_by_parsel(context.request.url, context.selector)
             items.write("".join(json.dumps(row) + "\n" for row in rows))
+            if case == "chain" and (link := context.selector.css(NEXT).get()):
+                await context.add_requests([urljoin(context.request.url, link)])
 
-        await crawler.run([template.format(page=page) for page in range(1, int(pages) + 1)])
+        await crawler.run(list(first_urls(template, pages, case)))
 
 
 asyncio.run(main())

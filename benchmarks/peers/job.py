@@ -4,6 +4,13 @@ from urllib.parse import urljoin
 
 ITEMS = ".row"
 FIELDS = {"name": "h2 a::text", "price": ".price::text", "link": "h2 a::attr(href)"}
+NEXT = "a.next::attr(href)"
+
+
+def first_urls(template, pages, case):
+    """A chain starts from its first page. In the other cases all URLs are known."""
+    last = 1 if case == "chain" else int(pages)
+    return (template.format(page=page) for page in range(1, last + 1))
 
 
 def items_by_parsel(url, page):

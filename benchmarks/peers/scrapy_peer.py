@@ -3,7 +3,7 @@
 import sys
 
 import scrapy
-from job import items_by_parsel
+from job import NEXT, first_urls, items_by_parsel
 from scrapy.crawler import AsyncCrawlerProcess
 
 template, pages, case, *extras = sys.argv[1:]
@@ -13,11 +13,13 @@ class Rows(scrapy.Spider):
     name = "rows"
 
     async def start(self):
-        for page in range(1, int(pages) + 1):
-            yield scrapy.Request(template.format(page=page))
+        for url in first_urls(template, pages, case):
+            yield scrapy.Request(url)
 
     def parse(self, response):
         yield from items_by_parsel(response.url, response)
+        if case == "chain" and (link := response.css(NEXT).get()):
+            yield response.follow(link)
 
 
 settings = {
