@@ -64,6 +64,7 @@ class Source:
             self._file, is_own_file = open_url_file(job.file, job.values)
             self._note_input("file", self._file, is_own_file)
             extent = Extent(self._file.rough_count)
+            self.work = replace(self.work, start_hosts=self._hosts_in_file)
         elif job.url:
             rows = (self._open_inputs().rough_count or 0) if job.inputs else 1
             count = rows * count_searches(job.each) * self._tasks_per_search
@@ -151,7 +152,10 @@ class Source:
 
     @cached_property
     def listed_hosts(self) -> set[str]:
-        return {host_of(line.text).removeprefix("www.") for line in self._file or ()}
+        return {host.removeprefix("www.") for host in self._hosts_in_file()}
+
+    def _hosts_in_file(self) -> Iterator[str]:
+        return (host_of(line.text) for line in self._file or ())
 
     @property
     def _tasks_per_search(self) -> int:

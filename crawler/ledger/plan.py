@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,6 +42,8 @@ class Work:
     arguments: dict[str, Any]
     settings: dict[str, Any] = field(default_factory=dict)
     extent: Extent = field(default_factory=Extent)
+    # The host of each start request, where that is far quicker to tell than the request.
+    start_hosts: Callable[[], Iterable[str]] | None = None
     inputs: Sequence[Path] = ()
     input_digest: str = ""
     # The values of the placeholders that stand in `arguments` for secrets that were written out.

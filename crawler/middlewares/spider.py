@@ -46,6 +46,7 @@ class StartMiddleware(Component):
         self._intake, self._queues = intake, queues
         self._asleep: Deferred[None] | None = None
         self._items_read = 0
+        self._has_many_hosts: bool | None = None  # Found out when it first matters.
         crawler.signals.connect(self._wake, signals.request_wanted)
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
@@ -73,6 +74,8 @@ class StartMiddleware(Component):
                 self._intake.schedule(value, is_start=True)
             elif value is not None:
                 await self._deliver(value)
+            if self._has_many_hosts is None and queues.backlog.pending > AHEAD:
+                self._has_many_hosts = await self._find_second_host()
             if not self._wants_more(queues, AHEAD):
                 self._asleep, self._lifecycle.is_reading_start = Deferred(), False
                 await maybe_deferred_to_future(self._asleep)
@@ -90,8 +93,21 @@ class StartMiddleware(Component):
             if not self._lifecycle.has_cut_off_work:
                 self._recorder.tallies.start_items = self._items_read
 
+    async def _find_second_host(self) -> bool:
+        start_hosts, seen = self._recorder.run.work.start_hosts, set()
+        if start_hosts is None:
+            return True
+        for count, host in enumerate(filter(None, start_hosts())):
+            seen.add(host)
+            if len(seen) > 1 or self._lifecycle.is_closing:
+                return True
+            if count % 200 == 0:
+                await give_way()
+        return False
+
     def _wants_more(self, queues: HostQueues, ahead: int) -> bool:
-        is_searching = queues.is_starved and self._recorder.run.work.extent.has_many_hosts
+        may_find_host = self._recorder.run.work.extent.has_many_hosts
+        is_searching = queues.is_starved and may_find_host and self._has_many_hosts is not False
         return queues.backlog.pending < (FAR_AHEAD if is_searching else ahead)
 
     def _wake(self) -> None:

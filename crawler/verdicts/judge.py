@@ -14,7 +14,7 @@ from crawler.budget.hosts import HostState
 from crawler.budget.limits import HostRule
 from crawler.common.text import printable
 from crawler.pacing import suspicion
-from crawler.pacing.answers import Answer, Kind, read_answer
+from crawler.pacing.answers import Answer, Kind, read_answer, with_wait_asked
 from crawler.pacing.headers import matters
 from crawler.pacing.suspicion import DROPPED, EMPTY, SAME_QUERY
 
@@ -59,6 +59,11 @@ class Judge:
         if response.status in _REDIRECTS:
             return answer._replace(form=_redirect_form(request, response))
         has_content = content_in(response)
+        body = (self._unpacked(request, response) or response).body
+        headers = _headers_of(response)
+        answer = with_wait_asked(answer, headers, body, time.time(), has_content=has_content)
+        if answer.kind is Kind.REFUSED and response.status < 300:
+            return answer
         if rule.refusal_texts and (text := self._text(request, response).casefold()):
             words = suspicion.words_of(text)
             if told := [said for said in rule.refusal_texts if said in text or said in words]:
@@ -118,11 +123,15 @@ def content_in(response: Response) -> bool | None:
 
 def answer_of(response: Response, *, refused: bool = False) -> Answer:
     """Judge a response by its status and headers alone."""
+    return read_answer(response.status, _headers_of(response), time.time(), refused=refused)
+
+
+def _headers_of(response: Response) -> dict[str, str]:
     headers = {}
     for name, values in dict.items(response.headers):
         if matters(key := name.decode("latin-1").lower()):
             headers[key] = b", ".join(values).decode("latin-1")
-    return read_answer(response.status, headers, time.time(), refused=refused)
+    return headers
 
 
 def _is_empty(request: Request, response: Response) -> bool:

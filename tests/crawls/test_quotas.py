@@ -1,5 +1,6 @@
 """Quota headers as real services send them, through the command line."""
 
+import gzip
 import time
 from datetime import datetime
 
@@ -89,3 +90,20 @@ def test_a_full_shopify_bucket_is_waited_for(work, serve):
     site = serve(lambda hit: Reply(headers={"X-Shopify-Shop-Api-Call-Limit": "40/40"}))
     work.crawl(url=site.template, pages="1-2", **IMPATIENT)
     assert site.pages[1].at - site.pages[0].at >= 0.9
+
+
+def test_a_200_that_asks_us_to_wait_is_heeded(work, serve):
+    kind = {"Content-Type": "application/json"}
+    maxlag = Reply('{"error": {"code": "maxlag"}}', headers=kind | {"Retry-After": 2})
+    packed = gzip.compress(b'{"items": [{"n": 0}], "backoff": 2}')
+    odd = {2: maxlag, 4: Reply(packed, headers=kind | {"Content-Encoding": "gzip"})}
+
+    def respond(hit):
+        return odd.get(len(site.pages)) or Reply(
+            f'{{"items": [{{"n": {hit.page}}}]}}', headers=kind
+        )
+
+    site = serve(respond)
+    work.crawl(url=site.template, pages="1-4", items="items", RETRY_TIMES=0, **IMPATIENT)
+    assert (len(site.pages), len(work.lines("items"))) == (5, 4)
+    assert all(site.pages[n].at - site.pages[n - 1].answered_at >= 2 for n in odd)

@@ -114,6 +114,8 @@ class Workspace:
         """`options` are Popen's, and make it a cold start."""
         log, words = self.home / f"log-{len(self.children)}", [*map(str, words)]
         log.parent.mkdir(parents=True, exist_ok=True)
+        # A limit on the size of files would cut .pyc files short.
+        no_bytecode = {"PYTHONDONTWRITEBYTECODE": "1"} if "preexec_fn" in options else {}
         with log.open("wb") as file:
             if self.warm and not options:
                 process = WarmProcess(self.program, words, self.folder, self.environment, log)
@@ -122,7 +124,7 @@ class Workspace:
                     [sys.executable, "-m", self.program, *words],
                     **{"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file, **options},
                     cwd=self.folder,
-                    env=self.environment,
+                    env=self.environment | no_bytecode,
                 )
         process.log = lambda: log.read_text()
         self.children.append(process)
