@@ -14,7 +14,7 @@ template, pages, case = sys.argv[1:]
 
 class Rows(Spider):
     name = "rows"
-    start_urls = list(first_urls(template, pages, case))
+    start_urls = tuple(first_urls(template, pages, case))
     concurrent_requests = 16
     download_delay = 0.16 if case == "limit" else 0  # Each of the 16 waits by itself.
     logging_level = logging.WARNING

@@ -209,7 +209,7 @@ _FIELDS = {each.name for each in fields(Progress)}
 
 class ListRecord(Record):
     lists = Topic[dict[str, Any]]("list")  # A list's name -> its Progress.
-    owners = Topic[str]("rows")  # Digest of a page's rows -> the page that showed them first.
+    owners = Topic[str]("rows")  # A digest of rows, or a URL -> the page that had it first.
     # For a closed range: digest -> the page that wrote those rows, and the first that has them.
     ranges = Topic[Sequence[int]]("range")
     prints = Topic[Sequence[Any]]("print")  # A page -> its Fingerprint, and how many it repeated.

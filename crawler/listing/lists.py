@@ -72,7 +72,7 @@ class Lists:
 
     def take(self, job: Job, task: Task, fetched: Fetched, may_wait: bool) -> Turn:
         if fetched.problem == SkippedUrl("duplicate") and not fetched.is_redirected:
-            return self._linked_back(job, task)
+            return self._linked_back(task)
         if task.is_second_look:
             return self._look_again(job, task, fetched)
         earlier = paginator_for(job, task).before()
@@ -264,6 +264,8 @@ class Lists:
         self._record.prints[topic_of(task)] = (*listing.fingerprint, page.repeated_rows)
         for digest in listing.digests:
             self._record.owners[task.name + digest] = task.page_name
+        if _may_meet_others(task) and task.number is None:
+            self._record.owners[f"{task.name} {fetched.url}"] = task.page_name
         if not _may_be_suggestions(listing) or self._has_waited_in_vain:
             self._note_as_usual(job, task, fetched, listing)
         return progress
@@ -392,7 +394,7 @@ class Lists:
         if progress.has_total and not fetched.is_unsent and task.is_later:
             step = Step(end=End.TOTAL)
         elif fetched.problem == SkippedUrl("duplicate") and task.is_in_chain:
-            step = self._end_at_known_page(job, task, progress)
+            step = self._end_at_known_page(task, progress, fetched.url)
         elif task.is_later and not task.is_first and not fetched.is_unsent:
             if is_gone and (task.number is not None or not progress.was_full):
                 step = ending.checked(progress, Step(end=End.NOT_FOUND), task.number)
@@ -418,15 +420,14 @@ class Lists:
             why = f"Its next page was skipped: {fetched.problem.reason}."
         return Turn(step, self._after_failure(job, task, progress, step._replace(failure=why)))
 
-    def _linked_back(self, job: Job, task: Task) -> Turn:
+    def _linked_back(self, task: Task) -> Turn:
         """Take a link to a page that the run has already. It gets no request."""
         progress = self._progress(task)
         is_news = task.is_later and task.number is None and not task.may_be_known
         if is_news and progress.end in ("", End.FAILURE):
             progress.promise = "" if progress.promise == ending.LINKS_ON else progress.promise
-            self._end(
-                task, progress, self._end_at_known_page(job, task, progress).end or End.LINK_BACK
-            )
+            step = self._end_at_known_page(task, progress, task.call.url)
+            self._end(task, progress, step.end or End.LINK_BACK)
             self.cautions.note_link_back(task, progress)
         elif not progress.end and self._driver.standing_of(task) is not Standing.PENDING:
             # A ledger of version 1 has no account of the list, which an earlier attempt read on.
@@ -434,8 +435,8 @@ class Lists:
             self._save(task, progress)
         return Turn(Step(end=End.LINK_BACK))
 
-    def _end_at_known_page(self, job: Job, task: Task, progress: Progress) -> Step:
-        if task.name and not task.columns:  # Each start URL begins a list, and they may meet.
+    def _end_at_known_page(self, task: Task, progress: Progress, url: str) -> Step:
+        if _may_meet_others(task) and not self._record.owners[f"{task.name} {url}"]:
             return Step(end=End.HANDED_OVER)
         return ending.checked(progress, Step(end=End.LINK_BACK), task.number)
 
@@ -492,6 +493,11 @@ def _listing_of(job: Job, task: Task, fetched: Fetched) -> Listing:
     if fetched.status == 204:
         raise ExtractionError("The server answered 204 No Content.")
     return listing_of(job, task, fetched)
+
+
+def _may_meet_others(task: Task) -> bool:
+    """Each start URL begins a list, though some may be pages of one."""
+    return bool(task.name and not task.columns)
 
 
 def _may_be_suggestions(listing: Listing) -> bool:

@@ -45,6 +45,7 @@ def _with_claims(job: Job, task: Task, page: Page, asked: Call) -> Listing:
     # These are slow to load.
     from crawler.detection.paging.addresses import Address
     from crawler.detection.paging.claims import find_claims
+    from crawler.detection.paging.headers import linked
     from crawler.detection.paging.next_call import call_of, find_next_call
     from crawler.detection.paging.next_page import find_next_page
 
@@ -56,7 +57,7 @@ def _with_claims(job: Job, task: Task, page: Page, asked: Call) -> Listing:
     claims = find_claims(page, items, len(listing.rows), asked)
     found = find_next_call(page, asked, items)
     is_markup = listing.look.kind in (HTML, FRAGMENT)
-    link = None if is_markup else find_next_page(page, items, with_selector=False).url
+    link = None if is_markup else linked(page, "next") or find_next_page(page, items).url
     if (task.usual or {}).get("names_next") and not (link or claims.has_more):
         found = None  # The API has named every next page so far, so there is none to guess.
     if job.finds_next or (extractor.next and not (extractor.cursor or job.cursor_parameter)):

@@ -62,7 +62,7 @@ def test_the_earliest_list_decides_and_a_failure_carries_the_choice(work, serve)
             hints = table_page(["Wait a little", "Try again", "Write to us"], heads=("Hint", "No"))
             return hints.replace("Tools", "Error").replace("tools", "hints")
         if hit.page == 3:
-            return table_page(tools(3, count=1), heads=())
+            return table_page(tools(3, count=1))
         if hit.page == 4:
             return Reply(table_page(tools(4)), delay=0.7)
         return table_page(tools(hit.page), heads=RENAMED)

@@ -202,7 +202,7 @@ def test_a_selector_that_never_matches_is_named(work, serve):
     site = serve(lambda hit: shop.list_page(1, next_url="?page=2"))
     log = work.crawl(url=site.url, next="a.nxt", field__price=".prize", **shop.ROWS, code=4)
     warned = [line.split()[3] for line in log.splitlines() if "matched nothing" in line]
-    assert warned == ["field.price", "next"]
+    assert sorted(warned) == ["field.price", "next"]
     work.write("earlier.csv", ["kept"])
     assert "extract -a items=.rwo" in work.crawl(url=site.url, items=".rwo", code=4)
     assert "left as it is" in work.run("export", "earlier.csv", code=2)

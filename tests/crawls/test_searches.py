@@ -80,7 +80,8 @@ def test_a_site_that_caps_its_results_is_reported(work, serve):
     assert work.reasons("failed") == {
         f"/list?page=3&way={w}": "incomplete" for w in ("error", "empty")
     }
-    assert all("4 of the 52,000 rows" in line["error"] for line in work.lines("failed"))
+    failed = work.lines("failed")
+    assert all("4 rows, but the site says that it has 52,000" in f["error"] for f in failed)
     assert (len(work.lines("items")), "/list?page=3&way=whole" in site.targets) == (12, False)
 
 
