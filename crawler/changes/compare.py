@@ -105,9 +105,7 @@ class _Comparer:
             if (identity := key.of(new.row)) is None:
                 self.counts.without_key += 1
                 known.see_keyless(_without_key(key, new.row))
-            elif old := known.find(identity, new.row):
-                known.see(identity, new, old, is_held=bool(self._emptied))
-            else:
+            elif not known.see_if_same(identity, new, is_held=bool(self._emptied)):
                 known.put_off(identity, new)
         for identity, new in known.waiting():
             self._match(identity, new)

@@ -15,6 +15,8 @@ from crawler.ledger.folder import Row, is_filled
 from crawler.ledger.records import Note, Record, Topic
 from crawler.listing.watching import ShownDates
 
+_ENCODER = json.JSONEncoder(sort_keys=True, default=str)
+
 
 class RowKey(NamedTuple):
     fields: Sequence[str]
@@ -144,5 +146,4 @@ class UniqueRows:
 
 
 def _digest(value: object) -> bytes:
-    text = json.dumps(value, sort_keys=True, default=str)
-    return hashlib.blake2b(text.encode(), digest_size=12).digest()
+    return hashlib.blake2b(_ENCODER.encode(value).encode(), digest_size=12).digest()

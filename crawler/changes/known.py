@@ -1,5 +1,6 @@
 """The rows known after a run, and when each was seen."""
 
+import marshal
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,7 +14,7 @@ from crawler.changes.ages import Period
 from crawler.changes.key import Comparison, RowKey
 from crawler.common.text import json_line
 from crawler.ledger import folder
-from crawler.ledger.folder import Row, earlier_runs, has_failures, parse_row, read_rows
+from crawler.ledger.folder import Row, earlier_runs, has_failures, read_rows
 from crawler.ledger.records import OtherLedger, RunRecord, Storage
 from crawler.listing.watching import ShownDates
 
@@ -27,12 +28,12 @@ class Sighting(NamedTuple):
     shown: dict[str, Any]  # The words of its relative dates.
     is_missed: bool = False  # The latest run did not find it, in a list that was moving.
 
-    @classmethod
-    def of(cls, stored: Row, read: Period = (0, 0)) -> "Sighting":
-        return cls(stored, *stored.pop(_SEEN, (read, {})))
+    def packed(self) -> bytes:
+        return marshal.dumps(tuple(self))
 
-    def line(self) -> bytes:
-        return json_line(self.row | {_SEEN: self[1:]})
+
+def _unpacked(data: bytes) -> Sighting:
+    return Sighting(*marshal.loads(data))
 
 
 class RunRows:
@@ -47,7 +48,7 @@ class RunRows:
 
     def unconfirmed(self) -> Iterator[Sighting]:
         for row in read_rows(self._place / folder.UNCONFIRMED):
-            yield Sighting.of(row, self._period)
+            yield Sighting(row, *row.pop(_SEEN, (self._period, {})))
 
     @cached_property
     def _period(self) -> Period:
@@ -127,10 +128,12 @@ class KnownRows:
         condition = f"key = ? AND is_seen = ? LIMIT {MOST_COMPARED}"
         return [*self._select(condition, identity, 0), *self._select(condition, identity, 1)]
 
-    def find(self, identity: bytes, row: Row) -> Known | None:
-        """Return a row that is just the same, however many have its key."""
-        condition = "key = ? AND is_seen = 0 AND content = ? LIMIT 1"
-        return next(self._select(condition, identity, self.key.digest(row)), None)
+    def see_if_same(self, identity: bytes, new: Sighting, *, is_held: bool) -> bool:
+        """Return whether a row is just the same as this one, which then takes its place."""
+        update = """UPDATE rows SET line = ?, is_held = ?, is_seen = 1 WHERE rowid =
+            (SELECT rowid FROM rows WHERE key = ? AND is_seen = 0 AND content = ?)"""
+        values = new.packed(), is_held, identity, self.key.digest(new.row)
+        return bool(self._db.execute(update, values).rowcount)
 
     def unseen(self) -> Iterator[Known]:
         return self._select("NOT is_seen")
@@ -143,20 +146,21 @@ class KnownRows:
         )
 
     def gaps(self) -> Iterator[Gap]:
-        before, missing = b"null", []
-        for line, is_seen in chain(
-            self._db.execute("SELECT line, is_seen FROM rows"), [(b"null", 1)]
-        ):
+        before: Any = None
+        missing: list[Row] = []
+        for line, is_seen in self._db.execute("SELECT line, is_seen FROM rows"):
             if not is_seen:
-                missing.append(parse_row(line))
+                missing.append(_unpacked(line).row)
                 continue
             if missing:
-                yield Gap(parse_row(before), missing, parse_row(line))
+                yield Gap(before and _unpacked(before).row, missing, _unpacked(line).row)
             before, missing = line, []
+        if missing:
+            yield Gap(before and _unpacked(before).row, missing, None)
 
     def see(self, identity: bytes, new: Sighting, old: Known | None, *, is_held: bool) -> None:
         """The row takes the place of the old one."""
-        values = old and old.number, identity, new.line(), is_held
+        values = old and old.number, identity, new.packed(), is_held
         self._db.execute(
             "REPLACE INTO rows (rowid, key, line, is_held, is_seen) VALUES (?, ?, ?, ?, 1)", values
         )
@@ -170,21 +174,22 @@ class KnownRows:
         """Keep a row that was not seen as `held`, or else forget it."""
         self._db.execute(
             "UPDATE rows SET line = ?, is_held = ?, is_gone = ?, is_seen = 1 WHERE rowid = ?",
-            ((held or old.sighting).line(), bool(held), not held, old.number),
+            ((held or old.sighting).packed(), bool(held), not held, old.number),
         )
 
     def held(self) -> Iterator[bytes]:
         """Yield what items.jsonl does not tell the next run, with all else of the same keys."""
         query = """SELECT line FROM rows
             WHERE NOT is_gone AND key IN (SELECT key FROM rows WHERE is_held) ORDER BY rowid"""
-        return (line for (line,) in self._db.execute(query))
+        sightings = (_unpacked(line) for (line,) in self._db.execute(query))
+        return (json_line(each.row | {_SEEN: each[1:]}) for each in sightings)
 
     def put_off(self, identity: bytes, new: Sighting) -> None:
-        self._db.execute("INSERT INTO waiting VALUES (?, ?)", (identity, new.line()))
+        self._db.execute("INSERT INTO waiting VALUES (?, ?)", (identity, new.packed()))
 
     def waiting(self) -> Iterator[tuple[bytes, Sighting]]:
         for identity, line in self._db.execute("SELECT key, line FROM waiting"):
-            yield identity, Sighting.of(parse_row(line))
+            yield identity, _unpacked(line)
 
     def see_keyless(self, content: bytes) -> None:
         self._db.execute("INSERT OR IGNORE INTO keyless VALUES (?)", (content,))
@@ -199,7 +204,7 @@ class KnownRows:
     def _select(self, condition: str, *values: object) -> Iterator[Known]:
         query = f"SELECT rowid, line, is_seen FROM rows WHERE {condition}"
         for number, line, is_seen in self._db.execute(query, values):
-            yield Known(number, Sighting.of(parse_row(line)), is_seen)
+            yield Known(number, _unpacked(line), is_seen)
 
     def _keyed(self, layer: Iterable[Sighting]) -> Iterator[tuple[bytes, bytes, bytes]]:
         for sighting in layer:
@@ -207,4 +212,4 @@ class KnownRows:
             if (identity := self.key.of(sighting.row)) is None:
                 self.without_key += 1
             else:
-                yield identity, self.key.digest(sighting.row), sighting.line()
+                yield identity, self.key.digest(sighting.row), sighting.packed()

@@ -36,13 +36,11 @@ def is_link(value: Any) -> bool:
 
 def plain(value: Any, idle: Collection[str] = ()) -> Any:
     """Return a link without tracking codes and `idle` parts, and any other value as it is."""
-    if isinstance(value, list):
+    if is_link(value):
+        return _without(value, lambda name: name in idle or bool(_TRACKING.fullmatch(name)))
+    if type(value) is list:
         return [plain(each, idle) for each in value]
-    if isinstance(value, dict):
-        return {name: plain(each, idle) for name, each in value.items()}
-    if not is_link(value):
-        return value
-    return _without(value, lambda name: name in idle or bool(_TRACKING.fullmatch(name)))
+    return {k: plain(v, idle) for k, v in value.items()} if type(value) is dict else value
 
 
 def names_its_page(link: Any, page_url: str) -> bool:

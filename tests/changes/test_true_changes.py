@@ -199,3 +199,58 @@ def test_own_selectors_are_mended_in_the_advice(run):
     assert mended.keys() == {"items", "field.id", "field.price"}
     assert run(shop(NEW), key="id", **mended) == []
     assert len(run.result.items) == 8
+
+
+def test_a_table_whose_columns_change_places_and_an_api_that_renames_its_keys(run):
+    towns = [(f"Town {'abcdef'[n]}", 100 + n, 900 - n) for n in range(6)]
+
+    def table(*order):
+        rows = "".join("<tr>" + "".join(f"<td>{row[n]}</td>" for n in order) for row in towns)
+        return f"<html><table>{rows}</table></html>"
+
+    def api(under, *names):
+        body = json.dumps({under: [dict(zip(names, row, strict=True)) for row in towns]})
+        return Reply(body, headers={"Content-Type": "application/json"})
+
+    for path, old, new in (
+        ("/table", table(0, 1, 2), table(0, 2, 1)),
+        ("/api", api("rows", "title", "low", "high"), api("data", "name", "min", "max")),
+    ):
+        command = {"url": virtual.BASE + path, "items": "auto", "key": "url"}
+        run(old, **command)
+        items = run.result.items
+        command["key"] = list(items[0])[1]
+        assert run(new, **command) == []
+        assert run.result.items == items
+
+
+def test_follow_auto_goes_on_after_a_redesign(run):
+    def site(row):
+        def respond(method, url, *_):
+            details = f"<h1>Lamp</h1><dl><dt>Colour<dd>red<dt>Code<dd>{url[-1]}<dt>Size<dd>4</dl>"
+            return details if "/lamp/" in url else shop(row).replace("/lamp/Lamp number ", "/lamp/")
+
+        return respond
+
+    linked = '<a href="/lamp/{id}">{id}</a>'
+    command = {"items": "auto", "follow": "auto", "key": "detail_url"}
+    run(site(OLD.replace("{id}", linked)), **command)
+    items = sorted(run.result.items, key=str)
+    assert run(site(NEW.replace("{id}", linked)), **command) == []
+    assert sorted(run.result.items, key=str) == items
+
+
+def test_stop_known_knows_links_of_another_session(run):
+    def site(session, ids):
+        def respond(method, url, *_):
+            shown = ids[3 * int(url[-1]) - 3 :][:3]
+            return page(*((id, f'<a href="/ad/{id}?k={session}">x</a>') for id in shown))
+
+        return respond
+
+    command = ROWS | {"url": virtual.BASE + "/?page={page}", "pages": "1-", "stop": "known"}
+    command |= {"field__v": "a::attr(href)", "key": "v"}
+    run(site(1, "abcdefghijk"), **command)
+    assert run(site(2, "xabcdefghijk"), **command) == [("new", "x")]
+    assert run(site(3, "yxabcdefghijk"), **command) == [("new", "y")]
+    assert len(run.result.requests) == 2

@@ -197,3 +197,23 @@ def test_a_table_of_one_column_is_told_from_another_in_the_same_folder(work, ser
     assert "now empty" not in work.crawl(url=site.url + "/people", items="rows")
     keys["/people"] = "full_name"
     assert "a column is now empty (name)" in work.crawl(url=site.url + "/people", items="rows")
+
+
+def test_extract_keeps_a_row_that_the_second_look_found_and_adds_a_column_quietly(work, serve):
+    site = serve(shop := Shop(11))
+    command = {"url": site.template.format(page=1), "next": "a.next", **ROWS}
+    work.crawl(**command)
+    shop.prices["1"] = "7"
+
+    def respond(hit):
+        if hit.page == 2:
+            shop.prices.pop("9", None)
+        return shop(hit)
+
+    site.respond = respond
+    work.crawl(**command)
+    items = work.lines("items")
+    assert (len(items), changes(work)) == (11, [("changed", "1")])
+    work.extract(field__again="i")
+    assert (len(work.lines("items")), changes(work)) == (11, [("changed", "1")])
+    assert work.summary()["warnings"] == []
