@@ -121,6 +121,10 @@ def digest(content: object) -> str:
     return hashlib.sha256(ascii(content).encode()).hexdigest()[:32]
 
 
+def _mark(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+
+
 def loose_digest(rows: Sequence[str], wholes: Sequence[str]) -> str:
     """Know rows again in another order, with other session ids, or beside a changing remark.
 
@@ -144,18 +148,19 @@ class Fingerprint(NamedTuple):
     def of(cls, records: Sequence[dict[str, Any]], wholes: Sequence[str]) -> "Fingerprint":
         """`wholes` has all the text of each row, where there are rows to select."""
         # Without the nulls, a row stays the same when `auto` adds a column.
-        filled = ({name: v for name, v in record.items() if v is not None} for record in records)
-        words = [sorted(whole.split()) for whole in wholes]  # Columns may change places.
-        rows = list(zip(filled, words or [[]] * len(records), strict=False))
+        rows = ["\0".join([str(v) for v in row.values() if v is not None]) for row in records]
+        if wholes:  # Sorted, since columns may change places.
+            pairs = zip(rows, wholes, strict=False)
+            rows = [row + "".join(sorted(whole.split())) for row, whole in pairs]
         columns = [[str(record.get(name)) for record in records] for name in [*records, {}][0]]
         telling = [
-            cells
+            "\0".join(cells)
             for cells in columns
             if len(set(cells)) == len(cells) > 1 and max(map(len, cells)) >= SHORTEST_TELLING
         ]
         if len(records) == 1:
-            telling = [[str(records[0])]]
-        return cls(*([digest(each)[:12] for each in part] for part in (rows, telling)))
+            telling = [str(records[0])]
+        return cls(list(map(_mark, rows)), list(map(_mark, telling)))
 
     def rows_also_on(self, other: "Fingerprint") -> set[str]:
         """Rows that are equal within one page, or that no column tells apart, may be so on two."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from crawler.detection.paging.controls import may_page
 from crawler.detection.paging.words import plain
 from crawler.extraction.css import ancestry
 from crawler.extraction.html_document import HtmlDocument
@@ -21,10 +22,15 @@ _UNSEEN = frozenset(("script", "style", "noscript", "title", "option", "textarea
 _NO_PROSE = _UNSEEN | _CONTROLS | {"label"}
 _INLINE = frozenset(("-text", "b", "bdi", "em", "font", "i", "mark", "small", "span", "strong"))
 _OTHER_PARTS = frozenset(("aside", "dialog"))
-_DIGIT = re.compile(r"\d")
+_OF_A_PLAIN_LINK = frozenset(("href", "class", "id", "title", "target", "rel", "role"))
+_DIGITS = re.compile(r"\d+")
 _MOST_PIECES, _LONGEST_LINE = 15, 160
 _FEW_ROWS = 7  # With fewer, the row in the middle may be a pager too.
 _NEAR = 300  # Letters of prose. Menus and filters, which often lie between, do not count.
+_MOST_MENUS = 1000
+
+# A site's menus come again on each page. This has the letters of prose in each, by its markup.
+_menus: dict[int, int] = {}
 
 
 class Line(NamedTuple):
@@ -126,17 +132,34 @@ class Frame:
         return [node for node in nodes if node.tag in _CONTROLS]
 
     def _read_branch(self, branch: LexborNode) -> None:
-        for node in (branch,) if branch.is_text_node else branch.traverse(include_text=True):
-            if (text := node.text_content) is None:
-                if node.tag in _CONTROLS:
-                    self.controls.append(node)
-                    self._places[node.mem_id] = self._letters
-            elif (text := text.strip()) and (parent := node.parent):
-                if (tag := parent.tag) not in _NO_PROSE:
-                    self._letters += len(text)
-                if tag not in _UNSEEN and _DIGIT.search(text):
-                    self._figures.append(node)
-                    self._places[node.mem_id] = self._letters
+        if branch.is_text_node:
+            self._read_node(branch)
+            return
+        around = (outer.attributes for outer in islice(ancestry(branch.parent), 2))
+        if (markup := hash((branch.html, *map(str, around)))) in _menus:
+            self._letters += _menus[markup]
+            return
+        letters, found = self._letters, len(self.controls) + len(self._figures)
+        for node in branch.traverse(include_text=True):
+            self._read_node(node)
+        if len(self.controls) + len(self._figures) == found:
+            if len(_menus) == _MOST_MENUS:
+                _menus.clear()
+            _menus[markup] = self._letters - letters
+
+    def _read_node(self, node: LexborNode) -> None:
+        if (text := node.text_content) is None:
+            if node.tag in _CONTROLS and not _is_plain_link(node):
+                self.controls.append(node)
+                self._places[node.mem_id] = self._letters
+        elif (text := text.strip()) and (parent := node.parent):
+            if (tag := parent.tag) not in _NO_PROSE:
+                self._letters += len(text)
+            # A link's one number is no count, and a range or a fraction has two.
+            is_link = tag == "a" and node.prev is None and node.next is None
+            if tag not in _UNSEEN and len(_DIGITS.findall(text)) > is_link:
+                self._figures.append(node)
+                self._places[node.mem_id] = self._letters
 
     def _pieces_around(self, node: LexborNode) -> list[LexborNode]:
         """Return the texts that run on from one without a block or a control between."""
@@ -156,6 +179,10 @@ class Frame:
         if node.tag not in _INLINE or node.mem_id in self._holders or node.mem_id in self._row_ids:
             return False
         return all(inner.tag in _INLINE for inner in node.traverse() if inner.is_element_node)
+
+
+def _is_plain_link(node: LexborNode) -> bool:
+    return node.tag == "a" and _OF_A_PLAIN_LINK.issuperset(node.attributes) and not may_page(node)
 
 
 def _from(node: LexborNode | None) -> Iterator[LexborNode]:
