@@ -159,11 +159,12 @@ class Parts:
         is_signed_in = bool(self._spider and self._spider.source.job.is_signed_in)
         variants = Variants(self._credentials, is_signed_in=is_signed_in)
         self._archive = Archive(crawler, run, variants, is_ours) if plan.place.keeps_pages else None
-        self._notifier = Notifier(crawler, run, urls) if urls else None
         job = JobId.parse(plan.command.scrapyd_job or "")
-        self._scheduled = ScheduledRun(crawler, run, job) if job else None
         keep = config.runs_to_keep(crawler.settings, is_our_spider=is_ours)
         self._history = None if keep is None else History(crawler, run, keep)
+        self._scheduled = ScheduledRun(crawler, run, job, urls) if job else None
+        has_own_message = urls and not (self._scheduled and self._scheduled.has_results)
+        self._notifier = Notifier(crawler, run, urls) if has_own_message else None
         feeds = Feeds(crawler, recorder)
         progress = Progress(crawler, pacer.gate, recorder)
         summary = Summary(crawler, pacer.gate, recorder, progress, feeds, is_ours=bool(queues))

@@ -35,7 +35,7 @@ class Plan(NamedTuple):
 def plan_run(
     spider: Spider, settings: BaseSettings, positional: tuple[Any, ...], named: dict[str, Any]
 ) -> Plan:
-    """Nothing on disk is touched."""
+    """No run on disk is touched, though the previous one may be fetched from `results`."""
     arguments = {name: value for name, value in named.items() if name not in SCRAPYD_ARGUMENTS}
     own = getattr(spider, "work", None)
     work = (
@@ -74,6 +74,10 @@ def _place(work: Work, settings: BaseSettings, job: str | None, is_ours: bool) -
     has_job_folder = settings["JOBDIR"] and keeps_ledger and not is_scrapyds
     if settings["PREVIOUS_DIR"]:
         previous = Path(settings["PREVIOUS_DIR"]).expanduser()
+    elif scheduled and (results := settings["POLITE_RESULTS"]) and not work.is_retry:
+        if not keeps_ledger:
+            raise UsageError("A job with results needs its ledger; leave LEDGER_ENABLED on.")
+        previous = series.previous_anywhere(work.default_folder, scheduled, results)
     elif scheduled and not settings["OUTPUT_DIR"]:
         previous = series.previous_run(path, scheduled)
     keeps_pages = config.keeps_pages(settings, is_our_spider=is_ours) and keeps_ledger

@@ -82,7 +82,7 @@ class Command(BaseRunSpiderCommand):
 
     def _tell_scrapyd(self, arguments: dict[str, Any], error: UsageError) -> None:
         """A job's standard error goes to the daemon's log, where its owner would not look."""
-        from crawler.common.job_totals import log_totals
+        from crawler.fleet.totals import log_totals
 
         assert self.settings
         if "_job" in arguments and self.settings["LOG_FILE"]:

@@ -18,7 +18,10 @@ from crawler.commands import exit_on_signals, one_line_errors
 from crawler.common import exit_codes
 from crawler.common.text import counted
 from crawler.export import databases, spreadsheets
+from crawler.export.lines import read_objects
 from crawler.export.spreadsheets import ExportError
+from crawler.fleet.copies import is_published_job, latest_table
+from crawler.fleet.results import ResultsError
 from crawler.ledger import folder
 
 WRITERS = {
@@ -44,7 +47,8 @@ class Command(ScrapyCommand):
     def long_desc(self) -> str:
         return (
             f"{self.short_desc()}. The run is the one in this folder, or in -s OUTPUT_DIR=… "
-            "The runs of several folders become one table."
+            "The runs of several folders become one table. RESULTS/JOB of a schedule stands for "
+            "the shards of the job's latest whole run."
         )
 
     @one_line_errors
@@ -53,7 +57,18 @@ class Command(ScrapyCommand):
         if not args or (target := Path(args[0])).suffix.lower() not in WRITERS:
             raise UsageError(f"Name one file to write, ending in {', '.join(WRITERS)}.")
         named = args[1:] or [self.settings["OUTPUT_DIR"] or "."]
-        places = dict.fromkeys(Path(name).expanduser().resolve() for name in named)
+        exit_on_signals("The export was interrupted; run it again.")
+        try:
+            with _scratch_beside(target) as scratch:
+                self._export(target, _places(named, scratch))
+        except ResultsError as error:
+            raise UsageError(str(error)) from None
+        except (ExportError, OSError) as error:
+            sys.unraisablehook = lambda _: None  # A writer that failed complains again when freed.
+            cause = getattr(error, "strerror", error)
+            raise UsageError(f"Cannot write {target}: {cause}") from None
+
+    def _export(self, target: Path, places: dict[Path, str]) -> None:
         # A crawl may still be adding to its file.
         sizes = {place / folder.ITEMS: _size_of_items(place) for place in places}
         if _is_a_runs_file(target.resolve(), places):
@@ -63,32 +78,45 @@ class Command(ScrapyCommand):
         summaries = {place: _summary(place) for place in places}
 
         def items() -> Iterator[dict[str, Any]]:
-            return chain.from_iterable(starmap(_items, sizes.items()))
+            return chain.from_iterable(starmap(read_objects, sizes.items()))
 
-        exit_on_signals("The export was interrupted; run it again.")
         types = {k: v for s in summaries.values() for k, v in s.get("column_types", {}).items()}
-        try:
-            if (write := WRITERS[target.suffix.lower()]) is databases.write_sqlite:
-                databases.check_replaceable(target)
-            with _scratch_beside(target), folder.replacing(target) as file:
-                write(items, file, types)
-        except (ExportError, OSError) as error:
-            sys.unraisablehook = lambda _: None  # A writer that failed complains again when freed.
-            cause = getattr(error, "strerror", error)
-            raise UsageError(f"Cannot write {target}: {cause}") from None
+        if (write := WRITERS[target.suffix.lower()]) is databases.write_sqlite:
+            databases.check_replaceable(target)
+        with folder.replacing(target) as file:
+            write(items, file, types)
         print(f"Wrote {counted(sum(1 for _ in items()), 'item')} to {target}")
         for place, summary in summaries.items():
-            run = f"The run in {place}" if len(places) > 1 else "The run"
-            if summary.get("exit_code") not in (exit_codes.DONE, exit_codes.BAD_END):
-                print(f"{run} is unfinished, so there may be more items to come.")
-            elif summary.get("incomplete"):
-                print(f"{run} is short. {summary['verdict']}. Try: {summary['next_command']}")
-            elif failed := summary.get("failed"):
-                print(f"{run} has {counted(failed, 'failed URL')}, so rows may be missing.")
+            if caveat := _caveat(summary):
+                print(f"{places[place]} {caveat}")
+
+
+def _places(named: list[str], scratch: Path) -> dict[Path, str]:
+    """Return the folders of the runs, and what to call each."""
+    places: dict[Path, str] = {}
+    for name in dict.fromkeys(named):
+        if is_published_job(name):
+            shards, about = latest_table(name, Path(tempfile.mkdtemp(dir=scratch)))
+            places |= {place: f"Shard {shard}" for shard, place in shards.items()}
+            print(about)
+        else:
+            place = Path(name).expanduser().resolve()
+            places[place] = f"The run in {place}" if len(named) > 1 else "The run"
+    return places
+
+
+def _caveat(summary: dict[str, Any]) -> str | None:
+    if summary.get("exit_code") not in (exit_codes.DONE, exit_codes.BAD_END):
+        return "is unfinished, so there may be more items to come."
+    if summary.get("incomplete"):
+        return f"is short. {summary['verdict']}. Try: {summary['next_command']}"
+    if failed := summary.get("failed"):
+        return f"has {counted(failed, 'failed URL')}, so rows may be missing."
+    return None
 
 
 @contextmanager
-def _scratch_beside(target: Path) -> Iterator[None]:
+def _scratch_beside(target: Path) -> Iterator[Path]:
     """Keep the writers' own temporary files where the next export finds them, if this is killed."""
     place = target.resolve().parent
     for path in place.glob(".*.tmp"):
@@ -99,7 +127,7 @@ def _scratch_beside(target: Path) -> Iterator[None]:
     scratch.mkdir(exist_ok=True)
     tempfile.tempdir = str(scratch)
     try:
-        yield
+        yield scratch
     finally:
         tempfile.tempdir = None
         shutil.rmtree(scratch, ignore_errors=True)
@@ -132,19 +160,3 @@ def _summary(place: Path) -> dict[str, Any]:
         return dict(json.loads((place / folder.SUMMARY).read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
-
-
-def _items(path: Path, size: int) -> Iterator[dict[str, Any]]:
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if (size := size - len(line)) < 0:
-                return
-            if not line.strip():
-                continue
-            try:
-                item = json.loads(line)
-            except (ValueError, RecursionError):
-                item = None
-            if not isinstance(item, dict):
-                raise ExportError(f"line {number} of {path} is not a JSON object")
-            yield item

@@ -28,8 +28,10 @@ class Command(ScrapyCommand):
 
     @one_line_errors
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.fleet.dispatch import run_forever, run_once
+        from crawler.fleet.dispatch import Dispatcher, run_forever, run_once
+        from crawler.fleet.results import ResultsError
         from crawler.fleet.schedule_file import read_schedule
+        from crawler.fleet.takeover import ResultsDispatcher
 
         if len(args) != 1:
             raise UsageError("Name one schedule file.")
@@ -38,20 +40,27 @@ class Command(ScrapyCommand):
             raise UsageError(f"{args[0]} has no job {opts.once!r}; {did_you_mean(opts.once, jobs)}")
         if not opts.once and not any(job.cron for job in jobs.values()):
             raise UsageError(f"No job in {args[0]} has a cron line; run one with --once JOB.")
+        chosen = [jobs[opts.once]] if opts.once else jobs.values()
         logging.basicConfig(
             filename=opts.logfile,
             level=logging.INFO,
             format="%(asctime)s %(levelname)s: %(message)s",
             datefmt="%Y-%m-%d %H:%M:%S",
         )
+        try:
+            dispatchers = [
+                (ResultsDispatcher if job.results else Dispatcher)(nodes, job) for job in chosen
+            ]
+        except ResultsError as error:
+            raise UsageError(f"{args[0]}: results: {error}") from None
         # As for a crawl. A shell script's `&` would otherwise leave SIGINT ignored.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         try:
             if opts.once:
-                self.exitcode = run_once(nodes, jobs[opts.once])
+                self.exitcode = run_once(dispatchers[0])
             else:
-                run_forever(nodes, list(jobs.values()))
+                run_forever(dispatchers)
         except KeyboardInterrupt:
             logging.info("Stopped. Jobs that have started go on.")
             self.exitcode = exit_codes.UNFINISHED if opts.once else exit_codes.DONE

@@ -16,12 +16,12 @@ from crawler.budget.gate import Gate
 from crawler.changes.compare import Changes, Table, review_changes, review_columns
 from crawler.changes.key import Comparison
 from crawler.common import exit_codes
-from crawler.common.job_totals import log_totals
 from crawler.common.text import iso_time, printable
 from crawler.extensions.feeds import Feeds
 from crawler.extensions.lifecycle import Component
 from crawler.extensions.progress import Progress
 from crawler.extensions.recorder import Recorder
+from crawler.fleet.totals import log_totals
 from crawler.ledger import folder
 from crawler.ledger.database import State
 from crawler.ledger.folder import has_failures
@@ -295,7 +295,7 @@ class Summary(Component):
         for line in closing_lines(summary, place, hides_secret=self._needs_secret):
             logger.log(level, "%s", printable(line, 100_000))
         if self._command.scrapyd_job:
-            totals = {name: getattr(summary, name) for name in TOTALS}
+            totals = {name: getattr(summary, name) for name in (*TOTALS, "complete")}
             log_level = self._crawler.settings["LOG_LEVEL"]
             log_totals(log_level, **totals, folder=str(self._folder.resolve()))
 

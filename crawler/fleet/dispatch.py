@@ -15,8 +15,9 @@ from crawler.common import exit_codes
 from crawler.common.text import iso_time, printable
 from crawler.common.urls import without_password
 from crawler.fleet.job_id import JobId
-from crawler.fleet.node import Node, NodeError, Totals
+from crawler.fleet.node import Node, NodeError
 from crawler.fleet.schedule_file import Job
+from crawler.fleet.totals import Totals
 
 logger = logging.getLogger(__name__)
 
@@ -51,20 +52,20 @@ class Dispatcher:
     """Starts the runs and retries of one job of the schedule, and follows them."""
 
     def __init__(self, nodes: list[Node], job: Job) -> None:
-        self.job, self._nodes = job, nodes
+        self.job, self.nodes = job, nodes
         for name, (is_secret, advice) in _SECRET_SETTINGS.items():
             if is_secret(job.settings.get(name, "")):
                 problem = f"scrapyd logs the settings of a job, and {name} holds a secret"
                 logger.warning("%s: %s. %s for the daemon.", job.name, problem, advice)
         self._totals: dict[tuple[Node, str], Totals] = {}
-        self._load: dict[Node, int] = {}  # Of the nodes that answered.
+        self.load: dict[Node, int] = {}  # Of the nodes that answered.
         self.down: set[Node] = set()
         self.attempts: list[Attempt] = []
 
     def poll(self) -> None:
         """Ask every node what it has of this job."""
-        self.attempts, self._load, earlier, self._totals = [], {}, self._totals, {}
-        for node in self._nodes:
+        self.attempts, self.load, earlier, self._totals = [], {}, self._totals, {}
+        for node in self.nodes:
             try:
                 jobs = node.jobs()
                 self.attempts += self._attempts_on(node, jobs, earlier)
@@ -74,25 +75,43 @@ class Dispatcher:
                 self.down.add(node)
             else:
                 self.down.discard(node)
-                self._load[node] = sum(state != "finished" for state, _ in jobs)
+                self.load[node] = sum(state != "finished" for state, _ in jobs)
 
     def start(self) -> str | None:
         """Start a run, and return its name, unless no shard started."""
-        job, run = self.job, datetime.now(UTC).strftime("%Y%m%dT%H%M%S%f")[:-3]
-        for shard in range(1, job.shards + 1):
-            share = {"shard": f"{shard}/{job.shards}"} if job.shards > 1 else {}
-            for node in self._nodes_for(JobId(job.name, run, shard, job.shards)):
-                attempt = Attempt(run, shard, 0, node, None)
-                if self._send(attempt, job.spider, job.arguments | share):
-                    break
-            else:
-                logger.error("%s: no node took shard %d of %d.", job.name, shard, job.shards)
+        return self.start_shards(self.new_run())
+
+    def new_run(self) -> str:
+        return datetime.now(UTC).strftime("%Y%m%dT%H%M%S%f")[:-3]
+
+    def start_shards(self, run: str) -> str | None:
+        for shard in range(1, self.job.shards + 1):
+            if not self.crawl(run, shard, 0):
                 return run if shard > 1 else None
         return run
+
+    def crawl(self, run: str, shard: int, number: int) -> bool:
+        """Start a shard on the best node that takes it."""
+        job = self.job
+        for node in self.nodes_for(JobId(job.name, run, shard, job.shards)):
+            if self.send(Attempt(run, shard, number, node, None), job.spider, job.share(shard)):
+                return True
+        logger.error("%s: no node took shard %d of %d.", job.name, shard, job.shards)
+        return False
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a start by the clock is left out."""
+        return self.is_running
 
     @property
     def is_running(self) -> bool:
         return any(attempt.totals is None for attempt in self.attempts)
+
+    @property
+    def run_to_join(self) -> str | None:
+        """The run that --once follows to its end, where it would otherwise refuse to start."""
+        return None
 
     def latest(self, run: str | None = None) -> list[Attempt]:
         """Return the last attempt of each shard of a run; by default, of the newest run."""
@@ -100,41 +119,53 @@ class Dispatcher:
         ordered = sorted(self.attempts, key=lambda attempt: attempt[:3])
         return list({attempt.shard: attempt for attempt in ordered if attempt.run == run}.values())
 
-    def retry_what_is_due(self, run: str | None = None) -> bool:
-        """Return whether any retry has just started or is still to come."""
+    def tend(self, run: str | None = None) -> bool:
+        """Start what is due. Return whether anything has just started, or is still to come."""
         expected = False
         for attempt in self.latest(run):
-            totals, delays = attempt.totals, self.job.retry_after[attempt.number :]
-            if not (totals and delays and totals.failed and totals.finished_at):
-                continue
-            if totals.exit_code not in (exit_codes.DONE, exit_codes.BAD_END):
-                continue
-            waited = datetime.now(UTC) - totals.finished_at
-            retry = attempt._replace(number=attempt.number + 1, totals=None)
-            arguments = {"file": f"{totals.folder}/failed.jsonl"}
-            expected |= waited.total_seconds() < delays[0] or self._send(retry, "retry", arguments)
+            if (wait := self.time_to_retry(attempt)) is not None:
+                expected |= wait > 0 or self.retry(attempt)
         return expected
 
-    def _nodes_for(self, job_id: JobId) -> list[Node]:
+    def time_to_retry(self, attempt: Attempt) -> float | None:
+        """Return the seconds until an attempt's retry is due, if it is to have one."""
+        totals, delays = attempt.totals, self.job.retry_after[attempt.number :]
+        if not (totals and delays and totals.wants_retry and totals.finished_at):
+            return None
+        return float(delays[0] - (datetime.now(UTC) - totals.finished_at).total_seconds())
+
+    def retry(self, done: Attempt) -> bool:
+        """Fetch what failed. A list that is short with no failure is crawled again."""
+        assert done.totals
+        job, attempt = self.job, done._replace(number=done.number + 1, totals=None)
+        if done.totals.failed:
+            return self.send(attempt, "retry", {"file": f"{done.totals.folder}/failed.jsonl"})
+        # In the same folder it is compared with the short run, whose changes have been told.
+        place = {} if job.results else {"OUTPUT_DIR": done.totals.folder}
+        return self.send(attempt, job.spider, job.share(done.shard), **place)
+
+    def id_of(self, attempt: Attempt) -> JobId:
+        return JobId(self.job.name, attempt.run, attempt.shard, self.job.shards, attempt.number)
+
+    def nodes_for(self, job_id: JobId) -> list[Node]:
         """The node with the shard's latest finished run comes first, then the least busy."""
         finished_at: dict[Node, float] = {}
-        for node in self._load if len(self._load) > 1 else ():
+        for node in self.load if len(self.load) > 1 else ():
             with suppress(NodeError):
                 if (totals := node.totals(self.job.spider, job_id.series)) and totals.finished_at:
                     finished_at[node] = totals.finished_at.timestamp()
-        return sorted(self._load, key=lambda node: (-finished_at.get(node, 0), self._load[node]))
+        return sorted(self.load, key=lambda node: (-finished_at.get(node, 0), self.load[node]))
 
-    def _send(self, attempt: Attempt, spider: str, arguments: dict[str, str]) -> bool:
-        """Schedule an attempt on its node, and return whether the node took it."""
-        job = self.job
-        job_id = str(JobId(job.name, attempt.run, attempt.shard, job.shards, attempt.number))
+    def send(self, attempt: Attempt, spider: str, arguments: dict[str, str], **more: str) -> bool:
+        """Schedule an attempt on its node, with `more` settings. Return whether it was taken."""
+        job_id = str(self.id_of(attempt))
         try:
-            attempt.node.start(job_id, spider, arguments, job.settings)
+            attempt.node.start(job_id, spider, arguments, self.job.settings | more)
         except NodeError as error:
             logger.warning("%s was not started. %s", job_id, error)
             return False
         logger.info("Started %s on %s.", job_id, attempt.node.url)
-        self._load[attempt.node] += 1
+        self.load[attempt.node] = self.load.get(attempt.node, 0) + 1
         self.attempts.append(attempt)
         return True
 
@@ -160,14 +191,16 @@ class Dispatcher:
         return attempts
 
 
-def run_once(nodes: list[Node], job: Job) -> int:
+def run_once(dispatcher: Dispatcher) -> int:
     """Run a job and its retries, print the totals, and return the worst exit code."""
-    dispatcher = Dispatcher(nodes, job)
+    job = dispatcher.job
     dispatcher.poll()
-    if dispatcher.is_running:
+    if run := dispatcher.run_to_join:
+        logger.info("%s is still running, so that run is followed to its end.", job.name)
+    elif dispatcher.is_running:
         logger.error("%s is still running, so it is not started again.", job.name)
         return exit_codes.UNFINISHED
-    if not (run := dispatcher.start()):
+    elif not (run := dispatcher.start()):
         return exit_codes.CRASH
     started, heard_at = dispatcher.latest(run), time.monotonic()
     while True:
@@ -178,13 +211,13 @@ def run_once(nodes: list[Node], job: Job) -> int:
         # scrapyd lists a job nowhere for a moment, between its queue and its process.
         patience = LONGEST_SILENCE if dispatcher.down & {a.node for a in started} else 5 * POLL_ONCE
         awaited = is_missing and time.monotonic() < heard_at + patience
-        if not (dispatcher.retry_what_is_due(run) or dispatcher.is_running or awaited):
+        if not (dispatcher.tend(run) or dispatcher.is_running or awaited):
             return _report(job, dispatcher.latest(run))
 
 
-def run_forever(nodes: list[Node], jobs: list[Job]) -> NoReturn:
+def run_forever(dispatchers: list[Dispatcher]) -> NoReturn:
     """Start each job by its cron line, and each retry when it is due."""
-    dispatchers = [Dispatcher(nodes, job) for job in jobs]
+    jobs = [dispatcher.job for dispatcher in dispatchers]
     due = {job.name: job.next_start(datetime.now(UTC)) for job in jobs}
     for name, moment in due.items():
         when = f"next at {iso_time(moment)}" if moment else "has no cron line"
@@ -196,14 +229,14 @@ def run_forever(nodes: list[Node], jobs: list[Job]) -> NoReturn:
             dispatcher.poll()
             latest = dispatcher.latest()
             # A job without a cron line belongs to --once, which starts its retries itself.
-            busy = (job.cron and dispatcher.retry_what_is_due()) or dispatcher.is_running
+            busy = (job.cron and dispatcher.tend()) or dispatcher.is_busy
             news = {(job.name, *attempt[:3]) for attempt in latest} - reported
             if news and not busy:
                 reported |= news
                 _report(job, latest)
             if (moment := due[job.name]) and moment <= now:
                 due[job.name] = job.next_start(now)
-                if dispatcher.is_running:
+                if dispatcher.is_busy:
                     logger.warning("%s is still running, so it is not started again.", job.name)
                 else:
                     dispatcher.start()

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple, Self
 
-_PATTERN = re.compile(r"([\w-]+)-(\d{8}T\d{9})-(\d+)of(\d+)(?:-retry(\d+))?")
+RUN_NAME = re.compile(r"\d{8}T\d{9}")
+_PATTERN = re.compile(rf"([\w-]+)-({RUN_NAME.pattern})-(\d+)of(\d+)(?:-retry(\d+))?")
 
 
 class JobId(NamedTuple):

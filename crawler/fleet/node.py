@@ -7,7 +7,6 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
@@ -16,9 +15,9 @@ import msgspec
 import requests
 from scrapy.exceptions import UsageError
 
-from crawler.common.job_totals import TOTALS_FILE, TOTALS_MARK
 from crawler.common.text import printable
 from crawler.common.urls import url_problem
+from crawler.fleet.totals import TOTALS_FILE, TOTALS_MARK, Totals
 from crawler.version import VERSION
 
 PROJECT = "polite-crawler"
@@ -30,25 +29,12 @@ class NodeError(Exception):
     """The node is down, or turned the request away."""
 
 
-class Totals(msgspec.Struct):
-    """How a job ended. One that could not start has an `error` and no `folder`."""
-
-    exit_code: int
-    ok: int = 0
-    failed: int = 0
-    skipped: int = 0
-    pending: int = 0
-    items: int = 0
-    folder: str = ""
-    error: str = ""
-    finished_at: datetime | None = None
-
-
 @dataclass(frozen=True)
 class Node:
     url: str
     project: str = PROJECT
     credentials: str | None = field(default=None, repr=False)  # user:password
+    timeout: float = TIMEOUT
 
     @classmethod
     def at(cls, url: str, project: str = PROJECT, credentials: str | None = None) -> "Node":
@@ -73,6 +59,9 @@ class Node:
         form = {"project": self.project, "spider": spider, "jobid": job_id, **arguments}
         options = [f"{name}={value}" for name, value in settings.items()]
         self._call("POST", "schedule.json", data={**form, "setting": options})
+
+    def cancel(self, job_id: str) -> None:
+        self._call("POST", "cancel.json", data={"project": self.project, "job": job_id})
 
     def totals(self, spider: str, job_id: str) -> Totals | None:
         """Return the totals of a finished job; None if it died before it could write them."""
@@ -122,7 +111,7 @@ class Node:
                 method,
                 f"{self.url}/{path}",
                 auth=requests.auth.HTTPBasicAuth(user, password) if self.credentials else None,
-                timeout=TIMEOUT if method == "GET" else SLOW_TIMEOUT,
+                timeout=self.timeout if method == "GET" else SLOW_TIMEOUT,
                 allow_redirects=method == "GET",  # A job's settings may hold passwords.
                 verify=ssl.get_default_verify_paths().cafile or True,  # The system's authorities.
                 stream=True,

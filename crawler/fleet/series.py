@@ -1,11 +1,13 @@
 """The earlier runs of a scheduled job, as its node has them. Each shard has a series of its own."""
 
-from contextlib import suppress
 from pathlib import Path
 
+from scrapy.exceptions import UsageError
+
+from crawler.fleet.copies import fetch_previous
 from crawler.fleet.job_id import JobId
-from crawler.ledger import folder
-from crawler.ledger.folder import history_of, is_finished
+from crawler.fleet.results import Results, ResultsError
+from crawler.ledger.folder import is_finished
 from crawler.ledger.records import Note, Record
 
 
@@ -14,27 +16,22 @@ class Series(Record):
 
 
 def previous_run(place: Path, job: JobId) -> Path | None:
-    return next(filter(is_finished, _beside(place, job)), None)
+    return next(filter(is_finished, runs_beside(place, job)), None)
 
 
-def prune_pages(place: Path, job: JobId, keep: int, spared: Path | None) -> None:
-    """Leave the pages of the last `keep` finished runs, of which the one in `place` is one."""
-    for run in [*_beside(place, job), *history_of(place)]:
-        pages = run / folder.PAGES
-        if not pages.exists() or Series.of_run(run).series != job.series:
-            continue
-        if keep > 1:
-            keep -= is_finished(run)
-        elif folder.looks_like_ours(pages) and not (spared and spared.resolve() == run.resolve()):
-            with suppress(folder.InUse):
-                lock = folder.FolderLock(run)
-                try:
-                    pages.unlink()
-                finally:
-                    lock.release()
+def previous_anywhere(place: Path, job: JobId, results: str) -> Path | None:
+    """Until `results` has a whole run, those from before it was set go on. Raises UsageError."""
+    try:
+        published = Results.of_job(results, job.name)
+        if fetched := fetch_previous(published, job, place.parent):
+            return fetched
+        first = job._replace(run=min(published.names()))
+    except (ResultsError, OSError) as error:
+        raise UsageError(f"results: {error}") from None
+    return previous_run(place, first)
 
 
-def _beside(place: Path, job: JobId) -> list[Path]:
+def runs_beside(place: Path, job: JobId) -> list[Path]:
     """Newest first."""
     runs = ((JobId.parse(run.name), run) for run in place.parent.glob(f"{job.name}-*"))
     earlier = (run for id, run in runs if id and id.series == job.series and id.run < job.run)

@@ -73,7 +73,7 @@ def read_table(
     """
     importlib.import_module("crawler.library.frames")  # Without pandas, fail before the crawl.
     given = _recipe(arguments)[0] | arguments
-    automatic = {"items"} if given.get("pages") else {"items", "next"}
+    automatic = {"items", "types"} if given.get("pages") else {"items", "next", "types"}
     arguments |= dict.fromkeys(sorted(automatic - given.keys()), "auto")
     run = crawl(url, settings=settings, folder=folder, **arguments)
     if not run.complete or "robots" in run.summary["skipped_by_reason"]:
@@ -99,6 +99,7 @@ def _default_folder(arguments: dict[str, str]) -> Path:
 def _shortfall(run: Run) -> str:
     summary = run.summary
     lines = [f"{summary.get('verdict', 'Unfinished')}: {counted(summary.get('items', 0), 'row')}."]
+    lines += [each["why"] for each in (summary.get("incomplete") or {}).get("lists", [])[:1]]
     if first := next(run.failures(), None):
         failed = counted(summary.get("failed", 1), "URL")
         lines.append(f"{failed} failed, such as {first['url']}: {first['error']}")

@@ -4,54 +4,30 @@ import json
 import re
 import shutil
 import signal
-import subprocess
-import sysconfig
 import threading
-import venv
 from collections import Counter
-from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 from scrapy.exceptions import UsageError
 
-from crawler.common.job_totals import TOTALS_MARK
 from crawler.fleet.dispatch import Dispatcher
 from crawler.fleet.node import Node, NodeError, build_egg
 from crawler.fleet.schedule_file import Job, read_schedule
+from crawler.fleet.totals import TOTALS_MARK
 from tests.crawls.test_changes import Shop
-from tests.support.processes import ROOT, finish, free_port, running, wait_until
+from tests.support.fleet import daemons
+from tests.support.processes import ROOT, finish, free_port, wait_until
 from tests.support.site import Reply, keeps_to, status
 
 
 @pytest.fixture
 def start_node(work, tmp_path):
-    # It sees the installed libraries, but not the .pth files through which the checkout is found.
-    venv.create(tmp_path / "venv", symlinks=True)
-    python = tmp_path / "venv/bin/python"
-    next(tmp_path.glob("venv/lib/*/site-packages")).joinpath("libraries.pth").write_text(
-        sysconfig.get_path("purelib")
-    )
-    environment = {name: value for name, value in work.environment.items() if name != "PYTHONPATH"}
-    check = subprocess.run(
-        [python, "-c", "import crawler"], cwd=tmp_path, env=environment, capture_output=True
-    )
-    assert b"No module named 'crawler'" in check.stderr
-
-    def start(name, *more_options, **variables):
-        folder, port = tmp_path / name, free_port()
-        folder.mkdir()
-        options = f"http_port = {port}\npoll_interval = 0.2\nusername = me\npassword = s3cret\n"
-        (folder / "scrapyd.conf").write_text(f"[scrapyd]\n{options}" + "\n".join(more_options))
-        log = daemons.enter_context((folder / "daemon.log").open("w"))
-        command, env = [python, "-m", "scrapyd"], environment | variables
-        daemons.enter_context(running(command, port, cwd=folder, env=env, stdout=log))
-        return folder, f'{{url = "http://127.0.0.1:{port}", username = "me", password = "s3cret"}}'
-
-    with ExitStack() as daemons:
-        yield start
+    with daemons(work, tmp_path) as start:
+        yield lambda *given, **variables: attrgetter("folder", "entry")(start(*given, **variables))
 
 
 def test_a_sharded_job_and_its_retry_on_two_nodes(work, serve, start_node, redis_url):
@@ -110,6 +86,24 @@ def test_a_job_is_compared_with_its_previous_run(work, serve, start_node):
     assert [(run / "pages.warc.gz").exists() for run in runs] == [False, True]
     files = [path for path in folders[0].rglob("*") if path.is_file()]
     assert not any(b"t0ps3cret" in path.read_bytes() for path in files)
+
+
+@pytest.mark.parametrize("results", ["", "results = 'results'"])
+def test_a_list_that_is_short_with_no_failure_is_crawled_again(work, serve, start_node, results):
+    def respond(hit):
+        rows = range(hit.page, min(hit.page + (10 if hit.nth > 1 else 5), 20))
+        return "<title>Tools</title>" + "".join(f"<li>Tool {row}" for row in rows)
+
+    site = serve(respond)
+    schedule = [
+        f"nodes = [{start_node('one')[1]}]\n{results}\n[jobs.shop]\nretry_after = [0, 0]",
+        f"arguments = {{url = '{site.template}', items = 'li', pages = '0-:10'}}",
+        "settings.THROTTLE_RATE = 0",
+    ]
+    work.run("deploy", work.write("schedule.toml", schedule))
+    log = work.run("schedule", "schedule.toml", "--once", "shop")
+    assert ("-retry1" in log, "-retry2" in log) == (True, False), log
+    assert "20 items; 1 of 1 shards; exit 0" in log
 
 
 def test_a_running_job_is_not_started_again_by_a_restarted_scheduler(work, serve, start_node):

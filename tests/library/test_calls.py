@@ -69,7 +69,7 @@ class Notebook:
 
 def test_a_notebook_reads_a_table_twice_and_resumes_after_an_interrupt(work, serve):
     site, released = held_at_page_2(serve)
-    read = f"table = crawler.read_table('{site.url}/list', settings={FAST}, type=dict(price='number', added='date'))"  # noqa: E501
+    read = f"table = crawler.read_table('{site.url}/list', settings={FAST})"
     work.home.mkdir(exist_ok=True)
     manager, client = start_new_kernel(PATIENCE, cwd=work.folder, env=work.environment)
     try:
@@ -113,6 +113,12 @@ def test_a_short_table_raises_and_its_run_can_be_mended(here, serve):
     assert next(run.rows())["name"] == "Tool 1-0"
     assert run.summary["items"] == len(list(run.changes())) == 15
     assert len(run.export("shop.csv").read_text().splitlines()) == 16
+
+
+def test_a_list_that_is_shorter_than_it_claims_raises(here, serve):
+    site = serve(lambda hit: f"<p class=count>40</p>{shop(hit)}")
+    with pytest.raises(crawler.IncompleteTable, match="Incomplete, with 15 of 40 rows"):
+        crawler.read_table(f"{site.url}/list", total=".count", settings=FAST)
 
 
 def test_a_table_that_robots_txt_forbids_is_not_an_empty_one(here, serve):

@@ -3,10 +3,13 @@
 import json
 import logging
 import os
+from datetime import datetime
 from pathlib import Path
 
+import msgspec
 from scrapy.utils.log import get_scrapy_root_handler
 
+from crawler.common import exit_codes
 from crawler.common.text import iso_time
 
 logger = logging.getLogger(__name__)
@@ -14,6 +17,29 @@ logger = logging.getLogger(__name__)
 TOTALS_MARK = "polite-crawler totals: "
 # Under logs/<project>/. scrapyd serves this folder too, but prunes only those named for a spider.
 TOTALS_FILE = "{spider}.totals/{job}"
+
+
+class Totals(msgspec.Struct):
+    """How a job ended. One that could not start has an `error` and no `folder`."""
+
+    exit_code: int
+    ok: int = 0
+    failed: int = 0
+    skipped: int = 0
+    pending: int = 0
+    items: int = 0
+    complete: bool = True
+    folder: str = ""
+    error: str = ""
+    finished_at: datetime | None = None
+
+    @property
+    def has_finished(self) -> bool:
+        return self.exit_code in (exit_codes.DONE, exit_codes.BAD_END)
+
+    @property
+    def wants_retry(self) -> bool:
+        return self.has_finished and bool(self.failed or not self.complete)
 
 
 def log_totals(log_level: str | int, **totals: object) -> None:
