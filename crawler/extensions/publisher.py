@@ -21,14 +21,14 @@ from crawler.fleet.totals import Totals
 from crawler.ledger import folder, schema
 from crawler.ledger.records import Note, RunRecord
 from crawler.ledger.run import Run
-from crawler.ledger.warc import OFFSETS
+from crawler.ledger.warc import OFFSETS, VARIANTS
 from crawler.listing.choice import ChoiceRecord
 from crawler.listing.watching import ShownDates
 from crawler.reporting.summary import RunSummary
 
 # What a later run reads of this one's ledger. The rest may hold cookies, headers and passwords.
 _RECORDS = (RunRecord, Comparison, ChoiceRecord, ShownDates, Series)
-_TOPICS = (OFFSETS, "shown", "list")
+_TOPICS = (OFFSETS, VARIANTS, "shown", "list")
 
 
 def publish(results: Results, job: JobId, node: str, run: Run, summary: RunSummary) -> bool:
