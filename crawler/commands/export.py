@@ -51,6 +51,12 @@ class Command(ScrapyCommand):
             "the shards of the job's latest whole run."
         )
 
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--changes", action="store_true", help="write what is new, changed or gone instead"
+        )
+
     @one_line_errors
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings
@@ -60,7 +66,7 @@ class Command(ScrapyCommand):
         exit_on_signals("The export was interrupted; run it again.")
         try:
             with _scratch_beside(target) as scratch:
-                self._export(target, _places(named, scratch))
+                self._export(target, _places(named, scratch), opts.changes)
         except ResultsError as error:
             raise UsageError(str(error)) from None
         except (ExportError, OSError) as error:
@@ -68,24 +74,32 @@ class Command(ScrapyCommand):
             cause = getattr(error, "strerror", error)
             raise UsageError(f"Cannot write {target}: {cause}") from None
 
-    def _export(self, target: Path, places: dict[Path, str]) -> None:
+    def _export(self, target: Path, places: dict[Path, str], wants_changes: bool) -> None:
+        from crawler.changes.compare import as_table_row  # Only an export should pay for it.
+
         # A crawl may still be adding to its file.
         sizes = {place / folder.ITEMS: _size_of_items(place) for place in places}
+        if wants_changes:
+            sizes = {p / folder.CHANGES: _size_of_changes(p, run) for p, run in places.items()}
         if _is_a_runs_file(target.resolve(), places):
             raise UsageError(f"{target} is one of the run's own files; choose another name.")
-        if not any(sizes.values()) and target.exists():
+        if not (wants_changes or any(sizes.values())) and target.exists():
             raise UsageError(f"The run has no items, so {target} is left as it is.")
         summaries = {place: _summary(place) for place in places}
 
         def items() -> Iterator[dict[str, Any]]:
-            return chain.from_iterable(starmap(read_objects, sizes.items()))
+            lines = chain.from_iterable(starmap(read_objects, sizes.items()))
+            return map(as_table_row, lines) if wants_changes else lines
 
         types = {k: v for s in summaries.values() for k, v in s.get("column_types", {}).items()}
+        if wants_changes:
+            types |= {f"{name}_was": kind for name, kind in types.items()}
         if (write := WRITERS[target.suffix.lower()]) is databases.write_sqlite:
             databases.check_replaceable(target)
         with folder.replacing(target) as file:
             write(items, file, types)
-        print(f"Wrote {counted(sum(1 for _ in items()), 'item')} to {target}")
+        written = counted(sum(1 for _ in items()), "change" if wants_changes else "item")
+        print(f"Wrote {written} to {target}")
         for place, summary in summaries.items():
             if caveat := _caveat(summary):
                 print(f"{places[place]} {caveat}")
@@ -145,6 +159,12 @@ def _is_running(pid: int) -> bool:
 def _size_of_items(place: Path) -> int:
     if not (source := place / folder.ITEMS).is_file():
         raise UsageError(f"There is no {source}; crawl first, or name the run's folder.")
+    return source.stat().st_size
+
+
+def _size_of_changes(place: Path, run: str) -> int:
+    if not (source := place / folder.CHANGES).is_file():
+        raise UsageError(f"{run} has no {folder.CHANGES}; it takes a finished crawl with -a key=…")
     return source.stat().st_size
 
 

@@ -22,6 +22,7 @@ from crawler.ledger import folder, schema
 from crawler.ledger.records import Note, RunRecord
 from crawler.ledger.run import Run
 from crawler.ledger.warc import OFFSETS, VARIANTS
+from crawler.listing.behind import BehindRecord
 from crawler.listing.choice import ChoiceRecord
 from crawler.listing.watching import ShownDates
 from crawler.reporting.summary import RunSummary
@@ -57,7 +58,8 @@ def _copy_notes(run: Run, path: Path) -> None:
         for topic in _TOPICS
         for key, value in run.ledger.read_notes(f"{topic}:")
     )
-    notes = chain(((key, run.ledger.read_note(key)) for key in keys), shelves)
+    behind = [("request_behind", _request_behind(run))]
+    notes = chain(((key, run.ledger.read_note(key)) for key in keys), shelves, behind)
     hide = run.command.secrets.hide  # A list is named by its URL, which may hold a key.
     rows = (
         (hide(key), json.dumps(_hidden(value, hide))) for key, value in notes if value is not None
@@ -65,6 +67,15 @@ def _copy_notes(run: Run, path: Path) -> None:
     with closing(sqlite3.connect(path)) as db, db:
         db.executescript(schema.SCHEMA)
         db.executemany("INSERT OR IGNORE INTO notes VALUES (?, ?)", rows)
+
+
+def _request_behind(run: Run) -> dict[str, Any] | None:
+    """If it needs the tokens that are left out, the next run's browser finds it again."""
+    found, secrets = BehindRecord(run.ledger).request_behind, run.command.secrets
+    bare = {name: value for name, value in found.items() if not name.startswith("header.")}
+    if isinstance(bare.get("json"), str) and secrets.are_in(bare["json"]):
+        bare["json"] = "{}"
+    return _hidden(secrets.hide_in(bare), secrets.hide_all) or None
 
 
 def _hidden(value: Any, hide: Callable[[str], str]) -> Any:

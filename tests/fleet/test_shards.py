@@ -66,6 +66,7 @@ def test_news_that_was_not_delivered_is_told_once_by_the_next_run(job):
 
 def test_a_run_is_told_after_its_retry_and_holds_no_credentials(job):
     job.arguments["header__Authorization"] = "Bearer t0ps3cret"
+    job.arguments["url"] = job.site.template.replace("//", "//me:t0ps3cret-2@")
     job.run()
     job.shop.prices |= {"0": "5", "11": "5"}
     job.shop.failing = {4}
@@ -125,6 +126,14 @@ def test_types_are_found_before_a_shard_is_published(job):
     job.export()
     assert sorted(row["price"] for row in job.work.lines("table")) == [1] * 11 + [5]
     assert [message.splitlines()[0] for message in job.messages] == ["Rows: 1 changed."]
+    assert "Wrote 1 change to" in job.export("--changes")
+    [change] = job.work.lines("table")
+    assert (change["change"], change["price"], change["price_was"]) == ("changed", 5, 1)
+
+
+def test_changes_are_exported_only_from_a_run_that_has_them(job):
+    job.run(key=None)
+    assert "Shard 1 has no changes.jsonl" in job.export("--changes", code=2)
 
 
 def test_a_node_with_a_folder_of_its_own_says_so(job, tmp_path):
