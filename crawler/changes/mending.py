@@ -10,7 +10,7 @@ from typing import Any
 
 from crawler.changes.key import RowKey
 from crawler.changes.known import known_as_shown
-from crawler.changes.redesign import match_columns
+from crawler.changes.redesign import Offers, match_columns
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Extractor
 from crawler.extraction.fields import Field
@@ -20,6 +20,7 @@ from crawler.job.job import Job
 from crawler.ledger.folder import Row, is_filled
 
 MOST_KNOWN, MOST_PAGES = 2000, 5
+_Columns = dict[str, list[Any]]
 
 
 class Mender:
@@ -34,23 +35,24 @@ class Mender:
             return None
         self._pages_left -= 1
         fields = self._fields(job)
-        with suppress(ExtractionError):
-            own = {f.name: {f.name: _values(page, job.extractor.items, f)} for f in fields}
-            matches = match_columns(self._known, own, self._key.fields, self._key.quiet)
-            if matches and all(any(map(is_filled, own[n][n])) for n in self._full(fields)):
-                self._pages_left = 0
-                return None
+        own = {field.name: _values(page, job.extractor.items, field) for field in fields}
+        is_filled_as_ever = all(any(map(is_filled, own[name])) for name in self._full(fields))
+        if is_filled_as_ever and (
+            self._are_known_rows(own) or self._match({n: {n: own[n]} for n in own})
+        ):
+            self._pages_left = 0
+            return None
         from crawler.detection.tables import find_tables  # Slow to load.
 
         with suppress(ExtractionError):
             for table in find_tables(page):
-                if mended := self._with(job, page, table.items, table.fields):
+                if mended := self._with(job, page, table.items, table.fields, own):
                     self._pages_left = 0
                     return mended
         return None
 
     def _with(
-        self, job: Job, page: Page, items: str, candidates: dict[str, str]
+        self, job: Job, page: Page, items: str, candidates: dict[str, str], own: _Columns
     ) -> dict[str, Any] | None:
         rows, fields = Selector.parse("items", items), self._fields(job)
         offers = {
@@ -60,21 +62,36 @@ class Mender:
             }
             for field in fields
         }
-        matches = match_columns(self._known, offers, self._key.fields, self._key.quiet)
-        # Where the rows are still found, a column that is lost is reported as empty.
-        if not matches or (_has_rows(job, page) and not self._full(fields) <= matches.keys()):
+        if not (matches := self._match(offers)):
             return None
         mended: dict[str, Any] = {"items": items}
+        if any(own.values()):  # The rows are still found, so a lost column is reported as empty.
+            is_news = any(offers[name][match] != own[name] for name, match in matches.items())
+            if not (is_news and self._full(fields) <= matches.keys()):
+                return None
+            if items == job.values["items"]:
+                mended |= {n: v for n, v in job.values.items() if n.startswith("field.")}
         for name, match in matches.items():
             spec, selector = job.values[f"field.{name}"], candidates[match]
             is_table = isinstance(spec, dict)
             mended[f"field.{name}"] = spec | {"selector": selector} if is_table else selector
-        if all(job.values[name] == value for name, value in mended.items()):
-            return None
-        for name in (name for name in candidates if name not in matches.values()):
+        for name in (
+            name
+            for name in candidates
+            if candidates[name] not in mended.values() and name not in matches.values()
+        ):
             names = (f"field.{name}" + f"_{n}" * (n > 1) for n in count(1))
             mended[next(n for n in names if n not in job.values | mended)] = candidates[name]
         return mended
+
+    def _match(self, offers: Offers) -> dict[str, str] | None:
+        return match_columns(self._known, offers, self._key.fields, self._key.quiet)
+
+    def _are_known_rows(self, columns: _Columns) -> bool:
+        """The usual case, and quick to see: most of the page's rows are just as they were."""
+        known = {str([row.get(name) for name in columns]) for row in self._known}
+        rows = [str(list(row)) for row in zip(*columns.values(), strict=False)]
+        return 2 * sum(row in known for row in rows) > len(rows)
 
     def _fields(self, job: Job) -> list[Field]:
         return [field for field in job.extractor.fields if field.name in self._columns]
@@ -100,9 +117,3 @@ def _values(page: Page, items: Selector, field: Field) -> list[Any]:
         return []
     ages = {str(value): text for _, value, text in listing.remarks.ages} if listing.remarks else {}
     return [ages.get(str(value := row.values[field.name]), value) for row in listing.rows]
-
-
-def _has_rows(job: Job, page: Page) -> bool:
-    with suppress(ExtractionError):
-        return bool(Extractor(job.extractor.items).listing(page, paging=False).rows)
-    return False

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from crawler.changes import links
@@ -12,6 +13,7 @@ from crawler.ledger.folder import Row, is_filled
 FEWEST_ROWS = 3  # That the page and the known rows must share, unless they have fewer.
 SHARED = 0.3  # Of the page's rows. The others may be new.
 AGREEING = 0.6  # Of a column's values in the shared rows. The others may have changed.
+SAMPLED = 5
 
 # An old column's name -> a candidate's name -> the values that it gives, read as that column is.
 Offers = Mapping[str, Mapping[str, Sequence[Any]]]
@@ -76,7 +78,10 @@ def _agreement(old: _Column, new: _Column, pairs: list[tuple[int, int]]) -> floa
 
 def _marks(values: Sequence[Any]) -> _Column:
     """Return the values without what depends on the fetch."""
-    return [_mark(str(value)) if is_filled(value) else None for value in links.bare(values)]
+    texts = [str(value) if is_filled(value) else "" for value in links.bare(values)]
+    # Looking for ages is slow, and a column that has any has them among its first values.
+    has_ages = any(without_ages(text) != text for text in islice(filter(None, texts), SAMPLED))
+    return [*map(_mark if has_ages else str, texts)]
 
 
 _mark = lru_cache(maxsize=4096)(without_ages)

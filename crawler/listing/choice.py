@@ -192,7 +192,9 @@ class Choice:
             )
             return
         if lost := table(self._chosen, "field").keys() - table(mended, "field").keys():
-            self._driver.warn(f"The new design lacks these columns: {', '.join(sorted(lost))}.")
+            self._driver.warn(
+                f"These columns were not found in the new design: {', '.join(sorted(lost))}."
+            )
         # The link to a row's own page is found anew. That page may be as it was.
         details = {name: v for name, v in self._chosen.items() if name.startswith("detail.")}
         self._record.is_redesigned, self.is_inherited = True, False

@@ -254,3 +254,13 @@ def test_stop_known_knows_links_of_another_session(run):
     assert run(site(2, "xabcdefghijk"), **command) == [("new", "x")]
     assert run(site(3, "yxabcdefghijk"), **command) == [("new", "y")]
     assert len(run.result.requests) == 2
+
+
+def test_a_sparse_column_that_empties_is_no_redesign(run):
+    own = {"items": ".item", "field__id": ".id", "field__price": ".price", "field__sale": "em"}
+    run(shop(OLD, range(3)).replace("$1</span>", "$1</span><em>Sale</em>"), **own, key="id")
+    assert run(shop(OLD, [5, 1, 2]), **own, key="id") == [
+        ("changed", "Lamp number 0", "price"),
+        ("changed", "Lamp number 1", "sale"),
+    ]
+    assert "design" not in str(run.result.summary["warnings"])
