@@ -147,6 +147,10 @@ class Recorder:
             self._roll_back()
             self._lifecycle.stop("write_error", problem)
 
+    def stop_for(self, error: OSError) -> None:
+        """Stop because another of the run's files cannot be written."""
+        self._lifecycle.stop("write_error", self.run.explain(error))
+
     def end(self) -> bool:
         """Make the last commit. Return whether the run has reached its end."""
         if self._commits.running:

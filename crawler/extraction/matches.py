@@ -6,7 +6,7 @@ from typing import Any
 
 from crawler.common.text import did_you_mean
 from crawler.extraction.extractor import Listing
-from crawler.extraction.remarks import Details, Doubt, Remarks
+from crawler.extraction.remarks import IS_THERE, Details, Doubt, Remarks
 
 _ADVICE = "A regex or a narrower selector can pick out the part you mean."
 
@@ -40,7 +40,9 @@ class Matches:
     def never_matched(self, arguments: Mapping[str, Any]) -> list[str]:
         # `next=auto` also reads a header, which is not seen here.
         tried = (name for name, selector in arguments.items() if selector not in ("auto", "none"))
-        return [n for n in tried if self._matched.get(n) is False and n not in self._doubts]
+        empty = (n for n in tried if self._matched.get(n) is False and n not in self._doubts)
+        # A key of an API's rows that is null in all of them is no fault of its selector.
+        return [n for n in empty if not (n in self._misses and IS_THERE in self.hint(n))]
 
     def hint(self, name: str) -> str:
         """Say why a selector matched nothing, on the first page where that was so."""

@@ -45,6 +45,7 @@ class Details(dict[str, Any]):
 
 SHELL_TEXT = 200  # Characters: a page with scripts and less text than this is an empty shell.
 IS_A_SHELL = "The page looks like an empty shell that JavaScript fills. Add -a render=auto."
+IS_THERE = "is there, but it is"
 _LISTED = 12
 _STEP = re.compile(r"\s*[>+~]\s*|\s+|/+|::?|[.#\[|]")
 _NAMES = {
@@ -84,7 +85,7 @@ def explain_json_miss(selector: Selector, values: list[Any]) -> str:
         return f"{place} is {found!r:.80}." if found else "The JSON is empty."
     key = re.search(r"\w+", selector.text[len(start.text) if start else 0 :])
     if key and key[0] in found:
-        return f"{key[0]!r} is there, but it is {'null' if found[key[0]] is None else 'empty'}."
+        return f"{key[0]!r} {IS_THERE} {'null' if found[key[0]] is None else 'empty'}."
     near = _nearest(key[0], found) if key else None
     return f"{place} has the keys {_listed(found)}." + (f" Did you mean {near!r}?" if near else "")
 

@@ -1,5 +1,6 @@
 """`download`: an item travels with the task for each of its files in turn, then is written."""
 
+import errno
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeGuard
 from uuid import uuid4
@@ -116,6 +117,8 @@ class Downloads:
         try:
             self.store.save(link, *kinds.name_of(link, fetched), fetched.body, fetched.url, headers)
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise  # The next file would fare no better, so the run stops.
             raise PageError(f"The file cannot be saved: {error}.", "item_error") from None
 
     def _path(self, value: Any) -> Any:

@@ -34,7 +34,7 @@ class Cautions:
         self._template = job.template
         self._has_searches = job.has_searches and not job.has_categories
         self._first_at: dict[tuple[str, bytes], Call] = {}  # By URL and cookies.
-        self._each = job.each
+        self._each, self._submits = job.each, bool(job.submit)
         self._takes_turns = job.takes_turns
         self._first_pages: list[FirstPage] = []
         self._warnings: dict[str, str] = {}
@@ -56,6 +56,14 @@ class Cautions:
                 "session",
                 f"Several searches led to {fetched.url}. If the site keeps the search in a "
                 "session, their rows are mixed up: make one run for each search.",
+            )
+
+    def note_status(self, task: Task, fetched: Fetched) -> None:
+        is_bare_form = "form" in task.call.content_type and task.is_first and not self._submits
+        if is_bare_form and fetched.status in (403, 419):
+            self._warnings["token"] = (
+                f"The site answers the form with {fetched.status}, as it would if a hidden token "
+                "were missing. Give the form's own page as url, and add -a submit=auto."
             )
 
     def note_end(self, task: Task, progress: Progress, end: End, page: Seen) -> None:

@@ -92,6 +92,7 @@ class Reader:
         if task.seeks_rows:
             return self._search(task, fetched)
         self._proof.arrived(task)
+        self.lists.cautions.note_status(task, fetched)
         try:
             reading = self._read(task, fetched, may_wait)
         except (ExtractionError, PageError) as error:

@@ -241,7 +241,12 @@ class ListPagesSpider(Spider):
         may_wait = self._may_hold and not request.meta.pop(meta.LAST_CALL, False)
         fetched.form = request.meta.get(meta.FORM, "")
         fetched.follows_a_loss = meta.WAS_LOST in request.meta
-        reading = self.reader.read(task, fetched, may_wait=may_wait)
+        try:
+            reading = self.reader.read(task, fetched, may_wait=may_wait)
+        except OSError as error:
+            if self._recorder:
+                self._recorder.stop_for(error)
+            raise failures.Stopped from error
         self._held.discard(request)
         if reading.waits_for:
             self._held.add(request)

@@ -206,3 +206,14 @@ def test_a_selector_that_never_matches_is_named(work, serve):
     work.write("earlier.csv", ["kept"])
     assert "extract -a items=.rwo" in work.crawl(url=site.url, items=".rwo", code=4)
     assert "left as it is" in work.run("export", "earlier.csv", code=2)
+
+
+def test_a_key_that_is_null_in_every_row_is_not_blamed_on_its_selector(work, serve):
+    site = serve(lambda hit: as_json([{"id": 1, "note": None}, {"id": 2, "note": None}]))
+    work.crawl(url=site.url, items="@", field__id="id", field__note="note")
+    assert (work.summary()["warnings"], work.summary()["next_command"]) == ([], None)
+
+
+def test_a_form_that_is_forbidden_is_pointed_to_submit(work, serve):
+    site = serve(lambda hit: status(403))
+    assert "-a submit=auto" in work.crawl(url=site.url, form__q="tea", **shop.ROWS, code=4)

@@ -48,9 +48,7 @@ def test_a_file(tmp_path, encoding, before):
 
 @pytest.mark.parametrize("encoding", [name for name in WORDS if "32" not in name])
 @pytest.mark.parametrize("markup", ["", MARKUP], ids=["short", "much markup"])
-def test_a_page_with_few_words(encoding, markup, request):
-    if markup and encoding not in ("cp1250", "cp1252") and not encoding.startswith("utf"):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="chardet weighs only 16 KiB"))
+def test_a_page_with_few_words(encoding, markup):
     text = f"{markup}<h1>{WORDS[encoding]}</h1>"
     assert page_text(text.encode(encoding)) == text
 
