@@ -21,6 +21,8 @@ _FLAGS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
     "--disable-gpu",
+    "--enable-low-end-device-mode",  # It frees memory sooner.
+    "--js-flags=--optimize-for-size",
     "--blink-settings=imagesEnabled=false",
 )
 
