@@ -97,7 +97,9 @@ def move_to_history(folder: Path, ledger: Path | None, started_at: str) -> Path:
     """The ledger goes last: while it is in place, an interrupted move is simply made again."""
     files = [*ALL_FILES, *(name for name in OPTIONAL_FILES if looks_like_ours(folder / name))]
     name = started_at[:19].replace(":", "-") + "Z"
-    for number in itertools.count(1):
+    # Of runs that began in one second, the first may have been deleted. Its name would sort wrong.
+    numbers = (run.name.removeprefix(f"{name}-") for run in folder.glob(f"history/{name}-*"))
+    for number in itertools.count(max(map(int, filter(str.isdecimal, numbers)), default=1)):
         target = folder / "history" / (name if number == 1 else f"{name}-{number}")
         clash = any((target / file).exists() and (folder / file).exists() for file in files)
         if not (clash or (target / LEDGER).exists()):

@@ -2,12 +2,14 @@
 
 import random
 import re
+import shutil
 from collections import Counter
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
 from crawler.changes import notify
+from crawler.ledger.folder import history_of, move_to_history
 from tests.support import virtual
 from tests.support.site import Reply
 
@@ -137,3 +139,13 @@ def test_every_true_change_is_told_once(tmp_path, monkeypatch, seed, runs, argum
     assert max(sizes[runs // 2 :]) < 1.2 * max(sizes[: runs // 2])
     assert len(list((tmp_path / "job/history").iterdir())) == 3
     assert set(market.files_sent.values()) == ({1} if arguments else set())
+
+
+def test_runs_of_one_second_stay_in_order_when_the_first_is_deleted(tmp_path):
+    def move():
+        (tmp_path / "items.jsonl").touch()
+        return move_to_history(tmp_path, None, "2027-01-15T08:00:00Z")
+
+    first, second = move(), move()
+    shutil.rmtree(first)
+    assert [move(), second] == history_of(tmp_path)

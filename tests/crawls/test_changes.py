@@ -1,5 +1,7 @@
 """`key`, changes.jsonl, `stop=known`, and noticing a redesign."""
 
+from csv import DictReader
+
 from tests.support.site import status
 
 ROWS = {"items": "li", "field__id": "b", "field__price": "i", "key": "id", "RETRY_TIMES": 0}
@@ -35,6 +37,21 @@ def test_new_changed_and_gone(work, serve):
     assert "1 new, 1 changed, 1 gone" in work.crawl(**command)
     assert changes(work) == [("changed", "2"), ("gone", "0"), ("new", "7")]
     assert [line["was"] for line in work.lines("changes") if line["was"]] == [{"price": "1"}]
+    assert "Wrote 3 changes" in work.run("export", "news.csv", "--changes")
+    with (work.folder / "news.csv").open(encoding="utf-8-sig") as file:
+        rows = [
+            [row[n] for n in ("change", "id", "price", "price_was")] for row in DictReader(file)
+        ]
+    assert sorted(rows) == [
+        ["changed", "2", "5", "1"],
+        ["gone", "0", "1", ""],
+        ["new", "7", "1", ""],
+    ]
+    work.crawl(**command)
+    for name in ("news.csv", "news.xlsx", "news.sqlite", "news.parquet"):
+        assert "Wrote 0 changes" in work.run("export", name, "--changes")
+    work.crawl(**command | {"key": None})
+    assert "changes.jsonl" in work.run("export", "news.csv", "--changes", code=2)
 
 
 def test_a_failed_page_or_a_broken_selector_reports_nothing(work, serve):
