@@ -17,7 +17,7 @@ COMPARE = """
 import sys, time
 from contextlib import closing
 from pathlib import Path
-from crawler.changes.compare import write_changes
+from crawler.changes.differences import write_changes
 from crawler.changes.key import RowKey
 from crawler.changes.known import KnownRows, RunRows
 

@@ -75,7 +75,7 @@ class Command(ScrapyCommand):
             raise UsageError(f"Cannot write {target}: {cause}") from None
 
     def _export(self, target: Path, places: dict[Path, str], wants_changes: bool) -> None:
-        from crawler.changes.compare import as_table_row  # Only an export should pay for it.
+        from crawler.changes.differences import as_table_row  # Only an export should pay for it.
 
         # A crawl may still be adding to its file.
         sizes = {place / folder.ITEMS: _size_of_items(place) for place in places}

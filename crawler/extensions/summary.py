@@ -13,7 +13,8 @@ from twisted.python.failure import Failure
 
 from crawler import config
 from crawler.budget.gate import Gate
-from crawler.changes.compare import Changes, Table, review_changes, review_columns
+from crawler.changes.compare import Table, review_changes, review_columns
+from crawler.changes.differences import Changes
 from crawler.changes.key import Comparison
 from crawler.common import exit_codes
 from crawler.common.text import iso_time, printable

@@ -7,7 +7,8 @@ from typing import Any
 
 from rich.filesize import decimal
 
-from crawler.changes.compare import Changes, Table
+from crawler.changes.compare import Table
+from crawler.changes.differences import Changes
 from crawler.common.text import counted
 from crawler.ledger.folder import CHANGES, PAGES, SIGNATURE
 from crawler.pacing.rates import format_duration, format_rate
