@@ -6,7 +6,6 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from scrapy import Request, Spider
 from scrapy.dupefilters import BaseDupeFilter
@@ -48,7 +47,6 @@ class Backlog:
         self._record = record = _Ids(ledger)
         self._spider, self._queue_for = spider, queue_for
         self._alive: dict[int, Request] = {}
-        self._taken: WeakKeyDictionary[Request, int] = WeakKeyDictionary()
         self._unstored: set[int] = set()
         self._copies: Counter[str] = Counter()
         self._has_warned = False
@@ -141,13 +139,7 @@ class Backlog:
     def take(self, entry: Entry) -> Request:
         """Return the request that an entry is to send next."""
         self.ledger.set_state(entry, State.TAKEN)
-        request = self._request_of(entry)
-        self._taken[request] = entry.seq
-        return request
-
-    def seq_of(self, request: Request) -> int:
-        """Return the place in the ledger of a request that was taken; 0 for any other."""
-        return self._taken.get(request, 0)
+        return self._request_of(entry)
 
     def _request_of(self, entry: Entry) -> Request:
         if entry.seq in self._unstored:
