@@ -11,7 +11,7 @@ from typing import Any
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
-from scrapy.settings import Settings
+from scrapy.settings import BaseSettings, Settings
 from scrapy.statscollectors import DummyStatsCollector
 from scrapy.utils.misc import build_from_crawler, load_object
 
@@ -90,6 +90,8 @@ async def _extract(place: Place, settings: Settings, given: dict[str, Any]) -> R
 
 def bring_up_to_date(place: Place, crawl_settings: Settings) -> None:
     """For a crawl that has just finished, and still holds its folder. Raises UsageError."""
+    if has_other_pipelines(crawl_settings):
+        raise UsageError("That would pass by the project's ITEM_PIPELINES; crawl again instead.")
     settings = crawl_settings.copy()
     settings.frozen = False
     record = ChoiceRecord(OtherLedger(place.ledger))
@@ -99,6 +101,12 @@ def bring_up_to_date(place: Place, crawl_settings: Settings) -> None:
         _settle_auto(place, settings, is_touch_up=True)
     except ArchiveError as error:
         raise UsageError(f"{folder.PAGES} cannot be read: {error}.") from None
+
+
+def has_other_pipelines(settings: BaseSettings) -> bool:
+    pipelines = settings.getdict("ITEM_PIPELINES")
+    active = (name for name, priority in pipelines.items() if priority is not None)
+    return any(not str(name).startswith("crawler.pipelines.") for name in active)
 
 
 def _settle_auto(place: Place, settings: Settings, *, is_touch_up: bool) -> RunSummary | None:
@@ -236,7 +244,7 @@ class _Extraction:
                 f"The selectors no longer lead to {counted(replay.lost, 'page')} of the run, whose "
                 "rows are left out. They are still kept, for another extract."
             )
-        if self._spider.settings.getdict("ITEM_PIPELINES"):
+        if has_other_pipelines(self._spider.settings):
             self._spider.warn("extract does not run the project's ITEM_PIPELINES.")
 
 

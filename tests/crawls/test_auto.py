@@ -8,11 +8,18 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pytest
+
 from tests.support.catalogue import paged, table_page, tools
 from tests.support.processes import finish, free_port, running, wait_until
-from tests.support.site import Reply, status
+from tests.support.site import Reply, as_json, status
 
 RENAMED = ("Article", "Cost")
+WITHOUT_NAMES = """
+class Pipeline:
+    def process_item(self, item):
+        return {key: value for key, value in item.items() if key != "name"}
+"""
 
 
 def names(work):
@@ -50,6 +57,22 @@ def test_a_key_that_only_later_rows_have_is_a_column(work, serve):
     assert work.summary()["warnings"] == []
     rows = {(row["row_text"], row["sale"], row["text"][:10]) for row in work.lines("items")}
     assert rows == {("a", None, '{"results"'), ("a", 1, '{"results"')}
+
+
+@pytest.mark.parametrize("has_pipeline", [False, True])
+def test_earlier_rows_gain_a_later_column_unless_a_pipeline_has_seen_them(
+    work, serve, has_pipeline
+):
+    def respond(hit):
+        more = {"sale": 1} if hit.page > 1 else {}
+        return as_json([{"name": n, "size": 2, **more} for n in tools(hit.page) if hit.page < 3])
+
+    work.write("own.py", [WITHOUT_NAMES])
+    pipelines = {"ITEM_PIPELINES": '{"own.Pipeline": 1}'} if has_pipeline else {}
+    work.crawl(url=serve(respond).template, pages="1-", items="auto", **pipelines)
+    first, warnings = work.lines("items")[0], work.summary()["warnings"]
+    assert ("name" in first, "sale" in first) == (not has_pipeline, not has_pipeline)
+    assert len(warnings) == has_pipeline
 
 
 def test_the_earliest_list_decides_and_a_failure_carries_the_choice(work, serve):

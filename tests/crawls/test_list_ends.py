@@ -1,6 +1,5 @@
 """Where a list ends, through the command line."""
 
-import json
 import random
 import re
 from collections import Counter
@@ -8,17 +7,13 @@ from collections import Counter
 import pytest
 
 from tests.support import shop
-from tests.support.site import Reply, redirect, status
+from tests.support.site import Reply, as_json, redirect, status
 
 API = {"items": "data", "field__name": "name", "next": "cursor", "cursor": "after"}
 
 
 def collected(work):
     return sorted(item["name"] for item in work.lines("items"))
-
-
-def as_json(value):
-    return Reply(json.dumps(value), headers={"Content-Type": "application/json"})
 
 
 def batch(page, cursor, rows=3):

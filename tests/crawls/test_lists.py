@@ -1,7 +1,6 @@
 """Pagination, sitemaps, encodings and worker processes."""
 
 import gzip
-import json
 import os
 import signal
 import subprocess
@@ -10,17 +9,13 @@ import pytest
 
 from tests.support import shop
 from tests.support.processes import ROOT, finish, wait_until
-from tests.support.site import Reply, redirect, status
+from tests.support.site import Reply, as_json, redirect, status
 
 LOGIN = '<title>Welcome</title><form><input type="password"></form>'
 
 
 def collected(work, field="name"):
     return sorted(item[field] for item in work.lines("items"))
-
-
-def as_json(value, **headers):
-    return Reply(json.dumps(value), headers={"Content-Type": "application/json", **headers})
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,9 @@ from scrapy import Request
 
 from crawler.extensions.cookies import MOST_JARS, SessionsMiddleware
 from tests.support import shop
-from tests.support.site import Reply, redirect, status
+from tests.support.site import as_json, redirect, status
 
 PAGES = {"nothing": 0, "R&D": 2, "茶": 8}
-
-
-def as_json(value):
-    return Reply(json.dumps(value), headers={"Content-Type": "application/json"})
 
 
 def found(work, *columns):

@@ -1,5 +1,6 @@
 """A real HTTP server on loopback that remembers what it received."""
 
+import json
 import operator
 import socket
 import struct
@@ -53,6 +54,10 @@ class Reply:
     delay: float = 0
     body_delay: float = 0
     fault: str | None = None  # "reset" or "cut"
+
+
+def as_json(value, **headers):
+    return Reply(json.dumps(value), headers={"Content-Type": "application/json", **headers})
 
 
 def status(code, **headers):
