@@ -55,9 +55,9 @@ class Frame(NamedTuple):
         classes = sorted(name for name in inside - markup if "." in name)
         return cls(sorted(markup), sorted(_texts(outside)), classes)
 
-    def why_unlike(self, page: Page, *, may_have_rows: bool) -> str:
+    def why_unlike(self, page: Page, items: Selector | None, *, may_have_rows: bool) -> str:
         """Say why a page on which no row was found is not this list's page without rows."""
-        document = page.parse()
+        document = page.parse(items)
         if isinstance(document, JsonDocument):
             usual, arrays = set(self.markup), _arrays(document.root)
             is_renamed = usual - arrays.keys() and any(arrays[p] for p in arrays.keys() - usual)

@@ -203,10 +203,9 @@ class Lists:
         is_elsewhere = fetched.is_redirected and _is_elsewhere(task.call.url, url, task.number)
         frame = None if rows or not has_selectors else self._record.frames[task.home]
         may_have_rows = progress.was_full and not listing.rows
-        page = fetched.page
-        unlike = (
-            Frame(*frame).why_unlike(page, may_have_rows=may_have_rows) if page and frame else ""
-        )
+        page, items, unlike = fetched.page, job.extractor.items, ""
+        if page and frame:
+            unlike = Frame(*frame).why_unlike(page, items, may_have_rows=may_have_rows)
         return Seen(
             listing.look,
             usual=None,
