@@ -15,7 +15,7 @@ from scrapy.exceptions import UsageError
 
 from crawler.common.checks import checked
 from crawler.common.durations import parse_duration
-from crawler.common.options import option_text
+from crawler.common.options import argument_text, option_text
 from crawler.fleet.node import PROJECT, Node
 from crawler.sources.tomlfile import flatten_fields, read_toml
 
@@ -59,8 +59,8 @@ class Job(Struct):
     takeover_after: float = TAKEOVER_AFTER
 
     def __post_init__(self) -> None:
-        self.arguments = _as_text(flatten_fields(self.arguments))
-        self.settings = _as_text(self.settings)
+        self.arguments = {n: argument_text(n, v) for n, v in flatten_fields(self.arguments).items()}
+        self.settings = {name: option_text(value) for name, value in self.settings.items()}
         if self.keep_pages:
             self.settings["POLITE_RUNS_WITH_PAGES"] = str(self.keep_pages)
         if self.keep_runs is not None:
@@ -156,7 +156,3 @@ def _delay(value: object, key: str) -> float:
     if (seconds := parse_duration(str(value))) is None:
         raise ValueError(f'{value!r} in {key} is not a delay, such as "30s", "10m" or "2h"')
     return seconds
-
-
-def _as_text(table: dict[str, Any]) -> dict[str, str]:
-    return {key: option_text(value) for key, value in table.items()}
