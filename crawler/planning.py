@@ -15,6 +15,7 @@ from w3lib.url import file_uri_to_path
 
 from crawler import config
 from crawler.changes import notify
+from crawler.common.options import program
 from crawler.fleet import series
 from crawler.fleet.job_id import JobId
 from crawler.ledger import folder
@@ -117,7 +118,6 @@ def claim_feeds(work: Work, place: Place, settings: BaseSettings) -> None:
 
 def _command(settings: BaseSettings, spider: str, arguments: dict[str, Any]) -> list[str]:
     """Return the command that resumes this run."""
-    program = "crawler" if Path(sys.argv[0]).stem in ("crawler", "__main__") else "scrapy"
     if settings["POLITE_COMMAND"] not in ("crawl", "runspider"):
         options = [word for pair in arguments.items() for word in ("-a", "{}={}".format(*pair))]
         return ["scrapy", "crawl", spider, *options]
@@ -127,7 +127,7 @@ def _command(settings: BaseSettings, spider: str, arguments: dict[str, Any]) -> 
             words.pop()
         else:
             words.append(word)
-    return [program, settings["POLITE_COMMAND"], *words]
+    return [program(), settings["POLITE_COMMAND"], *words]
 
 
 def _file_name(text: str) -> str:

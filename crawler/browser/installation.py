@@ -34,9 +34,7 @@ def check(settings: BaseSettings, place: Place | None) -> None:
 def browser_path(setting: str | None) -> str:
     """Return the program to start. Raises UsageError."""
     if not find_spec("playwright"):
-        raise UsageError(
-            f"render needs Playwright: pip install 'polite-crawler[browser]'. {_GET_A_BROWSER}"
-        )
+        raise UsageError(f"render needs Playwright: pip install playwright. {_GET_A_BROWSER}")
     if setting:
         if path := shutil.which(Path(setting).expanduser()):
             return path

@@ -1,8 +1,15 @@
 """Arguments and settings as text, which is all that a command line or scrapyd takes."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
+
+
+def program() -> str:
+    """Return the name by which the user starts us. An install by pipx has no `scrapy`."""
+    return "crawler" if Path(sys.argv[0]).stem in ("crawler", "__main__") else "scrapy"
 
 
 def option_text(value: object) -> str:

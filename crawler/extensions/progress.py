@@ -14,6 +14,7 @@ from scrapy.utils.asyncio import create_looping_call
 from crawler import signals as our_signals
 from crawler.budget.gate import Gate
 from crawler.budget.hosts import PAUSES, Permit
+from crawler.common.options import program
 from crawler.extensions.lifecycle import Component
 from crawler.extensions.recorder import Recorder
 from crawler.ledger.database import State
@@ -130,7 +131,8 @@ class Progress(Component):
             in_total = self._gate.in_flight >= self._gate.limits.concurrency
             logger.info(
                 "Concurrency, not the rate, holds this crawl back: %s. If the site can bear more "
-                "at once, raise %s; `scrapy probe URL` suggests a value.",
+                "at once, raise %s; `%s probe URL` suggests a value.",
                 f"{format_rate(status.rate)} of {format_rate(status.allowed)}",
                 "CONCURRENT_REQUESTS" if in_total else "CONCURRENT_REQUESTS_PER_DOMAIN",
+                program(),
             )

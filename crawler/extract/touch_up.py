@@ -6,6 +6,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 
 from crawler import signals
+from crawler.common.options import program
 from crawler.extensions.recorder import Recorder
 from crawler.ledger.run import WRITE_ERRORS
 from crawler.ledger.warc import KeptRecord
@@ -38,7 +39,7 @@ class TouchUp:
         if self._crawler.settings.getdict("FEEDS"):
             self._warn(
                 "The feeds have the rows as they were first read. items.jsonl has the columns and "
-                "types that were found later; write it with `scrapy export`."
+                f"types that were found later; write it with `{program()} export`."
             )
 
     def _warn(self, text: str) -> None:

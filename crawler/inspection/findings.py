@@ -9,6 +9,7 @@ from typing import Any
 import tomli_w
 
 from crawler.common.calls import Call
+from crawler.common.options import program
 from crawler.common.urls import without_password
 from crawler.detection.choice import selectors_of, why_no_list_page
 from crawler.detection.paging.next_call import find_next_call
@@ -73,7 +74,7 @@ class Findings:
         return {"url": start["url"], **self.given, **start, **self.request, **selectors}
 
     def command(self) -> str:
-        return shlex.join(["scrapy", "crawl", "list_pages", *as_options(self.arguments())])
+        return shlex.join([program(), "crawl", "list_pages", *as_options(self.arguments())])
 
     def recipe(self) -> str:
         assert self.table

@@ -11,6 +11,7 @@ from scrapy import Request
 
 from crawler import signals
 from crawler.budget.hosts import Permit
+from crawler.common.options import program
 from crawler.common.text import counted
 from crawler.common.urls import without_password
 from crawler.fetched import Fetched
@@ -65,7 +66,7 @@ def advise(probe: ProbeSpider, url: str, wanted_rate: float, pages: int | None) 
     rate = min(wanted_rate, cap.rate) if cap else wanted_rate
     suggested = suggest_concurrency(rate, median)
     reachable = min(rate, suggested / median)
-    words = ["scrapy", "crawl", "list_pages", "-a", f"url={without_password(url)}"]
+    words = [program(), "crawl", "list_pages", "-a", f"url={without_password(url)}"]
     words += as_options(probe.shown_arguments)
     if is_template(url):
         words += ["-a", f"pages=1-{pages or ''}"]

@@ -9,6 +9,7 @@ from rich.filesize import decimal
 
 from crawler.changes.compare import Table
 from crawler.changes.differences import Changes
+from crawler.common.options import program
 from crawler.common.text import counted
 from crawler.ledger.folder import CHANGES, PAGES, SIGNATURE
 from crawler.pacing.rates import format_duration, format_rate
@@ -147,7 +148,7 @@ def closing_lines(summary: RunSummary, place: Path | None, *, hides_secret: bool
         lines.append(f"Found by experiment: on {host}, {' or '.join(forms)} means too fast.")
     if (summary.next_command or "").partition(" ")[2].startswith("extract"):
         if summary.failed_by_reason.keys() - {"parse_error"}:
-            lines.append("`scrapy crawl retry` fetches what failed for other reasons.")
+            lines.append(f"`{program()} crawl retry` fetches what failed for other reasons.")
         lines.append(f"Mend the selector, and read the kept pages again: {summary.next_command}")
         return lines
     if not summary.ok and set(summary.failed_by_reason) == {"parse_error"}:

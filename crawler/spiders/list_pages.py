@@ -22,6 +22,7 @@ from crawler.changes.compare import KnownPages, second_looks
 from crawler.changes.key import Comparison, key_warnings, read_key
 from crawler.changes.mending import Mender
 from crawler.changes.missing import MissingRows
+from crawler.common.options import program
 from crawler.common.urls import host_of, name_of_host
 from crawler.extensions.delivery import is_anyone_watching_items
 from crawler.extensions.holding import AskAgain, NotYet
@@ -52,7 +53,7 @@ RUNS_WITH_FILES = 10  # So far back, a file is looked for: the latest runs may h
 _PRACTICE_SETTINGS = {"THROTTLE_RATE": 8, "HTTPPROXY_ENABLED": False}
 _GREETING = (
     "No source was given, so this crawls a practice site on this machine. For a real one: "
-    "scrapy crawl list_pages -a url=https://example.com/shop -a items=auto -a next=auto"
+    "%s crawl list_pages -a url=https://example.com/shop -a items=auto -a next=auto"
 )
 
 
@@ -178,7 +179,7 @@ class ListPagesSpider(Spider):
 
     async def start(self) -> AsyncIterator[Request]:
         if self.work.is_practice:
-            self.logger.info(_GREETING)
+            self.logger.info(_GREETING, program())
         for warning in (*self.source.warnings, *key_warnings(self._key)):
             self.warn(warning)
         recorder = self._recorder
@@ -231,8 +232,8 @@ class ListPagesSpider(Spider):
         if self.reader.choice.is_inherited and has_only_failed:
             self.warn(
                 "items=auto kept the previous run's selectors, and they gave no rows. No other "
-                "list surely has the same columns. If the site has changed, `scrapy inspect URL` "
-                "finds new selectors; so does a new OUTPUT_DIR."
+                "list surely has the same columns. If the site has changed, "
+                f"`{program()} inspect URL` finds new selectors; so does a new OUTPUT_DIR."
             )
 
     async def _read(self, request: Request, fetched: Fetched) -> AsyncIterator[Output]:

@@ -39,7 +39,7 @@ def test_the_command_and_the_recipe_give_the_rows_shown(work, serve):
     line = json.loads(work.run("inspect", url, "--json", *FAST))
     assert line["next_url"] == f"{site.url}/list?page=2"
 
-    (command,) = (text for text in shown.splitlines() if "scrapy crawl" in text)
+    (command,) = (text for text in shown.splitlines() if "crawler crawl" in text)
     work.run(*shlex.split(command)[1:], *FAST)
     pasted = work.lines("items")
     assert [item["name"] for item in pasted] == [*tools(1), *tools(2), *tools(3)]
