@@ -53,6 +53,8 @@ def revise(page: Page, choice: dict[str, Any]) -> dict[str, Any]:
         wider = items, _with_detected(page, items, fields)
     elif selector.into_json:
         wider = items, _with_new_keys([row.value for row in rows], fields)
+    elif rows and rows[0] is document.root:  # In an array's place, it is likely an error.
+        return choice
     elif rows and not isinstance(rows[0], LexborNode):
         wider = items, _with_new_keys(rows, fields)
     elif html and selector.xpath and fields:

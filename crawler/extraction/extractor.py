@@ -204,12 +204,11 @@ class Extractor:
         if html and nodes and getattr(nodes[0], "tag", "") == "tr":
             listing.look = listing.look._replace(columns=html.column_names())
         if self.wants_rows:
-            cells = ([*row.values.values(), row.link] for row in rows)
-            values = [" ".join(str(cell) for cell in row if cell is not None) for row in cells]
+            records = looks.without_tracking([row.values | {"": row.link} for row in rows])
+            values = [" ".join(str(v) for v in row.values() if v is not None) for row in records]
             exact = looks.digest((rows, wholes) if self.items else rows)
             listing.digests = exact, looks.loose_digest(values, texts)
-            records = [row.values | {"": row.link} for row in listing.rows]
-            listing.fingerprint = Fingerprint.of(records, texts)
+            listing.fingerprint = Fingerprint.of(records[: len(listing.rows)], texts)
         else:
             listing.digests = looks.digest(page.text), looks.loose_digest([page.text], [])
 

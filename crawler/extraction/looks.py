@@ -39,6 +39,7 @@ _SESSION = re.compile(
     re.IGNORECASE,
 )
 _TOKEN = re.compile(r"[;?&]\w+=(?=[\w.%-]*\d)[\w.%-]{8,}")
+_IS_LINK = re.compile(r"https?://")
 _LETTER = re.compile(r"[^\W\d_]")
 _DIGITS = re.compile(r"\d+")
 
@@ -86,12 +87,16 @@ def look_of_markup(source: str, rows: Sequence[Any], signs: Sequence[str], *, is
         return Look(EMPTY_BODY)
     kind = HTML if _WHOLE_PAGE.search(source) else FRAGMENT if _TAG.search(source) else TEXT
     is_notice = not rows and len(source) < 10 * SHORT and _NO_MORE.fullmatch(words_of(source))
-    is_closed = bool(_CLOSED.search(source, max(len(source) - 200, 0)) or _CLOSED.search(source))
-    look = Look(XML if is_xml else kind, signs, is_closed=is_closed, is_notice=bool(is_notice))
+    kind = XML if is_xml else kind
+    look = Look(kind, signs, is_closed=is_closed(source), is_notice=bool(is_notice))
     if not (rows and isinstance(rows[0], LexborNode)):
         return look
     around = list(islice(ancestors(rows[0]), 3))
     return look._replace(place=" ".join(map(name_of, around)), is_boxed=bool(box_of(rows[0])))
+
+
+def is_closed(source: str) -> bool:
+    return bool(_CLOSED.search(source, max(len(source) - 200, 0)) or _CLOSED.search(source))
 
 
 def box_of(row: LexborNode) -> LexborNode | None:
@@ -123,6 +128,23 @@ def digest(content: object) -> str:
 
 def _mark(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def without_tracking(records: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return rows with only as much of each link as tells them apart.
+
+    The rest may name the visit, the page or the row's position, and differ when a row comes again.
+    """
+    rows = [dict(record) for record in records]
+    for name in rows[0] if rows else ():
+        holders = [row for row in rows if _IS_LINK.match(str(row.get(name)))]
+        parts = [re.split("[?&;#]", row[name]) for row in holders]
+        are_paths_enough = len({path for path, *_ in parts}) == len(parts)
+        shared = set.intersection(*map(set, parts)) if parts else set()
+        for row, (path, *rest) in zip(holders, parts, strict=True) if len(parts) > 1 else ():
+            own = () if are_paths_enough else (part for part in rest if part not in shared)
+            row[name] = "&".join([path, *own])
+    return rows
 
 
 def loose_digest(rows: Sequence[str], wholes: Sequence[str]) -> str:

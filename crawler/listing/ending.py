@@ -288,7 +288,9 @@ def _why_no_list_page(page: Seen) -> Step | None:
     if page.says_empty:
         return None
     is_other_kind = usual and usual.kind not in ("", look.kind)
-    if usual and is_other_kind and not page.rows and {look.kind, usual.kind} != {HTML, FRAGMENT}:
+    # Where the rows are a bare array, an object that reports an error passes for one row.
+    has_rows = page.rows and not (usual and usual.kind == JSON_ARRAY and page.rows == 1)
+    if usual and is_other_kind and not has_rows and {look.kind, usual.kind} != {HTML, FRAGMENT}:
         return Step(failure=f"The answer is {look.kind}, where the list's pages are {usual.kind}.")
     if look.kind == EMPTY_BODY:
         return Step(failure="The answer is an empty body.")

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.extraction.documents import JsonDocument
 from crawler.extraction.html_document import HtmlDocument
-from crawler.extraction.looks import HEADINGS, name_of
+from crawler.extraction.looks import HEADINGS, is_closed, name_of
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 from crawler.extraction.xml_document import XmlDocument
@@ -18,6 +18,7 @@ from crawler.fetched import Fetched
 from crawler.items import PageError
 from crawler.ledger.records import Note, Record, Storage
 from crawler.listing.driver import Driver
+from crawler.listing.ending import CUT_SHORT
 
 USUAL_DETAILS = "some more detail pages"  # A topic to wait for.
 LEAST_SHARED = 0.4  # Of a list page's frame. One with no rows has lost its pager, and perhaps more.
@@ -93,6 +94,7 @@ class UsualDetails(Record):
     """
 
     detail_traits = Note[dict[str, dict[str, int]]]({})  # How many pages have each: "" is all.
+    are_details_closed = Note(False)  # One has had its </html>.
 
     def __init__(self, storage: Storage, driver: Driver) -> None:
         super().__init__(storage)
@@ -102,6 +104,11 @@ class UsualDetails(Record):
     def check(self, row: Row, fetched: Fetched, values: Row, may_wait: bool) -> str:
         """Return a topic to wait for, if any. Raises PageError for a page unlike the others."""
         assert fetched.page
+        if is_closed(fetched.page.text):
+            if not self.are_details_closed:
+                self.are_details_closed = True
+        elif self.are_details_closed and "<html" in fetched.page.text[:1000].lower():
+            raise PageError(CUT_SHORT)
         is_named = _names_its_row(fetched.page, row, values)
         if is_named and self._named[""] >= ENOUGH_DETAILS:
             return ""

@@ -305,3 +305,63 @@ def test_follow_auto_takes_each_rows_own_page_and_its_labelled_values(tmp_path):
         (f"M{n}", "red" if n == 3 else None) for n in range(5)
     ]
     assert not [url for _, url, _ in result.requests if "delete" in url]
+
+
+@pytest.mark.parametrize("link", ["/item/{0}?pos={1}&from={2}", "/item?id={0}&from={2}"])
+def test_a_row_comes_once_whatever_its_link_tracks(tmp_path, link):
+    def answer(query, now):
+        numbers = page_of(25, min(query["page"], 3))
+        numbers = [0, *numbers] if query["page"] == 2 else numbers
+        body = rows_page(numbers)
+        for place, n in enumerate(numbers):
+            body = body.replace(f'"/item/{n}"', f'"{link.format(n, place, query["page"])}"')
+        return body
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, 25)
+
+
+@pytest.mark.parametrize(("until", "expected"), [(3, (0, 40)), (9999, (4, 20))])
+def test_an_error_in_the_place_of_an_array_is_no_row(tmp_path, until, expected):
+    def answer(query, now):
+        if query["page"] > 2 and now < until:
+            return as_json({"code": 7, "msg": "busy"})
+        return as_json([{"name": f"Item {n}", "size": n} for n in page_of(40, query["page"])])
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, len(result.items)) == expected
+    assert list(result.items[-1]) == ["url", "name", "size"]
+
+
+def test_a_detail_page_that_is_cut_short_fails(tmp_path):
+    def answer(query, now):
+        number = query["url"].rpartition("/item/")[2]
+        if not number.isdecimal():
+            return rows_page(range(5))
+        return f"<html><h1>Item {number}</h1>" + "<p class=sku>S</p></html>" * (number != "2")
+
+    details = {"follow": "a", "detail__title": "h1", "detail__sku": ".sku"}
+    result = crawl(site(answer), tmp_path, url=BASE, **shop.ROWS, **details)
+    assert ([item["sku"] for item in result.items], len(result.failed)) == (["S"] * 4, 1)
+
+
+@pytest.mark.parametrize(
+    ("menu", "value", "expected"),
+    [
+        ("<form><select name=page>{}</select></form>", "{}", (0, 25)),
+        ("<select onchange='location=value'>{}</select>", "?page={}", (0, 25)),
+        ("<select id=page onchange='go()'>{}</select>", "{}", (4, 10)),
+        ("<form><select name=quantity>{}</select></form>", "{}", (0, 10)),
+        ("<form><select name=per_page>{}</select></form>", "{}", (0, 10)),
+    ],
+)
+def test_a_pager_that_is_a_drop_down_list(tmp_path, menu, value, expected):
+    def answer(query, now):
+        options = (
+            f'<option value="{value.format(n)}" {"selected" * (n == query["page"])}>{n}'
+            for n in (1, 2, 3)
+        )
+        return rows_page(page_of(25, query["page"]), menu.format("".join(options)))
+
+    result = crawl(site(answer), tmp_path, url=BASE, next="auto", items="auto")
+    assert (result.exit_code, len(result.items)) == expected

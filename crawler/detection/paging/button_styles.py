@@ -10,6 +10,7 @@ from contextlib import suppress
 from urllib.parse import urlencode, urlsplit
 
 from selectolax.lexbor import LexborNode, SelectolaxError
+from w3lib.url import add_or_replace_parameter
 
 from crawler.common.calls import Call
 from crawler.detection.paging.addresses import Address
@@ -60,6 +61,18 @@ def next_button(page: Page, asked: Call, pager: Pager) -> Call | None:
     control = promise_of(asked, pager)
     is_safe = control and _is_safe(page, pager, control)
     return press(page, asked, pager.document, control.node) if control and is_safe else None
+
+
+def next_option(page: Page, asked: Call, pager: Pager) -> Call | None:
+    """The page after the chosen one, in a drop-down list of pages."""
+    if not (menu := pager.menu) or menu.page == len(menu.values):
+        return None
+    if _IS_URL.match(value := menu.values[menu.page]):
+        return Call(pager.document.resolve(value), headers=asked.headers)
+    name, form = menu.node.attributes.get("name"), form_of(page, menu.node)
+    if not (name and form and form.method == "GET"):
+        return None
+    return Call(add_or_replace_parameter(asked.url, name, value), headers=asked.headers)
 
 
 def endless_scroll(page: Page, asked: Call, pager: Pager) -> Call | None:

@@ -58,6 +58,7 @@ _STYLES: tuple[tuple[type, Callable[[Page, Call, Any], Call | None]], ...] = (
     (Pager, button_styles.numbered_request),
     (Pager, button_styles.next_button),
     (Pager, button_styles.endless_scroll),
+    (Pager, button_styles.next_option),
     (Pager, _bare_rel_next),
     (Answer, _link_in_json),
     (Answer, _link_in_carried_html),

@@ -5,6 +5,7 @@ A link earns points for its words, its markup and its URL, and no weak sign is e
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -41,6 +42,14 @@ _PAGE_IN_SCRIPT = re.compile(r"pag[a-z]*\W{1,3}(?:\d|next)", re.IGNORECASE)
 LOADS_MORE = re.compile(r"load ?more|more (?:results|products|posts|items)|infinite")
 
 
+class Menu(NamedTuple):
+    """A drop-down list of all the pages."""
+
+    node: LexborNode
+    values: list[str]
+    page: int  # The chosen one, from 1.
+
+
 class Pager:
     """The controls of an HTML page, as seen from its URL."""
 
@@ -73,6 +82,25 @@ class Pager:
         found = (*filter(None, numbers), *filter(self._is_scripted_next, self.controls))
         return next((control for control in found if self.frame.is_near(control.node)), None)
 
+    @cached_property
+    def menu(self) -> Menu | None:
+        """Its options count from 1, and its name or their links say that they are pages."""
+        for node in self.document.root.css("select"):
+            options = node.css("option")
+            counts = (
+                re.findall(r"\d+", o.text())[:1] == [f"{n}"] for n, o in enumerate(options, 1)
+            )
+            if len(options) < 2 or not all(counts):
+                continue
+            values = [option.attributes.get("value") or option.text().strip() for option in options]
+            name = node.attributes.get("name") or node.id or ""
+            is_named = Address.of(f"?{name}=2").page and names_a_page(f"{name}=2")
+            chosen = [n for n, option in enumerate(options, 1) if "selected" in option.attributes]
+            is_known = chosen or not self.here.places
+            if (is_named or names_a_page(values[1])) and is_known and self.frame.is_near(node):
+                return Menu(node, values, chosen[0] if chosen else 1)
+        return None
+
     def numbering(self) -> tuple[int | None, int | None]:
         """Return this page's number in the pager, and the highest that it leads to."""
         for row in self.rows:
@@ -87,7 +115,7 @@ class Pager:
             is_pager = is_pager or any(self._is_next_link(after) for _, after in row.steps)
             if is_pager and self.frame.is_near(first.node) and self._is_of_this_list(row):
                 return here.first, self._highest(row, here)
-        return None, None
+        return (self.menu.page, len(self.menu.values)) if self.menu else (None, None)
 
     def _is_next_link(self, number: Number) -> bool:
         return bool(number.control and self._url_of(number.control) == self.next_url)
