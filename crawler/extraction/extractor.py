@@ -50,6 +50,7 @@ class Listing:
     links_on: bool = False
     unfollowed: str = ""
     is_later_address: bool = False  # Its URL names some page after the first.
+    has_keys: bool = False  # Each row has a link or an id of its own.
     look: Look = Look()  # noqa: RUF009  A tuple.
     digests: Sequence[str] = ()  # To know the rows if they come again.
     fingerprint: Fingerprint = Fingerprint()  # noqa: RUF009
@@ -208,6 +209,7 @@ class Extractor:
             values = [" ".join(str(v) for v in row.values() if v is not None) for row in records]
             exact = looks.digest((rows, wholes) if self.items else rows)
             listing.digests = exact, looks.loose_digest(values, texts)
+            listing.has_keys = bool(self.items) and looks.have_keys(records)
             listing.fingerprint = Fingerprint.of(records[: len(listing.rows)], texts)
         else:
             listing.digests = looks.digest(page.text), looks.loose_digest([page.text], [])

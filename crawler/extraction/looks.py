@@ -40,6 +40,7 @@ _SESSION = re.compile(
 )
 _TOKEN = re.compile(r"[;?&]\w+=(?=[\w.%-]*\d)[\w.%-]{8,}")
 _IS_LINK = re.compile(r"https?://")
+_IS_ID = re.compile(r"_?id|uuid|pk|key|sku|slug", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 _DIGITS = re.compile(r"\d+")
 
@@ -145,6 +146,15 @@ def without_tracking(records: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
             own = () if are_paths_enough else (part for part in rest if part not in shared)
             row[name] = "&".join([path, *own])
     return rows
+
+
+def have_keys(records: Sequence[dict[str, Any]]) -> bool:
+    """Say whether each row has a link or an id of its own. Equal rows are then the same row."""
+    for name, first in records[0].items() if records else ():
+        may_be_key = _IS_ID.fullmatch(name) or _IS_LINK.match(str(first))
+        if may_be_key and len({str(row.get(name)) for row in records}) == len(records):
+            return True
+    return False
 
 
 def loose_digest(rows: Sequence[str], wholes: Sequence[str]) -> str:

@@ -90,6 +90,7 @@ class Choice:
         self._offers: dict[int, _Offer | None] = {}  # By rank.
         self._has_waited = False  # In vain, so that no page waits any more.
         self._has_read = bool(record.chosen)  # Whether some page may have been read with less.
+        self._sample: Page | None = None  # The first page that was read with rows.
         self._stray_types: set[str] = set()
 
     def recall(self, given: Chosen, previous: Path | None) -> None:
@@ -205,8 +206,11 @@ class Choice:
         if "items" in self._chosen:
             from crawler.detection.choice import revise  # Slow to load.
 
-            if (wider := revise(page, self._chosen)) is not self._chosen:
+            wider = revise(page, self._chosen)
+            if wider is not self._chosen and not self._takes_the_frame(page, wider):
                 self._widen(wider, page.url, is_outdated=self._has_read)
+            if self._sample is None and _rows(page, self._chosen):
+                self._sample = page
         if self.job.finds_follow and _rows(page, self.job.values):
             from crawler.detection.details import own_page_link
 
@@ -217,6 +221,12 @@ class Choice:
         if not self._has_read and self._given.finds_types:
             self._record.language = page.language
         self._has_read = True
+
+    def _takes_the_frame(self, page: Page, wider: Chosen) -> bool:
+        """On a page without rows, a box that stands beside the list on others may pass for it."""
+        if self._sample is None or _rows(page, self._chosen):
+            return False
+        return len(_rows(self._sample, wider)) > len(_rows(self._sample, self._chosen))
 
     def _widen(self, chosen: Chosen, url: str, *, is_outdated: bool) -> None:
         self._record.is_outdated |= is_outdated

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
@@ -30,6 +31,7 @@ ANY_ROWS = "a page with rows"  # A topic to wait for.
 # A short list is not worth guessing at. A longer one is asked for up to so many pages ahead.
 PAGES_BEFORE_AHEAD, MOST_AHEAD = 5, 4
 MOST_SUGGESTIONS = 12
+MOST_REMEMBERED = 20_000  # Rows of all lists, so that memory stays flat.
 _GONE = (404, 410, 204, 416)
 _CAPPED = (400, 403, 422)  # How sites refuse a page that is too far into the results.
 _NO_SUCH_PAGE = re.compile(rb"invalid_page_number|page\b[^.]{0,20} out of (?:range|bounds)", re.I)
@@ -57,6 +59,7 @@ class Lists:
         self._any_look = Look.of(record.any_look) if record.any_look else None
         self._has_waited_in_vain = False
         self._latest: dict[str, Task] = {}  # For each list under way, its latest page with rows.
+        self._page_of_row = OrderedDict[tuple[str, str], str]()  # By its list and its mark.
         self._framed_hosts: set[str] = set()
         self._was_killed = record.is_open
 
@@ -261,6 +264,7 @@ class Lists:
         self._latest[task.name] = task
         self._proof.served(task, is_control=task.is_first)
         self._record.prints[topic_of(task)] = (*listing.fingerprint, page.repeated_rows)
+        self._remember_rows(task, listing)
         for digest in listing.digests:
             self._record.owners[task.name + digest] = task.page_name
         if _may_meet_others(task) and task.number is None:
@@ -287,7 +291,10 @@ class Lists:
         return was_read
 
     def _rows_met_before(self, job: Job, task: Task, listing: Listing) -> set[str]:
-        """A list that shifts repeats rows of the pages beside this one; a pinned row, the first."""
+        """A list that shifts repeats rows of the pages beside this one; a pinned row, the first.
+
+        One with an unsteady order repeats those of any page, in the place of rows that it owes.
+        """
         numbers, index = job.numbered, task.index
         names = [f"+{index - 1}", "+0", f"+{index + 1}"]
         if task.number is not None:
@@ -296,7 +303,18 @@ class Lists:
                 for n in (numbers.before(task.number), numbers.first, numbers.after(task.number))
             ]
         prints = (self._print(task, name) for name in {*names} - {task.page_name})
-        return set[str]().union(*map(listing.fingerprint.rows_also_on, prints))
+        met = set[str]().union(*map(listing.fingerprint.rows_also_on, prints))
+        marks, own = listing.fingerprint.rows if listing.has_keys else (), task.page_name
+        return met | {
+            mark for mark in marks if self._page_of_row.get((task.name, mark), own) != own
+        }
+
+    def _remember_rows(self, task: Task, listing: Listing) -> None:
+        page_name = task.page_name
+        for mark in listing.fingerprint.rows if listing.has_keys else ():
+            self._page_of_row.setdefault((task.name, mark), page_name)
+        while len(self._page_of_row) > MOST_REMEMBERED:
+            self._page_of_row.popitem(last=False)
 
     def _print_before(self, job: Job, task: Task) -> Fingerprint:
         if task.number is None:

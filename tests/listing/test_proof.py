@@ -365,3 +365,25 @@ def test_a_pager_that_is_a_drop_down_list(tmp_path, menu, value, expected):
 
     result = crawl(site(answer), tmp_path, url=BASE, next="auto", items="auto")
     assert (result.exit_code, len(result.items)) == expected
+
+
+def test_a_row_that_comes_twice_does_not_make_up_the_total(tmp_path):
+    def answer(query, now):
+        numbers = [12 if n == 35 else n for n in page_of(47, query["page"])]
+        return as_json({"total": 47, "data": [{"id": n, "name": f"Item {n}"} for n in numbers]})
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.summary["verdict"], len(result.items)) == ("Incomplete, with 46 of 47 rows", 46)
+
+
+def test_a_box_beside_the_list_is_not_taken_for_it_past_the_end(tmp_path):
+    card = "<div class=card><h5><a href=/item/{0}>Item {0}</a></h5><b class=price>{0}.50</b></div>"
+
+    def answer(query, now):
+        box, rows = (
+            "".join(map(card.format, n)) for n in ((3, 14, 21), page_of(25, query["page"]))
+        )
+        return f"<main><section class=featured><h2>Top</h2>{box}</section><div>{rows}</div></main>"
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, 25)
