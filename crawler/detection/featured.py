@@ -62,6 +62,29 @@ def with_featured(page: Page, table: Table) -> Table:
     return table
 
 
+def without_copy(page: Page, table: Table) -> Table:
+    """Take a list once that the page has twice, for wide screens and for narrow ones."""
+    items = Selector.parse("items", table.items)
+    if items.is_xpath or not items.xpath or items.alternatives or table.row_count % 2:
+        return table
+    if not isinstance(document := page.parse(), HtmlDocument):
+        return table
+    rows = [row for row in document.rows(items) or () if isinstance(row, LexborNode)]
+    half = len(rows) // 2
+    if half < 2 or any(a.text() != b.text() for a, b in zip(rows, rows[half:], strict=False)):
+        return table
+    for name in (n for box in ancestry(rows[half].parent) for n in _classes(box)):
+        once = f"{table.items}:not(.{name} *)"
+        found = document.rows(Selector.parse("items", once)) or ()
+        if [row.mem_id for row in found] == [row.mem_id for row in rows[:half]]:
+            return replace(table, items=once, row_count=half)
+    return table
+
+
+def _classes(node: LexborNode) -> list[str]:
+    return [name for name in (node.attributes.get("class") or "").split() if _NAME.fullmatch(name)]
+
+
 def _article_before(row: LexborNode, document: HtmlDocument) -> LexborNode | None:
     if (first := row.css_first("article")) is None:
         return None
@@ -87,11 +110,21 @@ def lookalikes(rows: list[Element], taken: Iterable[Element]) -> list[Element]:
     forms = {link_form(row.first_link) for row in rows}
     known = {*taken, *rows, *parents, *(outer for p in parents for outer in p.ancestors())}
     links, size = {row.first_link for row in rows}, median(row.size for row in rows)
+    outer = {parent.parent: None for parent in parents if parent.parent}
+    # Where each row has a cell of a grid to itself, the grid's other cells hold rows too.
+    kinds = {parent.kind for parent in parents} if len(parents) == len(rows) > 1 else set()
+    cells = {
+        cell: None
+        for grid in outer
+        for cell in grid.children
+        if cell.kind in kinds and cell.classes and cell not in known
+    }
 
     def is_alike(other: Element) -> bool:
         if other.tag != first.tag or other in known or not other.has_content:
             return False
-        is_sibling, is_like = other.parent in parents, likeness(shape, other.shape) >= _ALIKE
+        is_sibling = other.parent in parents or other.parent in cells
+        is_like = likeness(shape, other.shape) >= _ALIKE
         is_new = other.first_link not in links or not other.links
         is_linked_alike = link_form(other.first_link) in forms and bool(other.links) == bool(
             first.links
@@ -111,8 +144,7 @@ def lookalikes(rows: list[Element], taken: Iterable[Element]) -> list[Element]:
         is_card = len(shape) > 1 and len(other.shape) > 1 and other.size * 2 > size
         return is_card and is_linked_alike and 0 < other.links <= first.links + 1
 
-    outer = {parent.parent: None for parent in parents if parent.parent}
-    beside = [child for element in (*parents, *outer) for child in element.children]
+    beside = [child for element in (*parents, *outer, *cells) for child in element.children]
     boxes = (box for box in beside if box.parent in parents and box not in known)
     inside = [c for box in boxes if not box.is_hidden and not is_alike(box) for c in box.children]
     return [other for other in dict.fromkeys(beside + inside) if is_alike(other)]

@@ -5,7 +5,7 @@ import re
 from itertools import islice
 
 from crawler.detection.elements import read_elements
-from crawler.detection.featured import with_featured
+from crawler.detection.featured import with_featured, without_copy
 from crawler.detection.html_tables import CLEAR_SCORE, html_tables
 from crawler.detection.json_tables import json_tables, script_tables
 from crawler.detection.table import Table
@@ -37,7 +37,7 @@ def find_tables(page: Page) -> list[Table]:
     if held and not (shown and shown[0][0] >= min(CLEAR_SCORE, held[0][0])):
         shown, held = held, shown
     tables = [table for _, table in shown + held]
-    return [with_featured(page, tables[0]), *tables[1:]] if tables else []
+    return [with_featured(page, without_copy(page, tables[0])), *tables[1:]] if tables else []
 
 
 def _in_json(document: JsonDocument, size: int) -> list[Table]:

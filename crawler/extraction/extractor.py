@@ -199,6 +199,8 @@ class Extractor:
                 listing.look = listing.look._replace(has_hidden_row_only=True)
             if len(texts) in (1, 2) and _is_notice(texts[-1]):  # Or it stands under a header.
                 listing.rows = rows[:-1]
+            elif len(self.fields) > 1 and nodes and len(texts) == 1 and looks.is_one_cell(nodes[0]):
+                listing.rows = []
             elif not self.wants_rows and len(page.text) < 100_000:
                 listing.says_empty = _is_notice(words_of(page.text))
         html = document.html if isinstance(document, JsonDocument) else document

@@ -100,6 +100,19 @@ def is_closed(source: str) -> bool:
     return bool(_CLOSED.search(source, max(len(source) - 200, 0)) or _CLOSED.search(source))
 
 
+def is_one_cell(row: Any) -> bool:
+    """Say whether a row is one cell across its table, as a notice in any language is."""
+    cells = list(row.iter()) if isinstance(row, LexborNode) and row.tag == "tr" else []
+    return len(cells) == 1 and cells[0].attrs.get("colspan", "1") != "1"
+
+
+def seems_cut_short(source: str) -> bool:
+    """Old pages may lack their last tags, but do not break off within their blocks."""
+    if is_closed(source) or "<html" not in source[:1000] or "</body" in source:
+        return False
+    return any(source.count(f"<{tag}") > source.count(f"</{tag}") for tag in ("div", "table"))
+
+
 def box_of(row: LexborNode) -> LexborNode | None:
     """Return the element near a row that holds it after a heading of its own, if there is one."""
     for outer in islice(ancestors(row), 2):

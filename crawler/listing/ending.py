@@ -103,6 +103,8 @@ class Progress:
     page: int | None = None
     last_page: int | None = None
     promise: str = ""  # How the furthest page says that more rows follow.
+    has_linked_on: bool = False  # Some page had a Next link.
+    has_shown_end: bool = False  # The furthest page is short, and has no such link any more.
     # What became of it.
     gaps: list[str] = field(default_factory=list)  # The pages that failed, and were passed over.
     has_lost_batch: bool = False  # Of a scroll.
@@ -137,6 +139,11 @@ class Progress:
     def was_full(self) -> bool:
         """Whether the furthest page had as many rows as any. A shorter one is likely the last."""
         return self.last_rows >= self.most_rows
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the site's own pager has ended the list, whatever a further number brings."""
+        return self.has_shown_end and not (self.gaps or self.open_claim())
 
     def after(self, page: Seen) -> "Progress":
         """Return it with a page whose rows are taken."""
@@ -194,6 +201,8 @@ class Progress:
         is_going_back = (page.page or 0) and (page.page or 0) < (self.page or 0)
         self.page = page.page or (self.page + 1 if self.page else None)
         self.last_page = None if is_going_back else page.last_page or self.last_page
+        self.has_shown_end = self.has_linked_on and not (page.links_on or self.was_full)
+        self.has_linked_on |= page.links_on
         self.promise = ""
         if page.more:
             self.promise = "the site says that there is more."
@@ -233,8 +242,10 @@ def decide(progress: Progress, page: Seen) -> Step:
     """`progress` does not count this page yet."""
     if not page.rows and page.rows is not None and progress.has_total:
         return Step(end=End.TOTAL)
-    if _stands_for_no_rows(page):
+    if _stands_for_no_rows(page) or (progress.is_over and page.rows == 0):
         step = Step(end=End.NO_ROWS)
+    elif progress.is_over and page.is_alike and page.rows == progress.last_rows:
+        step = Step(end=End.REPEAT)
     elif problem := _why_no_list_page(page):
         return problem
     elif page.rows == 0 or page.says_empty:

@@ -78,6 +78,8 @@ class Lists:
             return self._linked_back(task)
         if task.is_second_look:
             return self._look_again(job, task, fetched)
+        if again := self._proof.of_first_page(task, fetched):
+            return Turn(later=again)
         earlier = paginator_for(job, task).before()
         if earlier and self._driver.standing_of(earlier) is Standing.PENDING:
             return Turn(later=topic_of(earlier))  # That one may be the end.
@@ -415,7 +417,7 @@ class Lists:
         elif task.is_later and not task.is_first and not fetched.is_unsent:
             if is_gone and (task.number is not None or not progress.was_full):
                 step = ending.checked(progress, Step(end=End.NOT_FOUND), task.number)
-            elif is_last and not progress.open_claim():
+            elif progress.is_over or (is_last and not progress.open_claim()):
                 step = Step(end=End.NOT_FOUND)
             elif status in _CAPPED and progress.total is not None:
                 capped = ending.checked(progress, Step(end=End.NOT_FOUND), None)

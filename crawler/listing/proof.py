@@ -11,6 +11,7 @@ slowly, until a round passes with no such lapse.
 
 from typing import NamedTuple
 
+from crawler.extraction.looks import seems_cut_short
 from crawler.fetched import Fetched
 from crawler.listing.driver import Driver, topic_of
 from crawler.tasks import Task
@@ -40,7 +41,7 @@ class Proof:
     def __init__(self, driver: Driver, *, has_many_lists: bool) -> None:
         self._driver, self._works_in_rounds = driver, has_many_lists and driver.can_hold
         self._controls: dict[str, Task] = {}  # By host: the first page of a list with rows.
-        self._pages = self._sampled = self._in_vain = 0
+        self._pages = self._sampled = self._in_vain = self._cut_short = 0
         self._has_seen_content = False
         # It counts the proofs that the site leaves out rows. Each voids the answers before it.
         self._lapses = 0
@@ -93,6 +94,15 @@ class Proof:
         # One odd page among others that stand alone says nothing of the pace.
         self._forms.setdefault(topic_of(task), fetched.form if hides_pages else "")
         return Again(_again(task), min(3.0**task.tries, 30))
+
+    def of_first_page(self, task: Task, fetched: Fetched) -> Again | None:
+        """A first page has no other to be held against, so one that breaks off is asked again."""
+        is_doubtful = task.is_first and not task.tries and not fetched.problem
+        if is_doubtful and fetched.page and seems_cut_short(fetched.page.text):
+            self._cut_short += 1
+            if self._driver.can_ask and self._cut_short <= MOST_IN_VAIN:
+                return Again(_again(task), 4 * PAUSE)
+        return None
 
     def of_end(
         self, task: Task, fetched: Fetched, shape: int, may_wait: bool

@@ -387,3 +387,65 @@ def test_a_box_beside_the_list_is_not_taken_for_it_past_the_end(tmp_path):
 
     result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
     assert (result.exit_code, len(result.items)) == (0, 25)
+
+
+@pytest.mark.parametrize(
+    "beyond", [status(400), status(500), OUTAGES[0], status(302, Location="/"), None]
+)
+def test_whatever_lies_past_the_pagers_own_end_is_no_failure(tmp_path, beyond):
+    def answer(query, now):
+        page = min(query["page"], 3)
+        if "list" not in query["url"]:
+            return "<html>Welcome</html>"
+        onward = f'<a rel="next" href="?page={page + 1}">Next</a>' * (page < 3)
+        body = rows_page(page_of(25, page), onward).replace("</li>", f"<i>{now} s ago</i></li>")
+        return beyond if beyond and query["page"] > 3 else body
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, len(result.items), result.failed) == (0, 25, [])
+
+
+def test_a_notice_across_a_table_is_no_row(tmp_path):
+    def answer(query, now):
+        rows = "".join(f"<tr><td>Item {n}<td>{n}.50" for n in page_of(25, query["page"]))
+        notice = "<tr><td colspan=2>Ei tuloksia."
+        return f"<table><thead><tr><th>Name<th>Price<tbody>{rows or notice}</table>"
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, names(result)) == (0, all_names(25))
+
+
+@pytest.mark.parametrize(("key", "start"), [("page", 1), ("offset", 0)])
+def test_a_full_answer_that_states_only_its_place_has_a_next_one(tmp_path, key, start):
+    def answer(query, now):
+        place = int(query.get(key, start))
+        numbers = page_of(25, place if key == "page" else place // 10 + 1)
+        return as_json({key: place, "items": [{"name": f"Item {n}"} for n in numbers]})
+
+    result = crawl(site(answer), tmp_path, url=BASE, next="auto", items="auto")
+    assert (result.exit_code, names(result)) == (0, all_names(25))
+
+
+CELL = "<div class=c><div class={1}><h5><a href=/item/{0}>Item {0}</a></h5><b>{0}.5</b></div></div>"
+
+
+@pytest.mark.parametrize(
+    ("frame", "odd"),
+    [("<div>{0}</div>", "sold"), ("<div class=wide>{0}</div><div class=narrow>{0}</div>", "card")],
+)
+def test_each_card_comes_once(tmp_path, frame, odd):
+    def answer(query, now):
+        numbers = page_of(25, query["page"])
+        cards = "".join(CELL.format(n, odd if n == 14 else "card") for n in numbers)
+        onward = f'<a rel="next" href="?page={query["page"] + 1}">Next</a>'
+        return frame.format(cards) + onward * (query["page"] < 3)
+
+    result = crawl(site(answer), tmp_path, url=BASE, next="auto", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, 25)
+
+
+def test_a_first_page_that_breaks_off_is_asked_for_again(tmp_path):
+    whole = f"<html><body><div>{''.join(CELL.format(n, 'card') for n in range(9))}</div></html>"
+    bodies = [whole, whole[:500]]
+    result = crawl(site(lambda *_: bodies.pop()), tmp_path, url=BASE, next="auto", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, 9)

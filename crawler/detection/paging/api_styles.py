@@ -28,6 +28,7 @@ _OFFSET_PARAMETER = re.compile(
 _PAGE_PARAMETER = re.compile(r"(?:current)?page(?:number|num|no|index)?|p|pg|pagina|seite")
 _SIZE_PARAMETER = re.compile(r"\w*perpage|(?:page)?(?:size|limit)|length|rows|maxresults|top|take")
 # What moves through a list, by the name of what sets its pages' size.
+_A_PAGE = 10  # An answer with fewer rows, and no stated size, is likely all there is.
 _BY_SIZE = {"limit": "offset", "rows": "start", "top": "$skip", "take": "skip", "length": "start"}
 
 
@@ -185,7 +186,8 @@ class _Count:
         self._total = answer.total or headers.number(page, headers.TOTAL) or in_range
         self._last_page = answer.last_page or headers.number(page, headers.LAST_PAGE)
         self._is_open = answer.has_more or answer.path.endswith("hits.hits")
-        self.is_stated = bool(self._total or self._last_page or self._is_open)
+        is_full_page = (answer.page or answer.offset) and self._rows >= (answer.size or _A_PAGE)
+        self.is_stated = bool(self._total or self._last_page or self._is_open or is_full_page)
 
     def is_offset(self, offset: Parameter, number: Parameter | None) -> bool:
         """`start` and `from` may as well be a year or a price."""
