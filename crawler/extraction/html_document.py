@@ -13,6 +13,7 @@ from crawler.extraction import ExtractionError
 from crawler.extraction.css import Match, Part, ancestry
 from crawler.extraction.fields import Field
 from crawler.extraction.links import LinkBase
+from crawler.extraction.looks import LOGIN_PAGE
 from crawler.extraction.numbers import Notation, number_text
 from crawler.extraction.remarks import Remarks, explain_html_miss, explain_json_miss
 from crawler.extraction.script_json import json_in_script
@@ -177,7 +178,7 @@ class HtmlDocument:
         """Name what makes this look like a wall or an error, rather than a list."""
         text = self._text.lower()
         signs = {
-            "a login page": "password" in text and _PASSWORD.search(text),
+            LOGIN_PAGE: "password" in text and _PASSWORD.search(text),
             "a challenge": any(word in text for word in (*_CHALLENGE_WORDS, "验证码"))
             or (("human" in text or "robot" in text) and _CHALLENGE.search(text)),
             "an error or login page": _TROUBLE.search(title_of(self._text) or ""),

@@ -12,6 +12,7 @@ from crawler.pacing.suspicion import words_of
 
 EMPTY_BODY, JSON_ARRAY, JSON_NULL = "an empty body", "a JSON array", "a JSON null"
 HTML, FRAGMENT, XML, TEXT = "HTML", "a piece of HTML", "XML", "plain text"
+LOGIN_PAGE = "a login page"  # One of the signs.
 HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 SHORT = 300  # Characters of text.
 MOST_KEYS = 30

@@ -9,7 +9,15 @@ from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from crawler.extraction.looks import EMPTY_BODY, FRAGMENT, HTML, JSON_ARRAY, JSON_NULL, Look
+from crawler.extraction.looks import (
+    EMPTY_BODY,
+    FRAGMENT,
+    HTML,
+    JSON_ARRAY,
+    JSON_NULL,
+    LOGIN_PAGE,
+    Look,
+)
 from crawler.ledger.records import Note, Record, Topic
 
 MOST_FAILURES_IN_A_ROW = 3  # Numbered pages go on past a failure, but not past so many.
@@ -313,9 +321,12 @@ def _why_no_list_page(page: Seen) -> Step | None:
         and page.rows is not None
     ):
         return Step(failure=CUT_SHORT)
+    signs = [sign for sign in look.signs if sign not in usual.signs] if usual else []
+    if page.rows and LOGIN_PAGE in signs and not (page.is_first or page.links_on):
+        return Step(failure="The page has a few rows, and then asks to sign in.")
     if page.rows:
         return None
-    if usual and (signs := [sign for sign in look.signs if sign not in usual.signs]):
+    if signs:
         reason = "blocked" if "a challenge" in signs else "parse_error"
         return Step(failure=f"The page looks like {signs[0]}, not like the list.", reason=reason)
     return Step(failure=page.unlike) if page.unlike else None

@@ -241,6 +241,8 @@ class Lists:
         if step.failure:
             hides_pages = task.is_in_chain or self._source.job.has_next
             return self._proof.of_failure(task, fetched, may_wait, hides_pages=hides_pages)
+        if page and page.rows == 0 and not (step.end or task.is_scroll or page.is_next_itself):
+            return self._proof.of_empty_page(task)
         if step.end is End.NO_NEXT and fetched.is_unchanged and page and page.look.is_json:
             # The next page may be named in a header, which a 304 need not repeat.
             return Again(task.but(tries=1), 0) if self._driver.can_ask and not task.tries else None

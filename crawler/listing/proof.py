@@ -41,7 +41,7 @@ class Proof:
     def __init__(self, driver: Driver, *, has_many_lists: bool) -> None:
         self._driver, self._works_in_rounds = driver, has_many_lists and driver.can_hold
         self._controls: dict[str, Task] = {}  # By host: the first page of a list with rows.
-        self._pages = self._sampled = self._in_vain = self._cut_short = 0
+        self._pages = self._sampled = self._in_vain = self._cut_short = self._truly_empty = 0
         self._has_seen_content = False
         # It counts the proofs that the site leaves out rows. Each voids the answers before it.
         self._lapses = 0
@@ -102,6 +102,14 @@ class Proof:
             self._cut_short += 1
             if self._driver.can_ask and self._cut_short <= MOST_IN_VAIN:
                 return Again(_again(task), 4 * PAUSE)
+        return None
+
+    def of_empty_page(self, task: Task) -> Again | None:
+        """An API may filter a whole page away, or be out for a moment. A few pages tell which."""
+        if task.tries:
+            self._truly_empty += 1
+        elif self._driver.can_ask and self._truly_empty < MOST_IN_VAIN:
+            return Again(_again(task), 4 * PAUSE)
         return None
 
     def of_end(

@@ -449,3 +449,25 @@ def test_a_first_page_that_breaks_off_is_asked_for_again(tmp_path):
     bodies = [whole, whole[:500]]
     result = crawl(site(lambda *_: bodies.pop()), tmp_path, url=BASE, next="auto", items="auto")
     assert (result.exit_code, len(result.items)) == (0, 9)
+
+
+def test_an_empty_answer_that_links_on_is_asked_for_again(tmp_path):
+    asked = Counter()
+
+    def answer(query, now):
+        asked[page := query["page"]] += 1
+        numbers = [] if (page, asked[page]) == (2, 1) else page_of(25, page)
+        onward = {"@odata.nextLink": TEMPLATE.format(page=page + 1)} if page < 3 else {}
+        return as_json({"value": [{"name": f"Item {n}"} for n in numbers], **onward})
+
+    result = crawl(site(answer), tmp_path, url=BASE + "/list", next="auto", items="auto")
+    assert (result.exit_code, names(result)) == (0, all_names(25))
+
+
+def test_a_few_rows_above_a_sign_in_form_are_no_last_page(tmp_path):
+    def answer(query, now):
+        if query["page"] == 1:
+            return rows_page(range(10), '<a rel="next" href="?page=2">Next</a>')
+        return rows_page(range(10, 13), "<form><input type=password name=word></form>")
+
+    assert is_incomplete(crawl(site(answer), tmp_path, url=BASE, next="auto", **shop.ROWS))
