@@ -84,7 +84,8 @@ def crawl(respond, folder, spider="list_pages", **values):
 
     clocks = {"monotonic": lambda: clock.now, "time": lambda: epoch + clock.now}
     runner = asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(clock))
-    with mock.patch.multiple(time, **clocks), _Crashes(), runner:
+    no_pool = mock.patch("crawler.extract.earlier.CORES", 1)  # Its waits need a clock that runs.
+    with mock.patch.multiple(time, **clocks), no_pool, _Crashes(), runner:
         runner.run(run())
     summary = json.loads((folder / "summary.json").read_bytes())
     return Result(
