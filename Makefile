@@ -45,11 +45,12 @@ bench-long: .venv/has-test
 scrapyd: .venv/has-scrapyd
 	@sh examples/local_scrapyd.sh $(CURDIR)/$(BIN)
 
+# The pip that Python 3.11 comes with cannot resolve the tests' packages.
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --upgrade-deps .venv
 
 $(OLDEST)/has-test: requirements.txt pyproject.toml
-	$(PYTHON) -m venv $(OLDEST)
+	$(PYTHON) -m venv --upgrade-deps $(OLDEST)
 	$(OLDEST)/bin/pip install --quiet --editable '.[test]' \
 		"$$(sed -n 's/^scrapy>=\([0-9.]*\).*/scrapy==\1/p' requirements.txt)"
 	@touch $@

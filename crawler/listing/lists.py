@@ -369,19 +369,25 @@ class Lists:
         return max(min(self.most_ahead, math.ceil(left / rows)), 1)
 
     def _second_look(self, task: Task, progress: Progress, page: Seen) -> list[Task]:
-        """Ask anew for the page before, if the site's total shows that it may lack rows.
+        """Ask anew for a page, if the site's total shows that it may lack rows.
 
-        When the total falls, rows may have moved up to it. And it may have been short by mishap.
+        When the total falls, rows may have moved up to the page before. And of two pages, the
+        shorter may be so by mishap.
         """
         before = self._latest.get(task.name)
         if not (before and progress.total and page.total and page.rows) or page.is_next_itself:
             return []
-        was_short = page.rows > progress.last_rows and not progress.second_looks
-        if page.total >= progress.total and not was_short:
+        after = progress.after(page)
+        is_uneven = page.rows != progress.last_rows and not progress.second_looks
+        if page.total < progress.total or (is_uneven and page.rows > progress.last_rows):
+            doubted = before
+        elif is_uneven and page.has_next and after.distinct_rows < (after.owed or 0):
+            doubted = task
+        else:
             return []
         progress.second_looks += 1
         return [
-            before.but(is_second_look=True, is_later=True, is_ahead=False, is_forced=True, tries=0)
+            doubted.but(is_second_look=True, is_later=True, is_ahead=False, is_forced=True, tries=0)
         ]
 
     def _look_again(self, job: Job, task: Task, fetched: Fetched) -> Turn:
