@@ -23,11 +23,12 @@ from crawler.listing.ending import CUT_SHORT
 USUAL_DETAILS = "some more detail pages"  # A topic to wait for.
 LEAST_SHARED = 0.4  # Of a list page's frame. One with no rows has lost its pager, and perhaps more.
 MOST_NEW_TEXTS = 8  # A notice with a few hints.
-DEEPEST_ARRAY = 4
+DEEPEST_ARRAY, MOST_LINKS, MOST_BOXES = 4, 50, 2
 ENOUGH_DETAILS, MOST_DETAILS = 8, 50
 UNMATCHED_ROWS = "The page seems to have rows, but the selectors match none of them."
 _ON_EVERY_PAGE = {"html", "head", "body", "meta"}
 _UNREAD = {"script", "style", "noscript", "template", "option", "title"}
+_LINK_START = re.compile(r"(?:\w+://[^/]+|(?!\w+:))[^#]*\w[/=]")
 _DIGITS = re.compile(r"\d+")
 
 Row = Mapping[str, Any]
@@ -39,6 +40,7 @@ class Frame(NamedTuple):
     markup: Sequence[str]
     texts: Sequence[int]  # Checksums.
     row_markup: Sequence[str]  # The classes that only its rows have inside.
+    row_links: Sequence[str] = ()  # How the links begin that only its rows have.
 
     @classmethod
     def of(cls, page: Page, items: Selector | None) -> "Frame":
@@ -52,9 +54,10 @@ class Frame(NamedTuple):
         ]
         outside = list(_nodes(document.root, {row.mem_id for row in rows}))
         markup = _markup(outside)
-        inside = _markup([node for row in rows for node in _nodes(row, set())])
-        classes = sorted(name for name in inside - markup if "." in name)
-        return cls(sorted(markup), sorted(_texts(outside)), classes)
+        inside = [node for row in rows for node in _nodes(row, set())]
+        classes = sorted(name for name in _markup(inside) - markup if "." in name)
+        links = sorted(_link_starts(inside) - _link_starts(outside))[:MOST_LINKS]
+        return cls(sorted(markup), sorted(_texts(outside)), classes, links)
 
     def why_unlike(self, page: Page, items: Selector | None, *, may_have_rows: bool) -> str:
         """Say why a page on which no row was found is not this list's page without rows."""
@@ -66,18 +69,13 @@ class Frame(NamedTuple):
         markup = _markup(list(_nodes(document.root, set())))
         if len(markup & set(self.markup)) < LEAST_SHARED * len(self.markup):
             return "The page has no rows, and is unlike the list's pages."
-        # A box under a heading of its own holds suggestions or hints.
-        boxes = (heading.parent for heading in document.root.css(", ".join(HEADINGS)))
-        skipped = {box.mem_id for box in boxes if box and name_of(box) not in self.markup}
+        skipped = {box.mem_id for box in _boxes(document.root) if name_of(box) not in self.markup}
         rest = list(_nodes(document.root, skipped))
         has_cells = 2 * len(_markup(rest) & set(self.row_markup)) > len(self.row_markup)
-        if (
-            may_have_rows
-            and self.markup
-            and (has_cells or len(_texts(rest) - set(self.texts)) > MOST_NEW_TEXTS)
-        ):
-            return UNMATCHED_ROWS
-        return ""
+        has_links = not _link_starts(rest).isdisjoint(self.row_links)
+        has_texts = len(_texts(rest) - set(self.texts)) > MOST_NEW_TEXTS
+        has_rows = may_have_rows and self.markup and (has_cells or has_links or has_texts)
+        return UNMATCHED_ROWS if has_rows else ""
 
 
 def markup_of(page: Page) -> set[str]:
@@ -181,6 +179,23 @@ def _markup(nodes: Sequence[LexborNode]) -> set[str]:
     names = {name_of(node) for node in nodes if node.is_element_node} - _ON_EVERY_PAGE
     titles = (f"title {_DIGITS.sub('', node.text())[:60]}" for node in nodes if node.tag == "title")
     return names - {"title"} | set(titles)
+
+
+def _boxes(root: LexborNode) -> list[LexborNode]:
+    """Return what holds suggestions or hints under a heading of its own.
+
+    A card has a heading too, but that is a link, or one of many.
+    """
+    headings = (heading for heading in root.css(", ".join(HEADINGS)) if not heading.css_first("a"))
+    boxes = [box for heading in headings if (box := heading.parent) and box.tag != "a"]
+    counts = Counter(map(name_of, boxes))
+    return [box for box in boxes if counts[name_of(box)] <= MOST_BOXES]
+
+
+def _link_starts(nodes: Sequence[LexborNode]) -> set[str]:
+    """Return each link up to its last part, which names the row: `/item/` of `/item/42`."""
+    links = (node.attrs.sget("href").rstrip("/") for node in nodes if node.tag == "a")
+    return {found[0] for link in links if (found := _LINK_START.match(link))}
 
 
 def _texts(nodes: Sequence[LexborNode]) -> set[int]:

@@ -22,7 +22,7 @@ from crawler.listing.driver import Driver, Standing, topic_of
 from crawler.listing.ending import ABSENCES, End, ListRecord, Progress, Seen, Step
 from crawler.listing.frames import Frame, markup_of
 from crawler.listing.paging import Paginator, paginator_for
-from crawler.listing.proof import SITE_IS_OUT, Again, Proof
+from crawler.listing.proof import PAUSE, SITE_IS_OUT, Again, Proof
 from crawler.listing.selecting import listing_of
 from crawler.pacing.suspicion import words_of
 from crawler.tasks import LeftOut, Task
@@ -187,7 +187,7 @@ class Lists:
         """Return no rows for a page whose matches are a script's template, or suggestions."""
         if listing.look.has_hidden_row_only and usual and not usual.has_hidden_row_only:
             return []
-        if not _may_be_suggestions(listing) or progress.open_claim():
+        if not _may_be_suggestions(listing, progress.distinct_rows) or progress.open_claim():
             return listing.rows
         if usual and usual.place and not (task.is_first and job.has_categories):
             return listing.rows if listing.look.place == usual.place else []
@@ -395,6 +395,8 @@ class Lists:
             return Turn()
         listing, progress = _listing_of(job, task, fetched), self._progress(task)
         if self._pages_with(task, listing):
+            if self._driver.can_ask and not task.tries:  # A mishap may not have passed yet.
+                return Turn(later=Again(task.but(tries=1), 2 * PAUSE))
             return Turn(Step(takes_rows=True))
         marks = listing.fingerprint.rows
         met = self._rows_met_before(job, task, listing)
@@ -527,8 +529,8 @@ def _may_meet_others(task: Task) -> bool:
     return bool(task.name and not task.columns)
 
 
-def _may_be_suggestions(listing: Listing) -> bool:
-    is_vouched_for = listing.links_on or listing.next or listing.total
+def _may_be_suggestions(listing: Listing, rows_before: int = 0) -> bool:
+    is_vouched_for = listing.links_on or listing.next or (listing.total or 0) > rows_before
     return listing.look.is_boxed and len(listing.rows) <= MOST_SUGGESTIONS and not is_vouched_for
 
 

@@ -188,7 +188,8 @@ class _HtmlClaims:
         elif fills_pages:
             is_total = noun is Noun.TOTAL or (figure.is_captioned and abs(line.distance) <= _BESIDE)
         else:
-            is_total = self._is_paged and (noun is Noun.TOTAL or self._is_caption(line, figure))
+            is_paged = self._is_paged or bool(self._pager.here.places)
+            is_total = is_paged and (noun is Noun.TOTAL or self._is_caption(line, figure))
         is_total = is_total and not figure.is_page and self._is_count(line, figure)
         return (fills_pages, noun) if is_total else None
 
