@@ -103,6 +103,7 @@ class Progress:
     alike_in_a_row: int = 0
     failures_in_a_row: int = 0
     second_looks: int = 0
+    unchecked_shifts: int = 0  # How often the total fell, and the page before was not seen anew.
     # The site's claims.
     is_whole: bool = False  # The counts go back to the list's first row, or `rows_before` is known.
     rows_before: int = 0  # The user began after so many.
@@ -198,6 +199,8 @@ class Progress:
             return "The server keeps the place in this list, and an answer was lost on its way."
         if self.end in (End.FAILURE, End.OFFSITE, ""):
             return self.why or "It broke off: its next page was skipped, or never fetched."
+        if self.unchecked_shifts:
+            return "Rows were deleted during the crawl, so others may have moved up past us."
         if self.gaps:
             return f"{len(self.gaps):,} of its pages failed."
         claim = "" if self.end in CHOSEN_ENDS else self.open_claim()
@@ -248,7 +251,8 @@ class Step(NamedTuple):
 
 def decide(progress: Progress, page: Seen) -> Step:
     """`progress` does not count this page yet."""
-    if not page.rows and page.rows is not None and progress.has_total:
+    # On a page with rows, a total of just that many may have been taken for the page's own count.
+    if page.rows == 0 and replace(progress, total=progress.total or page.total).has_total:
         return Step(end=End.TOTAL)
     if _stands_for_no_rows(page) or (progress.is_over and page.rows == 0):
         step = Step(end=End.NO_ROWS)

@@ -386,6 +386,7 @@ class Lists:
         else:
             return []
         progress.second_looks += 1
+        progress.unchecked_shifts += page.total < progress.total
         return [
             doubted.but(is_second_look=True, is_later=True, is_ahead=False, is_forced=True, tries=0)
         ]
@@ -397,6 +398,7 @@ class Lists:
         if self._pages_with(task, listing):
             if self._driver.can_ask and not task.tries:  # A mishap may not have passed yet.
                 return Turn(later=Again(task.but(tries=1), 2 * PAUSE))
+            self._note_checked(task, progress)
             return Turn(Step(takes_rows=True))
         marks = listing.fingerprint.rows
         met = self._rows_met_before(job, task, listing)
@@ -406,8 +408,13 @@ class Lists:
             row for row, mark in zip(listing.rows, marks, strict=False) if own and mark not in met
         ]
         progress.rows += len(rows)
-        self._save(task, progress)
+        if own:
+            self._note_checked(task, progress)
         return Turn(Step(takes_rows=True), rows=rows)
+
+    def _note_checked(self, task: Task, progress: Progress) -> None:
+        progress.unchecked_shifts = max(progress.unchecked_shifts - 1, 0)
+        self._save(task, progress)
 
     # No page, or none that can be read.
 
@@ -511,6 +518,7 @@ class Lists:
         self._latest.pop(task.name, None)
         if progress.end_number is None or (task.number or 0) <= progress.end_number:
             progress.end, progress.end_number = why, task.number
+            progress.promise = "" if why is End.TOTAL else progress.promise
             progress.end_url = url or task.call.url
             progress.gaps = [name for name in progress.gaps if name != task.page_name]
         self._save(task, progress)

@@ -40,8 +40,9 @@ class Ranges:
             return SkippedUrl("duplicate")
         if may_wait:  # Only the other pages can tell whether it lies past the end.
             return A_ROUND
-        # Pages of one row, or of rows that look alike, may be equal by chance.
-        if self._most_rows == 1 or len(set(map(repr, rows))) < len(rows):
+        # Pages of one row with no link, or of rows that look alike, may be equal by chance.
+        has_link = rows[0].link or any("://" in str(cell) for cell in rows[0].values.values())
+        if (self._most_rows == 1 and not has_link) or len(set(map(repr, rows))) < len(rows):
             return None
         if number <= first:  # A later page that repeats it came sooner, and wrote its rows.
             return SkippedUrl("duplicate")
