@@ -27,7 +27,7 @@ from crawler.ledger.failed_file import Withheld
 from crawler.ledger.plan import Place
 from crawler.ledger.records import OtherLedger
 from crawler.ledger.warc import ArchiveError, PageNote, read_page
-from crawler.listing.ending import End, ListRecord
+from crawler.listing.ending import End, ListRecord, Progress
 from crawler.listing.reader import Reader
 from crawler.listing.selecting import note_selected, work_for
 from crawler.tasks import Kind, Task, task_of
@@ -116,6 +116,10 @@ class EarlierRun(OtherLedger):
         progress = ListRecord(self).lists[task.name] or {}
         is_here = progress.get("end_url") in (task.call.url, safe_url_string(task.call.url))
         return End(progress["end"]) if is_here else None
+
+    def has_lost_batch(self, task: Task) -> bool:
+        """The kept pages of a scroll do not show that an answer between them was lost."""
+        return Progress.of(ListRecord(self).lists[task.name]).has_lost_batch
 
     def columns(self) -> list[str]:
         """Those that each search gave its rows."""

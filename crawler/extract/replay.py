@@ -122,6 +122,7 @@ class Replay:
         visit, fetched, task = page.visit, page.fetched, _task(self._backlog.take(entry))
         if fetched.is_redirected and self._is_anothers(entry, task, page):
             fetched = Fetched(fetched.asked, _DUPLICATE, is_redirected=True)
+        fetched.follows_a_loss = task.is_scroll and self._earlier.has_lost_batch(task)
         is_read, outcome = self._read(entry, visit, task, fetched)
         outcome = outcome or fetched.problem
         if not is_read:

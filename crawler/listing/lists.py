@@ -133,7 +133,9 @@ class Lists:
         is_resumed = self._was_killed and task.name not in self._latest
         if task.is_scroll or page.is_next_itself:
             self._proof.forget_control(task)
-            progress.has_lost_batch |= fetched.follows_a_loss or is_resumed
+            if fetched.follows_a_loss or is_resumed:
+                progress.has_lost_batch = True
+                self._save(task, progress)  # The page may yet be asked for again.
         has_no_news = rows and (is_repeat or len(repeated) == len(rows))
         if (
             has_no_news

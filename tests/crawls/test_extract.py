@@ -60,13 +60,13 @@ def test_details_dates_and_a_key_come_out_the_same(work, serve):
     site = serve(respond)
     dated = {"detail__seen": "time", "type__seen": "date", "key": "title"}
     work.crawl(url=site.template, pages="1-", **shop.DETAILS, **dated, code=4)
-    assert work.summary()["repeated_rows"] == 1
+    assert len(titles(work)) == len(set(titles(work))) + 1  # Two rows that differ share a key.
     reproduces(work, site)
     work.extract(field__link="a::attr(href)", code=4)
     assert all(item["link"].endswith(item["name"]) for item in work.lines("items"))
     site.respond = lambda hit: a_shop(hit, 30)
     work.crawl("retry")
-    assert len(work.lines("items")) == 89
+    assert len(work.lines("items")) == 90
     assert all(item["link"] for item in work.lines("items"))
     reproduces(work, site)
 
