@@ -148,7 +148,7 @@ class Choice:
         has_second = any(offer.rows != lists[0].rows for offer in lists)
         if is_final or has_second or not self._has_rivals:
             for before, (rank, offer) in enumerate(offers):
-                if offer and not any(_is_frame_of(offer, other) for other in lists):
+                if offer and not any(_gives_way(offer, other) for other in lists):
                     if is_final or self._driver.pending_before(rank) <= before:
                         self._record.column_names = _headers(offer)
                         self._use(self._chosen | offer.selectors, f"found on {offer.page.url}")
@@ -299,8 +299,15 @@ def _headers(offer: _Offer) -> Sequence[str]:
     )
 
 
-def _is_frame_of(offer: _Offer, other: _Offer) -> bool:
-    return other.rows != offer.rows and _rows(other.page, offer.selectors) == offer.rows
+def _gives_way(offer: _Offer, other: _Offer) -> bool:
+    """Say whether another page shows an offer to be the site's frame, or the parts of one row."""
+    if other.rows == offer.rows:
+        return False
+    if _rows(other.page, offer.selectors) == offer.rows:
+        return True
+    wholes = _rows(offer.page, other.selectors)
+    text = str(wholes[0].get("text", "")) if len(wholes) == 1 < len(offer.rows) else None
+    return bool(text) and all(str(row.get("text")) in str(text) for row in offer.rows)
 
 
 def _as_options(arguments: Mapping[str, Any]) -> str:

@@ -58,7 +58,9 @@ def is_incomplete(result):
     )
 
 
-@pytest.mark.parametrize("seed", [*range(60), 149, 289, 543, 884, 961, 963, 1205, 2145, 2646, 3689])
+@pytest.mark.parametrize(
+    "seed", [*range(60), 149, 289, 543, 884, 961, 963, 1205, 2145, 2646, 3689, 4246, 4710, 4785]
+)
 def test_a_generated_site_gives_its_table_or_says_that_it_is_short(seed, tmp_path):
     generated = make_site(seed)
     assert fault_of(generated, tmp_path) is None, generated.describe()

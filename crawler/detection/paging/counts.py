@@ -27,7 +27,7 @@ _TO = any_of("[-‐‑–—−~〜] to through thru bis à al? até tot t/m til
 _RESULTS = any_of(
     r"results? matches hits found treffer\w* \w*ergebniss?e? gefunden résultats? trouvée?s? "
     r"resultados? encontrad[oa]s? risultat[io] trovat[ie] resulta(?:at|ten|ter) gevonden träffar "
-    r"treff tulosta wynik\w* výsledk\w+ találat sonuç rezultat\w* hasil kết_quả результат\w* "
+    r"treff \w*tulosta wynik\w* výsledk\w+ találat sonuç rezultat\w* hasil kết_quả результат\w* "
     r"найден\w* знайдено αποτελέσματα نتيجة نتائج תוצאות [个個条條]?[结結]果 건 件"
 )
 _ROWS = any_of(
@@ -60,7 +60,7 @@ _INEXACT_AFTER = re.compile(
 _PAGE_BEFORE = re.compile(rf"(?:{_word(PAGE)}|[页頁][次码碼数數])\W*$")
 _PAGE_AFTER = re.compile(rf"\s*{_word(PAGE)}(?!\W*$(?<=[:\s]))")
 _RESULTS_AFTER = re.compile(rf"\s*(?:[^\W\d]+\s+){{0,2}}{_word(_RESULTS)}")
-_RESULTS_BEFORE = re.compile(rf"{_word(_RESULTS)}\s*[:(]\s*$|{_word('(?:found|наидено)')}\s*$")
+_RESULTS_BEFORE = re.compile(rf"{_word(_RESULTS)}\s*[:(]\s*$|{_word('(?:found|наидено)')}:?\s*$")
 _ROWS_AFTER = re.compile(rf"\s*(?:[^\W\d]+\s+)?{_word(_ROWS)}")
 _ROWS_BEFORE = re.compile(rf"{_word(_ROWS)}\s*[:(]\s*$")
 _TOTAL_BEFORE = re.compile(rf"{_word(_TOTAL)}\W*$")
