@@ -39,7 +39,8 @@ _ROUGHLY = any_of(
     r"about approx\w* around roughly nearly almost over than least up_to top first last latest "
     r"ca circa etwa rund ungefähr über als mindestens environ près_de plus_de m[áa]i?s_de cerca_de "
     r"aprox\w* un[oa]s oltre più_di ongeveer ruim dan ungefär cirka omkring około ponad přibližně "
-    r"yaklaşık sekitar khoảng hơn около примерно более свыше близько понад حوالي [约約] 超[过過] 약"
+    r"yaklaşık sekitar khoảng hơn около примерно более свыше близько понад حوالي [约約] 超[过過] "
+    r"약 noin yli"
 )
 _BASKET = any_of("cart basket bag wishlist compare selected warenkorb panier carr(?:ito|ello|inho)")
 _ANOTHER_COUNT = re.compile(f"{_word(_BASKET)}|корзин|カート|购物车")
