@@ -15,7 +15,7 @@ from crawler.detection.paging.pager import Pager
 from crawler.detection.paging.words import Says
 from crawler.extraction.css import Part
 from crawler.extraction.html_document import HtmlDocument
-from crawler.extraction.looks import digest
+from crawler.extraction.repeats import digest
 from crawler.extraction.selectors import Selector
 from crawler.items import PageError
 from crawler.job.job import Job

@@ -27,7 +27,8 @@ from crawler.extraction.selectors import Selector
 Fields = dict[str, str]  # A selector for each column, by its name.
 Cells = list[str]  # The values of one column, row by row.
 
-_MARKUP = r'\0|<[\w-]+| (?:class="[^"\d]*|href|hidden)|>(?:\s*(?:{})|(?=\s*[^\s<]))'
+_MARKUP = r'(\0|<[\w-]+| (?:class="[^"\d]*|href|hidden)|>(?:\s*(?:{})|(?=\s*[^\s<])))'
+_REST_OF_TEXT = r"(?:(?<=>)[^<\0]*)?"  # Passing over it at once is quicker.
 _LABEL = re.compile(r'normalize-space\([^()]*\)(?:,| ?=) ?"([^"]+)"')
 _FORM = re.compile(r're:test\(\., "([^"]+)"')
 _WORD = re.compile(r"\w+")
@@ -91,7 +92,7 @@ class _Outlines:
         """Keep labels and constant texts in outlines: another in their place may be a value."""
         self._texts.update(texts)
         words = "|".join(map(re.escape, sorted(self._texts, key=len, reverse=True)))
-        self._tokens = re.compile(_MARKUP.format(words or "(?!)"))
+        self._tokens = re.compile(_MARKUP.format(words or "(?!)") + _REST_OF_TEXT)
         self._outlines.clear()
 
     def _of(self, document: HtmlDocument, rows: list[LexborNode]) -> set[object]:

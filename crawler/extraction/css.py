@@ -54,9 +54,7 @@ class PlainCss(NamedTuple):
 
     def select(self, root: LexborNode, rows: list[LexborNode], known: Known) -> list[list[Match]]:
         """Return the matches of each row. Every step of a match lies in the row, or is the row."""
-        if (paths := known.get((self.first, self.further))) is None:
-            paths = known[self.first, self.further] = self._paths(root)
-        matches = self._matches(paths)
+        matches = self._matches(self._known_paths(root, known))
         if len(rows) == 1 and rows[0].mem_id == root.mem_id:
             return [[match for match, _ in matches]]
         found: dict[int, list[Match]] = {row.mem_id: [] for row in rows}
@@ -71,6 +69,21 @@ class PlainCss(NamedTuple):
                 outer = outer.parent
         return list(found.values())
 
+    def one_in_each(
+        self, root: LexborNode, rows: list[LexborNode], known: Known
+    ) -> list[LexborNode] | None:
+        """Return the element that matches in each row, if the page has just these."""
+        if len(paths := self._known_paths(root, known)) != len(rows) or not share_a_parent(rows):
+            return None
+        outer: LexborNode | None
+        for row, (_, outer) in zip(rows, paths, strict=True):
+            wanted = row.mem_id
+            while outer is not None and outer.mem_id != wanted:
+                outer = outer.parent
+            if outer is None:
+                return None
+        return [node for node, _ in paths]
+
     def by_cell(self, root: LexborNode) -> dict[int, list[Match]]:
         """Return the matches in the page, by the `mem_id` of the cell that is their first step."""
         found: dict[int, list[Match]] = {}
@@ -83,6 +96,11 @@ class PlainCss(NamedTuple):
                     if node.tag == tag:
                         found.setdefault(node.mem_id, []).append(match)
         return found
+
+    def _known_paths(self, root: LexborNode, known: Known) -> list[tuple[LexborNode, LexborNode]]:
+        if (paths := known.get((self.first, self.further))) is None:
+            paths = known[self.first, self.further] = self._paths(root)
+        return paths
 
     def _paths(self, root: LexborNode) -> list[tuple[LexborNode, LexborNode]]:
         """Return each element that matches, with the nearest match of the first step."""

@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from crawler.common.calls import Call
-from crawler.extraction import ExtractionError, looks, markers
+from crawler.extraction import ExtractionError, looks, markers, repeats
 from crawler.extraction.documents import JsonDocument
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
-from crawler.extraction.looks import Fingerprint, Look
+from crawler.extraction.looks import Look
 from crawler.extraction.page import Page
 from crawler.extraction.remarks import Details, Doubt, Remarks
+from crawler.extraction.repeats import Fingerprint
 from crawler.extraction.selectors import Selector
 from crawler.extraction.types import Type
 from crawler.extraction.xml_document import XmlDocument
@@ -112,7 +113,7 @@ class Extractor:
             self._read_for_paging(listing, document, nodes, page)
         elif self.items:
             cells = [[cell for cell in row.values.values() if cell is not None] for row in rows]
-            listing.digests = (looks.digest([cells, [row.link for row in rows]]),)
+            listing.digests = (repeats.digest([cells, [row.link for row in rows]]),)
         self._read_markers(listing, document)
         # Last, because a repeated page is known by its text, and "an hour ago" moves.
         values = [row.values for row in listing.rows]
@@ -207,14 +208,14 @@ class Extractor:
         if html and nodes and getattr(nodes[0], "tag", "") == "tr":
             listing.look = listing.look._replace(columns=html.column_names())
         if self.wants_rows:
-            records = looks.without_tracking([row.values | {"": row.link} for row in rows])
-            values = [" ".join(str(v) for v in row.values() if v is not None) for row in records]
-            exact = looks.digest((rows, wholes) if self.items else rows)
-            listing.digests = exact, looks.loose_digest(values, texts)
-            listing.has_keys = bool(self.items) and looks.have_keys(records)
-            listing.fingerprint = Fingerprint.of(records[: len(listing.rows)], texts)
+            columns = repeats.columns_of([row.values | {"": row.link} for row in rows])
+            values = repeats.lines_of(list(columns.values()), " ")
+            exact = repeats.digest((rows, wholes) if self.items else rows)
+            listing.digests = exact, repeats.loose_digest(values, texts)
+            listing.has_keys = bool(self.items) and repeats.have_keys(columns)
+            listing.fingerprint = Fingerprint.of(columns, texts, len(listing.rows))
         else:
-            listing.digests = looks.digest(page.text), looks.loose_digest([page.text], [])
+            listing.digests = repeats.digest(page.text), repeats.loose_digest([page.text], [])
 
 
 def _is_notice(text: str) -> bool:

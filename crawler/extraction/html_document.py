@@ -88,7 +88,7 @@ class HtmlDocument:
         return rows
 
     def whole(self, row: Any) -> dict[str, Any]:
-        return {"text": text_of(row, self._tree_of(row).styles.hidden)}
+        return {"text": self._tree_of(row).styles.text_of(row)}
 
     def value(self, field: Field, row: Any) -> Any:
         if isinstance(row, Part):
@@ -187,8 +187,7 @@ class HtmlDocument:
 
     @cached_property
     def _base(self) -> LinkBase:
-        base = self.root.css_first("base[href]")
-        return LinkBase(self._url, self._encoding, base.attributes["href"] if base else None)
+        return LinkBase(self._url, self._encoding, self.tree.base_href)
 
     def _rows_of_fragment(self, selector: Selector) -> list[Match]:
         """Rows that a script appends come without the list that their selector starts with."""
@@ -213,11 +212,12 @@ class HtmlDocument:
         self.tree.columns.assume(rows[0], self._column_names)
 
     def _tree_of(self, match: Match) -> Tree:
-        return (
-            self.tree if _element_of(match).parser is self.tree.parser else self._markup.source.tree
-        )
+        tree = self._markup.tree
+        return tree if _element_of(match).parser is tree.parser else self._markup.source.tree
 
     def _values(self, field: Field, rows: list[LexborNode]) -> list[Any]:
+        if field.is_plain and (values := self._one_in_each(field.selector, rows)):
+            return values
         selector, options = field.selector, field.options
         tree, found = self._select(selector, rows)
         styles, doubts = tree.styles, self.remarks.doubts[field.name]
@@ -257,6 +257,24 @@ class HtmlDocument:
             field = replace(field, has_markup=False)
         notation = Notation(self._markup.language if options.number else "", is_data)
         return field.values(list(map(read_all, found)), doubts, notation)
+
+    def _one_in_each(self, selector: Selector, rows: list[LexborNode]) -> list[str] | None:
+        """Read the usual column at the least cost: one element with a text in every row."""
+        css, tree = selector.css, self._tree_of(rows[0])
+        if not css or selector.names_columns or selector.into_json or "tbody" in selector.text:
+            return None
+        if not (nodes := css.one_in_each(tree.root, rows, tree.known)):
+            return None
+        if name := css.attribute:
+            texts = [(node.attributes.get(name) or "").strip() for node in nodes]
+        elif css.wants_text:
+            inner = (node.first_child for node in nodes)
+            texts = [(n.text_content or "").strip() if n and not n.next else "" for n in inner]
+        else:
+            texts = [cell_text(node, tree.styles.hidden) for node in nodes]
+        if not all(texts):
+            return None
+        return list(map(self._base.readable, texts)) if selector.selects_links else texts
 
     def _links(self, selector: Selector, rows: list[LexborNode]) -> tuple[list[list[str]], int]:
         """Return the links of each row, and how many others are hidden."""

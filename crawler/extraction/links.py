@@ -3,6 +3,7 @@
 import codecs
 import re
 import string
+from functools import lru_cache
 from urllib.parse import quote, urljoin
 
 from ada_url import join_url
@@ -24,8 +25,8 @@ class LinkBase:
         self._url, self._encoding = url, None if is_unicode else encoding
         if href and _ORIGIN.match(base := self._join(href)):
             self._url = base
-        origin = _ORIGIN.match(self._join("/"))
-        self._origin = origin[0] if origin else None
+        start = _ORIGIN.match(self._url)
+        self._origin = _origin_of(start[0]) if start else None
 
     def resolve(self, link: str) -> str:
         """Return the URL that a browser would request, or the link itself if there is none."""
@@ -35,6 +36,8 @@ class LinkBase:
 
     def readable(self, link: str) -> str:
         """Like `resolve`, but `/café` stays as it is wherever that means the same URL."""
+        if self._origin and _PLAIN_PATH.fullmatch(link):
+            return self._origin + link
         link = link.removesuffix("#")
         url = self.resolve(link)
         if (link and url.endswith(link)) or "\\" in link:
@@ -54,6 +57,14 @@ class LinkBase:
         except ValueError:
             return link
         return url
+
+
+@lru_cache(maxsize=256)
+def _origin_of(start: str) -> str | None:
+    try:
+        return join_url(start, "/").removesuffix("/")
+    except ValueError:
+        return None
 
 
 def _with_query_in(encoding: str, link: str) -> str:

@@ -1,6 +1,5 @@
-"""What a page looks like apart from its rows' values, and how to know rows that come again."""
+"""What a page looks like apart from its rows' values."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -16,7 +15,6 @@ LOGIN_PAGE = "a login page"  # One of the signs.
 HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 SHORT = 300  # Characters of text.
 MOST_KEYS = 30
-SHORTEST_TELLING = 4  # Characters. Positions and weekdays are alike on pages that differ.
 
 _TAG = re.compile(r"<[a-z!?]", re.IGNORECASE)
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|title|body)\b", re.IGNORECASE)
@@ -35,14 +33,6 @@ _NO_MORE = re.compile(
     r"(?: (?:were )?found| to (?:show|load|display))?\W*",
     re.IGNORECASE,
 )
-_SESSION = re.compile(
-    r"[;?&](?:\w*sess\w*|sid|cfid|cftoken|_|ts|nonce|csrf\w*)=[^&#;?/'\"\s<>]*|/\(S\(\w+\)\)",
-    re.IGNORECASE,
-)
-_TOKEN = re.compile(r"[;?&]\w+=(?=[\w.%-]*\d)[\w.%-]{8,}")
-_IS_LINK = re.compile(r"https?://")
-_IS_ID = re.compile(r"_?id|uuid|pk|key|sku|slug", re.IGNORECASE)
-_LETTER = re.compile(r"[^\W\d_]")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -135,88 +125,3 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
 
 def says_nothing_found(text: str) -> bool:
     return any(map(_NOTHING_FOUND.match, text.split(". ")))
-
-
-def digest(content: object) -> str:
-    return hashlib.sha256(ascii(content).encode()).hexdigest()[:32]
-
-
-def _mark(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
-
-
-def without_tracking(records: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Return rows with only as much of each link as tells them apart.
-
-    The rest may name the visit, the page or the row's position, and differ when a row comes again.
-    """
-    rows = [dict(record) for record in records]
-    for name in rows[0] if rows else ():
-        holders = [row for row in rows if _IS_LINK.match(str(row.get(name)))]
-        parts = [re.split("[?&;#]", row[name]) for row in holders]
-        are_paths_enough = len({path for path, *_ in parts}) == len(parts)
-        shared = set.intersection(*map(set, parts)) if parts else set()
-        for row, (path, *rest) in zip(holders, parts, strict=True) if len(parts) > 1 else ():
-            own = () if are_paths_enough else (part for part in rest if part not in shared)
-            row[name] = "&".join([path, *own])
-    return rows
-
-
-def have_keys(records: Sequence[dict[str, Any]]) -> bool:
-    """Say whether each row has a link or an id of its own. Equal rows are then the same row."""
-    for name, first in records[0].items() if records else ():
-        may_be_key = _IS_ID.fullmatch(name) or _IS_LINK.match(str(first))
-        if may_be_key and len({str(row.get(name)) for row in records}) == len(records):
-            return True
-    return False
-
-
-def loose_digest(rows: Sequence[str], wholes: Sequence[str]) -> str:
-    """Know rows again in another order, with other session ids, or beside a changing remark.
-
-    `rows` is what was extracted from each, and `wholes` all of its text.
-    """
-    plain = [_SESSION.sub("", row) for row in rows]
-    for keys in ([_TOKEN.sub("", row) for row in plain], plain):
-        # Fields alone may be alike on pages that differ, such as a column of prices.
-        if len(set(keys)) == len(keys) > 1 and all(map(_LETTER.search, keys)):
-            return digest(sorted(keys))
-    return digest([plain, [_SESSION.sub("", whole) for whole in wholes]])
-
-
-class Fingerprint(NamedTuple):
-    """Short digests of each row of a page, and of each column that tells its rows apart."""
-
-    rows: Sequence[str] = ()
-    columns: Sequence[str] = ()
-
-    @classmethod
-    def of(cls, records: Sequence[dict[str, Any]], wholes: Sequence[str]) -> "Fingerprint":
-        """`wholes` has all the text of each row, where there are rows to select."""
-        # Without the nulls, a row stays the same when `auto` adds a column.
-        rows = ["\0".join([str(v) for v in row.values() if v is not None]) for row in records]
-        if wholes:  # Sorted, since columns may change places.
-            pairs = zip(rows, wholes, strict=False)
-            rows = [row + "".join(sorted(whole.split())) for row, whole in pairs]
-        columns = [[str(record.get(name)) for record in records] for name in [*records, {}][0]]
-        telling = [
-            "\0".join(cells)
-            for cells in columns
-            if len(set(cells)) == len(cells) > 1 and max(map(len, cells)) >= SHORTEST_TELLING
-        ]
-        if len(records) == 1:
-            telling = [str(records[0])]
-        return cls(list(map(_mark, rows)), list(map(_mark, telling)))
-
-    def rows_also_on(self, other: "Fingerprint") -> set[str]:
-        """Rows that are equal within one page, or that no column tells apart, may be so on two."""
-        rows, others = set(self.rows), set(other.rows)
-        are_distinct = len(rows) == len(self.rows) and len(others) == len(other.rows)
-        is_telling = self.columns and other.columns and len(rows) + len(others) > 2
-        return rows & others if are_distinct and is_telling else set()
-
-    def is_like(self, other: "Fingerprint") -> bool:
-        """As a last page is that comes again with a new advert or time stamp."""
-        columns = len(set(self.columns) & set(other.columns))
-        has_most_rows = 2 * len(self.rows_also_on(other)) > len(self.rows)
-        return has_most_rows or 2 * columns >= len(self.columns) > 0

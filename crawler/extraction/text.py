@@ -21,6 +21,8 @@ _INLINE = {
     *("mark", "q", "s", "small", "span", "strong", "sub", "sup", "time", "u", "var", "wbr"),
 }
 
+_TOUCHING = re.compile(r"\0(?<=\S\0)\S")
+
 _LABEL_ATTRIBUTES = ("alt", "aria-label", "title", "data-original-title", "data-bs-title")
 _NO_VALUE_SHOWN = ("hidden", "password", "submit", "button", "image", "reset")
 _LABEL_CLASS = re.compile(r"(?<![a-z])(?:label|tag|badge|chip|pill)(?![a-z])", re.IGNORECASE)
@@ -192,8 +194,22 @@ class Styles:
         self._root = root
         sheets = (style.text() for style in root.css("style") if _is_for_screens(style))
         self._rules = [rule for sheet in sheets for rule in _rules_of(sheet)]
-        hidden = self._hidden()
-        self.hidden = hidden.keys() - folded(hidden)
+        self._unshown = self._hidden()
+        self.hidden = self._unshown.keys() - folded(self._unshown)
+
+    def text_of(self, match: Match) -> Any:
+        """The same as `text_of(match, hidden)`, but quick for a large element such as a row."""
+        if not (isinstance(match, Part) or match.mem_id in self._partly_shown):
+            texts = match.text(separator="\0")
+            # Where white space parts all the texts, it does not matter which elements are blocks.
+            if texts and not _TOUCHING.search(texts):
+                return " ".join(texts.replace("\0", "").split())
+        return text_of(match, self.hidden)
+
+    @cached_property
+    def _partly_shown(self) -> set[int]:
+        nodes = [*self._unshown.values(), *self._root.css(", ".join(_NOT_PLAIN - {"-comment"}))]
+        return {outer.mem_id for node in nodes for outer in ancestry(node)}
 
     @cached_property
     def struck_out(self) -> set[int]:

@@ -93,12 +93,16 @@ class Tree:
         self.parser = LexborHTMLParser(b"<!DOCTYPE html>" + text.encode(errors="replace"))
         assert self.parser.root
         self.root: LexborNode = self.parser.root
-        self._known: Known = {}
+        self.known: Known = {}
         self._by_cell: dict[PlainCss, dict[int, list[Match]]] = {}
 
     @cached_property
     def styles(self) -> Styles:
         return Styles(self.root)
+
+    @cached_property
+    def base_href(self) -> str | None:
+        return base.attributes["href"] if (base := self.root.css_first("base[href]")) else None
 
     @cached_property
     def lxml(self) -> "LxmlCopy":
@@ -123,7 +127,7 @@ class Tree:
             each = zip(*(self.select(one, rows) for one in selector.alternatives), strict=True)
             return [list(chain(*matches)) for matches in each]
         if selector.css:
-            return selector.css.select(self.root, rows, self._known)
+            return selector.css.select(self.root, rows, self.known)
         return [self.lxml.select(selector, row) for row in rows]
 
     def move_out(self, rows: list[LexborNode], outermost: LexborNode) -> None:
@@ -131,7 +135,7 @@ class Tree:
             outermost.insert_after(row, move=True)
         vars(self).pop("lxml", None)
         vars(self).pop("columns", None)
-        self._known, self._by_cell = {}, {}
+        self.known, self._by_cell = {}, {}
 
     def _in_cell(self, selector: Selector, cell: LexborNode) -> list[Match]:
         if not (css := selector.css):

@@ -10,8 +10,9 @@ from urllib.parse import urljoin, urlsplit
 from crawler.common.urls import host_of
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing, Row
-from crawler.extraction.looks import Fingerprint, Look, says_nothing_found
+from crawler.extraction.looks import Look, says_nothing_found
 from crawler.extraction.remarks import IS_A_SHELL
+from crawler.extraction.repeats import Fingerprint
 from crawler.fetched import Fetched
 from crawler.items import SkippedUrl
 from crawler.job.job import Job

@@ -7,6 +7,7 @@ import pytest
 from crawler.extraction import ExtractionError
 from crawler.extraction.css import Part
 from crawler.extraction.selectors import Selector
+from crawler.extraction.text import text_of
 from crawler.extraction.trees import Tree
 from tests.support.pages import column, listing
 
@@ -226,3 +227,13 @@ def test_both_engines_find_the_same():
                 assert identities(matches) == identities(tree.lxml.select(selector, row)), text
                 found += len(matches)
     assert found > 1000
+
+
+def test_the_quick_way_to_a_rows_text_gives_the_same_text():
+    pieces = [*"ab \n\xa0", "<b>", "</b>", "<div>", "</div>", "<br>", "<!--c-->", "<i hidden>h</i>"]
+    pieces += ["<script> s </script>", "<select> <option> x <option> y </select>"]
+    chance = random.Random(0)
+    for _ in range(500):
+        tree = Tree("<li>" + "".join(chance.choices(pieces, k=8)))
+        row = tree.root.css_first("li")
+        assert tree.styles.text_of(row) == text_of(row, tree.styles.hidden), row.html

@@ -133,7 +133,7 @@ def may_page(node: LexborNode) -> bool:
     if node.tag == "input" and (node.attrs.get("type") or "").lower() not in _INPUT_BUTTONS:
         return False
     markup = (node.html or "")[:_LONGEST_MARKUP]
-    if has_signs(markup) or names_a_page(markup):
+    if names_a_page(markup) or has_signs(markup):
         return node.tag != "link" or "next" in (node.attrs.get("rel") or "").lower().split()
     outer = node.parent
     for _ in range(2):

@@ -116,7 +116,7 @@ class Frame:
                 self._list_end, end = self._letters, len(self.controls)
                 self._below.clear()
             elif node.mem_id in self._holders:
-                unread += reversed(list(node.iter(include_text=True)))
+                unread += reversed(list(node.iter(include_text=True, skip_empty=True)))
             else:
                 self._places[node.mem_id] = self._letters
                 self._below.update([node.mem_id] if met else [])
@@ -140,7 +140,7 @@ class Frame:
             self._letters += _menus[markup]
             return
         letters, found = self._letters, len(self.controls) + len(self._figures)
-        for node in branch.traverse(include_text=True):
+        for node in branch.traverse(include_text=True, skip_empty=True):
             self._read_node(node)
         if len(self.controls) + len(self._figures) == found:
             if len(_menus) == _MOST_MENUS:
