@@ -15,7 +15,11 @@ _forks.set_forkserver_preload(
     [
         *("scrapy.cmdline", "twisted.web.client", "aiohttp", "tldextract", "uvloop", "chardet"),
         "scrapy_poet.commands",  # Scrapy loads the commands of every installed plug-in.
-        *("crawler.addon", "crawler.parts", "crawler.spiders.retry"),
+        *("scrapy.core.downloader.handlers._aiohttp", "scrapy.extensions.telnet"),
+        *("scrapy.commands.bench", "scrapy.commands.shell", "scrapy.commands.check"),
+        *("crawler.addon", "crawler.parts", "crawler.spiders.retry", "crawler.middlewares.wire"),
+        *("crawler.commands.crawl", "crawler.commands.export", "crawler.commands.extract"),
+        *("crawler.detection.choice", "crawler.detection.paging.claims"),
     ]
 )
 
