@@ -11,6 +11,8 @@ from scrapy.utils.request import RequestFingerprinter
 from crawler import meta
 from crawler.common.calls import Call
 
+AT = " at "  # In a list's name, between the columns that a file carries and the URL.
+
 
 class Kind(StrEnum):
     LIST = "list page"
@@ -55,6 +57,11 @@ class Task(msgspec.Struct, frozen=True):
     def is_first(self) -> bool:
         """Whether no page of its list has been good yet."""
         return self.usual is None
+
+    @property
+    def search(self) -> str:
+        """Names its columns. Lists with the same ones ask only once for a page that both have."""
+        return self.name.partition(AT)[0] if self.columns else ""
 
     @property
     def page_name(self) -> str:
@@ -140,6 +147,6 @@ class TaskFingerprinter(RequestFingerprinter):
 
     def fingerprint(self, request: Request) -> bytes:
         fingerprint, task = super().fingerprint(request), task_of(request)
-        own = [task.name if task.columns else None, task.call.headers or None] if task else []
+        own = [task.search or None, task.call.headers or None] if task else []
         own += [task.step] if task and task.step else []
         return hashlib.sha1(fingerprint + ascii(own).encode()).digest() if any(own) else fingerprint

@@ -22,7 +22,7 @@ from crawler.ledger.codec import is_plain
 from crawler.ledger.plan import Extent, Work
 from crawler.sources import files
 from crawler.sources.inputs import InputTable
-from crawler.tasks import Kind, LeftOut, Task
+from crawler.tasks import AT, Kind, LeftOut, Task
 
 LONGEST_NAME = 200
 # A recipe's settings that failed.jsonl carries to `retry`. None names code, a path or a secret.
@@ -112,7 +112,8 @@ class Source:
         share = name if name and url is None else call.url + (call.body or "")
         if not (job.has_categories or share in job.shard):
             return None
-        name = name or job.list_name(call.url, number)
+        if url is not None or not name:  # Several URLs of a file may carry the same columns.
+            name = AT.join(filter(None, (name, job.list_name(call.url, number))))
         listed = page if number is None else None
         call, kind = self._first_call(call), job.first_kind
         home = self._home_of(call.url)

@@ -109,6 +109,19 @@ def test_inputs_and_carry_give_their_columns_to_the_items(work, serve):
     assert "note" not in work.lines("items")[0]
 
 
+def test_urls_that_carry_the_same_values_are_lists_of_their_own(work, serve):
+    def respond(hit):
+        last = int(hit.query["last"])
+        link = f"/?last={last}&page={hit.page + 1}" if hit.page < last else None
+        return f"<p>{3 * last} results</p>" + shop.list_page(10 * last + hit.page, 3, link)
+
+    site = serve(respond)
+    work.write("urls.csv", ["url,brand", *(f"{site.url}/?last={n}&page=1,Acme" for n in (2, 4))])
+    work.crawl(file="urls.csv", carry="brand", next="auto", **shop.ROWS)
+    assert found(work, "name") == [(name,) for name in shop.names([21, 22, 41, 42, 43, 44])]
+    assert sorted(end["rows"] for end in work.summary()["list_ends"]["lists"]) == [6, 12]
+
+
 def test_shards_split_the_searches(work, serve):
     site, rows = serve(lambda hit: shop.list_page(hit.page, 3 * (hit.page < 3))), []
     search = {"url": site.template + "&q={q}", "each__q": "a,b,c,d,e,f", "pages": "1-"}
