@@ -85,8 +85,8 @@ class Job:
             pages = Pages.parse(values["pages"]) if "pages" in values else Pages(())
             shard = Shard.parse(values.get("shard", "1/1"))
             extractor = _extractor(values, takes_cursor=template.uses(CURSOR))
+            listed, numbered = _split_pages(values, pages, shard)
         downloads = _downloads(values, extractor)
-        listed, numbered = _split_pages(values, pages, shard)
         sitemap, login_url = values.get("sitemap", ""), values.get("login_url", "")
         login = table(values, "login")
         texts = [*template.texts, sitemap, login_url, *map(with_dollars, login.values())]
@@ -236,8 +236,8 @@ def _split_pages(values: Values, pages: Pages, shard: Shard) -> tuple[Pages, Pag
     has_total = values.get("total", "none") != "none"
     can_end = has_searches or has_total or {"more", "empty", "stop"} & values.keys()
     if can_end and not any(clashes.values()):
-        return Pages(()), pages
-    return Pages(pages.ranges), Pages((), pages.open_from)
+        return Pages(()), pages.rising()
+    return Pages((pages.rising() if pages.open_from else pages).ranges), Pages((), pages.open_from)
 
 
 def _extractor(values: Values, *, takes_cursor: bool) -> Extractor:

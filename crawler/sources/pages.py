@@ -41,6 +41,13 @@ class Pages:
                 ranges.append(range(first, last + 1, step))
         return cls(tuple(ranges), open_from)
 
+    def rising(self) -> "Pages":
+        """Return them sorted, to be followed one by one. A repeated number would end the list."""
+        pages = Pages(tuple(sorted(self.ranges, key=lambda part: part.start)), self.open_from)
+        if any(part[-1] >= later[0] for part, later in itertools.pairwise(pages._parts)):
+            raise SourceError("pages: ranges that are followed to the list's end must not overlap")
+        return pages
+
     @property
     def count(self) -> int:
         return sum(map(len, self.ranges))

@@ -22,6 +22,11 @@ def test_page_ranges():
     assert Pages.parse("1-1000000000").count == 10**9
 
 
+def test_pages_that_are_followed_until_the_list_ends_go_in_rising_order():
+    pages = Job.of({"url": TEMPLATE, "pages": "7-9,1-2", "total": "count"}).numbered
+    assert [pages.first, pages.after(2), pages.after(9)] == [1, 7, None]
+
+
 def test_only_the_page_placeholder_is_filled():
     assert fill('/{page:03d}?f={"a":{page}}&{x}', 7) == '/007?f={"a":7}&{x}'
 
@@ -61,6 +66,8 @@ def test_hosts(url, host):
         ({"url": TEMPLATE, "pages": "5-1"}, "holds no pages"),
         ({"url": TEMPLATE, "pages": "one"}, "not a range"),
         ({"url": TEMPLATE, "pages": "1-", "shard": "1/2"}, "cannot go with shard"),
+        ({"url": TEMPLATE, "pages": "1-4,3-"}, "must not overlap"),
+        ({"url": TEMPLATE, "pages": "1-4,4-8", "empty": ".none"}, "must not overlap"),
         ({"url": URL, "shard": "5/4"}, "not K/N"),
         ({"url": URL, "items": "div["}, "not valid CSS or JMESPath"),
         ({"url": URL, "field.a": "//a[nope()]"}, "not valid XPath"),
