@@ -34,7 +34,7 @@ _HUGE_NUMBER = re.compile(rb"(?<!\d)\d{%d}" % (_MOST_DIGITS + 1))
 _ZERO_PADDED = re.compile(r"0[0 -]*0")
 _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]*)"\s*[,)]')
 _RELATION_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
-_JSON_STARTS = {".jsonl": '"', ".ndjson": '"', ".json": "["}  # Only with this suffix.
+_JSON_STARTS = {".jsonl": '"', ".ndjson": '"', ".json": "["}  # These mean JSON only here.
 
 Opener = Callable[[], IO[str]]
 
@@ -161,7 +161,8 @@ def _find_list(open_file: Opener, of_urls: bool) -> tuple[str, bool]:
     if (of_urls and keyed_by_url) or not members:
         return "", True
     lists = [key for key, first in members.items() if first == "start_array"]
-    lists = ["failed"] if "failed" in members else lists  # As scripts save their results.
+    if members.get("failed") in ("start_array", "start_map"):  # As scripts save their results.
+        lists = ["failed"]
     if len(lists) != 1:
         shape = "URLs, or an object whose keys are URLs" if of_urls else "objects"
         raise SourceError(f"it should hold one list of {shape}")

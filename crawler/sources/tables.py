@@ -83,8 +83,10 @@ def rows_of(numbered: Iterable[Row]) -> Iterator[Row]:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    """A first column headed "#", or with a value such as "#1 seller", is no comment."""
-    return len(cells) == 1 or not re.match(r"#(?:\d|$)", cells[0])
+    """A first column headed "#" is no comment, nor is "#1 seller", nor "#N/A" beside a URL."""
+    if len(cells) == 1 or is_url(cells[0].lstrip("# ")):
+        return True
+    return not (re.match(r"#(?:\d|$)", cells[0]) or has_url(cells))
 
 
 def count_fitting(rows: Iterable[Row], header: list[str]) -> int:
