@@ -133,7 +133,7 @@ class JsonDocument:
 
     def rows(self, selector: Selector) -> list[Any] | None:
         """None means that the list is absent, which is not the same as empty."""
-        if html := self._html_for(selector, self.root):
+        if html := self.html_for(selector, self.root):
             self._holder_of_rows = html
             return html.rows(selector)
         found = selector.in_json(self.root)
@@ -155,31 +155,31 @@ class JsonDocument:
         return self.column(field, [row])[0]
 
     def column(self, field: Field, rows: list[Any]) -> list[Any]:
-        if rows and (html := self._html_for(field.selector, rows[0])):
+        if rows and (html := self.html_for(field.selector, rows[0])):
             return html.column(field, [html.root if row is self.root else row for row in rows])
         found = [self._find(field.selector, row) for row in rows]
         cells = [one if field.options.all and isinstance(one, list) else [one] for one in found]
         return field.values(cells, self.remarks.doubts[field.name], self._content.notation)
 
     def links(self, selector: Selector, row: Any) -> list[str]:
-        if html := self._html_for(selector, row):
+        if html := self.html_for(selector, row):
             return html.links(selector, html.root if row is self.root else row)
         found = self._find(selector, row)
         values = found if isinstance(found, list) else [found]
         return [self._base.resolve(value) for value in values if value and isinstance(value, str)]
 
     def labelled_links(self, selector: Selector) -> list[tuple[str, str]]:
-        if html := self._html_for(selector, self.root):
+        if html := self.html_for(selector, self.root):
             return html.labelled_links(selector)
         return [(link, link) for link in self.links(selector, self.root)]
 
     def shows(self, selector: Selector) -> bool:
-        html = self._html_for(selector, self.root)
+        html = self.html_for(selector, self.root)
         return html.shows(selector) if html else True
 
     def next_link(self, selector: Selector | None) -> str | None:
         """Return the value as it stands, because it may be a cursor."""
-        if html := self._html_for(selector, self.root) if selector else self._holder_of_rows:
+        if html := self.html_for(selector, self.root) if selector else self._holder_of_rows:
             return html.next_link(selector)
         found = selector.in_json(self.root) if selector else None
         return None if found is None or found is False or found == "" else str(found)
@@ -187,7 +187,7 @@ class JsonDocument:
     def explain_miss(self, selector: Selector, rows: list[Any] | None = None) -> str:
         if not rows and (error := self._error):
             return f"The answer says: {error!r:.300}"
-        if html := self._html_for(selector, rows[0] if rows else self.root):
+        if html := self.html_for(selector, rows[0] if rows else self.root):
             return html.explain_miss(selector, rows)
         return explain_json_miss(selector, rows or [self.root])
 
@@ -197,7 +197,7 @@ class JsonDocument:
     def _find(self, selector: Selector, row: Any) -> Any:
         return selector.in_json(row)
 
-    def _html_for(self, selector: Selector, row: Any) -> HtmlDocument | None:
+    def html_for(self, selector: Selector, row: Any) -> HtmlDocument | None:
         """Return the HTML, if that is where a selector is meant to look in a row or the answer."""
         if isinstance(row, LexborNode | Part):
             return self.html

@@ -161,9 +161,9 @@ class Extractor:
         return list(map(Row, records, firsts))
 
     def _read_markers(self, listing: Listing, document: HtmlDocument | JsonDocument) -> None:
-        more, total, empty, listing.cursor = (
-            field and document.value(field, document.root)
-            for field in (self.more, self.total, self.empty, self.cursor)
+        more, empty = (field and _flag_in(document, field) for field in (self.more, self.empty))
+        total, listing.cursor = (
+            field and document.value(field, document.root) for field in (self.total, self.cursor)
         )
         listing.more = markers.is_true(more) if self.more else None
         listing.is_more_stated, listing.total = more is not None, markers.total_in(total)
@@ -216,6 +216,14 @@ class Extractor:
             listing.fingerprint = Fingerprint.of(columns, texts, len(listing.rows))
         else:
             listing.digests = repeats.digest(page.text), repeats.loose_digest([page.text], [])
+
+
+def _flag_in(document: HtmlDocument | JsonDocument, field: Field) -> Any:
+    """An element without text still counts by being there, but JSON's "" means no."""
+    value = document.value(field, document.root)
+    if value == "" and isinstance(document, JsonDocument):
+        return bool(document.html_for(field.selector, document.root))
+    return value
 
 
 def _is_notice(text: str) -> bool:

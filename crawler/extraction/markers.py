@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-_WHOLE_NUMBER = re.compile(r"\d{1,3}(?:[,.'\s]\d{3})+(?!\d)|\d+")
+_WHOLE_NUMBER = re.compile(r"\d{1,3}(?:,\d\d)*(?:[,.'\s]\d{3})+(?!\d)|\d+")
 _OF = re.compile(r"\b(?:of|von|de|sur|di|van|av|из)\b|共|/", re.IGNORECASE)
 # Where a page repeats the search, whose numbers count nothing.
 _QUOTED = re.compile(r'"[^"]{0,200}"|[“„«「][^“”»」]{0,200}[”“»」]')

@@ -138,3 +138,17 @@ def test_the_link_header(header, path):
 )
 def test_titles(html, title):
     assert title_of(html) == title
+
+
+@pytest.mark.parametrize(("notice", "count", "more"), [("", 1, False), ("Nothing found", 0, True)])
+def test_an_empty_text_in_json_says_neither_empty_nor_more(notice, count, more):
+    job = Job.of({"url": "http://a.test", "items": "rows", "next": "n", "empty": "n", "more": "n"})
+    page = Page("http://a.test", json.dumps({"rows": [{"id": 1}], "n": notice}), True)
+    listing = job.extractor.listing(page, paging=True)
+    assert (len(listing.rows), listing.more) == (count, more)
+
+
+@pytest.mark.parametrize("text", ["1–20 of 1,23,456 results", "123 456 hits"])
+def test_a_selected_total_in_any_grouping(text):
+    extractor = Job.of({"url": "http://a.test", "items": "li", "total": "p"}).extractor
+    assert extractor.listing(Page("http://a.test", f"<p>{text}</p>", False), True).total == 123456
