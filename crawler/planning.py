@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +25,8 @@ from crawler.secrets.hiding import Secrets
 
 # With one of these options, a feed holds something other than what items.jsonl does.
 _SHAPING = ("fields", "item_classes", "item_filter", "postprocessing")
+_SHORT_OPTIONS = {"--set": "-s", "--output": "-o", "--overwrite-output": "-O"}
+_OPTION = re.compile(rf"(-[asoO]|(?:{'|'.join(_SHORT_OPTIONS)})(?==|$))=?(.*)", re.DOTALL)
 
 
 class Plan(NamedTuple):
@@ -122,12 +125,21 @@ def _command(settings: BaseSettings, spider: str, arguments: dict[str, Any]) -> 
         options = [word for pair in arguments.items() for word in ("-a", "{}={}".format(*pair))]
         return ["scrapy", "crawl", spider, *options]
     words: list[str] = []
-    for word in sys.argv[1:]:  # Scrapy has taken the command's name out.
+    for word in _spelt_alike(sys.argv[1:]):  # Scrapy has taken the command's name out.
         if word.startswith(("RESUME=", "_job=", "_version=")) and words:
             words.pop()
         else:
             words.append(word)
     return [program(), settings["POLITE_COMMAND"], *words]
+
+
+def _spelt_alike(words: list[str]) -> Iterator[str]:
+    """Turn `--set=X`, `--set X` and `-sX` into `-s X`, the one form that `Command` reads."""
+    for word in words:
+        if found := _OPTION.fullmatch(word):
+            yield from filter(None, (_SHORT_OPTIONS.get(found[1], found[1]), found[2]))
+        else:
+            yield word
 
 
 def _file_name(text: str) -> str:

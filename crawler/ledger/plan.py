@@ -107,7 +107,7 @@ class Command:
         words += ["-a", f"file={work.rewrites or place.folder / folder.FAILED}"]
         for option, value in zip(self.words, self.words[1:], strict=False):
             elsewhere = value.startswith("OUTPUT_DIR=") and not work.is_retry
-            if option in ("-s", "--set", "-o", "-O") and not elsewhere:
+            if option in ("-s", "-o", "-O") and not elsewhere:
                 words += [option, value]
         return words
 

@@ -119,6 +119,14 @@ def test_a_deleted_line_is_not_offered_for_retry_again(work, failed_run):
     assert (len(failed_run.pages), work.summary()["next_command"]) == (1, None)
 
 
+def test_the_next_command_keeps_a_setting_however_it_was_spelt(work, serve):
+    site = serve(lambda hit: status(404) if hit.page == 2 else None)
+    options = ["--set=THROTTLE_BURST=2", "-sRETRY_TIMES=0", "--set=RESUME=False", "--output=a.csv"]
+    work.crawl("list_pages", *options, url=site.template, pages="1-2")
+    kept = "-s THROTTLE_BURST=2 -s RETRY_TIMES=0 -o a.csv -s THROTTLE_RATE=0"
+    assert work.summary()["next_command"].endswith(f"file=failed.jsonl {kept}")
+
+
 def test_exit_codes_of_a_bad_end(work, serve):
     site = serve(lambda hit: status(404) if hit.page < 3 else None)
     work.crawl(url=site.template, pages="1-2", code=4)
