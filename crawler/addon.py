@@ -53,19 +53,19 @@ _BROWSING: _Components = {
             "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware"
         ),
         "crawler.middlewares.hosts.HostsMiddleware": 62,
-        "crawler.middlewares.wire.BrowserMiddleware": LAST + 5,
-        "crawler.middlewares.files.UnchangedFilesMiddleware": LAST + 4,
+        "crawler.middlewares.wire.LeniencyMiddleware": LAST + 5,
+        "crawler.middlewares.conditional.UnchangedFilesMiddleware": LAST + 4,
         "crawler.middlewares.credentials.CredentialsMiddleware": LAST + 3,
         "crawler.middlewares.pages.SelectingMiddleware": LAST + 2,
         "crawler.middlewares.sessions.ExpiryMiddleware": LAST + 1,
         "crawler.middlewares.sessions.RenewalMiddleware": 620,
-        "crawler.extensions.cookies.SavedCookiesMiddleware": 63,
+        "crawler.middlewares.cookies.SavedCookiesMiddleware": 63,
         "crawler.middlewares.pages.UnneededMiddleware": 60,
-        "crawler.extensions.cookies.SessionsMiddleware": 61,
+        "crawler.middlewares.cookies.OldJarsMiddleware": 61,
         "crawler.middlewares.credentials.UnauthorizedMiddleware": 605,
     },
 }
-# They keep to the named hosts by themselves and copy no meta, and each of these costs every page.
+# Stock parts that cost time on every page. Our spiders check hosts themselves and copy no meta.
 _UNNEEDED = {
     "DOWNLOADER_MIDDLEWARES": "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware",
     "SPIDER_MIDDLEWARES": "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware",
@@ -96,7 +96,9 @@ _RESUMING: _Components = {
     },
 }
 _KEEPING: _Components = {
-    "DOWNLOADER_MIDDLEWARES": {"crawler.middlewares.kept.ConditionalMiddleware": LAST + 4},
+    "DOWNLOADER_MIDDLEWARES": {
+        "crawler.middlewares.conditional.UnchangedPagesMiddleware": LAST + 4
+    },
 }
 # Named by their paths only, so that nothing of the browser is loaded without `render`.
 _RENDERING: _Components = {
@@ -135,7 +137,7 @@ class Addon:
         settings.setdict(config.DEFAULTS, "addon")
         if has_tasks:
             settings.set("KEEP_PAGES", True, "addon")
-        config.check(settings, is_our_spider=type(spider).__module__.startswith("crawler."))
+        config.check(settings, is_our_spider=config.is_ours(spider))
         settings.set("USER_AGENT", config.user_agent(settings), _priority(settings, "USER_AGENT"))
         self._add_pacing(settings)
         if has_tasks:
@@ -146,11 +148,8 @@ class Addon:
         if spider is not None and settings["POLITE_COMMAND"] not in _TOOLS:
             self._plan = planning.plan_run(spider, settings, *launch.spider_arguments())
             planning.claim_feeds(self._plan.work, self._plan.place, settings)
-            if (
-                "types" in self._plan.work.arguments
-                and has_tasks
-                and not self._plan.place.keeps_pages
-            ):
+            finds_types = has_tasks and "types" in self._plan.work.arguments
+            if finds_types and not self._plan.place.keeps_pages:
                 raise UsageError("types=auto reads the kept pages again, so it needs KEEP_PAGES.")
             _add(settings, _OUTCOMES)
             if self._plan.work.has_key:

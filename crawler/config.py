@@ -54,6 +54,11 @@ DEFAULTS: dict[str, Any] = {
 _COUNTS = ("RETRY_TIMES", "DOWNLOAD_MAXSIZE", "URLLENGTH_LIMIT", "PARSE_PROCESSES")
 
 
+def is_ours(spider: object) -> bool:
+    """A project's own spider may have settings whose names look like ours."""
+    return type(spider).__module__.startswith("crawler.")
+
+
 def check(settings: BaseSettings, *, is_our_spider: bool = True) -> None:
     """Refuse bad settings before any file is touched."""
     _check_names(settings, is_our_spider)
@@ -69,8 +74,8 @@ def check(settings: BaseSettings, *, is_our_spider: bool = True) -> None:
 
 def keeps_pages(settings: BaseSettings, *, is_our_spider: bool) -> bool:
     """A project may have a KEEP_PAGES of its own, such as a count."""
-    is_ours = is_our_spider or str(settings["KEEP_PAGES"]) in ("True", "true", "1")
-    return is_ours and _flag(settings, "KEEP_PAGES")
+    is_our_setting = is_our_spider or str(settings["KEEP_PAGES"]) in ("True", "true", "1")
+    return is_our_setting and _flag(settings, "KEEP_PAGES")
 
 
 def runs_to_keep(settings: BaseSettings, *, is_our_spider: bool) -> int | None:

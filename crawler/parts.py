@@ -12,7 +12,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from crawler import config, signals
 from crawler.budget.gate import Gate
 from crawler.budget.stores import open_store
-from crawler.extensions.cookies import Cookies, SavedCookiesMiddleware, SessionsMiddleware
+from crawler.extensions.cookies import Cookies
 from crawler.extensions.delivery import Delivery
 from crawler.extensions.feeds import Feeds, FileFeedStorage
 from crawler.extensions.history import History
@@ -30,16 +30,18 @@ from crawler.extract.touch_up import TouchUp
 from crawler.fleet.job_id import JobId
 from crawler.ledger.backlog import Backlog
 from crawler.ledger.run import FailuresOnlyRun, Run
+from crawler.middlewares.conditional import UnchangedFilesMiddleware, UnchangedPagesMiddleware
+from crawler.middlewares.cookies import OldJarsMiddleware, SavedCookiesMiddleware
 from crawler.middlewares.credentials import CredentialsMiddleware, UnauthorizedMiddleware
 from crawler.middlewares.experiments import Experiments
-from crawler.middlewares.files import UnchangedFilesMiddleware
 from crawler.middlewares.hosts import HostsMiddleware
-from crawler.middlewares.kept import Archive, ConditionalMiddleware, Variants
+from crawler.middlewares.kept import Archive, Variants
 from crawler.middlewares.pages import SelectingMiddleware, UnneededMiddleware
 from crawler.middlewares.robots import RobotsMiddleware
 from crawler.middlewares.sessions import ExpiryMiddleware, RenewalMiddleware
+from crawler.middlewares.slots import NamedSlots
 from crawler.middlewares.spider import CallbackMiddleware, StartMiddleware
-from crawler.middlewares.throttle import BackoffMiddleware, NamedSlots, ThrottleMiddleware
+from crawler.middlewares.throttle import BackoffMiddleware, ThrottleMiddleware
 from crawler.pipelines import FailedUrlPipeline, LastPipeline, UniqueRowsPipeline
 from crawler.planning import Plan
 from crawler.scheduler import LedgerScheduler
@@ -94,7 +96,8 @@ class Parts:
         retries = self._retries = RetryPolicy(crawler, is_enabled=we_retry)
         experiments = Experiments(pacer, judge, lifecycle)
         slots = NamedSlots(pacer, lifecycle)
-        renders = self._spider and self._spider.source.job.render  # A page may have its own.
+        # A page in the browser may send credentials of its own.
+        renders = self._spider and self._spider.source.job.render
         return {
             Pacer: lambda _: pacer,
             RobotsMiddleware: lambda kind: kind(crawler, pacer, judge, retries),
@@ -127,7 +130,7 @@ class Parts:
         crawler, source, job = self._crawler, spider.source, spider.source.job
         recipes: _Recipes = {}
         if job.has_sessions:
-            recipes[SessionsMiddleware] = lambda kind: kind(crawler)
+            recipes[OldJarsMiddleware] = lambda kind: kind(crawler)
         if job.cookies:
             recipes[SavedCookiesMiddleware] = lambda kind: kind(crawler, self._saved_cookies)
         if job.is_signed_in or job.submit or job.has_next:
@@ -155,6 +158,7 @@ class Parts:
         delivery = Delivery(crawler, recorder)
         outcomes = Outcomes(crawler, lifecycle, recorder, intake, delivery, queues)
         is_ours, urls = bool(self._spider), plan.notify_urls
+        # Scrapy holds a signal's receivers weakly, so the parts that only listen are kept here.
         self._touch_up = TouchUp(crawler, recorder) if is_ours and plan.place.keeps_pages else None
         is_signed_in = bool(self._spider and self._spider.source.job.is_signed_in)
         variants = Variants(self._credentials, is_signed_in=is_signed_in)
@@ -179,7 +183,7 @@ class Parts:
             Cookies: lambda kind: kind(crawler, run),
             LedgerScheduler: lambda kind: kind(crawler, queues, intake, outcomes),
             StartMiddleware: lambda kind: kind(crawler, lifecycle, recorder, intake, queues),
-            ConditionalMiddleware: lambda kind: kind(crawler, recorder, variants, run.previous),
+            UnchangedPagesMiddleware: lambda kind: kind(crawler, recorder, variants, run.previous),
             CallbackMiddleware: lambda kind: kind(outcomes),
             FailedUrlPipeline: lambda kind: kind(run),
             UniqueRowsPipeline: lambda kind: kind(crawler, recorder),

@@ -56,7 +56,7 @@ def plan_run(
         names = (os.environ.get("SCRAPY_PROJECT", "default"), spider.name, job)
         work = replace(work, default_folder=Path("output", *map(_file_name, names)))
     work = replace(work, is_resumable=work.is_resumable and settings.getbool("RESUME"))
-    is_ours = type(spider).__module__.startswith("crawler.")
+    is_ours = config.is_ours(spider)
     place = _place(work, settings, job, is_ours)
     urls = notify.read_urls(
         settings, place.ledger if work.is_retry else None, is_our_spider=is_ours

@@ -31,7 +31,7 @@ class Task(msgspec.Struct, frozen=True):
     name: str = ""  # Of its list, where a run has several.
     columns: dict[str, Any] = {}  # What its rows get beside their own: the search's variables.
     tries: int = 0  # How often it has been asked for again, because of what it showed.
-    stands_for: "Task | None" = None  # Of a control, which is never stored: the doubted task.
+    stands_for: "Task | None" = None  # The doubted task, if this one only checks on the site.
     # Of a list page.
     number: int | None = None  # If the list goes by numbers.
     listed: int | None = None  # Its number in a closed range, which is fetched in any order.

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from crawler.common.urls import name_of_host
 from crawler.pacing.bucket import Ceiling
 from crawler.pacing.rates import UNLIMITED, Cap
 
@@ -35,7 +36,7 @@ class Limits:
         """Return the name of the pace that a host follows: its own, or a wildcard's."""
         if not self.hosts or host in self.hosts:
             return host
-        for name in (host, _hostname(host)):
+        for name in (host, name_of_host(host)):
             labels = name.split(".")
             for start in range(1, len(labels)):
                 if (pattern := ".".join(["*", *labels[start:]])) in self.hosts:
@@ -45,7 +46,7 @@ class Limits:
     def ceiling_for(self, key: str, robots: Cap | None = None) -> tuple[Ceiling, Cap]:
         """Return a pace's ceiling, and the strictest of the caps behind it."""
         rule = self.hosts.get(key, HostRule())
-        slot = self.slots.get(_hostname(key)) or self.slots.get("", HostRule())
+        slot = self.slots.get(name_of_host(key)) or self.slots.get("", HostRule())
         caps = [cap for cap in (rule.cap or self.host_cap, slot.cap, robots) if cap]
         strictest = min(caps, key=lambda cap: cap.rate)
         concurrency = min(
@@ -53,8 +54,3 @@ class Limits:
         )
         burst = 1 if any(cap.evenly for cap in caps) else self.burst
         return Ceiling(strictest.rate, concurrency, burst, self.adaptive), strictest
-
-
-def _hostname(host: str) -> str:
-    name, _, port = host.rpartition(":")
-    return name if port.isdigit() else host

@@ -78,7 +78,8 @@ class Intake:
         first = request.replace(url=meta.first_url(request), dont_filter=True)
         for key in [key for key in first.meta if key.startswith(("redirect_", "retry_"))]:
             del first.meta[key]
-        return self._add(first) or self._add(first)  # If it is no replay after all, it is new.
+        # The first call may take it for an earlier attempt's request. The second then adds it.
+        return self._add(first) or self._add(first)
 
     def _add(self, request: Request, parent: Entry | None = None) -> Entry | None:
         for key in meta.UNDER_WAY:

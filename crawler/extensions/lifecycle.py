@@ -1,3 +1,5 @@
+"""What every part shares: how it is built, and whether the crawl is closing."""
+
 import logging
 from typing import Any, Self
 
@@ -12,6 +14,8 @@ from crawler.compat import engine
 from crawler.signals import crawl_closing
 from crawler.verdicts.failures import Stopped
 
+logger = logging.getLogger(__name__)
+
 
 class Component:
     """Scrapy builds components by their path. Ours ask the add-on, which has what they need."""
@@ -22,9 +26,6 @@ class Component:
             if build := getattr(addon, "build_polite_component", None):
                 return build(cls, *args, **options)  # type: ignore[no-any-return]
         raise NotConfigured('it needs ADDONS = {"crawler.Addon": 0}')
-
-
-logger = logging.getLogger(__name__)
 
 
 class Lifecycle:

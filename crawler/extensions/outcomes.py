@@ -133,7 +133,7 @@ class Outcomes(Component):
         return True
 
     def _lead_to_known_page(self, visit: _Visit, hop: Request) -> None:
-        """For one of our lists that may be the end, so its errback hears of it."""
+        """A redirect to a known page may end one of our lists, so the errback must hear of it."""
         visit.outcome = SkippedUrl("duplicate")
         if task_of(hop):
             visit.request = hop
@@ -209,7 +209,7 @@ class Outcomes(Component):
                 elif value is None or not self._has_its_page(visit):
                     continue
                 elif isinstance(value, Request):
-                    self._follow(visit, value, result)
+                    self._follow(visit, value)
                 elif type(value) is Rows:
                     self._delivery.deliver(result, value)
                 elif self._delivery.is_new(result, value):
@@ -265,7 +265,7 @@ class Outcomes(Component):
         is_first, has_closed[entry.id] = not has_closed[entry.id], True
         return is_first and self._queues is not None
 
-    def _follow(self, visit: _Visit, child: Request, result: Result) -> None:
+    def _follow(self, visit: _Visit, child: Request) -> None:
         has_failed = isinstance(visit.outcome, FailedUrl) or not visit.has_reached_callback
         is_same_page = has_failed and self._backlog.page_id(child) in (
             self._backlog.page_id(visit.request),

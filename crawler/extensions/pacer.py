@@ -110,7 +110,7 @@ class Pacer(Component):
             self.crawler.stats.inc_value("throttle/refusals")
         self._send(our_signals.answer_received, permit=permit, answer=answer)
 
-    def count_refusal(self, host: HostState) -> None:
+    def count_refusal(self) -> None:
         """Count an answer that was reported before its form was found to be a refusal."""
         self.crawler.stats.inc_value("throttle/refusals")
         self._send(our_signals.refusal_found)
@@ -181,7 +181,7 @@ class Pacer(Component):
     def _refusal_proved(self, url: str, form: str) -> None:
         if form not in (host := self.host_for(url)).refusal_forms:
             host.add_refusal_form(form)
-            self.count_refusal(host)
+            self.count_refusal()
 
     def _pause(self, url: str, seconds: float) -> None:
         host, until = self.host_for(url), self.gate.clock() + seconds

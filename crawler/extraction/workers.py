@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from crawler.extraction import ExtractionError
 
@@ -27,14 +27,14 @@ class Workers:
         for pool in self._pools:
             self._idle.put_nowait(pool)
 
-    async def run(self, function: Callable[..., T], *arguments: Any) -> T:
+    async def run(self, function: Callable[[], T]) -> T:
         pool = await self._idle.get()
         try:
             try:
-                future = pool.submit(function, *arguments)
+                future = pool.submit(function)
             except BrokenProcessPool:  # It died while idle, through no fault of this page.
                 pool = self._replace(pool)
-                future = pool.submit(function, *arguments)
+                future = pool.submit(function)
             return await asyncio.wrap_future(future)
         except BrokenProcessPool:
             pool = self._replace(pool)

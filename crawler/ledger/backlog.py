@@ -28,7 +28,7 @@ ID_LENGTH = 24
 class _Ids(Record):
     hashes_fingerprints = Note(False)  # Whether an id is cut from a fingerprint's digest.
     landings = Topic[str]("landed")  # Page id -> the request that a redirect brought there.
-    unstored = Topic[bool]("unstored")  # Those that a project's filter let into memory only.
+    unstored = Topic[bool]("unstored")  # Unstorable requests that a project's filter has seen.
 
 
 class Backlog:
@@ -132,7 +132,8 @@ class Backlog:
         """Let a redirect or a retry stand for the entry."""
         entry.queue, entry.priority = self._queue_for(request.url), request.priority
         labels = {place: held.label for place, held in self.objects.find(request).items()}
-        is_control = (task := task_of(request)) and task.stands_for  # A resume needs none.
+        # A request that only checks on the site is not stored: a resume sends the first again.
+        is_control = (task := task_of(request)) and task.stands_for
         self.ledger.move(entry, stored := None if is_control else self._encode(request, labels))
         self._keep(entry, request, is_stored=stored is not None)
 

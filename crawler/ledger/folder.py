@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from scrapy.exceptions import UsageError
 
 from crawler.files.store import FileStore
-from crawler.ledger import folder, records
+from crawler.ledger import records
 from crawler.ledger.records import OtherLedger, RunRecord
 
 OK, FAILED, SKIPPED, ITEMS = "ok.jsonl", "failed.jsonl", "skipped.jsonl", "items.jsonl"
@@ -200,7 +200,7 @@ def earlier_runs(run: Path | None) -> Iterator[Path]:
 
 
 def has_failures(run: Path) -> bool:
-    failed = run / folder.FAILED
+    failed = run / FAILED
     return failed.exists() and failed.stat().st_size > 0
 
 

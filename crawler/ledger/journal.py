@@ -43,7 +43,7 @@ class Mark(NamedTuple):
 
 
 class Journal:
-    """One of our own, which can be cut back to the last commit."""
+    """A file that only this run appends to, so it can be cut back to the last commit."""
 
     def __init__(self, path: Path, mark: Mark | None, mode: int = 0o666) -> None:
         """Cut the file back to `mark`; without one, go on after what it holds."""
@@ -90,7 +90,7 @@ def _mark(file: IO[bytes], size: int) -> Mark:
 
 
 class Tail(NamedTuple):
-    """What a commit owes a feed. The ledger keeps it, in case the process dies before paying."""
+    """A feed's bytes that are committed but not yet written, in case the process dies then."""
 
     offset: int
     text: str  # The bytes, as Latin-1.

@@ -63,7 +63,7 @@ class Work:
     def identity(self) -> str:
         """Two commands with the same identity are the same run."""
         parts = [self.is_retry, self.spider, self.arguments, self.input_digest]
-        # A mended login or header goes on with the run. Any other secret may choose the rows.
+        # A run resumes with a corrected login or header. Any other secret may change the rows.
         chosen = [v for name, v in self.secrets.items() if not name.startswith(OF_ACCOUNT)]
         return digest_of(parts if self.is_retry else parts + sorted(chosen))
 

@@ -1,34 +1,24 @@
-"""Keeps a run's pages, and asks only for a change where the previous run kept one."""
+"""Keeps a run's pages in pages.warc.gz, for `extract` and for the next run's conditions."""
 
 import hashlib
 import json
-from collections.abc import Iterable
-from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
-from scrapy import Request, signals
+from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
 from scrapy.http import Headers, Response, TextResponse
-from scrapy.responsetypes import responsetypes
 
-from crawler import meta
 from crawler.common.text import iso_time
-from crawler.extensions.lifecycle import Component
-from crawler.extensions.recorder import Recorder
 from crawler.fetched import Fetched
 from crawler.items import FetchedUrl, Outcome
 from crawler.ledger import folder, warc
 from crawler.ledger.database import Entry
 from crawler.ledger.run import Run
-from crawler.ledger.schema import note_reader
-from crawler.pacing.headers import matters
 from crawler.secrets import tokens
 from crawler.secrets.credentials import Credentials
 from crawler.secrets.hiding import is_secret
 from crawler.signals import page_processed
-from crawler.tasks import Kind, call_of, may_repeat, task_of
+from crawler.tasks import Kind, call_of, task_of
 
 _MENDABLE = ("parse_error", "item_error", "incomplete", "past_end")
 # The body is kept unpacked and whole.
@@ -55,7 +45,7 @@ class Variants:
         parts += [
             repr((n, request.headers.getlist(n))) for n in sorted(names) if n in request.headers
         ]
-        # A page that was a guest's must not pass for one that an earlier release kept.
+        # Older ledgers note no variant, so "" must not match a page that varies.
         parts += ["varies"] * bool(set(varies) - {b"accept-encoding"})
         return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32] if parts else ""
 
@@ -82,7 +72,7 @@ class Archive:
         cookies = [*request.headers.getlist("Cookie"), *response.headers.getlist("Set-Cookie")]
         body = tokens.hide_in_page(response.body, cookies) if task else response.body
         is_whole = body == response.body and not (task and task.kind is Kind.FORM)
-        if request.method == "GET" and has_validator(response) and is_whole:
+        if request.method == "GET" and _has_validator(response) and is_whole:
             self._offer(request, response)
         at = Fetched.of(request, response).at if task else datetime.now().astimezone()
         if task:
@@ -125,7 +115,7 @@ def _without_tokens(stored: str) -> str:
     return json.dumps(fields)
 
 
-def has_validator(response: Response) -> bool:
+def _has_validator(response: Response) -> bool:
     return b"Etag" in response.headers or b"Last-Modified" in response.headers
 
 
@@ -134,74 +124,3 @@ def key_of(request: Request) -> str:
     text = f"{request.url} {((task := task_of(request)) and task.call.headers) or ''}"
     text += str(request.meta.get("cookiejar", "")) if "Cookie" in request.headers else ""
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
-
-
-_CONDITIONS = {b"If-None-Match": b"Etag", b"If-Modified-Since": b"Last-Modified"}
-_OF_THE_BODY = (b"Content-Type", b"Content-Length", b"Content-Encoding", b"Transfer-Encoding")
-
-
-class ConditionalMiddleware(Component):
-    """A 304 gives the kept page."""
-
-    def __init__(
-        self, crawler: Crawler, recorder: Recorder, variants: Variants, previous: Path | None
-    ) -> None:
-        if previous is None or not (previous / folder.PAGES).is_file():
-            raise NotConfigured
-        self._recorder, self._variants, self._open = recorder, variants, ExitStack()
-        self._pages = self._open.enter_context((previous / folder.PAGES).open("rb"))
-        self._read_note = self._open.enter_context(note_reader(previous / folder.LEDGER))
-        self._kept: dict[Request, warc.KeptPage] = {}
-        crawler.signals.connect(self._close, signals.engine_stopped)
-
-    def process_request(self, request: Request) -> None:
-        task = task_of(request)
-        is_page = request.method == "GET" and request.meta.get(meta.ASIDE) in (None, meta.TRIAL)
-        is_own_condition = any(name in request.headers for name in (*_CONDITIONS, b"Range"))
-        if not is_page or is_own_condition or not may_repeat(request) or (task and task.tries):
-            return
-        key = key_of(request)
-        if (offset := self._read_note(f"{warc.OFFSETS}:{key}")) is None:
-            return
-        with suppress(warc.ArchiveError):  # Then the page is simply fetched.
-            page = warc.read_page(self._pages, offset)
-            kept, variant = _headers_of(page.headers), self._read_note(f"{warc.VARIANTS}:{key}")
-            if self._variants.of(request, kept) == (variant or ""):
-                self._kept[request] = page
-                request.headers.update({k: kept[n] for k, n in _CONDITIONS.items() if n in kept})
-
-    def process_response(self, request: Request, response: Response) -> Response:
-        if (page := self._forget(request)) is None or response.status != 304:
-            return response
-        # An old quota says nothing today.
-        headers = _headers_of(
-            h for h in page.headers if not matters(h[0].decode("latin-1").lower())
-        )
-        headers.update({k: v for k, v in response.headers.items() if k not in _OF_THE_BODY})
-        tallies = self._recorder.tallies
-        tallies.unchanged, tallies.bytes_saved = (
-            tallies.unchanged + 1,
-            tallies.bytes_saved + len(page.body),
-        )
-        kind = responsetypes.from_args(headers=headers, url=response.url, body=page.body)
-        return kind(response.url, page.status, headers, page.body, ["unchanged"])
-
-    def process_exception(self, request: Request, exception: Exception) -> None:
-        self._forget(request)
-
-    def _forget(self, request: Request) -> warc.KeptPage | None:
-        """A redirect or a retry must not inherit the condition."""
-        if page := self._kept.pop(request, None):
-            for name in _CONDITIONS:
-                request.headers.pop(name, None)
-        return page
-
-    def _close(self) -> None:
-        self._open.close()
-
-
-def _headers_of(lines: Iterable[tuple[bytes, bytes]]) -> Headers:
-    headers = Headers()
-    for name, value in lines:
-        headers.appendlist(name, value)
-    return headers

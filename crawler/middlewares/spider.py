@@ -22,7 +22,7 @@ from crawler.items import FailedUrl, SkippedUrl
 from crawler.signals import request_turned_away
 from crawler.verdicts.failures import EXPLAINED
 
-AHEAD = 500
+AHEAD = 500  # So many start requests are kept queued.
 # While no queued host can be sent to, the search for another goes this far, onto disk.
 FAR_AHEAD = 1_000_000
 TIME_SLICE = 0.002  # Reading gives way this often, so that requests leave on time.
@@ -134,7 +134,7 @@ class CallbackMiddleware(Component):
 
 
 class DepthMiddleware(depth.DepthMiddleware):
-    """Scrapy's own drops a request without a signal, as does the next."""
+    """Records what Scrapy's own drops without a signal. So does UrlLengthMiddleware."""
 
     def get_processed_request(self, request: Request, response: Response | None) -> Request | None:
         kept = super().get_processed_request(request, response)

@@ -134,8 +134,11 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _DOT_SEGMENT = re.compile(r"^[^?#]*/\.\.?(?:[/?#]|$)")
 
 
-class BrowserMiddleware:
-    """`verbatim_url` changes a request's fingerprint, so only the download handler may see it."""
+class LeniencyMiddleware:
+    """As a browser does, sends a URL's escapes as they are and ignores a malformed cookie.
+
+    `verbatim_url` changes a request's fingerprint, so only the download handler may see it.
+    """
 
     def process_request(self, request: Request) -> None:
         # Without it aiohttp undoes escapes; with it, it would not resolve `/../`.
@@ -196,7 +199,7 @@ LONGEST_IDLE = 240.0  # Seconds. By then every HTTP client has closed an idle co
 
 
 class ConnectionsMiddleware:
-    """So many hosts may keep their connections. More would use up the file descriptors."""
+    """Only MOST_HOSTS hosts keep idle connections. More would use up the file descriptors."""
 
     def __init__(self) -> None:
         self._used_at: dict[str, float] = {}  # Oldest first.

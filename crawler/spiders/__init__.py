@@ -1,1 +1,1 @@
-"""The two spiders, and the arguments of `list_pages`."""
+"""The two spiders: `list_pages` and `retry`."""

@@ -90,7 +90,7 @@ class ListPagesSpider(Spider):
         source = Source(job, job.settings)
         source.open()
         if job.secrets:
-            _keep_written_if_begun_so(source, Job.of(given), crawler.settings)
+            _resume_with_unlifted_secrets(source, Job.of(given), crawler.settings)
         return cls.for_source(crawler, _practising(source, port, crawler))
 
     @classmethod
@@ -255,13 +255,13 @@ class ListPagesSpider(Spider):
         if reading.again:
             raise AskAgain(hop_for(*reading.again, request, self, self.source.job))
         if isinstance(reading.outcome, FailedUrl) and fetched.is_redirected:
-            # It must not claim where it landed, a login say: the next page to be sent there
-            # would pass for a duplicate, and so for the end.
+            # A failed page must not claim the URL that it landed on, such as a login page. The
+            # next redirect there would pass for a duplicate, and so for the list's end.
             request.dont_filter = True
         rows = Rows()
         for count, output in enumerate(reading.outputs, 1):
             if not isinstance(output, dict):
-                if isinstance(output, Task) and output.is_scroll:  # So this one is, too.
+                if isinstance(output, Task) and output.is_scroll:  # This page began the scroll.
                     request.meta[meta.TASK] = task.but(is_scroll=True)
                 if onward := self.request_for(output):
                     yield onward
@@ -316,8 +316,8 @@ class ListPagesSpider(Spider):
         self.crawler.signals.send_catch_log(signals.warning_raised, text=text)
 
 
-def _keep_written_if_begun_so(source: Source, written: Job, settings: BaseSettings) -> None:
-    """An earlier release left secrets in its requests, and a run must keep its requests' ids."""
+def _resume_with_unlifted_secrets(source: Source, written: Job, settings: BaseSettings) -> None:
+    """Older ledgers have secrets written out in their requests, whose ids must not change."""
     lifted = source.job.values
     originals = {name: value for name, value in written.values.items() if value != lifted[name]}
     work = replace(source.work, arguments=source.work.arguments | originals, secrets={})

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 
 from scrapy import Request
 
-from crawler.extensions.cookies import MOST_JARS, SessionsMiddleware
+from crawler.middlewares.cookies import MOST_JARS, OldJarsMiddleware
 from tests.support import shop
 from tests.support.site import as_json, redirect, status
 
@@ -156,7 +156,7 @@ def test_each_search_of_a_form_has_a_session_of_its_own(work, serve):
 
 def test_only_the_sessions_in_recent_use_are_kept():
     cookies = SimpleNamespace(jars={})
-    sessions = SessionsMiddleware(SimpleNamespace(get_downloader_middleware=lambda kind: cookies))
+    sessions = OldJarsMiddleware(SimpleNamespace(get_downloader_middleware=lambda kind: cookies))
     for number in range(2 * MOST_JARS):
         for name in ("long", number):
             sessions.process_request(Request("http://127.0.0.1/", meta={"cookiejar": name}))

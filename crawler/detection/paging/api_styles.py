@@ -27,8 +27,8 @@ _OFFSET_PARAMETER = re.compile(
 )
 _PAGE_PARAMETER = re.compile(r"(?:current)?page(?:number|num|no|index)?|p|pg|pagina|seite")
 _SIZE_PARAMETER = re.compile(r"\w*perpage|(?:page)?(?:size|limit)|length|rows|maxresults|top|take")
-# What moves through a list, by the name of what sets its pages' size.
 _A_PAGE = 10  # An answer with fewer rows, and no stated size, is likely all there is.
+# The offset's parameter, by the name of the page size's.
 _BY_SIZE = {"limit": "offset", "rows": "start", "top": "$skip", "take": "skip", "length": "start"}
 
 

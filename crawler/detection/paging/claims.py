@@ -62,7 +62,7 @@ def find_claims(page: Page, items: Selector | None, rows: int, asked: Call | Non
     elif _XML_START.match(page.text) and "<html" not in page.text[:1000]:
         claims = _of_xml(page.text)
     else:
-        claims = _HtmlClaims(reading, rows).read(asked) if reading else Claims()
+        claims = _HtmlClaims(reading, rows).read(asked)
     if page.headers:
         pairs = zip(vars(claims).values(), vars(_of_headers(page)).values(), strict=True)
         claims = Claims(*(in_headers if own is None else own for own, in_headers in pairs))

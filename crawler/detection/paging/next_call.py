@@ -88,7 +88,7 @@ def call_of(page: Page, asked: Call, selector: Selector) -> Call | None:
         return None
     if "resumptiontoken" in selector.text.lower():
         return api_styles.resumption_token(page, asked, reading)
-    if not (reading and selector.xpath):
+    if not selector.xpath:
         return None
     tree = reading.document.tree
     for match in tree.select(selector, [tree.root])[0]:

@@ -9,20 +9,11 @@ from selectolax.lexbor import LexborNode
 
 from crawler.detection.paging import controls
 from crawler.detection.paging.answers import Answer
-from crawler.detection.paging.controls import (
-    CURRENT,
-    Control,
-)
+from crawler.detection.paging.controls import CURRENT, Control
 from crawler.detection.paging.pager import Pager
-from crawler.detection.paging.words import (
-    Says,
-    label_says,
-    name_says,
-    words_in_name,
-)
+from crawler.detection.paging.words import Says, label_says, name_says, words_in_name
 from crawler.extraction.css import ancestry
 from crawler.extraction.documents import JsonDocument
-from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.links import LinkBase
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
@@ -50,24 +41,23 @@ def find_next_page(
     reading = reading_of(page, items)
     if isinstance(reading, Answer):
         return _in_json(page.url, reading)
-    if reading and (url := reading.next_url):
+    if url := reading.next_url:
         return NextPage(url, _selector_for(reading, url) if with_selector else None)
-    return NextPage(obstacle=NEEDS_SCRIPT if reading and reading.promise else "")
+    return NextPage(obstacle=NEEDS_SCRIPT if reading.promise else "")
 
 
-_latest: tuple[Page, Selector | None, Pager | Answer | None] | None = None
+_latest: tuple[Page, Selector | None, Pager | Answer] | None = None
 
 
-def reading_of(page: Page, items: Selector | None) -> Pager | Answer | None:
+def reading_of(page: Page, items: Selector | None) -> Pager | Answer:
     """A crawl asks for a page's claims and its next page in turn, so the latest is kept."""
     global _latest
     if (latest := _latest) and latest[0] is page and latest[1] == items:
         return latest[2]
     document = page.parse(items)
-    reading: Pager | Answer | None = None
     if isinstance(document, JsonDocument):
-        reading = Answer(document, items)
-    elif isinstance(document, HtmlDocument):
+        reading: Pager | Answer = Answer(document, items)
+    else:
         reading = Pager(page.url, document, items)
     _latest = page, items, reading
     return reading

@@ -21,11 +21,7 @@ from crawler.detection.paging.controls import (
     NumberRow,
 )
 from crawler.detection.paging.frame import Frame
-from crawler.detection.paging.words import (
-    GAPS,
-    Says,
-    numbers_in,
-)
+from crawler.detection.paging.words import GAPS, Says, numbers_in
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.selectors import Selector
 
