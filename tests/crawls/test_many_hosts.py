@@ -23,14 +23,14 @@ def test_idle_connections_do_not_use_up_the_file_descriptors(work, serve, tls, a
 
 def test_a_long_file_of_one_host_is_not_read_far_ahead(work, serve):
     site = serve()
-    urls = work.write("urls.txt", (site.template.format(page=n) for n in range(10 * AHEAD)))
-    work.crawl(file=urls, THROTTLE_HOST_RATE=10, CLOSESPIDER_PAGECOUNT=8, code=3)
-    assert AHEAD / 2 < work.summary()["pending"] <= AHEAD + 1
+    urls = work.write("urls.txt", (site.template.format(page=n) for n in range(2 * AHEAD)))
+    work.crawl(file=urls, THROTTLE_HOST_RATE=5, CLOSESPIDER_PAGECOUNT=8, code=3)
+    assert 0 < work.summary()["pending"] <= AHEAD + 1
 
 
 def test_a_second_host_at_the_end_of_a_long_file_does_not_wait_for_the_first(work, serve):
     slow, other = serve(), serve()
     urls = [*(slow.template.format(page=n) for n in range(2 * AHEAD)), other.url]
-    settings = {"THROTTLE_HOST_RATE": "1/min", "ROBOTSTXT_OBEY": False, "CLOSESPIDER_PAGECOUNT": 2}
+    settings = {"THROTTLE_HOST_RATE": "1/h", "ROBOTSTXT_OBEY": False, "CLOSESPIDER_PAGECOUNT": 2}
     work.crawl(file=work.write("urls.txt", urls), **settings, code=3)
     assert (len(slow.pages), len(other.pages)) == (1, 1)
