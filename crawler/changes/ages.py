@@ -68,6 +68,11 @@ def _readings(text: str) -> Iterator[tuple["_Language", str, list[Age]]]:
 
 
 def _is_aged(before: Age, read_then: Period, after: Age, read_now: Period) -> bool:
+    if before.seconds < 0:
+        # "In 3 days" may be a countdown or a delivery time. Only the first keeps up with the clock.
+        passed, slack = read_now[1] - read_then[0], max(min(before.unit, after.unit) / 2, _FINEST)
+        if after.seconds - before.seconds > passed + slack:
+            return False
     is_younger = before.unit == after.unit and after.seconds < before.seconds
     return not is_younger and _overlap(before.moment(read_then), after.moment(read_now))
 
