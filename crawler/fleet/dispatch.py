@@ -18,12 +18,14 @@ from crawler.fleet.job_id import JobId
 from crawler.fleet.node import Node, NodeError
 from crawler.fleet.schedule_file import Job
 from crawler.fleet.totals import Totals
+from crawler.secrets.lifting import Lifted
 
 logger = logging.getLogger(__name__)
 
 POLL_ONCE = 1.0
 POLL_FOREVER = 5.0
 LONGEST_SILENCE = 300.0  # How long --once waits for a shard that no node knows of.
+MOST_STARTS = 3  # Of a job that is killed each time.
 _WORST_FIRST = (exit_codes.CRASH, exit_codes.USAGE, exit_codes.UNFINISHED, exit_codes.BAD_END)
 _SECRET_SETTINGS: dict[str, tuple[Callable[[str], bool], str]] = {
     "NOTIFY": (
@@ -36,6 +38,7 @@ _SECRET_SETTINGS: dict[str, tuple[Callable[[str], bool], str]] = {
     ),
 }
 _CRASHED = Totals(exit_codes.CRASH, error="it ended without writing its totals")
+_KILLED = Totals(exit_codes.CRASH, error="it was killed, or died before it wrote its totals")
 
 
 class Attempt(NamedTuple):
@@ -57,6 +60,9 @@ class Dispatcher:
             if is_secret(job.settings.get(name, "")):
                 problem = f"scrapyd logs the settings of a job, and {name} holds a secret"
                 logger.warning("%s: %s. %s for the daemon.", job.name, problem, advice)
+        if Lifted(job.arguments).secrets:
+            problem = "scrapyd logs the arguments of a job, and these hold a secret"
+            logger.warning("%s: %s. Write ${VAR}, and set it for the daemon.", job.name, problem)
         self._totals: dict[tuple[Node, str], Totals] = {}
         self.load: dict[Node, int] = {}  # Of the nodes that answered.
         self.down: set[Node] = set()
@@ -123,9 +129,23 @@ class Dispatcher:
         """Start what is due. Return whether anything has just started, or is still to come."""
         expected = False
         for attempt in self.latest(run):
+            expected |= self.restart_if_killed(attempt)
             if (wait := self.time_to_retry(attempt)) is not None:
                 expected |= wait > 0 or self.retry(attempt)
         return expected
+
+    def restart_if_killed(self, attempt: Attempt) -> bool:
+        """Send it again with the same id. That names its folder, so it resumes where it was."""
+        job, again = self.job, attempt._replace(totals=None)
+        own = [a for a in self.attempts if a[:2] == attempt[:2] and a.node == attempt.node]
+        starts = sum(each.number == attempt.number for each in own)
+        if attempt.totals is not _KILLED or starts >= MOST_STARTS:
+            return False
+        logger.warning("%s was killed, so it is started again.", self.id_of(attempt))
+        for before in own:
+            if before.number == attempt.number - 1 and before.totals and before.totals.wants_retry:
+                return self.retry(before)
+        return self.send(again, job.spider, job.share(attempt.shard))
 
     def time_to_retry(self, attempt: Attempt) -> float | None:
         """Return the seconds until an attempt's retry is due, if it is to have one."""
@@ -179,14 +199,17 @@ class Dispatcher:
         parsed = ((JobId.parse(job["id"]), state, job) for state, job in jobs)
         ours = [(id, state, job) for id, state, job in parsed if id and id.name == self.job.name]
         newest = max((id.run for id, _, _ in ours), default="")
+        # On a node that keeps no logs, no job can leave its totals, killed or not.
+        if_none = _KILLED if any(job.get("log_url") for _, job in jobs) else _CRASHED
         attempts = []
         for id, state, job in ours:
             key, totals = (node, job["id"]), None
             if state == "finished":
                 if id.run != newest:
                     continue
-                totals = earlier.get(key) or node.totals(job["spider"], job["id"]) or _CRASHED
-                self._totals[key] = totals
+                totals = earlier.get(key) or node.totals(job["spider"], job["id"]) or if_none
+                if totals is not _KILLED:  # Its next start will write them under the same id.
+                    self._totals[key] = totals
             attempts.append(Attempt(id.run, id.shard, id.retry, node, totals))
         return attempts
 

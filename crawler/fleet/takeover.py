@@ -81,7 +81,8 @@ class ResultsDispatcher(Dispatcher):
         last, now = run.last(shard), time.monotonic()
         if listed := self._unpublished(run, shard):
             self._heard_at[shard] = now
-            return any(attempt.totals is None for attempt in listed)
+            is_running = any(attempt.totals is None for attempt in listed)
+            return is_running or self.restart_if_killed(max(listed, key=lambda each: each.number))
         number = last.number + 1 if last else 0
         is_silent = now >= self._heard_at[shard] + self.job.takeover_after
         if last:

@@ -222,6 +222,8 @@ def test_a_password_that_scrapyd_would_log_is_pointed_out(caplog):
     assert not caplog.text
     Dispatcher([], Job("a", settings={"THROTTLE_STORE": "redis://:s3cret@127.0.0.1"}))
     assert ("THROTTLE_STORE_PASSWORD" in caplog.text, "s3cret" in caplog.text) == (True, False)
+    Dispatcher([], Job("a", arguments={"url": "http://127.0.0.1/?api_key=s3cret"}))
+    assert ("logs the arguments" in caplog.text, "s3cret" in caplog.text) == (True, False)
 
 
 def test_delays(tmp_path):
