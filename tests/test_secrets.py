@@ -93,6 +93,10 @@ def test_a_logins_password_may_have_any_name(field):
         ("https://me:p%40ss@a.test/?apiKey=k+1&q=tea", ["p@ss", "k 1"]),
         ("https://sk_test_12345678:@a.test/", ["sk_test_12345678"]),
         ("https://a.test/?pin=560001&token=ETH&pageToken=a1b2c3d4e5&api_key={key}", []),
+        ("https://a.test/?key=AIzaSyD4x9Qk-7Lm2Vb&q=tea", ["AIzaSyD4x9Qk-7Lm2Vb"]),
+        ("https://a.test/?appid=b6907d289e10d714a6e88b", ["b6907d289e10d714a6e88b"]),
+        ("https://a.test/?key=annual-report-2026-q3&sortKey=price&appid=440", []),
+        ("https://a.test/?key=PROJECT-1234&nextKey=b6907d289e10d714a6e88b", []),
     ],
 )
 def test_what_is_lifted_out_of_a_url(url, secrets):

@@ -40,6 +40,7 @@ from crawler.ledger.warc import ArchiveError, KeptRecord
 from crawler.listing.choice import ChoiceRecord
 from crawler.reporting.summary import RunSummary
 from crawler.secrets.hiding import Secrets
+from crawler.secrets.lifting import Lifted
 from crawler.spiders.list_pages import ListPagesSpider
 from crawler.tasks import Kind
 
@@ -279,7 +280,8 @@ def _revised(before: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         changes = read_recipe(Path(changes.pop("recipe")).expanduser())[0] | changes
     for name in (name for name in PATHS if changes.get(name, "-") != "-"):
         changes[name] = str(Path(changes[name]).expanduser().resolve())  # As a run stores them.
-    after = {name: v for name, v in (before | normalised(changes)).items() if name not in removed}
+    changes = Lifted(normalised(changes)).arguments  # The run has placeholders for its secrets.
+    after = {name: v for name, v in (before | changes).items() if name not in removed}
     fixed = [n for n in _differences(before, after) if n.partition(".")[0] not in CHANGEABLE]
     if fixed or ("lists" in before) != ("lists" in after):
         raise _needs_a_crawl(f"{min(fixed, default='lists')} would change what is fetched")

@@ -13,6 +13,9 @@ PREFIX = "HIDDEN_"
 OF_ACCOUNT = (f"{PREFIX}LOGIN_", f"{PREFIX}HEADER_")
 # Under other telling names, such as `pin` or `token`, a plain value is more likely a search.
 _SURELY_SECRET = re.compile(r"passw|pwd|secret|key|auth|cookie|.token", re.IGNORECASE)
+# These names are just as often a record's id, so they count only if the value looks random.
+_PERHAPS_SECRET = re.compile(r"(?:x-[\w-]*)?key|app_?id", re.IGNORECASE)
+_CHANGE_OF_KIND = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 _PASSWORD = re.compile(r"(?<=://)[^:/?#]*:(?P<value>[^/?#]+)(?=@)")
 _KEY_AS_USER = re.compile(r"(?<=://)(?P<value>[^:/?#]+)(?=:?@)")
 _PARAMETER = re.compile(r"[?&](?P<name>[^=&#]+)=(?P<value>[^&#]+)")
@@ -64,9 +67,16 @@ class Lifted:
 
 
 def _holds_secret(field: str, value: str) -> bool:
-    if ENVIRONMENT.search(value) or Template(value).mentions() or not is_secret(field, value):
+    if ENVIRONMENT.search(value) or Template(value).mentions():
         return False
-    return bool(_SURELY_SECRET.search(field)) or is_distinctive(value)
+    if is_secret(field, value):
+        return bool(_SURELY_SECRET.search(field)) or is_distinctive(value)
+    return bool(_PERHAPS_SECRET.fullmatch(field)) and _looks_random(value)
+
+
+def _looks_random(value: str) -> bool:
+    """Unlike words, a generated key keeps changing between small letters, capitals and digits."""
+    return len(value) >= 16 and " " not in value and len(_CHANGE_OF_KIND.findall(value)) >= 5
 
 
 def _from_json(text: str) -> str:

@@ -247,3 +247,18 @@ def test_a_login_is_hidden_in_base64_too_and_missing_braces_are_reported(work, s
 def test_several_values_travel_as_text_and_a_json_array_stays_one():
     texts = {"form.kind": argument_text("form.kind", ("a", 1)), "form.ids": '["a", "b"]'}
     assert Job.of(texts).template.fields == [("kind", "a"), ("kind", "1"), ("ids", '["a", "b"]')]
+
+
+def test_a_random_key_is_a_secret_and_extract_takes_the_recipe_that_holds_it(work, serve):
+    key = "b6907d289e10d714a6e88b30"
+    site = serve(lambda hit: f"<li><b>{hit.query['key']}</b><i>{hit.headers['X-Key']}</i>")
+    recipe = [f"url = '{site.url}/?key={key}'", f"header.X-Key = '{key[::-1]}'", "items = 'li'"]
+    recipes = work.another("recipes")
+    path = recipes.folder / recipes.write("shop.toml", [*recipe, "field.a = 'b'"])
+    work.crawl(recipe=path, url=f"{site.url}/?key={key}", **LOUD)
+    recipes.write("shop.toml", [*recipe, "field.b = 'i'"])
+    work.extract(recipe=path)
+    [item] = work.lines("items")
+    assert (item["a"], item["b"]) == ("${HIDDEN_KEY}", "${HIDDEN_HEADER_X_KEY}")
+    assert site.pages[0].query["key"] == key
+    assert_nowhere(work, key)
