@@ -24,8 +24,8 @@ _NEVER_TEXT = re.compile(r"image/(?!svg)|audio/|video/|application/(?:pdf|zip|vn
 
 
 def name_of(link: str, fetched: Fetched) -> tuple[str, str]:
-    """Return the stem and extension: the link's, or else those that the server states."""
-    stem, extension = _split(unquote(urlsplit(link).path.rstrip("/").rpartition("/")[2]))
+    """Return the stem and extension: the link's, or else the server's, or else a redirect's."""
+    stem, extension = _name_in(link)
     if _is_known(extension):
         return stem, extension
     headers = Message()
@@ -34,7 +34,7 @@ def name_of(link: str, fetched: Fetched) -> tuple[str, str]:
         return stated
     kind = _declared_kind(fetched)
     by_kind = None if kind == "application/octet-stream" else _TYPES.guess_extension(kind, False)
-    return stem, _split(by_kind or "")[1] or extension or ".bin"
+    return stem, _split(by_kind or "")[1] or _name_in(fetched.url)[1] or extension or ".bin"
 
 
 def why_no_file(link: str, fetched: Fetched) -> str | None:
@@ -62,6 +62,10 @@ def why_no_file(link: str, fetched: Fetched) -> str | None:
 def is_plain_text(fetched: Fetched) -> bool:
     """Say whether a word in the file can be replaced without harm to the rest."""
     return _is_text(fetched.body[:4096]) and b"\0" not in fetched.body
+
+
+def _name_in(url: str) -> tuple[str, str]:
+    return _split(unquote(urlsplit(url).path.rstrip("/").rpartition("/")[2]))
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -61,6 +61,14 @@ def test_names_are_safe_and_found_again_from_the_link_alone(tmp_path, path, head
 
 
 @pytest.mark.parametrize(
+    ("kind", "extension"), [("application/octet-stream", ".pdf"), ("image/png", ".png")]
+)
+def test_a_file_of_no_stated_kind_is_named_by_where_its_link_led(kind, extension):
+    answer = Response("http://example.com/2026/report.pdf?v=1", headers={"Content-Type": kind})
+    assert name_of("http://example.com/get?id=1", answer) == ("get", extension)
+
+
+@pytest.mark.parametrize(
     ("name", "kind", "body", "is_file"),
     [
         ("a.pdf", "text/html", b"%PDF-1.7", True),
