@@ -41,6 +41,7 @@ class ExportError(ValueError):
 
 
 def csv_cell(value: Any) -> Any:
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
     value = _flat(value)
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
@@ -130,7 +131,8 @@ class CsvFeedExporter(CsvItemExporter):
             encoding = options.get("encoding") or "utf-8"
             with Path(file.name).open(encoding=encoding, newline="") as old:
                 header = [name.lstrip("\ufeff") for name in next(csv.reader(old), [])]
-            options["fields_to_export"] = options.get("fields_to_export") or header
+            names = [name[1:] if csv_cell(name[1:]) == name else name for name in header]
+            options["fields_to_export"] = options.get("fields_to_export") or names
         super().__init__(file, **options)
         is_fixed = self.fields_to_export or getattr(file, "name", "") == "<stdout>"
         self._spool = None if is_fixed else tempfile.TemporaryFile()  # noqa: SIM115

@@ -115,12 +115,12 @@ def test_a_negative_number_is_no_formula():
 
 
 def test_appending_to_a_new_csv_keeps_the_columns_of_later_rows(work, serve):
-    site = serve(lambda hit: json.dumps([{"a": "茶"}, {"a": "-3.5", "late": "=1"}]))
+    site = serve(lambda hit: json.dumps([{"a": "茶"}, {"a": "-3.5", "@late": "=1"}]))
     work.crawl("list_pages", "-o", "new.csv", url=site.url, items="@")
     rows = [[site.url, "茶", ""], [site.url, "-3.5", "'=1"]]
-    assert table(work.folder / "new.csv") == [["url", "a", "late"], *rows]
+    assert table(work.folder / "new.csv") == [["url", "a", "'@late"], *rows]
     work.crawl("list_pages", "-o", "new.csv", url=site.url, items="@")
-    assert table(work.folder / "new.csv") == [["url", "a", "late"], *rows, *rows]
+    assert table(work.folder / "new.csv") == [["url", "a", "'@late"], *rows, *rows]
 
 
 def test_appending_to_a_csv_keeps_its_header(work, serve):
