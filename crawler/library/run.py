@@ -3,8 +3,8 @@
 import json
 import os
 import shlex
+from argparse import ArgumentParser
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -93,7 +93,9 @@ class Run:
     def _recorded_settings(self) -> dict[str, Any]:
         """Without them, a retry might go faster than the crawl was allowed to."""
         words = shlex.split(RunRecord.of_run(self.folder).command)
-        given = (word for option, word in pairwise(words) if option in ("-s", "--set"))
+        parser = ArgumentParser(add_help=False)
+        parser.add_argument("-s", "--set", action="append", default=[])
+        given = parser.parse_known_args(words)[0].set
         pairs = (word.partition("=") for word in given if HIDDEN not in word)
         return {name: value for name, _, value in pairs}
 

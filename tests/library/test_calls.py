@@ -174,3 +174,12 @@ def test_a_crawl_shows_no_secret_and_ends_with_its_script(work, serve, stop):
     run = crawler.Run(work.folder / "out")
     assert (run.summary["verdict"], run.complete) == ("Unfinished", False)
     assert parent.wait(PATIENCE) == -stop
+
+
+def test_a_retry_has_the_settings_of_a_command_line_in_each_spelling(here, work, serve):
+    site = serve(lambda hit: status(400))
+    options = ("--set=CONTACT=me", '-sDEFAULT_REQUEST_HEADERS={"From": "ann"}')
+    work.crawl("list_pages", *options, url=site.url, code=4)
+    crawler.Run(work.folder).retry()
+    _, again = site.pages
+    assert (again.headers["User-Agent"][-5:], again.headers["From"]) == ("(+me)", "ann")
