@@ -79,6 +79,7 @@ class Command(ScrapyCommand):
         from crawler.inspection.pages import saved_pages
         from crawler.inspection.visiting import why_no_page
         from crawler.job.arguments import as_usage_error
+        from crawler.job.job import Job
         from crawler.sources.files import locate
 
         urls = [source for source in sources if "://" in source]
@@ -89,12 +90,15 @@ class Command(ScrapyCommand):
         for name in (source for source in sources if source not in urls):
             with as_usage_error(name):
                 paths[name] = locate(name)[0]
+        encoding = Job.of(self._arguments).encoding if paths else None
         answers = self._fetch(urls) if urls else {}
         for source in sources:
             if source in paths:
                 with as_usage_error(source):
                     is_empty = True
-                    for page in saved_pages(paths[source], saved_from, self._most_bytes()):
+                    for page in saved_pages(
+                        paths[source], saved_from, self._most_bytes(), encoding
+                    ):
                         is_empty = False
                         yield page, None
                 if is_empty:

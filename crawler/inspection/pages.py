@@ -38,8 +38,15 @@ _END_OF_RECORD = b"\r\n\r\n"
 _PAGE_TYPES = re.compile(r"html|json|^(?!image/).*xml|^$")
 
 
-def saved_pages(path: Path, url: str | None, most_bytes: int) -> Iterator[Fetched]:
+def saved_pages(
+    path: Path, url: str | None, most_bytes: int, encoding: str | None = None
+) -> Iterator[Fetched]:
     """`url` is where a single page came from. Raises SourceError or OSError."""
+    for response in _saved_responses(path, url, most_bytes):
+        yield Fetched.of(Request(response.url), with_encoding(response, encoding))
+
+
+def _saved_responses(path: Path, url: str | None, most_bytes: int) -> Iterator[Response]:
     with path.open("rb") as file:
         is_packed = file.read(2) == GZIP_START
     try:
@@ -47,20 +54,16 @@ def saved_pages(path: Path, url: str | None, most_bytes: int) -> Iterator[Fetche
             is_warc = file.read(5) == b"WARC/"
             file.seek(0)
             if is_warc:
-                yield from map(_as_fetched, _archived(file, most_bytes))
+                yield from _archived(file, most_bytes)
                 # warcio swallows the error of a file that ends amid a record's headers.
                 file.seek(max(file.tell() - len(_END_OF_RECORD), 0))
                 if file.read() != _END_OF_RECORD:
                     raise SourceError("it is cut short")
             else:
                 body = _within(most_bytes, file.read(most_bytes + 1))
-                yield _as_fetched(TextResponse(url or path.resolve().as_uri(), body=body))
+                yield TextResponse(url or path.resolve().as_uri(), body=body)
     except (EOFError, zlib.error) as error:
         raise SourceError(f"it is damaged ({error})") from None
-
-
-def _as_fetched(response: Response) -> Fetched:
-    return Fetched.of(Request(response.url), with_encoding(response, None))
 
 
 def _archived(file: BufferedIOBase, most_bytes: int) -> Iterator[Response]:

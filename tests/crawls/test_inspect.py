@@ -140,3 +140,11 @@ def test_headers_and_secrets_are_sent_as_by_the_crawl(work, serve, command):
     }
     assert "header.Authorization=" in said
     assert "-secret-" not in said
+
+
+def test_a_saved_page_is_read_in_the_encoding_that_is_given(work):
+    rows = "".join(f"<tr><td>Чай {n}<td>{n}" for n in range(5))
+    page = f"<meta charset=latin-1><table><tr><th>name<th>price{rows}</table>"
+    (work.folder / "saved.html").write_bytes(page.encode("cp1251"))
+    assert "Чай 4" in work.run("inspect", "saved.html", "-a", "encoding=cp1251")
+    assert "no encoding" in work.run("inspect", "saved.html", "-a", "encoding=nope", code=2)
