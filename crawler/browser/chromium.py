@@ -79,7 +79,7 @@ class Chromium:
         return False
 
     async def new_page(self, answerer: Answerer) -> Page:
-        """It knows nothing that an earlier page has stored, such as its place in the list."""
+        """Open a page with empty storage, or it might recall an earlier one's place in the list."""
         context = await self._browser.new_context(service_workers="block", accept_downloads=False)
         page = await context.new_page()
         context.on("page", _close_popup)

@@ -20,7 +20,7 @@ _TAG = re.compile(r"<[^<>]*>")
 
 
 class Match(NamedTuple):
-    """A table in an answer, whose records the page shows in a run, from its row `start` on."""
+    """A table in an answer, whose records the page shows in order, from its row `start` on."""
 
     selectors: dict[str, Any]
     records: list[Record]
@@ -37,7 +37,7 @@ class Match(NamedTuple):
 
 
 def tables_in(page: Page) -> list[tuple[dict[str, Any], list[Record]]]:
-    """Return the selectors and the records of each."""
+    """Return the selectors and the records of each table in a page."""
     with suppress(ExtractionError):
         every = map(selectors_of, find_tables(page))
         return [(selectors, records_in(page, selectors)) for selectors in every]
@@ -51,7 +51,7 @@ def records_in(page: Page, selectors: dict[str, Any]) -> list[Record]:
 
 
 def match(selectors: dict[str, Any], records: list[Record], rows: Sequence[Row]) -> Match | None:
-    """Some column must run through the rows, one for one. A page that filters them has no match."""
+    """Find where the rows show some column of the records, in order and with none left out."""
     texts = [_words(" ".join(row)) for row in rows]
     best = 0, 0, 0
     for name in records[0] if records else ():

@@ -30,7 +30,7 @@ _LOOK_AGAIN = 2.0  # Seconds, while other pages wait for the tab.
 
 
 class RenderMiddleware:
-    """It is the last to see a response, so redirects, retries and logins are behind it."""
+    """It sees a response last, once redirects, retries and logins have been dealt with."""
 
     def __init__(self, crawler: Crawler) -> None:
         assert isinstance(crawler.spider, ListPagesSpider)
@@ -128,7 +128,7 @@ class FoundRequest:
         return response if self._sent_after[request] == self._renewals else request.replace()
 
     async def _renew(self) -> None:
-        """The page gives new cookies too. A request that has changed otherwise is for a new run."""
+        """Load the page for new headers and cookies. Any other change needs a new run."""
         logger.info("The request behind the list was refused, so the page is loaded again.")
         job, record = self._spider.source.job, self._spider.reader.choice.behind
         task = Task(call := first_call(job), Kind.PART, host_of(call.url))

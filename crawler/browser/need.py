@@ -1,4 +1,4 @@
-"""`render=auto`: whether a list needs the browser, and whether it might be rid of it."""
+"""`render=auto`: whether a list needs the browser, and whether a plain request may do."""
 
 from crawler.extraction import ExtractionError
 from crawler.fetched import Fetched

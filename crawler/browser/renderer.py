@@ -40,8 +40,8 @@ _POLL = 0.05
 
 class Rendered(NamedTuple):
     view: View
-    bookmark: str = ""  # If the browser can go on from it.
-    behind: Behind | None = None  # If it need not.
+    bookmark: str = ""  # Set if the browser can go on to more rows.
+    behind: Behind | None = None  # Set if a plain request can take over from the browser.
 
 
 class Renderer:
@@ -69,7 +69,7 @@ class Renderer:
         return Relay(self._crawler, task, request, self._source.is_offsite, self._memory)
 
     async def next_step(self, task: Task) -> Rendered | None:
-        """None unless the tab stands just before it. A step that fails gets a new tab, too."""
+        """Take the task's step in the open tab. None if the tab is elsewhere, or the step fails."""
         if _step_of(task) != self._awaited:
             return None
         async with self._in_use:
@@ -152,7 +152,7 @@ class Renderer:
         return Tab(self._chromium, relay, settings.getfloat("DOWNLOAD_TIMEOUT"))
 
     def _warn_of_scripts(self, relay: Relay) -> None:
-        """We cannot know whether one of them would have brought more rows."""
+        """Warn of scripts that the page did not get, since they might have brought more rows."""
         hosts = {host_of(trouble.url) for trouble in relay.code_missed}
         if not hosts <= self._warned_of:
             self._warned_of |= hosts

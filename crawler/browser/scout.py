@@ -35,24 +35,27 @@ class _Guess(NamedTuple):
 
 
 class Scout:
-    """The walk's sheets are left in it, for the case that the list must be driven after all."""
+    """Takes steps until the page's rows are explained by answers to its requests.
+
+    The walk keeps the sheets of those steps, in case the list must be driven after all.
+    """
 
     def __init__(self, walk: Walk, job: Job) -> None:
         self._walk, self._job, self._relay = walk, job, walk.tab.relay
         self._tables: list[list[tuple[dict[str, Any], list[Any]]]] = []  # Of each exchange.
 
     async def find(self) -> Behind | None:
-        walk, run = self._walk, self._run()
-        while len(run) < 2 and not self._holds_all(run):
-            most = MOST_STEPS if run else MOST_STEPS_UNEXPLAINED
-            is_in_vain = len(walk.sheets) > most or (walk.sheets[-1].is_linked and not run)
+        walk, chain = self._walk, self._chain()
+        while len(chain) < 2 and not self._holds_all(chain):
+            most = MOST_STEPS if chain else MOST_STEPS_UNEXPLAINED
+            is_in_vain = len(walk.sheets) > most or (walk.sheets[-1].is_linked and not chain)
             if is_in_vain or not await walk.advance(follows_links=True):
                 break
-            run = self._run()
-        if not (len(run) > 1 or self._holds_all(run)) or not self._is_all_there(run):
+            chain = self._chain()
+        if not (len(chain) > 1 or self._holds_all(chain)) or not self._is_all_there(chain):
             return None
-        selectors = run[0].match.selectors
-        for arguments, check, start in islice(self._guesses(run), MOST_CHECKS):
+        selectors = chain[0].match.selectors
+        for arguments, check, start in islice(self._guesses(chain), MOST_CHECKS):
             behind = Behind(arguments or {}, selectors)
             if not (arguments and (job := _job_behind(self._job, behind))):
                 continue
@@ -68,44 +71,44 @@ class Scout:
     def _rows(self) -> list[tuple[str, ...]]:
         return [row for sheet in self._walk.sheets for row in sheet.view.rows]
 
-    def _run(self) -> list[_Found]:
+    def _chain(self) -> list[_Found]:
         """Return the answers that follow one another up to the page's last row."""
         exchanges, rows = self._relay.exchanges or [], self._rows
         self._tables += [tables_in(each.page) for each in exchanges[len(self._tables) :]]
-        runs: dict[tuple[str, str], list[_Found]] = {}
+        chains: dict[tuple[str, str], list[_Found]] = {}
         for exchange, tables in zip(exchanges, self._tables, strict=True):
             for found in filter(None, (match(*table, rows) for table in tables)):
                 kind = endpoint_of(exchange.call.url), found.selectors["items"]
-                run = runs.setdefault(kind, [])
-                if not run or (run[-1].match.is_whole and run[-1].match.end == found.start):
-                    run.append(_Found(exchange, found))
-        whole = (run for run in runs.values() if run[-1].match.end == len(rows))
+                chain = chains.setdefault(kind, [])
+                if not chain or (chain[-1].match.is_whole and chain[-1].match.end == found.start):
+                    chain.append(_Found(exchange, found))
+        whole = (chain for chain in chains.values() if chain[-1].match.end == len(rows))
         return max(whole, key=_worth, default=[])
 
-    def _holds_all(self, run: list[_Found]) -> bool:
+    def _holds_all(self, chain: list[_Found]) -> bool:
         """Say whether one answer has the whole list, through which the page then leafs itself."""
         walk = self._walk
-        if len(run) != 1 or run[0].match.start or len(walk.sheets) < 2 or walk.error:
+        if len(chain) != 1 or chain[0].match.start or len(walk.sheets) < 2 or walk.error:
             return False
         first, last = walk.sheets[0].view, walk.sheets[-1].view
         total = find_claims(first.page, first.items, len(first.rows)).total
         if total is not None:
-            return total == len(run[0].match.records)
+            return total == len(chain[0].match.records)
         is_open = find_claims(last.page, last.items, len(last.rows)).unfollowed
-        return walk.is_over and run[0].match.is_whole and not is_open
+        return walk.is_over and chain[0].match.is_whole and not is_open
 
-    def _is_all_there(self, run: list[_Found]) -> bool:
-        own = [found.exchange.page for found in run]
+    def _is_all_there(self, chain: list[_Found]) -> bool:
+        own = [found.exchange.page for found in chain]
         others = [each.page for each in self._relay.exchanges or () if each.page not in own]
-        return explains(run[0].match, self._rows, others)
+        return explains(chain[0].match, self._rows, others)
 
-    def _guesses(self, run: list[_Found]) -> Iterator[_Guess]:
+    def _guesses(self, chain: list[_Found]) -> Iterator[_Guess]:
         """`next=auto` comes first, since it also knows how such an answer tells its list's end."""
-        (first, answer), found = run[0]
-        second = run[1].exchange.call if run[1:] else first
+        (first, answer), found = chain[0]
+        second = chain[1].exchange.call if chain[1:] else first
         plain = without_noise(first, second)
         as_it_is = (arguments := arguments_of(plain)) and arguments | {"next": "auto"}
-        if len(run) == 1:
+        if len(chain) == 1:
             yield _Guess(as_it_is, None, 0)
             return
         guess = find_next_call(answer, plain, Selector.parse("items", found.selectors["items"]))
@@ -136,6 +139,6 @@ def _job_behind(job: Job, behind: Behind) -> Job | None:
     return turned if is_another and turned.variables <= job.variables else None
 
 
-def _worth(run: list[_Found]) -> tuple[int, int]:
-    """A list of suggestions may have the same names, but has fewer columns."""
-    return sum(found.match.shown for found in run), len(run[0].match.selectors)
+def _worth(chain: list[_Found]) -> tuple[int, int]:
+    """Prefer more rows, then more columns: a list of suggestions may have the same names."""
+    return sum(found.match.shown for found in chain), len(chain[0].match.selectors)

@@ -81,7 +81,7 @@ class Tab:
         self._set_at, self.relay.before_answering = time.time(), self._mend_date
 
     async def _mend_date(self) -> None:
-        """It falls behind while the page waits. A page that is blocked cannot be told."""
+        """Set the page's date, which falls behind while it waits. A blocked page may not answer."""
         if time.time() > self._set_at + _MOST_BEHIND:
             self._set_at = time.time()
             script = {"expression": f"politeCrawler.setClock({self._set_at * 1000})"}

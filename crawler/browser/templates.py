@@ -23,7 +23,7 @@ _OFFSET = re.compile(rf"(?:offset|skip|start|from)\w*\W{{1,3}}{_PAGE}", re.IGNOR
 
 
 def arguments_of(call: Call) -> Arguments | None:
-    """None if no arguments can say it."""
+    """Return the arguments that make this request, or None if none can."""
     arguments = {"url": call.url, **{f"header.{n}": v for n, v in call.headers.items()}}
     if call.body is None:
         return arguments

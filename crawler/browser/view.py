@@ -93,7 +93,7 @@ def _share(pieces: list[str], row: Row) -> float:
 
 
 def _name_in(pieces: list[str]) -> str:
-    """A title or a link. Prices and categories come again in other rows."""
+    """Return the piece that best names a row: a title or a link, not a price or a category."""
     return max(pieces, key=lambda piece: (sum(map(str.isalpha, piece)), len(piece)), default="")
 
 

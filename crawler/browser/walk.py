@@ -50,7 +50,7 @@ class Sheet(NamedTuple):
 
 
 class Walk:
-    """It stays a step ahead of the sheet that it gives, to know whether that one is the last."""
+    """Gives a list sheet by sheet, and stays one step ahead to know which sheet is the last."""
 
     def __init__(self, tab: "Tab", job: Job) -> None:
         self.tab, self._job, self._relay = tab, job, tab.relay
@@ -84,7 +84,7 @@ class Walk:
         self._add(range(len(self._view.rows)))
 
     async def sheet_after(self, bookmark: str) -> tuple[Sheet, bool]:
-        """Return the rows that follow it, and whether more follow those. Raises PageError."""
+        """Return the rows after a bookmark, and whether more follow those. Raises PageError."""
         count, _, mark = bookmark.partition(":")
         start, sheets = int(count or 0), self.sheets
         while True:
@@ -173,7 +173,7 @@ class Walk:
         return self._take(places, is_linked=bool(control.href))
 
     async def _new_rows(self, patience: float, *, may_turn: bool = False) -> list[int]:
-        """Wait for them to stand still. A few rows, or equal ones, may only say "Loading"."""
+        """Wait until new rows stop changing. A few rows, or equal ones, may only say "Loading"."""
         waited, moment, usual = 0.0, _MOMENT, len(self.sheets[-1].view.rows)
         places: list[int] = []
         while waited < (_LONG if places else patience):

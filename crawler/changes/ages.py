@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from crawler.extraction.dates import LANGUAGES, OrderUnknown, parse_date
 
-LONGEST = 2000  # Characters.
+LONGEST = 2000  # Characters. A longer text is not searched for ages.
 _DAY = 86400
 _UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": _DAY, "week": 7 * _DAY}
 _UNITS |= {"month": 2_629_800, "year": 31_557_600}
@@ -33,7 +33,7 @@ class Age(NamedTuple):
     unit: float
 
     def moment(self, read: Period) -> Period:
-        """Sites round down, or to the nearest."""
+        """Return the period in which it can have happened. Sites round down, or to the nearest."""
         unit = max(self.unit, _FINEST)
         before, after = (unit, unit / 2) if self.seconds >= 0 else (unit / 2, unit)
         return read[0] - self.seconds - before, read[1] - self.seconds + after

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from crawler.changes.differences import Changes, write_changes
-from crawler.changes.key import Comparison, RowKey
+from crawler.changes.key import Comparison, RowKey, listed_values
 from crawler.changes.known import (
     KnownRows,
     RunRows,
@@ -22,8 +22,7 @@ from crawler.changes.known import (
     runs_with_known_rows,
 )
 from crawler.changes.links import idle_parts
-from crawler.changes.missing import MissingRows, Search
-from crawler.common.calls import with_columns
+from crawler.changes.missing import MissingRows, SecondLook
 from crawler.extraction import extractor
 from crawler.ledger import failed_file, folder
 from crawler.ledger.database import Ledger
@@ -33,7 +32,7 @@ from crawler.listing.ending import End, ListRecord, Progress
 from crawler.sources.pages import Pages
 from crawler.tasks import Task
 
-FULL, EMPTY = 0.5, 0.05  # Shares of the rows.
+FULL, EMPTY = 0.5, 0.05  # The shares of rows with a value at which a column counts as such.
 MOST_COLUMNS = 100
 SAMPLE_ROWS, SAMPLE_CELL = 5, 200
 LINKS_SAMPLED = 5000  # Rows.
@@ -49,7 +48,10 @@ class Table:
 def survey_table(
     rows: Iterable[Row], before: Table, *, has_fixed_columns: bool, is_same_source: bool = True
 ) -> Table:
-    """With fixed columns, one that is missing was taken out by the user."""
+    """Measure how full each column is, and find those that were full `before` and are now empty.
+
+    With fixed columns, one that is missing was taken out by the user, so it is not reported.
+    """
     table, count = Table(), 0
     filled: Counter[str] = Counter()
     for count, row in enumerate(rows, 1):
@@ -100,7 +102,10 @@ def _review_paging(ledger: Ledger, previous: Path | None) -> None:
 
 
 def unread_rows(place: Path, ledger: Ledger, key: RowKey, failed: int) -> Callable[[Row], bool]:
-    """A detail page that failed can hold only its own row. Any other can hold any."""
+    """Return a test of whether a known row may be on a page that this run did not read.
+
+    A detail page that failed can hold only its own row. Any other page can hold any row.
+    """
     is_partial = key.stops_at_known or key.shares_list
     has_open_list = any(_is_open(Progress.of(stored)) for _, stored in ListRecord(ledger).lists)
     if is_partial or has_open_list or Comparison(ledger).has_lost_paging:
@@ -155,13 +160,13 @@ def review_changes(
     _review_paging(ledger, next(compared_runs(previous), None))
     if not (key := Comparison(ledger).key).fields:
         return None
-    key = learnt_key(key, place, previous)
+    key = learned_key(key, place, previous)
     Comparison(ledger).idle_parts = {column: list(parts) for column, parts in key.idle.items()}
     with closing(KnownRows(known_after(previous), key)) as known:
         if table.emptied:
             table.emptied = _emptied_in_known_rows(place, key, known, table.emptied)
         may_be_unread = unread_rows(place, ledger, key, failed)
-        rows, may_slide = RunRows(place, ledger).items(), Search(ledger).may_have_slid
+        rows, may_slide = RunRows(place, ledger).items(), SecondLook(ledger).may_have_slid
         changes = write_changes(place, rows, known, table.emptied, may_be_unread, may_slide)
     ledger.run.is_compared = True
     Comparison(ledger).compared_rows = sum(1 for _ in read_rows(place / folder.ITEMS))
@@ -173,8 +178,8 @@ def known_rows(previous: Path | None, key: RowKey) -> KnownRows:
     return KnownRows(known_after(previous), key._replace(idle=idle))
 
 
-def learnt_key(key: RowKey, place: Path, previous: Path | None) -> RowKey:
-    """Add what this run's links and the previous run's show to be idle in them."""
+def learned_key(key: RowKey, place: Path, previous: Path | None) -> RowKey:
+    """Return the key with the idle parts of links, as this run and the previous one show."""
     runs = [place, *islice(compared_runs(previous), 1)]
     samples = (islice(read_rows(run / folder.ITEMS), LINKS_SAMPLED) for run in runs)
     before = Comparison.of_run(runs[1]).idle_parts if runs[1:] else {}
@@ -187,7 +192,7 @@ def second_looks(
     """Return the pages to read again, before any row is called gone."""
     if not missing.has_long_list():
         return []
-    key = learnt_key(Comparison(ledger).key, place, previous)
+    key = learned_key(Comparison(ledger).key, place, previous)
     if (may_be_unread := unread_rows(place, ledger, key, failed)) is _any_row:
         return []
     with closing(KnownRows(known_after(previous), key)) as known:
@@ -223,7 +228,7 @@ class KnownPages:
         return None
 
     def __call__(self, task: Task, rows: list[extractor.Row]) -> bool:
-        items = ({"detail_url": row.link, **with_columns(row.values, task.columns)} for row in rows)
+        items = (listed_values(task, row) for row in rows)
         are_known = rows and all(self._rows.get(self._rows.key.of(item)) for item in items)
         return bool(are_known) and self._was_read_to_its_end(task.name)
 
@@ -255,7 +260,7 @@ def _table_of(run: Path) -> Table:
 def _emptied_in_known_rows(
     place: Path, key: RowKey, known: KnownRows, emptied: dict[str, float]
 ) -> dict[str, float]:
-    """A run may have read only rows that never had the column."""
+    """Leave out the columns that this run's rows never had: it may have read only such rows."""
     had: set[str] = set()
     has_known_row = False
     for row in read_rows(place / folder.ITEMS):

@@ -48,7 +48,10 @@ class _Comparer:
         for identity, new in known.waiting():
             self._match(identity, new)
 
-    def miss(self, may_be_unread: Callable[[Row], bool], may_slide: Callable[[Row], bool]) -> None:
+    def settle_unseen(
+        self, may_be_unread: Callable[[Row], bool], may_slide: Callable[[Row], bool]
+    ) -> None:
+        """Each known row that this run did not have is either gone or unconfirmed."""
         known, key, counts = self._known, self._key, self.counts
         is_key_broken = counts.without_key > known.without_key or not self._has_key
         for old in known.unseen():
@@ -69,7 +72,7 @@ class _Comparer:
             known.settle(old, held)
 
     def _match(self, identity: bytes, new: Sighting) -> None:
-        """Of the rows with its key, it is the one that it differs from least."""
+        """Pair a row with the known row of its key that it differs from least, if there is one."""
         offers = [(self._differences(o.sighting, new), o) for o in self._known.get(identity)]
         offers = [(was, old) for was, old in offers if not (was and old.is_seen)]
         was, old = min(offers, key=lambda offer: len(offer[0]), default=({}, None))
@@ -92,7 +95,7 @@ class _Comparer:
         }
 
     def _is_in_both(self, name: str, old: Row, new: Row) -> bool:
-        """A column that was added or taken out is no change. A key of one JSON row is."""
+        """A column that was added or taken out is no change. One that a few JSON rows gain is."""
         if name in self._emptied:
             return False
         if self._key.has_fixed_columns:
@@ -119,7 +122,7 @@ def write_changes(
     ):
         comparer = _Comparer(known, emptied, changes)
         comparer.see(rows)
-        comparer.miss(may_be_unread, may_slide)
+        comparer.settle_unseen(may_be_unread, may_slide)
         unconfirmed.writelines(known.held())
     return comparer.counts
 

@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 from scrapy.exceptions import UsageError
 
 from crawler.changes import links
+from crawler.common.calls import with_columns
 from crawler.common.text import did_you_mean
+from crawler.extraction import extractor
 from crawler.job.job import Job
 from crawler.job.variables import table
 from crawler.ledger.folder import Row, is_filled
 from crawler.ledger.records import Note, Record, Topic
 from crawler.listing.watching import ShownDates
+from crawler.tasks import Task
 
 _ENCODER = json.JSONEncoder(sort_keys=True, default=str)
 
@@ -23,7 +26,7 @@ class RowKey(NamedTuple):
     # Columns that say where a row was found, and so may differ without the row changing.
     ignored: Sequence[str] = ()
     stops_at_known: bool = False
-    shares_list: bool = False  # Other shards have other pages of it, to which rows may move.
+    shares_list: bool = False  # Other shards read other pages of the list, and rows may move there.
     quiet: Sequence[str] = ()  # Columns whose changes are no news.
     has_fixed_columns: bool = False  # The user names them, so all rows of a run have the same.
     idle: Mapping[str, Sequence[str]] = {}  # By column: the parts of its links that do not count.
@@ -37,7 +40,7 @@ class RowKey(NamedTuple):
 
     def content(self, row: Row) -> Row:
         """Return the values that count when two rows are compared."""
-        page = "page_url" if "page_url" in row else "url"
+        page = links.page_column(row)
         ignored = [f"input_{name}" if f"input_{name}" in row else name for name in self.ignored]
         return {
             name: links.plain(value, self.idle.get(name, ()))
@@ -53,11 +56,12 @@ class Comparison(Record):
     """What a run's comparison with the previous one goes by, and leaves for the next."""
 
     row_key = Note[list[Any]]([])  # A retry has the key of the run that it continues.
-    written = Topic[str]("key")  # A row's identity -> its digest. Further rows add theirs to it.
+    # A row's identity -> its digest. A further row of that key is filed under identity + digest.
+    written = Topic[str]("key")
     compared_rows = Note[int | None](None)
     full_page = Note(0)  # How many rows a page had, when a list last had several pages.
     has_lost_paging = Note(False)
-    idle_parts = Note[dict[str, list[str]]]({})  # Of links, as far as the rows have shown.
+    idle_parts = Note[dict[str, list[str]]]({})  # As in `RowKey.idle`.
 
     @property
     def key(self) -> RowKey:
@@ -97,6 +101,11 @@ def read_key(job: Job, variables: Iterable[str]) -> RowKey | None:
         quiet=[*job.ignore, *files],
         has_fixed_columns=bool(fields or job.finds_items or not items),
     )
+
+
+def listed_values(task: Task, row: extractor.Row) -> Row:
+    """Return what is known of a row from its list page alone."""
+    return {"detail_url": row.link, **with_columns(row.values, task.columns)}
 
 
 def key_warnings(key: RowKey | None) -> Iterator[str]:

@@ -23,6 +23,8 @@ _SEEN = ".polite-crawler"  # In a stored row: what else its Sighting holds.
 
 
 class Sighting(NamedTuple):
+    """A row as one run saw it."""
+
     row: Row
     read: Period  # When its run fetched pages.
     shown: dict[str, Any]  # The words of its relative dates.
@@ -37,6 +39,8 @@ def _unpacked(data: bytes) -> Sighting:
 
 
 class RunRows:
+    """The rows in one run's folder."""
+
     def __init__(self, place: Path, storage: Storage | None = None) -> None:
         self._place = place
         self._shown = ShownDates(storage or OtherLedger(place / folder.LEDGER))
@@ -61,7 +65,7 @@ class RunRows:
 
 
 def compared_runs(previous: Path | None) -> Iterator[Path]:
-    """A run that died before it had compared its rows is passed over."""
+    """Yield the earlier runs, newest first, but none that died before comparing its rows."""
     for run in earlier_runs(previous):
         if RunRecord.of_run(run).is_compared or not Comparison.of_run(run).row_key:
             yield run
@@ -178,7 +182,7 @@ class KnownRows:
         )
 
     def held(self) -> Iterator[bytes]:
-        """Yield what items.jsonl does not tell the next run, with all else of the same keys."""
+        """Yield a line for each row that is held for the next run, and for all of the same key."""
         query = """SELECT line FROM rows
             WHERE NOT is_gone AND key IN (SELECT key FROM rows WHERE is_held) ORDER BY rowid"""
         sightings = (_unpacked(line) for (line,) in self._db.execute(query))

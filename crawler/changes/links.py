@@ -1,4 +1,4 @@
-"""The parts of a link that tell how it was fetched, not what it leads to."""
+"""The *idle* parts of a link: they tell how it was fetched, not what it leads to."""
 
 import re
 from collections import Counter, defaultdict
@@ -52,8 +52,13 @@ def names_its_page(link: Any, page_url: str) -> bool:
     return is_elsewhere and own[0][1:] == (pages[0][1:] if pages else "page=1")
 
 
+def page_column(row: Row) -> str:
+    """The page's own URL is in `url`, unless a field has taken that name."""
+    return "page_url" if "page_url" in row else "url"
+
+
 def page_of(row: Row) -> str:
-    return str(row.get("page_url", row.get("url")))
+    return str(row.get(page_column(row)))
 
 
 def idle_parts(runs: Iterable[Iterable[Row]], before: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -88,7 +93,7 @@ def _links_by_page(rows: Iterable[Row]) -> dict[str, dict[str, set[str]]]:
     columns: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for row in rows:
         for column, value in row.items():
-            if column != ("page_url" if "page_url" in row else "url"):
+            if column != page_column(row):
                 for link in filter(is_link, value if isinstance(value, list) else [value]):
                     columns[column][page_of(row)].add(plain(link))
     return columns
@@ -99,7 +104,10 @@ def _parts_of(link: str) -> dict[str, str]:
 
 
 def _goes_by_page(name: str, pages: list[list[dict[str, str]]], was_idle: bool) -> bool:
-    """A page that was read twice may have a few links of its second reading."""
+    """Say whether a part is the same in the links of each page, and differs between pages.
+
+    A few may differ, since a page that was read twice has links of both readings.
+    """
     pages = [page for page in pages if len(page) > 1]
     usual = [Counter(parts.get(name) for parts in page).most_common(1)[0] for page in pages]
     is_shared = sum(count for _, count in usual) >= (1 - MOST_ODD) * sum(map(len, pages))

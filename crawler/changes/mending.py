@@ -46,14 +46,15 @@ class Mender:
 
         with suppress(ExtractionError):
             for table in find_tables(page):
-                if mended := self._with(job, page, table.items, table.fields, own):
+                if mended := self._mend_from(job, page, table.items, table.fields, own):
                     self._pages_left = 0
                     return mended
         return None
 
-    def _with(
+    def _mend_from(
         self, job: Job, page: Page, items: str, candidates: dict[str, str], own: _Columns
     ) -> dict[str, Any] | None:
+        """Try one of the page's lists. `own` holds the values that the job's selectors give."""
         rows, fields = Selector.parse("items", items), self._fields(job)
         offers = {
             field.name: {
@@ -75,13 +76,10 @@ class Mender:
             spec, selector = job.values[f"field.{name}"], candidates[match]
             is_table = isinstance(spec, dict)
             mended[f"field.{name}"] = spec | {"selector": selector} if is_table else selector
-        for name in (
-            name
-            for name in candidates
-            if candidates[name] not in mended.values() and name not in matches.values()
-        ):
-            names = (f"field.{name}" + f"_{n}" * (n > 1) for n in count(1))
-            mended[next(n for n in names if n not in job.values | mended)] = candidates[name]
+        for name, selector in candidates.items():  # The columns that are new.
+            if selector not in mended.values() and name not in matches.values():
+                names = (f"field.{name}" + f"_{n}" * (n > 1) for n in count(1))
+                mended[next(n for n in names if n not in job.values | mended)] = selector
         return mended
 
     def _match(self, offers: Offers) -> dict[str, str] | None:

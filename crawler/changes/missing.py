@@ -11,10 +11,9 @@ from typing import Any
 
 import msgspec
 
-from crawler.changes.key import Comparison, RowKey
+from crawler.changes.key import Comparison, RowKey, listed_values
 from crawler.changes.known import KnownRows
 from crawler.changes.links import page_of
-from crawler.common.calls import with_columns
 from crawler.common.urls import without_password
 from crawler.extraction import extractor
 from crawler.ledger.folder import Row
@@ -24,7 +23,9 @@ from crawler.tasks import Task
 _Place = tuple[str, int]  # A list's name, and a page's position in it.
 
 
-class Search(Record):
+class SecondLook(Record):
+    """Which rows each page had, and which rows are being looked for again."""
+
     pages = Topic[Any]("watched")  # A page's place -> its task, and the keys of its rows.
     sought = Topic[bool]("sought")  # A missing row's identity -> whether it may have slid.
     sought_without = Note[dict[str, Any]]({})  # The idle parts of links, in those identities.
@@ -39,7 +40,7 @@ class MissingRows:
     """`is_in_order`: rows are written as their page has them, and wait for no other request."""
 
     def __init__(self, storage: Storage, key: RowKey, *, is_in_order: bool) -> None:
-        self._record, self._key, self._is_in_order = Search(storage), key, is_in_order
+        self._record, self._key, self._is_in_order = SecondLook(storage), key, is_in_order
 
     def note_page(self, task: Task, rows: Sequence[extractor.Row]) -> None:
         if rows and task.may_be_repeated and not task.is_second_look:
@@ -92,7 +93,7 @@ class MissingRows:
             yield task.but(seeks_rows=True, is_forced=True, is_later=False, is_ahead=False, tries=0)
 
     def _key_of(self, task: Task, row: extractor.Row) -> Row:
-        item = {"detail_url": row.link, **with_columns(row.values, task.columns)}
+        item = listed_values(task, row)
         return {name: item.get(name) for name in self._key.fields}
 
 

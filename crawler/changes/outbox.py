@@ -88,5 +88,5 @@ class Outbox:
 
 
 def _name(url: str) -> str:
-    """Too short to give the URL away."""
+    """Return a digest, which is too short to give the URL away."""
     return hashlib.sha256(url.encode(errors="replace")).hexdigest()[:8]

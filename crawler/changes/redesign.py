@@ -10,9 +10,9 @@ from crawler.changes import links
 from crawler.changes.ages import without_ages
 from crawler.ledger.folder import Row, is_filled
 
-FEWEST_ROWS = 3  # That the page and the known rows must share, unless they have fewer.
-SHARED = 0.3  # Of the page's rows. The others may be new.
-AGREEING = 0.6  # Of a column's values in the shared rows. The others may have changed.
+FEWEST_ROWS = 3  # The page must have so many known rows, unless either side has fewer.
+SHARED = 0.3  # So much of the page must be known rows. The others may be new.
+AGREEING = 0.6  # So much of a column must be as before in those rows. The rest may have changed.
 SAMPLED = 5
 
 # An old column's name -> a candidate's name -> the values that it gives, read as that column is.

@@ -36,8 +36,10 @@ def one_line_errors(method: Callable[P, None]) -> Callable[P, None]:
     return wrapper
 
 
-def add_arguments_option(parser: argparse.ArgumentParser) -> None:
-    about = "as for the crawl: header.NAME, cookies, login_url, login.NAME, hosts or encoding"
+def add_arguments_option(
+    parser: argparse.ArgumentParser,
+    about: str = "as for the crawl: header.NAME, cookies, login_url, login.NAME, hosts or encoding",
+) -> None:
     parser.add_argument(
         "-a", dest="arguments", action="append", default=[], metavar="NAME=VALUE", help=about
     )

@@ -20,7 +20,8 @@ class Command(ScrapyCommand):
 
     @one_line_errors
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.fleet.node import Node, NodeError, build_egg
+        from crawler.fleet.egg import build_egg
+        from crawler.fleet.node import Node, NodeError
         from crawler.fleet.schedule_file import read_schedule
 
         if len(args) != 1:

@@ -17,9 +17,8 @@ from scrapy.exceptions import UsageError
 from crawler.commands import exit_on_signals, one_line_errors
 from crawler.common import exit_codes
 from crawler.common.text import counted
-from crawler.export import databases, spreadsheets
-from crawler.export.lines import read_objects
-from crawler.export.spreadsheets import ExportError
+from crawler.export import ExportError, databases, spreadsheets
+from crawler.export.lines import read_objects, write_json, write_jsonl
 from crawler.fleet.copies import is_published_job, latest_table
 from crawler.fleet.results import ResultsError
 from crawler.ledger import folder
@@ -27,8 +26,8 @@ from crawler.ledger import folder
 WRITERS = {
     ".csv": spreadsheets.write_csv,
     ".xlsx": spreadsheets.write_xlsx,
-    ".json": spreadsheets.write_json,
-    ".jsonl": spreadsheets.write_jsonl,
+    ".json": write_json,
+    ".jsonl": write_jsonl,
     ".sqlite": databases.write_sqlite,
     ".parquet": databases.write_parquet,
 }

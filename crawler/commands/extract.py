@@ -6,7 +6,7 @@ from pathlib import Path
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.commands import exit_on_signals, one_line_errors
+from crawler.commands import add_arguments_option, exit_on_signals, one_line_errors
 from crawler.common.text import printable
 from crawler.secrets.hiding import HIDDEN
 
@@ -25,14 +25,7 @@ class Command(ScrapyCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-a",
-            dest="arguments",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="replace or add an argument of the run; NAME= takes one away",
-        )
+        add_arguments_option(parser, "replace or add an argument of the run; NAME= takes one away")
 
     @one_line_errors
     def run(self, args: list[str], opts: argparse.Namespace) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from crawler.common.text import json_line
-from crawler.export.spreadsheets import ExportError, Items, Types
+from crawler.export import ExportError, Items, Types
 
 BATCH_BYTES = 4 << 20  # Roughly.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d{1,6})?)?([+-]\d\d:\d\d|Z)?)?")

@@ -1,4 +1,4 @@
-"""Items as tables. Text stays text in a spreadsheet, and numbers and dates keep their types."""
+"""Items as CSV and xlsx. Text stays text, and numbers and dates keep their types."""
 
 import csv
 import errno
@@ -8,7 +8,7 @@ import logging
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
@@ -17,13 +17,11 @@ from itemadapter import ItemAdapter
 from scrapy.exporters import CsvItemExporter
 
 from crawler.common.text import json_line, printable
+from crawler.export import ExportError, Items, Types
 from crawler.ledger.folder import replacing
 
 logger = logging.getLogger(__name__)
 
-Items = Callable[[], Iterator[dict[str, Any]]]  # Can be read more than once.
-
-Types = Mapping[str, str]  # `number` or `date`, for the columns that the run gave a type.
 EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
 EXCEL_CELL = 32_767
@@ -34,10 +32,6 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # In xlsx, `_x1200_` stands for U+1200.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?P<time>T[\d:.]+(?P<zone>[+-]\d\d:\d\d)?)?")
 _FIRST_EXCEL_DAY = "1900-03-01"  # Spreadsheets disagree on the days before it.
-
-
-class ExportError(ValueError):
-    pass
 
 
 def csv_cell(value: Any) -> Any:
@@ -102,17 +96,6 @@ def write_xlsx(items: Items, file: IO[bytes], types: Types) -> None:
     except SerialisationError as error:  # lxml's form of an OSError, such as IO_ENOSPC.
         number = getattr(errno, str(error).removeprefix("IO_"), errno.EIO)
         raise OSError(number, os.strerror(number)) from None
-
-
-def write_json(items: Items, file: IO[bytes], types: Types) -> None:
-    file.write(b"[")
-    for index, item in enumerate(items()):
-        file.write((b",\n" if index else b"\n") + json_line(item).rstrip())
-    file.write(b"\n]\n")
-
-
-def write_jsonl(items: Items, file: IO[bytes], types: Types) -> None:
-    file.writelines(map(json_line, items()))
 
 
 class CsvFeedExporter(CsvItemExporter):

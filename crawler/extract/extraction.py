@@ -20,7 +20,8 @@ from crawler.common.text import counted, json_line
 from crawler.extensions.lifecycle import Lifecycle
 from crawler.extensions.summary import Warnings
 from crawler.extract.draft import DraftRecorder, DraftRun, DraftSummary
-from crawler.extract.earlier import EarlierRun, KeptPages
+from crawler.extract.earlier import EarlierRun
+from crawler.extract.kept_pages import KeptPages
 from crawler.extract.replay import Replay
 from crawler.extraction.survey import TypeSurvey
 from crawler.job.arguments import PATHS, normalised, read_recipe
@@ -83,7 +84,7 @@ def extract(settings: Settings, given: dict[str, Any]) -> RunSummary:
 
 async def _extract(place: Place, settings: Settings, given: dict[str, Any]) -> RunSummary:
     """The parts that write a run need an event loop, though nothing here waits."""
-    summary = _pass(place, settings, given, None)
+    summary = _read_again(place, settings, given, None)
     summary = _settle_auto(place, settings, is_touch_up=False) or summary
     assert summary
     return summary
@@ -98,7 +99,7 @@ def bring_up_to_date(place: Place, crawl_settings: Settings) -> None:
     record = ChoiceRecord(OtherLedger(place.ledger))
     try:
         if record.types:  # A retry has added rows without them.
-            _pass(place, settings, {}, None, is_touch_up=True)
+            _read_again(place, settings, {}, None, is_touch_up=True)
         _settle_auto(place, settings, is_touch_up=True)
     except ArchiveError as error:
         raise UsageError(f"{folder.PAGES} cannot be read: {error}.") from None
@@ -115,11 +116,11 @@ def _settle_auto(place: Place, settings: Settings, *, is_touch_up: bool) -> RunS
     ledger, summary = OtherLedger(place.ledger), None
     for _ in range(MOST_PASSES):
         if ChoiceRecord(ledger).is_outdated:
-            summary = _pass(place, settings, {}, None, is_touch_up=is_touch_up)
+            summary = _read_again(place, settings, {}, None, is_touch_up=is_touch_up)
     if "types" in (arguments := KeptRecord(ledger).arguments):
         record = ChoiceRecord(ledger)
         if types := _types_of(place, record.chosen | arguments, record.language):
-            summary = _pass(place, settings, {}, types, is_touch_up=is_touch_up)
+            summary = _read_again(place, settings, {}, types, is_touch_up=is_touch_up)
     return summary
 
 
@@ -132,7 +133,7 @@ def _types_of(place: Place, arguments: dict[str, Any], language: str) -> dict[st
     return survey.types()
 
 
-def _pass(
+def _read_again(
     place: Place,
     settings: Settings,
     given: dict[str, Any],

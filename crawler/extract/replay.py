@@ -12,7 +12,8 @@ from crawler import signals
 from crawler.changes.key import Comparison, UniqueRows
 from crawler.common.text import json_line
 from crawler.extensions.recorder import COMMIT_EVERY, Recorder
-from crawler.extract.earlier import EarlierRun, Kept, KeptPages, Visit
+from crawler.extract.earlier import EarlierRun, Visit
+from crawler.extract.kept_pages import Kept, KeptPages
 from crawler.fetched import Fetched
 from crawler.items import FailedUrl, FetchedUrl, Outcome, PageError, SkippedUrl
 from crawler.ledger.database import Entry, State
@@ -140,7 +141,7 @@ class Replay:
         self._settle(entry, outcome or ok)
 
     def _is_anothers(self, entry: Entry, task: Task, page: Kept) -> bool:
-        """Of the redirects that land on one page, one has it."""
+        """Say whether another request has the page that this one was redirected to."""
         if page.visit.state is State.OK or not task.is_deduplicated:
             return False
         direct = self._earlier.visit(self._backlog.page_id(page.hop))

@@ -26,7 +26,7 @@ class Downloads:
         self._under_way: dict[str, str] = {}  # For each link, the ticket of its task.
         self._failed: dict[str, FailedUrl] = {}
         self._unfetchable: dict[str, str] = {}  # An example for each field.
-        self._altered = ""  # An example.
+        self._altered = ""  # The link of some file in which a secret was replaced.
         self._has_links: dict[str, bool] = {}
         self._held_back = 0
 

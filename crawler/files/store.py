@@ -1,6 +1,6 @@
 """`files/`: what a run has downloaded. A name holds a digest of the URL, so a run needs no index.
 
-The one beside the folder is for later runs, which link to a file that has not changed.
+The index beside the folder is only for later runs, which hard-link to a file that has not changed.
 """
 
 import hashlib
@@ -97,7 +97,7 @@ class FileStore:
             self._folder.rmdir()
 
     def _link(self, draft: Path, entry: _Entry, body: bytes) -> bool:
-        """Some file systems have no hard links, and none has them to another disk."""
+        """Hard-link to an earlier file with this content, if there is one and the disk allows."""
         with suppress(OSError, KeyError):
             path, _ = (
                 self._earlier_files.get(entry.source + entry.content)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, NoReturn
 from crawler.common import exit_codes
 from crawler.common.text import iso_time, printable
 from crawler.common.urls import without_password
-from crawler.fleet.job_id import JobId
+from crawler.fleet.job_id import JobId, new_run_name
 from crawler.fleet.node import Node, NodeError
 from crawler.fleet.schedule_file import Job
 from crawler.fleet.totals import Totals
@@ -83,18 +83,12 @@ class Dispatcher:
                 self.down.discard(node)
                 self.load[node] = sum(state != "finished" for state, _ in jobs)
 
-    def start(self) -> str | None:
-        """Start a run, and return its name, unless no shard started."""
-        return self.start_shards(self.new_run())
-
-    def new_run(self) -> str:
-        return datetime.now(UTC).strftime("%Y%m%dT%H%M%S%f")[:-3]
-
-    def start_shards(self, run: str) -> str | None:
+    def start(self, run: str) -> bool:
+        """Start a run's shards, and return whether any started."""
         for shard in range(1, self.job.shards + 1):
             if not self.crawl(run, shard, 0):
-                return run if shard > 1 else None
-        return run
+                return shard > 1
+        return True
 
     def crawl(self, run: str, shard: int, number: int) -> bool:
         """Start a shard on the best node that takes it."""
@@ -107,7 +101,7 @@ class Dispatcher:
 
     @property
     def is_busy(self) -> bool:
-        """Whether a start by the clock is left out."""
+        """Whether the last run may still be going on, so that cron must not start another."""
         return self.is_running
 
     @property
@@ -223,7 +217,7 @@ def run_once(dispatcher: Dispatcher) -> int:
     elif dispatcher.is_running:
         logger.error("%s is still running, so it is not started again.", job.name)
         return exit_codes.UNFINISHED
-    elif not (run := dispatcher.start()):
+    elif not dispatcher.start(run := new_run_name()):
         return exit_codes.CRASH
     started, heard_at = dispatcher.latest(run), time.monotonic()
     while True:
@@ -262,7 +256,7 @@ def run_forever(dispatchers: list[Dispatcher]) -> NoReturn:
                 if dispatcher.is_busy:
                     logger.warning("%s is still running, so it is not started again.", job.name)
                 else:
-                    dispatcher.start()
+                    dispatcher.start(new_run_name())
         waits = [(moment - datetime.now(UTC)).total_seconds() for moment in due.values() if moment]
         time.sleep(max(min([POLL_FOREVER, *waits]), 0))
 

@@ -1,10 +1,15 @@
 """The id of a scheduled job on scrapyd. On the node it also names the run's folder."""
 
 import re
+from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
 RUN_NAME = re.compile(r"\d{8}T\d{9}")
 _PATTERN = re.compile(rf"([\w-]+)-({RUN_NAME.pattern})-(\d+)of(\d+)(?:-retry(\d+))?")
+
+
+def new_run_name() -> str:
+    return datetime.now(UTC).strftime("%Y%m%dT%H%M%S%f")[:-3]
 
 
 class JobId(NamedTuple):

@@ -18,13 +18,14 @@ _UNPUBLISHED = Totals(exit_codes.CRASH, error="its result was not published; its
 
 
 class ResultsDispatcher(Dispatcher):
-    """Only its patience is in memory. After a restart, each silence is counted anew."""
+    """Only the time since each shard was last heard of is in memory; a restart resets it."""
 
     def __init__(self, nodes: list[Node], job: Job) -> None:
         super().__init__(nodes, job)
         self._results = Results.of_job(job.results, job.name)
         self._run: JobRun | None = None
-        self._is_over = self._is_blind = False
+        self._is_over = False  # The run is whole, and no retry is to come.
+        self._is_blind = False  # `results` cannot be read at the moment.
         self._read_at = time.monotonic()
         self._heard_at: dict[int, float] = {}  # When each shard was last accounted for.
         self._sent: set[tuple[int, int]] = set()  # Shard and number.
@@ -39,15 +40,14 @@ class ResultsDispatcher(Dispatcher):
         if self._run and not self._is_blind:
             self._drop_late_attempts(self._run)
 
-    def start(self) -> str | None:
-        run = self.new_run()
+    def start(self, run: str) -> bool:
         try:
             self._results.begin(run, self.job.shards, len(self.job.retry_after))
         except ResultsError as error:
             logger.error("%s is not started. %s", self.job.name, error)
-            return None
+            return False
         self._follow(JobRun(run, self.job.shards, len(self.job.retry_after), []))
-        return self.start_shards(run)
+        return super().start(run)
 
     @property
     def is_busy(self) -> bool:
@@ -116,7 +116,7 @@ class ResultsDispatcher(Dispatcher):
         return super().nodes_for(job_id)
 
     def _has_patience(self, shard: int) -> bool:
-        """It runs out if no node will take the shard."""
+        """Say whether to go on waiting for a shard. That ends if no node takes it for long."""
         return time.monotonic() < self._heard_at[shard] + self.job.takeover_after + LONGEST_SILENCE
 
     def _read_results(self) -> None:
@@ -137,7 +137,7 @@ class ResultsDispatcher(Dispatcher):
         self._run, self._is_over = run, False
 
     def _drop_late_attempts(self, run: JobRun) -> None:
-        """Nothing would come of them, so the site is spared their requests."""
+        """Cancel the jobs whose result could no longer count, to spare the site their requests."""
         for attempt in [a for a in self.attempts if a.totals is None and _is_late(a, run)]:
             self.attempts.remove(attempt)
             if (key := (attempt.node, self.id_of(attempt))) not in self._cancelled:
@@ -164,7 +164,10 @@ class ResultsDispatcher(Dispatcher):
 
 
 def _is_late(attempt: Attempt, run: JobRun) -> bool:
-    """The one that has published goes on for a moment, to send the job's message."""
+    """Say whether a newer run has begun, or another node has published this result.
+
+    The job that has published is not late: it goes on for a moment, to send the job's message.
+    """
     if attempt.run != run.name:
         return attempt.run < run.name
     rivals = (part for part in run.parts if (part.shard, part.number) == attempt[1:3])

@@ -1,1 +1,1 @@
-"""`scrapy inspect`: what `items=auto` and `next=auto` would make of a page."""
+"""`scrapy inspect` shows what `auto` would make of a page, and `scrapy probe` times one."""

@@ -25,7 +25,10 @@ _AUTO = {"next": "auto", "render": "auto"}
 
 
 class RenderingSpider(InspectSpider):
-    """It takes one URL. A request that needs the page's cookies is no command by itself."""
+    """Takes one URL, and tries the request behind its list without the page's cookies.
+
+    If the request needs them, the command that is shown starts from the page instead.
+    """
 
     _is_rendered = False
     _stands_alone = True

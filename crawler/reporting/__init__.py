@@ -1,1 +1,1 @@
-"""What a run tells its user: progress, the summary, the report and exports."""
+"""What a run tells its user: progress, the summary and the report."""

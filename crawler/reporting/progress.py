@@ -1,4 +1,4 @@
-"""What happened when, in a bounded number of slices however long the run."""
+"""A run as it goes on: its requests over time, what limits its speed, and its status line."""
 
 import math
 import sys
@@ -42,6 +42,8 @@ def rate_within(seconds: float, requests: int, allowed: float) -> float:
 
 
 class Timeline:
+    """What happened when, in a bounded number of slices however long the run."""
+
     def __init__(self) -> None:
         self.width = 1.0
         self.slices: list[Slice] = []
@@ -114,6 +116,8 @@ SURVEYS_KEPT, SURVEYS_NEEDED = 20, 12
 
 
 class Survey:
+    """Looks over the active hosts, to tell what holds most of them back."""
+
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._recent: dict[HostState, None] = {}

@@ -10,7 +10,7 @@ from crawler.common.calls import ENVIRONMENT, ESCAPED_DOLLAR, Template
 from crawler.secrets.hiding import is_distinctive, is_secret
 
 PREFIX = "HIDDEN_"
-OF_ACCOUNT = (f"{PREFIX}LOGIN_", f"{PREFIX}HEADER_")
+OF_ACCOUNT = (f"{PREFIX}LOGIN_", f"{PREFIX}HEADER_")  # These sign in, and choose no rows.
 # Under other telling names, such as `pin` or `token`, a plain value is more likely a search.
 _SURELY_SECRET = re.compile(r"passw|pwd|secret|key|auth|cookie|.token", re.IGNORECASE)
 # These names are just as often a record's id, so they count only if the value looks random.

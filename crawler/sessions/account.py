@@ -33,10 +33,14 @@ class Account:
     """With `cookies` alone it cannot sign in, and can only say that the session is over."""
 
     def __init__(
-        self, source: Source, credentials: Credentials | None, visitor: Visitor, stop: Lifecycle
+        self,
+        source: Source,
+        credentials: Credentials | None,
+        visitor: Visitor,
+        lifecycle: Lifecycle,
     ) -> None:
         self._source, self._job, self._credentials = source, source.job, credentials
-        self._visitor, self._lifecycle = visitor, stop
+        self._visitor, self._lifecycle = visitor, lifecycle
         self.session = 0 if self._job.login_url else 1  # Counts the sessions; 0 before the first.
         self._one_at_a_time = DeferredLock()
         self._served: Task | None = None  # The latest page that came with no sign-in form.

@@ -24,7 +24,7 @@ from crawler.secrets.tokens import fields_of, is_token
 from crawler.sessions.visitor import Visitor
 from crawler.tasks import Kind, Task
 
-MOST_BEGINNINGS = 3  # For one page. On a mere suspicion, one.
+MOST_BEGINNINGS = 3  # For one page. If it is only suspected that the search has expired, one.
 FRESH_FOR = 60  # Seconds. A form that was loaded so lately has hardly expired.
 MOST_REMEMBERED = 10_000
 _SESSION_OVER = (419, 440)
@@ -51,7 +51,7 @@ class Searches:
         self._has_cookies = False
 
     def note(self, task: Task, fetched: Fetched) -> None:
-        """See every answer."""
+        """Learn from each answer which search the site holds, and whether it uses cookies."""
         self._has_cookies |= bool(fetched.cookies_sent) or b"Set-Cookie" in fetched.headers
         if task.kind in (Kind.FORM, Kind.LIST) and not task.is_later:
             self._latest = task.name

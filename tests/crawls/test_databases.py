@@ -9,8 +9,8 @@ from datetime import UTC, date, datetime
 import pytest
 from pyarrow import parquet
 
+from crawler.export import ExportError
 from crawler.export.databases import write_parquet
-from crawler.export.spreadsheets import ExportError
 
 # A column's values in two folders; then its type and values in SQLite, and in Parquet.
 JSON, SAME = "extension<arrow.json>", None

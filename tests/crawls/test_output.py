@@ -16,7 +16,8 @@ import pytest
 from openpyxl.utils.escape import unescape
 
 from crawler.common.text import json_line, printable
-from crawler.export.spreadsheets import ExportError, csv_cell, write_xlsx
+from crawler.export import ExportError
+from crawler.export.spreadsheets import csv_cell, write_xlsx
 from crawler.reporting.progress import MOST_SLICES, Timeline, rate_within
 from crawler.reporting.report import render_report
 from crawler.reporting.summary import RunSummary

@@ -15,7 +15,8 @@ import pytest
 from scrapy.exceptions import UsageError
 
 from crawler.fleet.dispatch import Dispatcher
-from crawler.fleet.node import Node, NodeError, build_egg
+from crawler.fleet.egg import build_egg
+from crawler.fleet.node import Node, NodeError
 from crawler.fleet.schedule_file import Job, read_schedule
 from crawler.fleet.totals import TOTALS_MARK
 from tests.crawls.test_changes import Shop

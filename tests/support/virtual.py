@@ -84,7 +84,7 @@ def crawl(respond, folder, spider="list_pages", **values):
 
     clocks = {"monotonic": lambda: clock.now, "time": lambda: epoch + clock.now}
     runner = asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(clock))
-    no_pool = mock.patch("crawler.extract.earlier.CORES", 1)  # Its waits need a clock that runs.
+    no_pool = mock.patch("crawler.extract.kept_pages.CORES", 1)  # Its waits need a real clock.
     with mock.patch.multiple(time, **clocks), no_pool, _Crashes(), runner:
         runner.run(run())
     summary = json.loads((folder / "summary.json").read_bytes())
