@@ -122,7 +122,8 @@ def _caveat(summary: dict[str, Any]) -> str | None:
     if summary.get("exit_code") not in (exit_codes.DONE, exit_codes.BAD_END):
         return "is unfinished, so there may be more items to come."
     if summary.get("incomplete"):
-        return f"is short. {summary['verdict']}. Try: {summary['next_command']}"
+        command = summary["next_command"]
+        return f"is short. {summary['verdict']}." + (f" Try: {command}" if command else "")
     if failed := summary.get("failed"):
         return f"has {counted(failed, 'failed URL')}, so rows may be missing."
     return None

@@ -31,7 +31,7 @@ from crawler.ledger.records import Note, Record
 from crawler.ledger.run import WRITE_ERRORS
 from crawler.ledger.warc import KeptRecord
 from crawler.listing.choice import ChoiceRecord
-from crawler.listing.ending import ListRecord
+from crawler.listing.ending import End, ListRecord
 from crawler.listing.ending import Progress as ListProgress
 from crawler.reporting.report import render_report
 from crawler.reporting.summary import (
@@ -74,6 +74,7 @@ class Summary(Component):
         self._run = run = recorder.run
         self._command, self._folder = run.command, run.place.folder
         self._advice: dict[str, str] = {}  # Arguments that may complete a list.
+        self._capped = 0  # Lists whose rest the site will not give.
         self._needs_secret = False  # The next command leaves one out.
         self._choice, self._warnings = ChoiceRecord(run.ledger), Warnings(run.ledger)
         # It stays so if a second Ctrl-C leaves no time for a summary.
@@ -111,6 +112,12 @@ class Summary(Component):
             return [*command.words] if self._is_ours else []
         if mending := self._mending_command():
             return mending
+        if (
+            short
+            and not self._advice
+            and self._capped >= max(short.count, self._count(State.FAILED))
+        ):
+            return []
         is_crawl = short and not work.is_retry
         if short and is_crawl and (self._advice or not self._has_failures()):
             return command.to_crawl(self._advice)
@@ -128,6 +135,7 @@ class Summary(Component):
             progress = ListProgress.of(stored)
             if not (why := progress.shortfall()) or (has_depth_limit and not progress.end):
                 continue
+            self._capped += progress.is_capped and progress.end == End.FAILURE
             rows, total = progress.distinct_rows, progress.owed
             short.count, short.rows = short.count + 1, short.rows + rows
             short.total = None if total is None or short.total is None else short.total + total

@@ -16,6 +16,7 @@ from crawler.extraction.page import Page
 from crawler.extraction.remarks import Details, Doubt, Remarks
 from crawler.extraction.repeats import Fingerprint
 from crawler.extraction.selectors import Selector
+from crawler.extraction.sums import ends_in_sums
 from crawler.extraction.types import Type
 from crawler.extraction.xml_document import XmlDocument
 from crawler.pacing.suspicion import words_of
@@ -106,6 +107,9 @@ class Extractor:
         document = page.parse(self.items)
         nodes = document.rows(self.items) if self.items else [document.root]
         rows = self._rows(document, nodes or [], paging)
+        is_table = nodes and len(rows) > 2 and getattr(nodes[-1], "tag", "") == "tr"
+        if nodes and is_table and ends_in_sums([row.values for row in rows]):
+            nodes, rows = nodes[:-1], rows[:-1]
         listing = Listing(rows, remarks=_remarks(document, page, self.items, self.fields, rows))
         if self.items and not rows:
             listing.miss = document.explain_miss(self.items)
@@ -185,7 +189,7 @@ class Extractor:
     ) -> None:
         rows, signs = listing.rows, document.warning_signs()
         wholes = [document.whole(node) for node in nodes or ()] if self.items else []
-        texts = [" ".join(map(str, whole.values())) for whole in wholes]
+        texts = [" ".join([str(v) for v in whole.values() if v is not None]) for whole in wholes]
         listing.next = document.next_link(self.next)
         if self.next and listing.next is None:
             listing.next_miss = document.explain_miss(self.next)

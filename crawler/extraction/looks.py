@@ -18,6 +18,7 @@ MOST_KEYS = 30
 
 _TAG = re.compile(r"<[a-z!?]", re.IGNORECASE)
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|title|body)\b", re.IGNORECASE)
+_BLOCKS = ("div", "table", "ul", "ol", "main")
 _CLOSED = re.compile(r"</html", re.IGNORECASE)
 # These words never prove an end. They keep a notice out of the table, and excuse a bare one.
 _NOTHING_FOUND = re.compile(
@@ -101,7 +102,7 @@ def seems_cut_short(source: str) -> bool:
     """Old pages may lack their last tags, but do not break off within their blocks."""
     if is_closed(source) or "<html" not in source[:1000] or "</body" in source:
         return False
-    return any(source.count(f"<{tag}") > source.count(f"</{tag}") for tag in ("div", "table"))
+    return any(source.count(f"<{tag}") > source.count(f"</{tag}") for tag in _BLOCKS)
 
 
 def box_of(row: LexborNode) -> LexborNode | None:

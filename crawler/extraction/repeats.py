@@ -14,7 +14,7 @@ _SESSION = re.compile(
 )
 _TOKEN = re.compile(r"[;?&]\w+=(?=[\w.%-]*\d)[\w.%-]{8,}")
 _IS_LINK = re.compile(r"https?://")
-_IS_ID = re.compile(r"_?id|uuid|pk|key|sku|slug", re.IGNORECASE)
+IS_ID = re.compile(r"_?id|uuid|pk|key|sku|slug", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 _BEFORE_PARAMETER = re.compile("[?&;#]")
 
@@ -54,7 +54,7 @@ def _without_tracking(cells: list[str | None]) -> list[str | None]:
 def have_keys(columns: Columns) -> bool:
     """Say whether each row has a link or an id of its own. Equal rows are then the same row."""
     return any(
-        (_IS_ID.fullmatch(name) or _IS_LINK.match(cells[0] or "")) and len(set(cells)) == len(cells)
+        (IS_ID.fullmatch(name) or _IS_LINK.match(cells[0] or "")) and len(set(cells)) == len(cells)
         for name, cells in columns.items()
     )
 

@@ -24,8 +24,10 @@ MOST_FAILURES_IN_A_ROW = 3  # Numbered pages go on past a failure, but not past 
 MOST_EMPTY_IN_A_ROW = 30
 MOST_ALIKE_IN_A_ROW = 20
 MOST_PAGES = 100_000
+MOST_GROWTH = 0.1  # Of a total, from one page to the next.
 NO_ROWS = "The page has no rows: the selectors match nothing on it."
 CUT_SHORT = "The page is cut short: unlike the others, it has no </html>."
+BREAKS_OFF = "The page is cut short: it ends in the middle of its markup."
 ALIKE = (
     f"{MOST_ALIKE_IN_A_ROW} pages in a row have nearly the same rows, so the site may be repeating "
     "its last page. Check the table's last rows, and give a closed range such as pages=1-50."
@@ -71,6 +73,7 @@ class Seen(NamedTuple):
     is_next_itself: bool = False
     is_repeat: bool = False
     repeated_rows: int = 0  # Those of its rows that the list has already.
+    breaks_off: bool = False
     is_alike: bool = False  # To the page before.
     is_known: bool = False  # With stop=known: the previous run had all its rows.
     is_list_absent: bool = False  # A JSON answer has not even its key, or has null and an error.
@@ -121,6 +124,7 @@ class Progress:
     end: str = ""
     end_url: str = ""
     end_number: int | None = None  # Numbered pages above this one lie past the end.
+    is_capped: bool = False  # The site states its total, and will not give pages of it.
     why: str = ""  # If it ended at a failure, that failure.
     advice: dict[str, str] = field(default_factory=dict)  # Arguments that may get the rest.
 
@@ -143,6 +147,10 @@ class Progress:
         """How many rows the site has said that we would get."""
         total = self.total if self.least_total is None else self.least_total
         return total - self.rows_before if self.is_whole and total is not None else None
+
+    @property
+    def lacks(self) -> int:
+        return max((self.owed or 0) - self.distinct_rows, 0)
 
     @property
     def was_full(self) -> bool:
@@ -178,11 +186,13 @@ class Progress:
 
     def open_claim(self) -> str:
         """Say what the site has promised beyond the pages that were read."""
-        if self.distinct_rows < (self.owed or 0):
+        if self.lacks:
             return f"the site says that it has {self.owed:,}. {_SPLIT}"
         if self.has_total:
             return ""
-        if self.page and self.page < (self.last_page or 0):
+        # Some pagers count a page too many. After a short page, an empty one shows that.
+        spare = self.end in ABSENCES and not self.was_full
+        if self.page and self.page + spare < (self.last_page or 0):
             return f"its last page was number {self.page:,} of at least {self.last_page:,}."
         return self.promise
 
@@ -234,6 +244,7 @@ class ListRecord(Record):
     ranges = Topic[Sequence[int]]("range")
     prints = Topic[Sequence[Any]]("print")  # A page -> its Fingerprint, and how many it repeated.
     frames = Topic[Sequence[Any]]("frame")  # A host -> the Frame of its list pages.
+    front_page = Note[Sequence[Any]](())  # The first read of a closed range: its number and rows.
     any_look = Note[dict[str, Any]]({})  # Of a page that had rows.
     unmatched = Note[list[str]]([])  # The arguments whose selectors matched on no page.
     misses = Note(0)  # How many pages failed that other selectors might read.
@@ -266,6 +277,9 @@ def decide(progress: Progress, page: Seen) -> Step:
         step = Step(end=End.TOTAL if progress.has_total else End.REPEAT)
     elif page.is_at_home:
         return Step(failure=f"The page redirects to the home page, {page.redirected_to}.")
+    elif _is_of_a_longer_list(progress, page):
+        why = f"The site's total went from {progress.total:,} to {page.total:,}, so the page is of "
+        return Step(failure=f"{why}another list. It may have lost the search.", reason="incomplete")
     else:
         step = _with_rows(progress, page)
     if step.end in (End.REPEAT, End.EMPTY_RUN) and page.more and not progress.has_total:
@@ -284,16 +298,25 @@ def checked(progress: Progress, step: Step, number: int | None) -> Step:
     if not step.takes_rows and number is not None and number < progress.last_with_rows:
         return Step(failure=f"This is {step.end}, yet later pages have rows.")
     # Pages that failed explain a short count, and `retry` goes to them.
+    progress = replace(progress, end=step.end)
     claim = progress.promise if progress.gaps else progress.open_claim()
     is_own_link = step.takes_rows and step.end is not End.NO_NEXT
     if claim and not (claim == LINKS_ON and (step.end is End.EMPTY_RUN or is_own_link)):
-        message = _short_of(replace(progress, end=step.end), claim)
+        message = _short_of(progress, claim)
         return Step(step.takes_rows, failure=message, reason="incomplete")
     return step
 
 
 def _short_of(progress: Progress, claim: str) -> str:
     return f"The list ended at {progress.end} with {progress.distinct_rows:,} rows, but {claim}"
+
+
+def _is_of_a_longer_list(progress: Progress, page: Seen) -> bool:
+    """New rows come a few at a time. Some totals count one page, or look only one page ahead."""
+    if page.is_first or not (page.total and progress.total and progress.total > progress.most_rows):
+        return False
+    rise = page.total - progress.total - page.repeated_rows
+    return rise > max(progress.most_rows, MOST_GROWTH * progress.total)
 
 
 def _stands_for_no_rows(page: Seen) -> bool:
@@ -325,6 +348,8 @@ def _why_no_list_page(page: Seen) -> Step | None:
         and page.rows is not None
     ):
         return Step(failure=CUT_SHORT)
+    if page.breaks_off:
+        return Step(failure=BREAKS_OFF)
     signs = [sign for sign in look.signs if sign not in usual.signs] if usual else []
     if page.rows and LOGIN_PAGE in signs and not (page.is_first or page.links_on):
         return Step(failure="The page has a few rows, and then asks to sign in.")

@@ -10,7 +10,7 @@ from urllib.parse import urljoin, urlsplit
 from crawler.common.urls import host_of
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing, Row
-from crawler.extraction.looks import Look, says_nothing_found
+from crawler.extraction.looks import JSON_ARRAY, Look, says_nothing_found
 from crawler.extraction.remarks import IS_A_SHELL
 from crawler.extraction.repeats import Fingerprint
 from crawler.fetched import Fetched
@@ -18,6 +18,7 @@ from crawler.items import SkippedUrl
 from crawler.job.job import Job
 from crawler.job.source import Source, count_searches
 from crawler.listing import ending
+from crawler.listing.breaks import breaks_off
 from crawler.listing.cautions import Cautions
 from crawler.listing.driver import Driver, Standing, topic_of
 from crawler.listing.ending import ABSENCES, End, ListRecord, Progress, Seen, Step
@@ -25,6 +26,7 @@ from crawler.listing.frames import Frame, markup_of
 from crawler.listing.paging import Paginator, paginator_for
 from crawler.listing.proof import PAUSE, SITE_IS_OUT, Again, Proof
 from crawler.listing.selecting import listing_of
+from crawler.listing.shifts import count_pushed_over
 from crawler.pacing.suspicion import words_of
 from crawler.tasks import LeftOut, Task
 
@@ -59,7 +61,8 @@ class Lists:
         self.most_ahead = math.ceil(MOST_AHEAD / at_once)
         self._any_look = Look.of(record.any_look) if record.any_look else None
         self._has_waited_in_vain = False
-        self._latest: dict[str, Task] = {}  # For each list under way, its latest page with rows.
+        # For each list under way, its latest page with rows.
+        self._latest: dict[str, tuple[Task, list[Row]]] = {}
         self._page_of_row = OrderedDict[tuple[str, str], str]()  # By its list and its mark.
         self._framed_hosts: set[str] = set()
         self._was_killed = record.is_open
@@ -90,7 +93,7 @@ class Lists:
                 listing = _listing_of(job, task, fetched)
                 if not is_past_end:
                     return self._read(job, task, fetched, listing, may_wait)
-                self._fail_if_rows_past_end(task, fetched, listing)
+                self._fail_if_rows_past_end(job, task, fetched, listing)
         except ExtractionError as error:
             if not is_past_end:
                 return self._without_page(job, task, fetched, may_wait, str(error))
@@ -123,6 +126,7 @@ class Lists:
         paginator = self._paginator(job, task, fetched, listing, has_rows=bool(rows))
         next_page = paginator.after(fetched, listing)
         repeated = self._rows_met_before(job, task, listing) if rows else set()
+        repeated |= self._rows_pushed_over(task, progress, listing) if rows else set()
         page = self._seen(job, task, fetched, listing, rows, progress)._replace(
             usual=usual,
             is_repeat=is_repeat,
@@ -148,7 +152,7 @@ class Lists:
         if step.failure == ending.NO_ROWS or (step.failure and not rows and listing.look.is_json):
             step = step._replace(failure=f"{step.failure} {listing.miss}".strip())
         if later := self._doubt(task, fetched, step, page, may_wait):
-            return Turn(later=later)
+            return Turn(onward=self._look_back(task, step, later), later=later)
         if step.end in ABSENCES and self._proof.is_out(task):
             step = Step(failure=SITE_IS_OUT, reason="incomplete")
         self.cautions.note(task, fetched, listing)
@@ -161,6 +165,8 @@ class Lists:
             rows = [row for row, mark in zip(rows, marks, strict=True) if mark not in repeated]
         if step.failure:
             progress.advice = _advice(job, listing, has_rows=step.takes_rows)
+            progress.is_capped = bool(page.total) and _lacks_pages(progress, step)
+            progress.is_capped &= page.total == progress.total
             onward += self._after_failure(job, task, progress, step)
         elif step.end:
             self.cautions.note_end(task, progress, step.end, page)
@@ -223,6 +229,7 @@ class Lists:
             is_known=bool(self.known and self.known(task, rows)),
             is_list_absent=listing.is_list_absent,
             unlike=unlike,
+            breaks_off=bool(page and not listing.look.is_closed and breaks_off(page, items)),
             says_empty=listing.says_empty,
             redirected_to=url if is_elsewhere else "",
             is_at_home=is_elsewhere and not task.is_first and url == urljoin(url, "/"),
@@ -268,7 +275,7 @@ class Lists:
         progress.step = job.numbered.offset_step if task.number is not None else 1
         if page.rows == 0:
             return progress
-        self._latest[task.name] = task
+        self._latest[task.name] = task, listing.rows
         self._proof.served(task, is_control=task.is_first)
         self._record.prints[topic_of(task)] = (*listing.fingerprint, page.repeated_rows)
         self._remember_rows(task, listing)
@@ -315,6 +322,14 @@ class Lists:
         return met | {
             mark for mark in marks if self._page_of_row.get((task.name, mark), own) != own
         }
+
+    def _rows_pushed_over(self, task: Task, progress: Progress, listing: Listing) -> set[str]:
+        before, rows = self._latest.get(task.name, (task, []))
+        if before.page_name == task.page_name:
+            return set()
+        has_grown = bool(progress.total and (listing.total or 0) > progress.total)
+        count = count_pushed_over(rows, listing.rows, has_grown=has_grown)
+        return set(listing.fingerprint.rows[:count])
 
     def _remember_rows(self, task: Task, listing: Listing) -> None:
         page_name = task.page_name
@@ -377,22 +392,31 @@ class Lists:
         When the total falls, rows may have moved up to the page before. And of two pages, the
         shorter may be so by mishap.
         """
-        before = self._latest.get(task.name)
+        before, _ = self._latest.get(task.name, (None, ()))
         if not (before and progress.total and page.total and page.rows) or page.is_next_itself:
             return []
         after = progress.after(page)
         is_uneven = page.rows != progress.last_rows and not progress.second_looks
         if page.total < progress.total or (is_uneven and page.rows > progress.last_rows):
             doubted = before
-        elif is_uneven and page.has_next and after.distinct_rows < (after.owed or 0):
+        elif is_uneven and page.has_next and after.lacks:
             doubted = task
         else:
             return []
         progress.second_looks += 1
         progress.unchecked_shifts += page.total < progress.total
-        return [
-            doubted.but(is_second_look=True, is_later=True, is_ahead=False, is_forced=True, tries=0)
-        ]
+        return [_for_second_look(doubted)]
+
+    def _look_back(self, task: Task, step: Step, later: Again | str) -> list[Task]:
+        """A list that ends short after one page has no other to show that this one was full."""
+        if step.reason != "incomplete" or isinstance(later, str) or task.is_scroll:
+            return []
+        progress, (first, _) = self._progress(task), self._latest.get(task.name, (task, ()))
+        if progress.pages != 1 or progress.second_looks or not progress.lacks or first is task:
+            return []
+        progress.second_looks += 1
+        self._save(task, progress)
+        return [_for_second_look(first)]
 
     def _look_again(self, job: Job, task: Task, fetched: Fetched) -> Turn:
         if fetched.problem:
@@ -412,6 +436,7 @@ class Lists:
         ]
         progress.rows += len(rows)
         if own:
+            self._remember_rows(task, listing)
             self._note_checked(task, progress)
         return Turn(Step(takes_rows=True), rows=rows)
 
@@ -428,6 +453,8 @@ class Lists:
         is_gone = status in _GONE or bool(
             status in _CAPPED and _NO_SUCH_PAGE.search(fetched.body[:1000])
         )
+        # A cap refuses the page after a full one. After a short one, there is no such page.
+        is_gone |= status in (400, 422) and _is_a_guess(task) and _was_short(task, progress)
         is_last = progress.page is not None and progress.page == progress.last_page
         step = Step(failure=error)
         if progress.has_total and not fetched.is_unsent and task.is_later:
@@ -435,7 +462,7 @@ class Lists:
         elif fetched.problem == SkippedUrl("duplicate") and task.is_in_chain:
             step = self._end_at_known_page(task, progress, fetched.url)
         elif task.is_later and not task.is_first and not fetched.is_unsent:
-            if is_gone and (task.number is not None or not progress.was_full):
+            if is_gone and (_is_a_guess(task) or not progress.was_full):
                 step = ending.checked(progress, Step(end=End.NOT_FOUND), task.number)
             elif progress.is_over or (is_last and not progress.open_claim()):
                 step = Step(end=End.NOT_FOUND)
@@ -446,7 +473,7 @@ class Lists:
         if (step.end or step.failure or is_gone) and (error or not task.is_first):
             doubted = step if step.end else Step(failure=step.failure or "gone")
             if later := self._doubt(task, fetched, doubted, None, may_wait):
-                return Turn(later=later)
+                return Turn(onward=self._look_back(task, step, later), later=later)
         if step.end and self._proof.is_out(task) and step.end is not End.TOTAL:
             step = Step(failure=SITE_IS_OUT, reason="incomplete")
         if step.end:
@@ -454,6 +481,7 @@ class Lists:
             return Turn(step)
         if is_gone and task.is_first:  # The URL is wrong, so the next would be too.
             progress.failures_in_a_row = ending.MOST_FAILURES_IN_A_ROW
+        progress.is_capped = status in _CAPPED and _lacks_pages(progress, step)
         why = step.failure or getattr(fetched.problem, "error", "")
         if isinstance(fetched.problem, SkippedUrl) and not why:
             why = f"Its next page was skipped: {fetched.problem.reason}."
@@ -496,9 +524,11 @@ class Lists:
         self._save(task, progress)
         return onward
 
-    def _fail_if_rows_past_end(self, task: Task, fetched: Fetched, listing: Listing) -> None:
-        progress = self._progress(task)
-        is_new = listing.rows and not self._pages_with(task, listing)
+    def _fail_if_rows_past_end(
+        self, job: Job, task: Task, fetched: Fetched, listing: Listing
+    ) -> None:
+        progress, met = self._progress(task), self._rows_met_before(job, task, listing)
+        is_new = len(met) < len(listing.rows) and not self._pages_with(task, listing)
         if is_new and progress.end in ABSENCES and not _may_be_suggestions(listing):
             progress.why = (
                 f"It seemed to end at {progress.end_url}, yet {fetched.url} has other rows."
@@ -535,6 +565,24 @@ def _listing_of(job: Job, task: Task, fetched: Fetched) -> Listing:
     return listing_of(job, task, fetched)
 
 
+def _for_second_look(task: Task) -> Task:
+    return task.but(is_second_look=True, is_later=True, is_ahead=False, is_forced=True, tries=0)
+
+
+def _is_a_guess(task: Task) -> bool:
+    """Say whether the page was asked for by our own count, and not named by the site."""
+    usual = Look.of(task.usual or {})
+    return task.number is not None or (usual.kind == JSON_ARRAY and not usual.names_next)
+
+
+def _was_short(task: Task, progress: Progress) -> bool:
+    """A list's only page can be held against nothing but the size that was asked for."""
+    from crawler.detection.paging.api_styles import size_asked  # Slow to load.
+
+    is_alone = progress.pages == 1
+    return progress.last_rows < (size_asked(task.call) if is_alone else progress.most_rows)
+
+
 def _may_meet_others(task: Task) -> bool:
     """Each start URL begins a list, though some may be pages of one."""
     return bool(task.name and not task.columns)
@@ -543,6 +591,10 @@ def _may_meet_others(task: Task) -> bool:
 def _may_be_suggestions(listing: Listing, rows_before: int = 0) -> bool:
     is_vouched_for = listing.links_on or listing.next or (listing.total or 0) > rows_before
     return listing.look.is_boxed and len(listing.rows) <= MOST_SUGGESTIONS and not is_vouched_for
+
+
+def _lacks_pages(progress: Progress, step: Step) -> bool:
+    return step.reason == "incomplete" and progress.lacks >= progress.most_rows > 0
 
 
 def _rows_before(job: Job, task: Task, listing: Listing) -> int | None:

@@ -54,6 +54,10 @@ class Proof:
         self._streak, self._longest_streak = 0, FIRST_STREAK
         self._outages: set[str] = set()  # The hosts that did not come back.
 
+    @property
+    def is_asking(self) -> bool:
+        return bool(self._under_way)
+
     def arrived(self, task: Task) -> None:
         self._under_way.discard(topic_of(task))
 

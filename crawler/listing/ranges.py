@@ -1,6 +1,9 @@
 """The pages of a closed range. They come in any order, and the range may outrun the list."""
 
-from crawler.extraction.extractor import Listing
+from itertools import dropwhile
+
+from crawler.extraction.extractor import Listing, Row
+from crawler.extraction.repeats import columns_of, digest, have_keys
 from crawler.fetched import Fetched
 from crawler.items import PageError, SkippedUrl
 from crawler.job.job import Job
@@ -18,6 +21,7 @@ class Ranges:
         self._furthest: tuple[int, Fetched] | None = None  # The last page with rows of its own.
         self._firsts: list[int] = []  # For each set of rows, the first page that has it.
         self._has_warned = False
+        self._front: tuple[int, set[str]] | None = None
 
     def take(
         self, job: Job, task: Task, fetched: Fetched, listing: Listing, may_wait: bool
@@ -63,6 +67,19 @@ class Ranges:
             return None
         return A_ROUND if may_wait else self._past_the_end(job, task, fetched, "leads to another")
 
+    def without_pinned(self, task: Task, rows: list[Row]) -> list[Row]:
+        """Leave out the rows at the top that the page which was read first had too."""
+        if self._front is None:
+            if not self._record.front_page:
+                has_keys = have_keys(columns_of([row.values | {"": row.link} for row in rows]))
+                self._record.front_page = [task.listed, [*map(_mark, rows)] if has_keys else []]
+            number, marks = self._record.front_page
+            self._front = number, set(marks)
+        number, marks = self._front
+        if number == task.listed or len(marks) < 2:
+            return rows
+        return list(dropwhile(lambda row: _mark(row) in marks, rows))
+
     def _count(self, job: Job, task: Task, fetched: Fetched, rows: int) -> None:
         assert task.listed is not None
         if self._furthest is None or task.listed > self._furthest[0]:
@@ -85,8 +102,18 @@ class Ranges:
         )
         if (task.listed or 0) < last:
             raise PageError(f"The page {what}, yet later pages have rows of their own.")
-        if task.listed != job.listed.after(last):
-            return None
-        if furthest.page and promises_more(job, furthest, self._most_rows):
+        is_next = task.listed == job.listed.after(last)
+        if not is_next and self._proof.is_asking:  # The end may yet prove to lie further on.
+            return A_ROUND
+        if "promises_more" not in furthest.found:
+            promises = furthest.page and promises_more(job, furthest, self._most_rows)
+            furthest.found["promises_more"] = bool(promises)
+        if furthest.found["promises_more"] and task.listed != last:
             raise PageError(f"The page {what}, yet the site says that there is more.", "incomplete")
+        if not is_next:
+            return None
         return self._proof.of_end(task, fetched, 0, may_wait=False)
+
+
+def _mark(row: Row) -> str:
+    return digest([row.link, *(cell for cell in row.values.values() if cell is not None)])

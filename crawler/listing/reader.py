@@ -21,9 +21,10 @@ from crawler.job.job import Job
 from crawler.job.source import Source, checked, name_of
 from crawler.ledger.records import Storage
 from crawler.listing.behind import first_call, first_task_behind
+from crawler.listing.breaks import breaks_off
 from crawler.listing.choice import A_CHOICE, Choice, ChoiceRecord
 from crawler.listing.driver import Driver
-from crawler.listing.ending import NO_ROWS, End, ListRecord, Progress, Step
+from crawler.listing.ending import BREAKS_OFF, NO_ROWS, End, ListRecord, Progress, Step
 from crawler.listing.frames import UsualDetails
 from crawler.listing.lists import Lists
 from crawler.listing.proof import Again, Proof
@@ -52,7 +53,7 @@ class Reading(NamedTuple):
     outputs: Iterable[Output] = ()  # A sitemap's come one by one, and may end in a PageError.
     outcome: FailedUrl | SkippedUrl | None = None  # None leaves it ok, or as it failed.
     waits_for: str = ""  # Not yet: read it again once the driver is woken with this topic.
-    again: Again | None = None  # Not yet: send this in its place, and read the answer.
+    again: Again | None = None  # Not yet: send this in its place. Only tasks may be output.
 
     @classmethod
     def later(cls, what: Again | str) -> "Reading":
@@ -201,7 +202,7 @@ class Reader:
             return Reading() if fetched.problem else self._lone_page(task, fetched, may_wait)
         step, onward, rows, listing, later = self.lists.take(self.job, task, fetched, may_wait)
         if later:
-            return Reading.later(later)
+            return Reading.later(later)._replace(outputs=onward)
         if step.takes_rows and listing:
             self._note_matches(task, listing, step)
             rows = rows if self.job.extractor.wants_rows else [Row(_plain_fields(fetched))]
@@ -222,20 +223,24 @@ class Reader:
         if fetched.page is None:
             return Reading()
         listing = listing_of(job, task, fetched)
+        if breaks_off(fetched.page, job.extractor.items):
+            raise PageError(BREAKS_OFF)
         if not (listing.rows or listing.says_empty):
             raise PageError(f"{NO_ROWS} {listing.miss}".strip())
-        if self._is_of_a_range(task) and listing.rows:
+        rows = listing.rows
+        if self._is_of_a_range(task) and rows:
             verdict = self._ranges.take(job, task, fetched, listing, may_wait)
             if isinstance(verdict, SkippedUrl):
                 return Reading(outcome=verdict)
             if verdict:
                 return Reading.later(verdict)
+            rows = self._ranges.without_pinned(task, rows)
         elif job.url and listing.rows and job.extractor.items and promises_more(job, fetched, 0):
             self._driver.warn("The list goes on past this page. To read it all, add -a next=auto.")
         self._proof.served(task, is_control=True)
         self.matches.note_listing(listing)
         self.lists.cautions.note_notice(fetched, listing)
-        return Reading(self._outputs(task, fetched, listing.rows))
+        return Reading(self._outputs(task, fetched, rows))
 
     def _note_matches(self, task: Task, listing: Listing, step: Step) -> None:
         matches, warn = self.matches, self._driver.warn

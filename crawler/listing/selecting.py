@@ -64,7 +64,9 @@ def _with_claims(job: Job, task: Task, page: Page, asked: Call) -> Listing:
         listing.next_call = call_of(page, asked, extractor.next) if extractor.next else found
     if job.finds_total and (items or not listing.rows):
         listing.total = claims.total
-    listing.more = listing.more if extractor.more else claims.has_more
+    listing.more = (
+        listing.more if extractor.more and not claims.is_more_disputed else claims.has_more
+    )
     listing.first_row, listing.page, listing.last_page = (
         claims.first_row,
         claims.page,

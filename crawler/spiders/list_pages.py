@@ -252,8 +252,6 @@ class ListPagesSpider(Spider):
         if reading.waits_for:
             self._held.add(request)
             raise NotYet(reading.waits_for)
-        if reading.again:
-            raise AskAgain(hop_for(*reading.again, request, self, self.source.job))
         if isinstance(reading.outcome, FailedUrl) and fetched.is_redirected:
             # A failed page must not claim the URL that it landed on, such as a login page. The
             # next redirect there would pass for a duplicate, and so for the list's end.
@@ -273,6 +271,8 @@ class ListPagesSpider(Spider):
                 yield output
         if rows:
             yield rows
+        if reading.again:
+            raise AskAgain(hop_for(*reading.again, request, self, self.source.job))
         if isinstance(reading.outcome, FailedUrl):
             raise PageError(reading.outcome.error, reading.outcome.reason)
         if reading.outcome:

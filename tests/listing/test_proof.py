@@ -58,9 +58,11 @@ def is_incomplete(result):
     )
 
 
-@pytest.mark.parametrize(
-    "seed", [*range(60), 149, 289, 543, 884, 961, 963, 1205, 2145, 2646, 3689, 4246, 4710, 4785]
-)
+ONCE_FAILED = [149, 289, 543, 848, 884, 961, 963, 1205, 2145, 2329, 2646, 3192, 3237, 3324, 3689]
+ONCE_FAILED += [4246, 4710, 4762, 4785, 4794]
+
+
+@pytest.mark.parametrize("seed", [*range(60), *ONCE_FAILED])
 def test_a_generated_site_gives_its_table_or_says_that_it_is_short(seed, tmp_path):
     generated = make_site(seed)
     assert fault_of(generated, tmp_path) is None, generated.describe()
@@ -95,6 +97,7 @@ def test_a_total_is_found_and_checked_unless_the_user_says_no(tmp_path):
     result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="data")
     assert result.summary["verdict"] == "Incomplete, with 20 of 500 rows"
     assert "says that it has 500" in result.summary["incomplete"]["lists"][0]["why"]
+    assert result.summary["next_command"] is None  # Only narrower searches would help.
     assert "20 of 500" in (tmp_path / "report.html").read_text()
     for chosen in ({"pages": "1-", "total": "none"}, {"pages": "1-2"}):
         assert crawl(site(answer), tmp_path, url=TEMPLATE, items="data", **chosen).exit_code == 0
@@ -473,3 +476,92 @@ def test_a_few_rows_above_a_sign_in_form_are_no_last_page(tmp_path):
         return rows_page(range(10, 13), "<form><input type=password name=word></form>")
 
     assert is_incomplete(crawl(site(answer), tmp_path, url=BASE, next="auto", **shop.ROWS))
+
+
+def records(numbers):
+    return [{"name": f"Item {n}"} for n in numbers]
+
+
+@pytest.mark.parametrize(("later", "expected"), [(500, (4, 10)), (38, (0, 38))])
+def test_a_page_that_has_lost_the_search_is_not_of_its_list(tmp_path, later, expected):
+    def answer(query, now):
+        total = 35 if query["page"] == 1 else later
+        return as_json({"total": total, "data": records(page_of(total, query["page"]))})
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="data")
+    assert (result.exit_code, len(result.items)) == expected
+
+
+def table(rows, below=""):
+    body = "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows)
+    head = "<thead><tr><th>No<th>Name<th>Score<tbody>"
+    return f"<html><table>{head}{body}</table>{below}</html>"
+
+
+@pytest.mark.parametrize(
+    ("scores", "last", "count"),
+    [
+        (["1,200.50", "3.25"], ["", "Summe", "1,203.75"], 2),
+        ([9, 4, 7, 2, 8], ["–", "Yhteensä", 30], 5),
+        ([9, 4], [3, "Item 2", 13], 3),
+        ([9, 4, 7, 2, 8], ["", "Item 5", 31], 6),
+    ],
+)
+def test_a_row_of_sums_is_no_row(tmp_path, scores, last, count):
+    body = table([*([n + 1, f"Item {n}", score] for n, score in enumerate(scores)), last])
+    assert len(crawl(site(lambda *_: body), tmp_path, url=BASE, items="auto").items) == count
+
+
+@pytest.mark.parametrize(
+    ("name", "stated", "count"),
+    [("<a href=/item/{0}>Item {0}</a>", 0, 25), ("Item {0}", 1, 25), ("Item {0}", 0, 27)],
+)
+def test_a_row_that_is_pushed_over_comes_once_whatever_its_rank(tmp_path, name, stated, count):
+    def answer(query, now):
+        listed = [98, 99] * (query["page"] > 1) + [*range(25)]
+        places = page_of(len(listed), query["page"])
+        rows = [(f"{p + 1}.", name.format(listed[p]), listed[p] * 7 % 10) for p in places]
+        return table(rows, f"<p>{len(listed)} results</p>" * stated)
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, count)
+
+
+@pytest.mark.parametrize("paging", [{}, {"next": "auto"}])
+@pytest.mark.parametrize(
+    ("end", "count"), [("<div class=c><div cl", 0), ("", 0), ("</div><p>Imprint", 9)]
+)
+def test_a_first_page_that_stays_cut_short_fails(tmp_path, paging, end, count):
+    body = f"<html><body><div id=all><div>{''.join(CELL.format(n, 'card') for n in range(9))}{end}"
+    result = crawl(site(lambda *_: body), tmp_path, url=BASE, items="auto", **paging)
+    assert (result.exit_code, len(result.items)) == (0 if count else 4, count)
+
+
+@pytest.mark.parametrize(
+    ("paging", "total", "beyond", "exit_code"),
+    [
+        ({"url": TEMPLATE, "pages": "1-"}, 17, 400, 0),
+        ({"url": TEMPLATE, "pages": "1-"}, 14, 400, 4),
+        ({"url": BASE + "/?page=1&per_page=100", "next": "auto"}, 17, 400, 0),
+        ({"url": BASE + "/?page=1&per_page=100", "next": "auto"}, 3, 400, 0),
+        ({"url": BASE + "/?page=1", "next": "auto"}, 14, 404, 0),
+    ],
+)
+def test_a_bare_array_goes_on_until_it_is_refused(tmp_path, paging, total, beyond, exit_code):
+    def answer(query, now):
+        rows = records(page_of(total, query["page"], 7))
+        return as_json(rows) if rows else status(beyond)
+
+    result = crawl(site(answer), tmp_path, items="auto", **paging)
+    assert (result.exit_code, len(result.items)) == (exit_code, total)
+
+
+@pytest.mark.parametrize(("total", "last", "exit_code"), [(25, 4, 0), (25, 5, 4), (30, 4, 4)])
+def test_a_pager_may_count_one_empty_page_after_a_short_one(tmp_path, total, last, exit_code):
+    def answer(query, now):
+        onward = f'<a rel="next" href="?page={query["page"] + 1}">Next</a>' * (query["page"] < last)
+        pager = f"<nav class=pager>Page {query['page']} of {last} {onward}</nav>"
+        return rows_page(page_of(total, query["page"]), pager)
+
+    result = crawl(site(answer), tmp_path, url=BASE, next="auto", **shop.ROWS)
+    assert (result.exit_code, len(result.items)) == (exit_code, total)

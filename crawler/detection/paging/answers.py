@@ -120,6 +120,8 @@ class Answer:
 
     @cached_property
     def has_more(self) -> bool | None:
+        if self.is_more_disputed:
+            return True
         for fact in self.facts:
             is_more = _HAS_MORE.fullmatch(fact.key)
             if type(fact.value) is bool and (is_more or _IS_LAST.fullmatch(fact.key)):
@@ -127,6 +129,11 @@ class Answer:
             if is_more and fact.value in (0, 1, "true", "false"):
                 return fact.value in (1, "true")
         return None
+
+    @cached_property
+    def is_more_disputed(self) -> bool:
+        """Whether one flag says that there is more, and another that there is not."""
+        return len({f.value for f in self.named(_HAS_MORE) if type(f.value) is bool}) > 1
 
     @cached_property
     def total(self) -> int | None:

@@ -162,6 +162,12 @@ def counted(page: Page, asked: Call, answer: Answer) -> Call | None:
     return sent.changed(*(_advanced(parameter, step) for parameter, step in steps if parameter))
 
 
+def size_asked(asked: Call) -> int:
+    """Return how many rows a request asks for, or 0."""
+    size = _numeric(Parameters(asked), _SIZE_PARAMETER)
+    return int(size.value) if size else 0
+
+
 def last_id(page: Page, asked: Call, answer: Answer) -> Call | None:
     """Stripe: `has_more`, and the next page starts after the last row's id."""
     sent, last = Parameters(asked), answer.rows[-1] if answer.rows else None
@@ -233,9 +239,11 @@ class _Count:
         pages = int(number.value) + 1 - answer.first_page if number else 0
         if number and self._last_page:
             return max(pages, 1) < self._last_page
-        # A server may cap the size that was asked for, but does so at a round number.
+        # A server may cap the size that was asked for, but does so at a round number. A bare array
+        # has no way to tell of a cap, so only the next page can.
         asked = int(size.value) if size else 0
-        is_short = rows < (answer.size or 0) or (rows < asked and rows % 5 != 0)
+        is_rest = rows < asked and rows % 5 != 0 and not isinstance(answer.root, list)
+        is_short = rows < (answer.size or 0) or is_rest
         if not self._total:
             return not is_short
         is_rest = (pages - 1) * (answer.size or asked) + rows == self._total

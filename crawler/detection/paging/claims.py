@@ -52,6 +52,7 @@ class Claims:
     last_page: int | None = None  # There are at least this many.
     has_more: bool | None = None
     unfollowed: str = ""  # Names what promises more rows, and gives us no request for them.
+    is_more_disputed: bool = False  # Another flag says that there is no more.
 
 
 def find_claims(page: Page, items: Selector | None, rows: int, asked: Call | None = None) -> Claims:
@@ -94,6 +95,7 @@ def _of_json(answer: Answer) -> Claims:
         last_page=answer.last_page,
         has_more=answer.has_more,
         unfollowed=f"the cursor {cursor.path}" if cursor and cursor.key.startswith("next") else "",
+        is_more_disputed=answer.is_more_disputed,
     )
 
 
