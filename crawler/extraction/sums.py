@@ -9,7 +9,7 @@ from typing import Any
 ENOUGH_TERMS = 5
 _AMOUNT = re.compile(r"([^\d\s]{0,4}) ?(\d[\d.,'\s]{0,20})\D{0,5}")
 _NO_DIGIT = re.compile(r"\D")
-_BLANK = (None, "", [])
+_BLANK: tuple[object, ...] = (None, "", [])
 
 
 def ends_in_sums(records: Sequence[Mapping[str, Any]]) -> bool:
