@@ -12,7 +12,7 @@ from crawler.detection.table import Table
 from crawler.detection.tables import find_tables, why_no_table
 from crawler.extraction import ExtractionError
 from crawler.extraction.documents import JsonDocument
-from crawler.extraction.looks import ancestors
+from crawler.extraction.looks import ancestors, box_of
 from crawler.extraction.page import Page
 from crawler.extraction.xml_document import XmlDocument
 from crawler.pacing.suspicion import words_of
@@ -101,7 +101,16 @@ def why_no_list_page(page: Page, table: Table) -> str:
     rows = [row for row in document.rows(items) or () if isinstance(row, LexborNode)]
     if rows and all(any(outer.tag == "aside" for outer in ancestors(row)) for row in rows):
         return "Its only list is in a sidebar."
+    if 0 < len(rows) <= _MOST_HINTS and _are_labels_of_a_card(rows):
+        return "It has a single card, whose labels are no list. Give its selector as items."
     if table.row_count <= _MOST_HINTS and (signs := page.parse().warning_signs()):
         is_notice = len(words_of(page.text)) <= _LONGEST_NOTICE
         return f"It looks like {signs[-1]}." if is_notice else ""
     return ""
+
+
+def _are_labels_of_a_card(rows: list[LexborNode]) -> bool:
+    """They stand under a heading that leads to the card's own page."""
+    box = box_of(rows[0]) if rows[0].tag == "dt" else None
+    link = box and next(box.iter()).css_first("a[href]:not([href^='#'])")
+    return bool(box and link and len(box.css("dt")) == len(rows))

@@ -59,7 +59,7 @@ def is_incomplete(result):
 
 
 ONCE_FAILED = [149, 289, 543, 848, 884, 961, 963, 1205, 2145, 2329, 2646, 3192, 3237, 3324, 3689]
-ONCE_FAILED += [4246, 4710, 4762, 4785, 4794]
+ONCE_FAILED += [4246, 4248, 4710, 4762, 4785, 4794]
 
 
 @pytest.mark.parametrize("seed", [*range(60), *ONCE_FAILED])
