@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-# So many numbers do not add up to the next by chance. Fewer need a second sign: an empty cell.
-ENOUGH_TERMS = 5
+# So many different numbers hardly add up to the next by chance. Fewer need an empty cell too.
+ENOUGH_TERMS, LEAST_TERMS = 5, 3
 _AMOUNT = re.compile(r"([^\d\s]{0,4}) ?(\d[\d.,'\s]{0,20})\D{0,5}")
 _NO_DIGIT = re.compile(r"\D")
 _BLANK: tuple[object, ...] = (None, "", [])
@@ -14,8 +14,10 @@ _BLANK: tuple[object, ...] = (None, "", [])
 
 def ends_in_sums(records: Sequence[Mapping[str, Any]]) -> bool:
     *others, last = records
+    if any("://" in str(cell) for cell in last.values()):  # It has a page of its own.
+        return False
     terms = max((_terms_of(name, cell, others) for name, cell in last.items()), default=0)
-    if terms < 2:
+    if terms < LEAST_TERMS:
         return False
     blanks = (name for name in others[0] if last.get(name) in _BLANK)
     return terms >= ENOUGH_TERMS or any(
@@ -24,16 +26,17 @@ def ends_in_sums(records: Sequence[Mapping[str, Any]]) -> bool:
 
 
 def _terms_of(name: str, cell: Any, others: Sequence[Mapping[str, Any]]) -> int:
-    """Return how many numbers of a column add up to this cell; 0 if they do not."""
+    """Return how many different numbers of a column add up to this cell; 0 if they do not."""
     if not (whole := _amount(cell)):
         return 0
-    terms, so_far = 0, 0.0
+    terms, so_far = set(), 0.0
     for row in others:
         if amount := _amount(row.get(name)):
-            terms, so_far = terms + 1, so_far + amount
+            terms.add(amount)
+            so_far += amount
         if so_far > 2 * whole:  # Most tables are done with after a few rows.
             return 0
-    return terms if math.isclose(so_far, whole, rel_tol=1e-12) else 0
+    return len(terms) if math.isclose(so_far, whole, rel_tol=1e-12) else 0
 
 
 def _amount(cell: Any) -> float:

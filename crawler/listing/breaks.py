@@ -16,6 +16,8 @@ def breaks_off(page: Page, items: Selector | None) -> bool:
     """Say whether it ends within a tag or within its rows, and leaves its blocks open."""
     if not seems_cut_short(page.text) or _AFTER_A_LIST.search(end := page.text[-1000:]):
         return False
+    if page.text.lstrip()[0] in "{[":  # JSON that carries markup.
+        return False
     rows = page.parse(items).rows(items) if items else None
     last = rows[-1] if rows and isinstance(rows[-1], LexborNode) else None
     if _IN_A_TAG.search(end) or last is None:
