@@ -16,6 +16,7 @@ from crawler.detection.elements import TEXT, USUAL, Element, Root, as_built, rea
 from crawler.detection.featured import lookalikes, says_no_results, suggesting_class, suggestions
 from crawler.detection.groups import Grid, Group, cells_of, span_of
 from crawler.detection.html_tables import fields_of, html_tables
+from crawler.detection.line_order import moved, with_moved_lines
 from crawler.detection.ranking import Regions
 from crawler.detection.selectors import select_rows
 from crawler.extraction import ExtractionError
@@ -38,6 +39,7 @@ _MEANINGLESS = re.compile(r"info|number|other_link|.*_\d+")
 _COLUMN, _HEADER = "td:column(", re.compile(r'td:column\("(?:[^"\\]|\\.)*"(?:, \d+)?\)')
 _KINDS = {"price", "date"}  # Names that say what a column holds.
 _BY_CLEAR_FORM = re.compile(r'(?:xpath:normalize-space\()?(.*)\[(re:test\(\., "[^"]*"\))\]\)?')
+_BY_ORDER = re.compile(r"(?:\[|:nth-child\()\d")
 _HAS_FORM = re.compile(r"(?:\[|and )re:test")
 _NUMBER = re.compile(r"_\d\d?$")
 _PAGERS = ":not(:has(> td[colspan]:only-child))"
@@ -73,7 +75,8 @@ class _Outlines:
     Most pages have no other rows than such, and need no detection.
     """
 
-    def __init__(self, labels: Iterable[str], forms: Iterable[str]) -> None:
+    def __init__(self, labels: Iterable[str], forms: Iterable[str], goes_by_order: bool) -> None:
+        self._goes_by_order = goes_by_order
         self._forms = [re.compile(form, re.MULTILINE) for form in forms]
         self._texts: set[str] = set()
         self._outlines: set[object] = set()
@@ -109,8 +112,16 @@ class _Outlines:
         before, *outlines = "".join(self._tokens.findall(markup)).split("\0")
         found: set[object] = {before, *outlines}
         for outline, row in zip(outlines, rows if self._forms else (), strict=False):
-            lines = row.text(separator="\n")  # Bare lines are known by their forms.
-            found.add((outline, *(len(form.findall(lines)) for form in self._forms)))
+            lines = row.text(separator="\r\n")  # Bare lines are known by where their forms are.
+            places = [
+                (form, lines.count("\r", 0, match.start()))
+                for form in self._forms
+                for match in form.finditer(lines)
+            ]
+            found.add((outline, *places))
+        if self._goes_by_order:  # Columns that move do so in every row, so one shows it.
+            texts = rows[len(rows) // 2].text(separator="\r", strip=True).split("\r")
+            found.add(tuple(kind_of([text]) for text in texts if text))
         outer = {node.mem_id: node for parent in parents.values() if (node := parent.parent)}
         beside = (child for node in outer.values() for child in node.iter())
         found.update((_name(child), child.mem_id in parents) for child in beside)
@@ -123,7 +134,8 @@ class _Outlines:
 @lru_cache(maxsize=16)
 def _known_outlines(items: str, selectors: tuple[str, ...]) -> _Outlines:
     written = " ".join((items, *selectors))
-    return _Outlines(_LABEL.findall(written), set(_FORM.findall(written)))
+    goes_by_order = any(_BY_ORDER.search(s) for s in selectors if not s.startswith(_COLUMN))
+    return _Outlines(_LABEL.findall(written), set(_FORM.findall(written)), goes_by_order)
 
 
 def _name(node: LexborNode) -> tuple[str | None, str | None]:
@@ -268,10 +280,8 @@ def _with_all_values(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
     headed = {name: selector for name, selector in fields.items() if selector.startswith(_COLUMN)}
     if headed and not any(any(read(selector)) for selector in headed.values()) and fresh:
         fields |= _under_other_headers(read, headed, fresh)
-    for name in fresh.keys() & fields.keys() & _KINDS:
-        held = list(filter(None, read(fields[name])))
-        if _is_in_headerless_table(fields[name]) and len(held) > 2 and kind_of(held) != name:
-            raise ExtractionError(_moved(held[0]))
+    fields = with_moved_lines(read, fields)
+    _check_kinds(read, fields, fresh)
     fields = _without_new_forms(read, fields, fresh)
     for may_add in (False, True):  # A column that is mended may leave a value to a new one.
         words = _words_by_row(map(read, fields.values()))
@@ -281,12 +291,21 @@ def _with_all_values(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
             ):
                 continue
             if _lies_beyond(read, selector, fields) or _took_a_place(read, left[0], fields, fresh):
-                raise ExtractionError(_moved(read(selector)[left[0]]))
+                raise moved(read(selector)[left[0]])
             if may_add:
                 fields[unique([*fields, _NUMBER.sub("", name)])[-1]] = selector
             elif twin := _twin(read, name, selector, fields):
                 fields[twin] = _mended(read, fields[twin], selector, left)
     return fields
+
+
+def _check_kinds(read: _Reader, fields: Fields, fresh: Fields) -> None:
+    """Fail if a price or a date that goes by its place now stands at another."""
+    for name in fresh.keys() & fields.keys() & _KINDS:
+        if _BY_ORDER.search(fields[name]) and fields[name] != fresh[name]:
+            pairs = list(filter(all, zip(read(fields[name]), read(fresh[name]), strict=True)))
+            if kind_of([held for held, _ in pairs]) != name == kind_of([new for _, new in pairs]):
+                raise moved(pairs[0][0])
 
 
 def _without_new_forms(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
@@ -318,13 +337,6 @@ def _under_other_headers(read: _Reader, headed: Fields, fresh: Fields) -> Fields
             "The table has none of the headers by which items=auto chose its columns."
         )
     return {name: f"{headed[name]}, {selector}" for name, selector in pairs.items()}
-
-
-def _moved(value: str) -> str:
-    return (
-        "The rows have other parts than when items=auto chose its selectors, and no header or "
-        f"label says which is which, as of {value[:80]!r}. Give selectors of your own."
-    )
 
 
 def _words_by_row(columns: Iterable[Cells]) -> list[set[str]]:

@@ -85,6 +85,20 @@ def test_a_new_bare_line_moves_no_other(later):
     assert list(rows[1].values())[2:] == ["K101", "Birchton", price, "1 kg"]
 
 
+@pytest.mark.parametrize("in_order", [0, 5])
+def test_bare_lines_that_change_places_keep_their_columns(in_order):
+    lines, turned = (
+        "<p>K200{n}</p><p>{name}ton</p><p>{n}.50</p>",
+        "<p>K200{n}</p><p>{n}.50</p><p>{name}ton</p>",
+    )
+    rows = revised_rows(
+        cards(lines), cards(lines, in_order) + cards(turned, 6 - in_order, in_order)
+    )
+    assert [list(row.values())[2:] for row in rows] == [
+        [f"K200{n}", f"{NAMES[n]}ton", f"{n}.50"] for n in range(6)
+    ]
+
+
 def test_a_new_header_is_a_new_column():
     first = table("<th>Name<th>Price", "<td>{name}<td>${n}")
     rows = revised_rows(first, table("<th>Name<th>Stock<th>Price", "<td>{name}<td>{n}<td>${n}"))
@@ -147,6 +161,14 @@ def test_suggestions_that_come_later_are_no_rows(box, before, count):
         ),
         (table("", "<td>{name}<td>${n}<td>1{n}"), table("", "<td>{name}<td>1{n}<td>${n}")),
         (
+            cards("<p>{name}ton</p><p>{name}s</p><p>1{n}</p>"),
+            cards("<p>1{n}</p><p>{n} {name}s</p><p>{name}ton</p>"),
+        ),
+        (
+            cards("<div><p>{name}ton</p></div><div><p>${n}</p></div>"),
+            cards("<div><p>${n}</p></div><div><p>{name}ton</p></div>"),
+        ),
+        (
             cards("<p>By {name}</p><p>By {name}s</p>"),
             cards("<p>By {name}</p>" * 2 + "<p>By X{name}</p>"),
         ),
@@ -158,6 +180,7 @@ def test_suggestions_that_come_later_are_no_rows(box, before, count):
 )
 def test_columns_that_move_with_nothing_to_name_them_fail_the_page(first, later):
     choice, _ = choose(html_page(first))
+    assert revise(html_page(first), choice) is choice  # As in a crawl, its markup is then known.
     with pytest.raises(ExtractionError, match="no header or label says which is which"):
         revise(html_page(later), choice)
 
