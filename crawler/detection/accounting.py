@@ -53,7 +53,7 @@ def accounted(
     """Return selectors that leave nothing of the page's list over. `nodes` match `items`."""
     if nodes and not (nodes := as_built(document, parsed_items(items), nodes)):
         return items, fields  # Only the source has these rows, so detection did not choose them.
-    known = _known_outlines(items, tuple(fields.values()))
+    known = _known_outlines(items, tuple(fields.values()), bool(_kinds_by_order(fields)))
     if nodes and known.covers(document, nodes):
         return items, fields
     root = read_elements(document)
@@ -121,7 +121,8 @@ class _Outlines:
             found.add((outline, *places))
         if self._goes_by_order:  # Columns that move do so in every row, so one shows it.
             texts = rows[len(rows) // 2].text(separator="\r", strip=True).split("\r")
-            found.add(tuple(kind_of([text]) for text in texts if text))
+            kinds = [kind_of([text]) for text in texts if text]
+            found.update((kind, kinds.index(kind)) for kind in _KINDS.intersection(kinds))
         outer = {node.mem_id: node for parent in parents.values() if (node := parent.parent)}
         beside = (child for node in outer.values() for child in node.iter())
         found.update((_name(child), child.mem_id in parents) for child in beside)
@@ -132,9 +133,8 @@ class _Outlines:
 
 
 @lru_cache(maxsize=16)
-def _known_outlines(items: str, selectors: tuple[str, ...]) -> _Outlines:
+def _known_outlines(items: str, selectors: tuple[str, ...], goes_by_order: bool) -> _Outlines:
     written = " ".join((items, *selectors))
-    goes_by_order = any(_BY_ORDER.search(s) for s in selectors if not s.startswith(_COLUMN))
     return _Outlines(_LABEL.findall(written), set(_FORM.findall(written)), goes_by_order)
 
 
@@ -281,7 +281,6 @@ def _with_all_values(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
     if headed and not any(any(read(selector)) for selector in headed.values()) and fresh:
         fields |= _under_other_headers(read, headed, fresh)
     fields = with_moved_lines(read, fields)
-    _check_kinds(read, fields, fresh)
     fields = _without_new_forms(read, fields, fresh)
     for may_add in (False, True):  # A column that is mended may leave a value to a new one.
         words = _words_by_row(map(read, fields.values()))
@@ -296,13 +295,18 @@ def _with_all_values(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
                 fields[unique([*fields, _NUMBER.sub("", name)])[-1]] = selector
             elif twin := _twin(read, name, selector, fields):
                 fields[twin] = _mended(read, fields[twin], selector, left)
+    _check_kinds(read, fields, fresh)
     return fields
+
+
+def _kinds_by_order(fields: Fields) -> list[str]:
+    return [name for name in _KINDS if _BY_ORDER.search(fields.get(name, ""))]
 
 
 def _check_kinds(read: _Reader, fields: Fields, fresh: Fields) -> None:
     """Fail if a price or a date that goes by its place now stands at another."""
-    for name in fresh.keys() & fields.keys() & _KINDS:
-        if _BY_ORDER.search(fields[name]) and fields[name] != fresh[name]:
+    for name in _kinds_by_order(fields):
+        if name in fresh:
             pairs = list(filter(all, zip(read(fields[name]), read(fresh[name]), strict=True)))
             if kind_of([held for held, _ in pairs]) != name == kind_of([new for _, new in pairs]):
                 raise moved(pairs[0][0])

@@ -120,7 +120,9 @@ def _class_name(slots: list[Slot], row_words: set[str]) -> str:
         names = [n for n in slot.first.classes if all(n in m.classes for m in members)]
         names += [slot.first.attributes.get(name) or "" for name in NAMING_ATTRIBUTES[-2:]]
         for name in names:
-            words = words_in(name.split("--")[0].rpartition("__")[2]) if frailty(name) == 0 else ()
+            base, _, variant = name.partition("--")
+            part = variant if _USUAL_WORDS.fullmatch(variant) else base.rpartition("__")[2]
+            words = words_in(part) if frailty(name) == 0 else ()
             telling = [w for w in words if not _FILLER.fullmatch(w) and w not in row_words]
             if telling:
                 found.append("_".join(_SAME_AS.get(word, word) for word in telling[-2:]))

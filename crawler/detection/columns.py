@@ -1,7 +1,6 @@
 """Which of a list's slots are columns, and what is read from each: a text, a link or an image."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,22 +20,19 @@ from crawler.detection.elements import (
     link_captions,
     repeated_leads,
 )
-from crawler.detection.markup_names import words_in
 from crawler.detection.slots import BY_CAPTION, Slot, are_tags
 
 PIECE = re.compile(r"\S+(?: \S+)*")  # In text of fixed width, two spaces part the columns.
 _CUT_SHORT = re.compile(r"\s*(?:\.\.\.|…)$")
 _SHORT = 150  # Characters. A longer text is a passage, and no value.
-_ICON = re.compile(r"icon|\.svg|\.gif")
 _CENTS = re.compile(r"[.,]\d\d")
+DECIMAL = re.compile(r"\d+ [.,]\d+|\d+[.,] \d+")  # With its fraction in an element of its own.
+_DASHES = set("-–—~〜～")
+_LONGEST_VALUE = 40  # Characters.
+_WRITTEN = {"p", "ul", "ol", "blockquote", TEXT, *HEADINGS, *EMPHASIS}
 _SELDOM = 0.4  # In passages, what a smaller share of the rows has is a quotation or the like.
 _MOST_LINKS = 6  # That are read from one text.
-_MAX_COLUMNS = 40
-_FORMATTING = re.compile(r"/(?:font|span|b|strong|em|i|u|center|p)(?=/|$)")
 
-# These may be the same in every row of one page, and differ on the next.
-_FIELDS = {"author", "availability", "brand", "category", "date", "location", "price", "status"}
-_FIELDS |= {"stock", "condition", "city", "country", "type", "state", "company", "rating", "year"}
 _CURRENCY = r"(?:[$€£¥₹₽₩₺₴฿￥円元]|USD|EUR|GBP|CHF|[A-Z]{1,2}\$|Rs\.?|kr\.?|zł|Kč|Ft|руб\.?|грн)"
 _AMOUNT = r"\d[\d.,'\s]*(?:,-)?"
 _MONTH = (
@@ -80,6 +76,14 @@ class Column:
         found = ((number, self._value(member)) for number, member in self.slot.members.items())
         return {number: value.strip() for number, value in found if value}
 
+    @cached_property
+    def gist(self) -> dict[int, str]:
+        """What any mention of a value has: a text without its label, the end of an address."""
+        if self.attribute in ("content", "src", *LINK_ATTRIBUTES.values()):
+            return {n: _last_step(value) for n, value in self.values.items()}
+        label = self.slot.label if is_prefix(self.slot.label) else ""
+        return {n: value.removeprefix(label).lstrip() for n, value in self.values.items()}
+
     def _value(self, member: Element) -> str | None:
         if self.attribute:
             return member.attributes.get(self.attribute)
@@ -87,6 +91,10 @@ class Column:
             return "".join(PIECE.findall(member.source_text)[self.piece - 1 : self.piece])
         is_silent = self.is_whole_cell and not member.size and not member.has_muted_text
         return member.caption if is_silent else member.text
+
+
+def _last_step(address: str) -> str:
+    return address.partition("#")[0].rstrip("/").rpartition("/")[2]
 
 
 def columns_in(slot: Slot) -> list[Column]:
@@ -115,15 +123,54 @@ def columns_in(slot: Slot) -> list[Column]:
 
 
 def _are_fragments(parts: list[Column], slot: Slot) -> bool:
-    """Say whether the parts are only scraps of free text: rare, and with no name or label."""
+    """Say whether the parts are only pieces of one value, or scraps of free text."""
+    if slot.is_row:
+        return False
     texts = [part for part in parts if part.is_text and part.values]
-    scraps = [part for part in texts if len(part.values) < USUAL * len(slot.members)]
+    inner = {part: [*takewhile(lambda s: s is not slot, part.slot.outwards())] for part in texts}
+    if len(texts) > 1 and _are_pieces(inner, slot):
+        return True
+    # What only a row or two have shows no pattern of its own, so it is measured by all rows.
+    count = len(slot.members if len(slot.members) > 2 else slot.outermost.members)
+    scraps = [part for part in texts if len(part.values) < USUAL * count]
     is_passage = any(member.size > 2 * _SHORT for member in slot.members.values())
-    least = _SELDOM * len(slot.members) if is_passage else 0
+    is_written = slot.is_named and _is_written(slot)
+    least = _SELDOM * count if is_passage or is_written else 0
     usual = (part for part in texts if len(part.values) >= least or part.slot.label)
-    inner = (s for part in usual for s in takewhile(lambda s: s is not slot, part.slot.outwards()))
-    has_fields = any(s.is_named or s.label or s.first.tag in (*HEADINGS, "time") for s in inner)
-    return len(scraps) > 2 and not has_fields and not slot.is_row
+    has_fields = any(
+        s.is_named or s.label or s.first.tag in (*HEADINGS, "time")
+        for part in usual
+        for s in inner[part]
+    )
+    if count > len(slot.members) and not is_written:
+        return False
+    return len(scraps) > (1 if is_written else 2) and not has_fields
+
+
+def _is_written(slot: Slot) -> bool:
+    """Say whether it holds what an editor makes: paragraphs and the like, with no names."""
+    blocks = [child for child in slot.children if any(m.size for m in child.members.values())]
+    return any(child.first.tag == "p" for child in blocks) and not any(
+        child.is_named or child.goes_by_content or child.first.tag not in _WRITTEN
+        for child in blocks
+    )
+
+
+def _are_pieces(parts: dict[Column, list[Slot]], slot: Slot) -> bool:
+    """A day, a month and a year are one date. `parts` has the slots from each up to the whole."""
+    members = slot.members.values()
+    if any(member.size > _LONGEST_VALUE or member.has_muted_text for member in members):
+        return False
+    texts = [member.text for member in members if member.size]
+    if all(map(DECIMAL.fullmatch, texts)):
+        return True
+    values = [value for part in parts for value in part.values.values() if value not in _DASHES]
+    if (kind := kind_of(texts)) and not any(kind_of([value]) == kind for value in values):
+        return True
+    # So are the ends of a range, if the markup names only the whole.
+    is_named = slot.is_named and not any(s.is_named for inner in parts.values() for s in inner)
+    between = {part.text for member in members for part in member.parts if part.tag == TEXT}
+    return is_named and set() < between <= _DASHES and all(v[:1].isdigit() for v in values)
 
 
 def _with_paragraphs_joined(parts: list[Column], slot: Slot) -> list[Column]:
@@ -281,152 +328,17 @@ def _links_and_images(slot: Slot) -> Iterator[Column]:
         for text in dict.fromkeys(a.text for family in families for a in family):
             named = {n: [a for a in some if a.text == text] for n, some in links.items()}
             yield from column(f'a{BY_CAPTION}"{text}"]', named)
+    is_record = slot.is_cell or slot.is_row
+    # What some texts mention or show, such as a smiley, is part of them and no field.
+    is_prose = not is_record and fmean(m.size - m.linked_size for m in slot.members.values()) > 20
     if families and not captions and not are_tags(families):
-        is_record = slot.is_cell or slot.is_row
         for place in range(_MOST_LINKS if is_record else 1):
-            if not is_passage or sum(len(f) > place for f in families) >= USUAL * len(inside):
+            is_usual = sum(len(family) > place for family in families) >= USUAL * len(inside)
+            if is_usual or not (is_passage or is_prose):
                 yield from column(f"a[@href][{place + 1}]", links, place)
-    yield from column("img[1]", {n: [e for e in inside[n] if e.tag == "img"] for n in inside})
-
-
-def without_clutter(columns: list[Column], row_count: int) -> list[Column]:
-    """Leave out the columns that say nothing, or nothing new."""
-    found = _without_icons(_merged(columns))
-    kept = {column: None for column in found if _is_named_cell(column)}
-    # For each row and value, the columns that have it there.
-    holders: dict[tuple[int, str], list[Column]] = defaultdict(list)
-    # Of two columns that say the same, the fuller stays. Of two links, the one with a text.
-    for column in sorted(
-        found, key=lambda c: (c not in kept, -len(c.values), c.is_link and not c.slot.first.size)
-    ):
-        if column not in kept:
-            has_room = len(kept) < _MAX_COLUMNS or column.slot.outermost.is_cell
-            if not (has_room and _is_informative(column, row_count)):
-                continue
-            if any(_repeats(column, c) for c in holders[next(iter(column.values.items()))]):
-                continue
-        kept[column] = None
-        for cell in column.values.items():
-            holders[cell].append(column)
-    return [column for column in found if column in kept]
-
-
-def _without_icons(columns: list[Column]) -> list[Column]:
-    """A cell with only an image holds either an icon, which is read as its words, or a picture."""
-    texts = {c.slot: c for c in columns if c.is_whole_cell}
-    said = Counter(cell for column in columns if column.is_text for cell in column.values.items())
-    # The hint of a link that is only an icon, such as "Download case 12", is no value.
-    left_out = {
-        words
-        for words in texts.values()
-        if all(cell.links and not cell.size for cell in words.slot.members.values())
-        and len(set(words.values.values())) == len(words.slot.members)
-    }
-    for image in (column for column in columns if column.is_image):
-        cell = image.slot.outermost
-        if (words := texts.get(cell)) and not any(m.size for m in cell.members.values()):
-            sources, captions = set(image.values.values()), set(words.values.values())
-            is_icon = len(sources) < len(image.values) or any(map(_ICON.search, sources))
-            if is_icon and len(captions) == len(sources):
-                left_out.add(image)
-            elif len(captions) < len(sources) or all(said[c] > 1 for c in words.values.items()):
-                left_out.add(words)
-                image.is_whole_cell = True
-    return [column for column in columns if column not in left_out]
-
-
-def _merged(columns: list[Column]) -> list[Column]:
-    """Join the columns of one thing that some rows wrap differently, as in a link."""
-    by_origin: dict[Slot, list[Column]] = defaultdict(list)
-    for column in columns:
-        merged = by_origin[column.slot.outermost]
-        if twin := next((other for other in merged if _are_one_thing(column, other)), None):
-            one, other = twin.slot, column.slot
-            members = one.members | other.members
-            slot = Slot(f"({one.xpath} | {other.xpath})", members, one.parent, one.label)
-            merged[merged.index(twin)] = Column(slot, column.attribute)
-        else:
-            merged.append(column)
-    return [column for merged in by_origin.values() for column in merged]
-
-
-def _are_one_thing(one: Column, other: Column) -> bool:
-    if one.attribute != other.attribute or one.slot.is_many or other.slot.is_many:
-        return False
-    if not one.slot.members.keys().isdisjoint(other.slot.members):
-        return False
-    if _FORMATTING.sub("", one.slot.xpath) == _FORMATTING.sub("", other.slot.xpath):
-        return True
-    return bool(_identity(one)) and _identity(one) == _identity(other)
-
-
-def _identity(column: Column) -> list[str]:
-    """Return the kinds from a column's slot out to the first that says what it is."""
-    kinds = []
-    for slot in column.slot.outwards():
-        if not slot.parent or slot.is_positional:
-            break
-        if slot.first.kind not in ("a", TEXT):
-            kinds.append(slot.first.kind + slot.label)
-        if slot.is_named or slot.label or slot.first.tag in (*HEADINGS, "img", "time"):
-            return kinds
-    return []
-
-
-def _is_named_cell(column: Column) -> bool:
-    """What has a header stays, even if blank or constant on this page, unless it is a control."""
-    if not column.is_whole_cell or column.is_image:
-        return column.is_whole_cell
-    cells = column.slot.members.values()
-    inner = [e for cell in cells for e in cell.walk(hidden_too=True)]
-    links = [e for e in inner if e.tag == "a"]
-    if not any(char.isalnum() for value in column.values.values() for char in value):
-        return not any(e.tag in ("a", "button", "img") for e in inner)
-    # The same word on links to different pages, such as View, is only their caption.
-    is_constant = len(set(column.values.values())) == 1
-    targets = {
-        link.attributes.get("href") for link in links if link.size or not column.slot.first.size
-    }
-    return not (is_constant and len(targets) > 1 and len(cells) > 1)
-
-
-def _is_informative(column: Column, row_count: int) -> bool:
-    values, slot = column.values, column.slot
-    if column.is_link and not any(member.link for member in slot.members.values()):
-        return False
-    counts = Counter(value for value in values.values() if not value.startswith("data:"))
-    if not any(char.isalnum() or char in "★✓✔" for value in counts for char in value):
-        return False
-    worded = [value for value in counts if any(map(str.isalnum, value))]
-    if column.is_text and len(worded) == 1 and is_prefix(worded[0]):
-        return False  # A label, whose value has a column of its own.
-    if slot.first.tag == TEXT and slot.is_positional and len(worded) < min(len(counts), 3):
-        return False  # What stands between links: a comma, or an "and".
-    if row_count == 1 or column.piece or slot.is_many:
-        return True
-    is_substantial = column.is_text and (max(map(len, counts)) > 20 or slot.first.tag in HEADINGS)
-    if len(counts) > 1:
-        return True
-    if len(values) == 1 and is_substantial:
-        return True
-    if len(values) == 1 and column.is_link:
-        return not slot.is_positional or row_count < 12 or slot.outermost.is_cell
-    if not column.is_text or any(s.first.tag in ("button", "label") for s in slot.outwards()):
-        return False
-    is_badge = len(values) < USUAL * row_count and not slot.first.links
-    is_lone_word = len(values) == 1 and next(iter(counts)).isalpha()
-    is_badge &= slot.is_named or not (is_lone_word or slot.first.tag == TEXT)
-    is_labelled = bool(slot.label) and not slot.is_cell and slot.first.size < 30
-    names = (word for name in slot.first.classes for word in words_in(name))
-    is_microdata = "itemprop" in slot.first.attributes and slot.first.tag != "meta"
-    is_field = is_microdata or not _FIELDS.isdisjoint(names)
-    return is_badge or is_labelled or is_field or bool(kind_of(list(counts)))
-
-
-def _repeats(column: Column, kept: Column) -> bool:
-    if column.piece or (column.slot.label and column.slot.label != kept.slot.label):
-        return False
-    return column.is_text == kept.is_text and column.values.items() <= kept.values.items()
+    images = {n: [e for e in inside[n] if e.tag == "img"] for n in inside}
+    if not is_prose or sum(map(bool, images.values())) >= _SELDOM * len(inside):
+        yield from column("img[1]", images)
 
 
 def kind_of(texts: list[str]) -> str:

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, pairwise, takewhile
+from math import inf
 from operator import attrgetter
+from statistics import median
 
 from crawler.detection.elements import (
     HEADINGS,
@@ -337,7 +339,15 @@ def _without_strangers(rows: list[Element], shape: frozenset[str]) -> list[Eleme
     """With no class to go by, leave out the heading, the advertisement and the pager."""
     if rows[0].tag == "li" and len(shape) < 3:
         return rows
-    return [row for row in rows if len(shape & row.shape) * 5 >= len(shape) * 2]
+    rows = [row for row in rows if len(shape & row.shape) * 5 >= len(shape) * 2]
+    most = 5 * median(row.size for row in rows) if rows and len(shape) > 3 else inf
+    return [row for row in rows if row.size <= most or not _holds_rows(row, shape)]
+
+
+def _holds_rows(box: Element, shape: frozenset[str]) -> bool:
+    """A box with several rows in it has their shape too."""
+    alike = (e.parent for e in box.walk() if likeness(shape, e.shape) >= _ALIKE)
+    return max(Counter(alike).values(), default=0) > 2
 
 
 def _table_groups(grids: list[Grid]) -> Iterator[Group]:

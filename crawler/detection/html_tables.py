@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from crawler.detection.clutter import without_clutter
 from crawler.detection.column_names import name_columns
-from crawler.detection.columns import Column, columns_in, without_clutter
+from crawler.detection.columns import Column, columns_in
 from crawler.detection.controls import mute_controls
 from crawler.detection.elements import Element, Root, spread
 from crawler.detection.featured import suggestions, with_strays

@@ -160,7 +160,7 @@ def rank(groups: list[Group], regions: Regions) -> list[Ranked]:
     inside: set[Element] = set()
     around: set[Element] = set()
     for score, group in scored:
-        near = (other for other_score, other in scored if other_score > score / 3)
+        near = (g for other, g in scored if other > score / 3 or _are_chapters(group, g))
         rivals = (g for g in near if qualities[g] > (_GOOD_FOR_POSTS if _is_post(g) else _GOOD))
         group = next((outer for outer in rivals if _is_part_of(group, outer)), group)
         group = next((g for _, g in scored if _is_divided_by(g, qualities[g], group)), group)
@@ -174,12 +174,19 @@ def rank(groups: list[Group], regions: Regions) -> list[Ranked]:
 
 def _is_part_of(group: Group, outer: Group) -> bool:
     """Say whether the rows are only a part of larger records, as a post's details are."""
-    if len(outer.rows) < 3 or group.size >= 0.6 * outer.size or group.has_header:
+    is_most = group.size >= 0.6 * outer.size and not _are_chapters(group, outer)
+    if len(outer.rows) < 3 or is_most or group.has_header:
         return False
     records = set(outer.rows)
     holders = [records.intersection(row.ancestors()) for row in spread(group.rows, _SAMPLE)]
     # A list within a single post is part of it. A list within a block of the layout is not.
     return all(holders) and (_is_post(outer) or len(set().union(*holders)) > 2)
+
+
+def _are_chapters(group: Group, outer: Group) -> bool:
+    """However long a post is, headings that lead nowhere only divide its text."""
+    is_in_post = group.rows[0].tag in HEADINGS and outer.rows[0].tag == "article"
+    return is_in_post and not any(row.links for row in group.rows)
 
 
 def _is_post(group: Group) -> bool:

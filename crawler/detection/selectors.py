@@ -7,7 +7,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from crawler.detection.columns import PIECE, Column
+from crawler.detection.columns import DECIMAL, PIECE, Column
 from crawler.detection.elements import TEXT, Element, is_prefix, opening_label, spread
 from crawler.detection.markup_names import frailty, lasting_classes
 from crawler.detection.slots import BY_CAPTION, NAMING_ATTRIBUTES, Slot, Test, name_test, written
@@ -298,6 +298,8 @@ class _ColumnWriter:
             return f'xpath:string(re:match({slot.xpath}, "{PIECE.pattern}", "g")[{column.piece}])'
         if slot.is_many:
             return f"{self._shortened(slot)}::all"
+        if column.values and all(map(DECIMAL.fullmatch, column.values.values())):
+            return f'xpath:translate(normalize-space({self._shortened(slot)}), " ", "")'
         texts = (member.source_text.strip() for member in slot.members.values())
         is_untidy = any("\n" in text or "  " in text for text in texts)
         # A value that is known by its label keeps to it: other pages may order them differently.

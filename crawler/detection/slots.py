@@ -96,6 +96,10 @@ class Slot:
         return self.xpath == "." and not self.column
 
     @property
+    def is_in_heading(self) -> bool:
+        return any(outer.first.tag in HEADINGS for outer in self.outwards())
+
+    @property
     def goes_by_content(self) -> bool:
         """Say whether its path asks what a line says, so that a missing line moves no other."""
         return "re:test(" in self.xpath or BY_CAPTION in self.xpath
