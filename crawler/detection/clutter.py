@@ -112,7 +112,7 @@ def _role(column: Column) -> str:
     slot = column.slot
     if slot.outermost.is_cell or slot.is_many or column.piece or BY_CAPTION in slot.xpath:
         return ""
-    if column.is_text and column.gist == column.values:
+    if column.is_text and not (slot.label and slot.first.text.startswith(slot.label)):
         kind = kind_of(list(column.values.values()))
         if kind == "price" or (kind and not slot.label):
             return kind
@@ -209,12 +209,12 @@ def _repeats(column: Column, kept: Column) -> bool:
     label = column.slot.label if column.is_text or column.slot.outermost.is_cell else ""
     if column.piece or (label and label != kept.slot.label):
         return False
-    is_alike = column.is_text == kept.is_text or column.attribute == "content"
+    is_alike = column.is_text == kept.is_text or column.is_spelled_address
     # Links to different places in one page say more than a link to that page.
     says_more = len(set(column.values.values())) > len(set(kept.values.values()))
     if says_more or not (is_alike and column.gist.items() <= kept.gist.items()):
         return False
-    if column.is_text and column.attribute != "content":
+    if column.is_text and not column.is_spelled_address:
         return True
     are_pictures = kept.is_image and not column.is_link
     if are_pictures and all(map(_LONG_PICTURE_NAME.fullmatch, column.gist.values())):

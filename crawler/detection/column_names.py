@@ -7,7 +7,7 @@ from itertools import count
 from statistics import fmean
 
 from crawler.detection.columns import Column, kind_of
-from crawler.detection.elements import HEADINGS, Element, is_prefix, lead_of
+from crawler.detection.elements import HEADINGS, TEXT, Element, is_prefix, lead_of
 from crawler.detection.markup_names import frailty, words_in
 from crawler.detection.slots import BY_CAPTION, NAMING_ATTRIBUTES, Slot
 
@@ -121,7 +121,8 @@ def _class_name(slots: list[Slot], row_words: set[str]) -> str:
         names += [slot.first.attributes.get(name) or "" for name in NAMING_ATTRIBUTES[-2:]]
         for name in names:
             base, _, variant = name.partition("--")
-            part = variant if _USUAL_WORDS.fullmatch(variant) else base.rpartition("__")[2]
+            is_own = _USUAL_WORDS.fullmatch(variant) and slot.first.start.tag == TEXT
+            part = variant if is_own else base.rpartition("__")[2]
             words = words_in(part) if frailty(name) == 0 else ()
             telling = [w for w in words if not _FILLER.fullmatch(w) and w not in row_words]
             if telling:

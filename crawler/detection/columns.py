@@ -1,6 +1,7 @@
 """Which of a list's slots are columns, and what is read from each: a text, a link or an image."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ from crawler.detection.elements import (
     is_prefix,
     label_of,
     link_captions,
+    link_form,
     repeated_leads,
 )
 from crawler.detection.slots import BY_CAPTION, Slot, are_tags
@@ -77,12 +79,18 @@ class Column:
         return {number: value.strip() for number, value in found if value}
 
     @cached_property
+    def is_spelled_address(self) -> bool:
+        """Say whether its texts are addresses, which a link beside them may have too."""
+        starts = ("http://", "https://", "/") if self.attribute else ("http://", "https://")
+        return self.is_text and all(value.startswith(starts) for value in self.values.values())
+
+    @cached_property
     def gist(self) -> dict[int, str]:
         """What any mention of a value has: a text without its label, the end of an address."""
-        if self.attribute in ("content", "src", *LINK_ATTRIBUTES.values()):
+        if self.is_spelled_address or not self.is_text:
             return {n: _last_step(value) for n, value in self.values.items()}
         label = self.slot.label if is_prefix(self.slot.label) else ""
-        return {n: value.removeprefix(label).lstrip() for n, value in self.values.items()}
+        return {n: value.removeprefix(label).strip(" ,|") for n, value in self.values.items()}
 
     def _value(self, member: Element) -> str | None:
         if self.attribute:
@@ -150,7 +158,8 @@ def _are_fragments(parts: list[Column], slot: Slot) -> bool:
 def _is_written(slot: Slot) -> bool:
     """Say whether it holds what an editor makes: paragraphs and the like, with no names."""
     blocks = [child for child in slot.children if any(m.size for m in child.members.values())]
-    return any(child.first.tag == "p" for child in blocks) and not any(
+    is_running = any(m.size > _SHORT for m in slot.members.values())
+    return (is_running or any(child.first.tag == "p" for child in blocks)) and not any(
         child.is_named or child.goes_by_content or child.first.tag not in _WRITTEN
         for child in blocks
     )
@@ -260,7 +269,7 @@ def _is_plain_cell(slot: Slot) -> bool:
 
 
 def _is_phrase(element: Element) -> bool:
-    """A title with a stressed word is one value, and so is `$<b>12</b><sup>99</sup>`."""
+    """A title or a sentence with a stressed word is one value, and so is `$<b>12</b><sup>99</sup>`."""
     shown = [part for part in element.parts if part.size and not part.is_hidden]
     if len(shown) < 2 or not all(
         inner.tag in INLINE for inner in element.walk() if inner != element
@@ -270,7 +279,12 @@ def _is_phrase(element: Element) -> bool:
     if element.size < 14 and sum(len(part.text) > 2 for part in shown) < 2 + is_cents:
         return True
     is_title = element.tag == "a" or element.tag in HEADINGS
-    return is_title and all(part.tag == TEXT or part.kind in EMPHASIS for part in shown)
+    is_sentence = (
+        shown[0].tag == TEXT and shown[0].size > _LONGEST_VALUE and ":" not in shown[0].text
+    )
+    return (is_title or is_sentence) and all(
+        part.tag == TEXT or part.kind in EMPHASIS for part in shown
+    )
 
 
 def _text(slot: Slot) -> Column:
@@ -331,7 +345,8 @@ def _links_and_images(slot: Slot) -> Iterator[Column]:
     is_record = slot.is_cell or slot.is_row
     # What some texts mention or show, such as a smiley, is part of them and no field.
     is_prose = not is_record and fmean(m.size - m.linked_size for m in slot.members.values()) > 20
-    if families and not captions and not are_tags(families):
+    are_mentions = is_prose and is_passage and _are_mentions(families, slot)
+    if families and not (captions or are_mentions or are_tags(families)):
         for place in range(_MOST_LINKS if is_record else 1):
             is_usual = sum(len(family) > place for family in families) >= USUAL * len(inside)
             if is_usual or not (is_passage or is_prose):
@@ -339,6 +354,14 @@ def _links_and_images(slot: Slot) -> Iterator[Column]:
     images = {n: [e for e in inside[n] if e.tag == "img"] for n in inside}
     if not is_prose or sum(map(bool, images.values())) >= _SELDOM * len(inside):
         yield from column("img[1]", images)
+
+
+def _are_mentions(families: list[list[Element]], slot: Slot) -> bool:
+    """Say whether the links in passages lead all over, and the rows have their own elsewhere."""
+    forms = Counter(link_form(family[0].link) for family in families)
+    rows = slot.outermost.members
+    has_others = all(n in rows and rows[n].links > text.links for n, text in slot.members.items())
+    return has_others and max(forms.values(), default=0) < USUAL * len(slot.members)
 
 
 def kind_of(texts: list[str]) -> str:

@@ -239,6 +239,8 @@ def are_tags(families: list[list[Element]]) -> bool:
     parts = [part for family in families for part in family]
     if not all(part.links == 1 and part.linked_size == part.size > 0 for part in parts):
         return False
+    if all("tag" in (part.attributes.get("rel") or "").split() for part in parts):
+        return True
     links = [part.first_link for part in parts]
     forms = Counter(map(link_form, links))
     is_open_ended = len(set(map(len, families))) > 1 and len(set(links)) < len(links)

@@ -19,6 +19,7 @@ def cards(inside, count=6, start=0, title=TITLE):
         '<a href="/trees/{n}#more-{n}">Read on</a>',
         f'<a href="{SITE}/trees/{{n}}">Read on</a>',
         '<div><b class="label">Offer</b><a href="/trees/{n}"><i></i></a></div>',
+        f"<cite>{SITE}/trees/{{n}}</cite>",
         '<meta itemprop="mainEntityOfPage" content="/trees/{n}">',
     ],
 )
@@ -42,6 +43,14 @@ def test_of_a_value_that_is_said_twice_the_labelled_one_stays():
         ("<span>1{n}</span><br>May<br>201{n}", ["11 May 2011"]),
         ('<div class="whole">{n}</div> <div class="part">,{n}</div>', ["1,1"]),
         ("<span>2024.05.1{n}</span> - <span>06.1{n}</span>", ["2024.05.11 - 06.11"]),
+        (
+            "The {name} grows by water, and its roots hold <b>bank {n}</b> up to {n} m.",
+            ["The Birch grows by water, and its roots hold bank 1 up to 1 m."],
+        ),
+        (
+            '<a rel=tag href="/t/{n}">Tall {n}</a>, <a rel=tag href="/t/u{n}">Useful {n}</a>',
+            [["Tall 1", "Useful 1"]],
+        ),
         ("<span>May 1{n}, 2024</span> <span>{n}00</span>", ["May 11, 2024", "100"]),
         ("<span>24-10{n}</span> - <span>{name}ton</span>", ["24-101", "Birchton"]),
     ],
@@ -75,6 +84,13 @@ def test_what_an_editor_put_into_a_text_is_part_of_it():
     rows = rows_of(cards(plain, 5) + cards(rich, 1, 5))
     assert list(rows[5]) == ["title", "link", "body"]
     assert rows[5]["body"] == f"News {TEXT.format(name='Fig')} Ask us"
+
+
+@pytest.mark.parametrize(("title", "link"), [(TITLE, "/trees/1"), ("<h3>{name}</h3>", "/Birch/1")])
+def test_a_link_in_a_passage_is_a_column_only_if_the_row_has_no_other(title, link):
+    body = f'<div class="body"><p>{TEXT * 2} <a href="/{{name}}/{{n}}">See</a> {TEXT}</p></div>'
+    row = rows_of(cards(PRICE + body, title=title))[1]
+    assert [value for value in row.values() if SITE in value] == [SITE + link]
 
 
 def test_the_chapters_of_a_long_post_are_no_rows():
