@@ -269,7 +269,7 @@ def _is_plain_cell(slot: Slot) -> bool:
 
 
 def _is_phrase(element: Element) -> bool:
-    """A title or a sentence with a stressed word is one value, and so is `$<b>12</b><sup>99</sup>`."""
+    """A title or a sentence with a marked word is one value, as is `$<b>12</b><sup>99</sup>`."""
     shown = [part for part in element.parts if part.size and not part.is_hidden]
     if len(shown) < 2 or not all(
         inner.tag in INLINE for inner in element.walk() if inner != element
@@ -278,13 +278,12 @@ def _is_phrase(element: Element) -> bool:
     is_cents = bool(_CENTS.fullmatch(shown[-1].text))
     if element.size < 14 and sum(len(part.text) > 2 for part in shown) < 2 + is_cents:
         return True
-    is_title = element.tag == "a" or element.tag in HEADINGS
-    is_sentence = (
-        shown[0].tag == TEXT and shown[0].size > _LONGEST_VALUE and ":" not in shown[0].text
-    )
-    return (is_title or is_sentence) and all(
-        part.tag == TEXT or part.kind in EMPHASIS for part in shown
-    )
+    others = {part.kind for part in shown} - EMPHASIS - {TEXT}
+    if element.tag == "a" or element.tag in HEADINGS:
+        return not others
+    start = shown[0]
+    is_sentence = start.tag == TEXT and start.size > _LONGEST_VALUE and ":" not in start.text
+    return is_sentence and (not others or (others == {"a"} and shown[-1].tag == TEXT))
 
 
 def _text(slot: Slot) -> Column:
