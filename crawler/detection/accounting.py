@@ -112,13 +112,10 @@ class _Outlines:
         before, *outlines = "".join(self._tokens.findall(markup)).split("\0")
         found: set[object] = {before, *outlines}
         for outline, row in zip(outlines, rows if self._forms else (), strict=False):
-            lines = row.text(separator="\r\n")  # Bare lines are known by where their forms are.
-            places = [
-                (form, lines.count("\r", 0, match.start()))
-                for form in self._forms
-                for match in form.finditer(lines)
-            ]
-            found.add((outline, *places))
+            lines = row.text(separator="\n\r")  # Bare lines go by where their forms are.
+            # Only the separator has a "\r", and no form takes in the one after its line.
+            cuts = [form.split(lines) for form in self._forms]
+            found.add((outline, *[(len(cut), cut[-1].count("\r")) for cut in cuts]))
         if self._goes_by_order:  # Columns that move do so in every row, so one shows it.
             texts = rows[len(rows) // 2].text(separator="\r", strip=True).split("\r")
             kinds = [kind_of([text]) for text in texts if text]
