@@ -7,7 +7,7 @@ SCRIPT = """(() => {
   const UNREAD = /^(script|style|noscript|template)$/;
   const ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"};
   const escaped = text => text.replace(/[&<>"]/g, character => ESCAPES[character]);
-  let elements = [], changes = 0, skew = 0;
+  let elements = [], changes = 0, skew = 0, atLast = [];
 
   const WATCHED = {subtree: true, childList: true, characterData: true, attributes: true};
   const observer = new MutationObserver(() => changes++);
@@ -19,6 +19,9 @@ SCRIPT = """(() => {
     construct: (kind, given, as) => Reflect.construct(kind, given.length ? given : [now()], as),
     get: (kind, name) => name === "now" ? now : kind[name],
   });
+
+  const onFrame = requestAnimationFrame.bind(window);
+  window.requestAnimationFrame = draw => onFrame(() => draw(performance.now()));
 
   function childrenOf(element) {
     if (element.shadowRoot) {
@@ -76,7 +79,13 @@ SCRIPT = """(() => {
       write(document.documentElement, parts, true);
       return [location.href, parts.join("").toWellFormed()];
     },
-    toLast: rows => scroll(rows, row => row.scrollIntoView({block: "start", behavior: "instant"})),
+    drawn: () => new Promise(done => onFrame(() => onFrame(done))),
+    toLast: rows => scroll(rows, (row, scrollers) => {
+      row.scrollIntoView({block: "start", behavior: "instant"});
+      atLast = scrollers.map(each => [each, each.scrollTop]);
+    }),
+    back: rows => scroll(rows, () => atLast.forEach(
+      ([each, top]) => each.scrollTo({top, behavior: "instant"}))),
     down: rows => scroll(rows, by(0.8)),
     toTop: rows => scroll(rows, by(-1e6)),
     press(number) {

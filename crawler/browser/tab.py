@@ -20,6 +20,10 @@ from crawler.items import PageError
 T = TypeVar("T")
 _FRAMES = 0.04  # Seconds. Scrolling and observers go by frames, which are drawn in real time.
 _TICK = 0.1
+# Chromium draws no frame while the page's clock is behind the real one, and without frames a page
+# never learns that it was scrolled. So its clock runs this far before it loads, to last any pause.
+_HEAD_START = 3 * 24 * 3600
+_SLOWEST_FRAME = 5.0
 _STALL = 1.0  # With nothing under way for so long, the page's clock is waiting in vain.
 _MOST_BEHIND = 2
 _OPENING_TIME = 60  # For an empty tab.
@@ -63,6 +67,13 @@ class Tab:
         """Call a function of `in_page`."""
         return await self._guarded(self._call(name, argument))
 
+    async def scroll(self, how: str, rows: list[int]) -> bool:
+        """Return whether anything has moved, once the page has been told so."""
+        if has_moved := bool(await self.call(how, rows)):
+            with suppress(Error, TimeoutError):
+                await asyncio.wait_for(self._call("drawn", None), _SLOWEST_FRAME)
+        return has_moved
+
     async def set_height(self, height: int) -> None:
         await self._guarded(self._page.set_viewport_size({"width": 1280, "height": height}))
 
@@ -77,7 +88,9 @@ class Tab:
         await page.add_init_script(SCRIPT)
         self._session = await page.context.new_cdp_session(page)
         self._session.on("Emulation.virtualTimeBudgetExpired", lambda _: self._time_is_up.set())
-        await self._set_policy("pause")
+        start = {"policy": "pause", "initialVirtualTime": time.time() - _HEAD_START}
+        await self._session.send("Emulation.setVirtualTimePolicy", start)
+        await self._run(_HEAD_START)
         self._set_at, self.relay.before_answering = time.time(), self._mend_date
 
     async def _mend_date(self) -> None:
@@ -105,7 +118,7 @@ class Tab:
             idle = 0 if self.relay.under_way else idle + _TICK
             if idle > _STALL and not self._time_is_up.is_set():
                 idle = 0
-                await self._set_policy("advance", _TICK)
+                await self._set_policy("advance")  # A second budget would outlast this wait.
         while self.relay.under_way:  # The page's clock does not wait for its workers and frames.
             await asyncio.sleep(_FRAMES)
 

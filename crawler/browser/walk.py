@@ -64,6 +64,7 @@ class Walk:
         self._before = ""  # The bookmark that the first of the sheets follows.
         self._changes = ""
         self._is_virtual = False  # Rows leave the page as it scrolls.
+        self._draws_late = False  # So each scroll is waited for at length.
 
     async def begin(self) -> None:
         """Read the page as it has loaded. Raises PageError."""
@@ -125,8 +126,8 @@ class Walk:
 
     async def _step(self, follows_links: bool) -> bool:
         """Scrolling comes first, since a list may show more of a page before its Next is due."""
-        await self.tab.call("toLast", self._view.row_numbers)
-        if self._take(await self._new_rows(_MOMENT), is_scroll=True):
+        await self._scroll("toLast")
+        if await self._take_scrolled(_MOMENT):
             return True
         if control := self._control():
             if control.href and not follows_links:
@@ -151,23 +152,36 @@ class Walk:
         for height in (_HEIGHT, _LOW_HEIGHT):
             await self.tab.set_height(height)
             for _ in range(_MOST_SCREENS):
-                if not await self.tab.call("down", self._view.row_numbers):
+                if not await self._scroll("down"):
                     break
-                if self._take(await self._new_rows(_MOMENT), is_scroll=True):
+                if await self._take_scrolled(_MOMENT):
                     return True
-            if self._take(await self._new_rows(_WHILE), is_scroll=True):
+            if await self._take_scrolled(_WHILE):
                 return True
             if self._relay.latest:  # It has asked for more, and there was none.
                 break
         await self.tab.set_height(_HEIGHT)
         return False
 
+    async def _scroll(self, how: str) -> bool:
+        return await self.tab.scroll(how, self._view.row_numbers)
+
+    async def _take_scrolled(self, patience: float) -> bool:
+        """If none of the earlier rows is left, others may have passed before they were drawn."""
+        places = await self._new_rows(_WHILE if self._draws_late else patience)
+        if places and len(places) == len(self._view.rows) and not self._draws_late:
+            self._draws_late = True
+            await self._scroll("back")
+            await self.tab.run(_WHILE)
+            places = await self._new_rows(_WHILE)
+        return self._take(places, is_scroll=True)
+
     async def _press(self, control: Control) -> bool:
         await self.tab.call("press", number_of(control.node))
         places = await self._new_rows(_LONG, may_turn=True)
         is_replaced = 2 * (len(self._view.rows) - len(places)) < len(self._seen)
         if places and is_replaced:
-            if self._is_virtual and await self.tab.call("toTop", self._view.row_numbers):
+            if self._is_virtual and await self._scroll("toTop"):
                 await self._new_rows(_WHILE)
             places = list(range(len(self._view.rows)))
         return self._take(places, is_linked=bool(control.href))

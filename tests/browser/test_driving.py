@@ -1,5 +1,7 @@
 """Lists that must be driven, all in one run, so that they also take turns in the tab."""
 
+import time
+
 import pytest
 
 from tests.browser.shops import Shop, Virtualised, as_json
@@ -33,6 +35,17 @@ LISTS = {
     # Its first rows do not fill the window, and an outage looks like its end.
     "outage": (60, "", SCROLL),
     "broken": (200, "", SCROLL),
+    # It has only the rows in sight, and draws them some time after the last scroll.
+    "late": (50, "", """app.style = 'height: 100px; overflow: auto';
+      app.innerHTML = '<div style="height: 550px; box-sizing: border-box"></div>';
+      let rows = [], timer;
+      const draw = (first = Math.floor(app.scrollTop / 50)) => {
+        app.firstChild.style.paddingTop = first * 50 + 'px';
+        app.firstChild.innerHTML = cards(rows.slice(first, first + 3));
+      };
+      app.onscroll = () => { clearTimeout(timer); timer = setTimeout(draw, 900) };
+      Promise.all([next(), next(), next()]).then(all => {
+        rows = all.flatMap(answer => answer.products); draw() })"""),
 }  # fmt: skip
 
 
@@ -61,8 +74,24 @@ def test_driven_lists_give_every_row_once_or_say_where_they_broke_off(work, serv
     read = {}
     for row in work.lines("items"):
         read.setdefault(row["url"].rpartition("/")[2], []).append(row["name"])
-    whole = dict.fromkeys(("next", "ticking", "outage"), shop.names)
+    whole = dict.fromkeys(("next", "ticking", "outage", "late"), shop.names)
     assert read == whole | {"shop": virtualised.names, "broken": shop.names[:5]}
     (failure,) = work.lines("failed")
     assert failure["url"].endswith("/broken")
     assert "/api/broken?page=2" in failure["error"]
+
+
+def test_a_page_still_scrolls_after_a_long_wait_and_has_the_true_date(work, serve):
+    shop = Shop(count=20, size=5)
+    shop.script = f"""const HEIGHT = 200, LIST = Math.round(Date.now() / 1000); {COMMON} {SCROLL}"""
+
+    def respond(hit):
+        if not hit.path.startswith("/api/"):
+            return shop.page()
+        time.sleep(20 * (hit.page == 1))  # Longer than all of a step's time on the page's clock.
+        return shop.api(hit)
+
+    site, began = serve(respond), time.time()
+    work.crawl(url=site.url, items=".row", field__name="b", next="auto", render="always")
+    assert [row["name"] for row in work.lines("items")] == shop.names
+    assert began - 1 < int(site.hits[-1].path.rpartition("/")[2]) < time.time() + 60
