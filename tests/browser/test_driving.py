@@ -81,17 +81,19 @@ def test_driven_lists_give_every_row_once_or_say_where_they_broke_off(work, serv
     assert "/api/broken?page=2" in failure["error"]
 
 
-def test_a_page_still_scrolls_after_a_long_wait_and_has_the_true_date(work, serve):
-    shop = Shop(count=20, size=5)
-    shop.script = f"""const HEIGHT = 200, LIST = Math.round(Date.now() / 1000); {COMMON} {SCROLL}"""
+def test_a_page_is_still_drawn_after_a_long_wait_and_has_the_true_date(work, serve):
+    shop = Shop(count=5, size=5)
+    shop.script = f"""const HEIGHT = 20, LIST = Math.round(Date.now() / 1000); {COMMON}
+      const frame = () => new Promise(requestAnimationFrame);
+      next().then(async answer => {{ for (const _ of "12345") await frame(); append(answer) }})"""
 
     def respond(hit):
         if not hit.path.startswith("/api/"):
             return shop.page()
-        time.sleep(20 * (hit.page == 1))  # Longer than all of a step's time on the page's clock.
+        time.sleep(20)  # Longer than the page is given on its own clock.
         return shop.api(hit)
 
     site, began = serve(respond), time.time()
-    work.crawl(url=site.url, items=".row", field__name="b", next="auto", render="always")
+    work.crawl(url=site.url, items=".row", field__name="b", render="always")
     assert [row["name"] for row in work.lines("items")] == shop.names
     assert began - 1 < int(site.hits[-1].path.rpartition("/")[2]) < time.time() + 60
