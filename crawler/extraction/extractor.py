@@ -202,12 +202,13 @@ class Extractor:
             listing.look = looks.look_of_markup(page.text, found or (), signs, is_xml=is_xml)
             if self.items and len(texts) == 1 and not document.shows(self.items):
                 listing.look = listing.look._replace(has_hidden_row_only=True)
-            if len(texts) in (1, 2) and _is_notice(texts[-1]):  # Or it stands under a header.
+            # A notice is the only row, or stands under a header.
+            if len(texts) in (1, 2) and _is_notice(texts[-1], rows[-1].values):
                 listing.rows = rows[:-1]
             elif len(self.fields) > 1 and nodes and len(texts) == 1 and looks.is_one_cell(nodes[0]):
                 listing.rows = []
             elif not self.wants_rows and len(page.text) < 100_000:
-                listing.says_empty = _is_notice(words_of(page.text))
+                listing.says_empty = _is_notice(words_of(page.text), {})
         html = document.html if isinstance(document, JsonDocument) else document
         if html and nodes and getattr(nodes[0], "tag", "") == "tr":
             listing.look = listing.look._replace(columns=html.column_names())
@@ -230,8 +231,11 @@ def _flag_in(document: HtmlDocument | JsonDocument, field: Field) -> Any:
     return value
 
 
-def _is_notice(text: str) -> bool:
-    return len(text) <= looks.SHORT and looks.says_nothing_found(text)
+def _is_notice(text: str, values: dict[str, Any]) -> bool:
+    """A row that has all its values may go on to say "0 items available"."""
+    is_full = len(values) > 1 and None not in values.values()
+    said = text.partition(". ")[0] if is_full else text
+    return len(text) <= looks.SHORT and looks.says_nothing_found(said)
 
 
 def _read_types(

@@ -206,3 +206,11 @@ def test_folded_rows_are_rows_and_other_hidden_ones_are_not(html, count):
 def test_detection_sees_folded_rows():
     html = f"<table>{rows(FIRST)}{rows(REST, 'hidden')}{TEMPLATE}</table>{BUTTON}"
     assert find_tables(Page(URL, html, False))[0].row_count == 30
+
+
+@pytest.mark.parametrize(
+    ("row", "count"),
+    [("<b>Tea</b> <i>$2</i>. 0 items available", 1), ("<b>Oops. No results found</b>", 0)],
+)
+def test_a_lone_row_is_no_notice_if_it_has_its_values(row, count):
+    assert len(listing(f"<li>{row}", items="li", field__name="b", field__price="i").rows) == count
