@@ -26,6 +26,7 @@ _COMMAND = re.compile(
     re.IGNORECASE,
 )
 _NONCE = re.compile(r"[?&;][\w-]*(?:nonce|[cx]srf|sesskey|authenticity|form_key)[\w-]*=", re.I)
+_EDITOR = re.compile(r"[/=]edit(?:$|[/?&.])")
 _COMMAND_KEYS = {"action", "act", "do", "op", "cmd", "task", "mode", "method", "a", "func", "r"}
 _NOT_GET = re.compile(r"confirm|^(?:data-)?hx-(?:post|put|patch|delete)$|^data-post$")
 _LETTERS = re.compile(r"[^\W\d]")
@@ -80,7 +81,7 @@ def mute_controls(records: list[list[Element]], passed_over: set[int]) -> None:
         text for found in inner for text in {e.text for e in found if e.tag in ("a", "button")}
     )
     for record, elements in zip(records, inner, strict=True):
-        has_plain_link = any(e.link and not may_change_something(e.link, e.text) for e in elements)
+        has_plain_link = any(e.link and not _is_action(e.link, e.text) for e in elements)
         for element in elements:
             if element.tag in ("td", "th") or not element.has_content:
                 continue
@@ -95,9 +96,13 @@ def mute_controls(records: list[list[Element]], passed_over: set[int]) -> None:
                 element.mute(record, is_read=element.node.mem_id not in passed_over)
             elif element.link and (is_caption or not _LETTERS.search(element.text)):
                 # A row's only link stays, as /buy/123 may well be the page of a house.
-                is_suspect = has_plain_link and may_change_something(element.link)
+                is_suspect = has_plain_link and _is_action(element.link)
                 if is_suspect or sends_command(element.attributes) or _NONCE.search(element.link):
                     element.link = ""
+
+
+def _is_action(url: str, text: str = "") -> bool:
+    return may_change_something(url, text) or bool(_EDITOR.search(url))
 
 
 def _is_widget(element: Element) -> bool:

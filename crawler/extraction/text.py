@@ -25,6 +25,11 @@ _TOUCHING = re.compile(r"\0(?<=\S\0)\S")
 
 _LABEL_ATTRIBUTES = ("alt", "aria-label", "title", "data-original-title", "data-bs-title")
 _NO_VALUE_SHOWN = ("hidden", "password", "submit", "button", "image", "reset")
+_TICK_OR_CROSS = re.compile(  # As icon fonts name them.
+    r"\b(?:fa|bi|ti|mdi|glyphicon|icon|lucide|octicon)-(?:circle-|square-)?"
+    r"(?:(?P<tick>check2?|checkmark|ok|tick|yes)|times|xmark|x|cross|close|remove|no)"
+    r"(?:-(?:circle|square|fill|lg|o|sign|bold))*(?![\w-])"
+)
 _LABEL_CLASS = re.compile(r"(?<![a-z])(?:label|tag|badge|chip|pill)(?![a-z])", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d]")
 
@@ -99,6 +104,9 @@ def label_of(element: LexborNode, hidden: set[int]) -> str | bool:
             labels.append("" if kind in _NO_VALUE_SHOWN else attributes.get("value") or "")
         elif label := next(filter(None, map(attributes.get, _LABEL_ATTRIBUTES)), None):
             labels.append(label)
+        elif icon := _TICK_OR_CROSS.search(attributes.get("class") or ""):
+            if all(outer.tag not in ("a", "button") for outer in ancestry(node)):
+                return icon["tick"] is not None
         elif node.tag not in _UNSEEN:
             waiting += reversed([inner for inner in node.iter() if inner.mem_id not in hidden])
     return _listed([" ".join(label.split()) for label in labels])

@@ -44,12 +44,18 @@ def test_columns_go_by_their_headers(row, header, tags):
         ('<img src="/y.png" alt="True">', '<img src="/n.png" alt="False">', ["False", "True"]),
         ('<i class="fa" title="Yes"></i>', '<i class="fa" title="No"></i>', ["No", "Yes"]),
         ("<input type=checkbox checked disabled>", "<input type=checkbox disabled>", [False, True]),
+        ('<i class="fa fa-check"></i>', '<i class="fa fa-times-circle"></i>', [False, True]),
     ],
 )
 def test_icons_and_tick_boxes_are_values(yes, no, values):
     rows = rows_of(table("Hardy", lambda n: yes if n % 2 else no))
     assert list(rows[0]) == ["name", "link", "hardy"]
     assert [row["hardy"] for row in rows] == values * 3
+
+
+def test_icons_that_act_on_a_row_are_no_columns():
+    icons = '<a href="/edit/{0}"><i class="fa fa-pen"></i></a><a><i class="fa fa-x"></i></a>'
+    assert list(rows_of(table("", icons.format))[0]) == ["name", "link"]
 
 
 def test_a_picture_is_named_by_its_header_however_it_is_loaded():
