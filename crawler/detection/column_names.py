@@ -24,6 +24,7 @@ _USUAL_WORDS = re.compile(
     r"|tag|user|company"
 )
 _FILE_SIZE = re.compile(r"-|[\d.]+[KMGT]?")
+_CELL_ROLES = ("gridcell", "cell", "rowheader")
 _SAME_AS = {"headline": "title", "heading": "title", "tit": "title", "desc": "description"}
 
 
@@ -97,7 +98,7 @@ def _tell_apart(texts: list[Column], row_words: set[str]) -> None:
 
 def _given_name(column: Column, own: list[Slot], is_first_in_cell: bool) -> str:
     for slot in own:
-        if name := as_name(slot.label):
+        if name := as_name(slot.label or _header_by_role(slot.first)):
             return name
     for slot in own:
         for attribute in ("itemprop", "data-label", "data-title", "data-field"):
@@ -108,6 +109,19 @@ def _given_name(column: Column, own: list[Slot], is_first_in_cell: bool) -> str:
     if len(leads) == 1 and is_prefix(lead := leads.pop()):
         return as_name(lead)
     return as_name(column.slot.outermost.label) if is_first_in_cell else ""
+
+
+def _header_by_role(cell: Element) -> str:
+    """Grids that scripts build are `div`s, which state their parts for screen readers."""
+    if cell.attributes.get("role") not in _CELL_ROLES:
+        return ""
+    row, grid = (
+        next((e for e in cell.ancestors() if e.attributes.get("role") in roles), cell)
+        for roles in (("row",), ("grid", "table", "treegrid"))
+    )
+    cells = [e for e in row.walk() if e.attributes.get("role") in _CELL_ROLES]
+    headers = [e for e in grid.walk() if e.attributes.get("role") == "columnheader"]
+    return headers[cells.index(cell)].text if len(headers) == len(cells) and cell in cells else ""
 
 
 def _class_name(slots: list[Slot], row_words: set[str]) -> str:

@@ -53,6 +53,13 @@ def test_icons_and_tick_boxes_are_values(yes, no, values):
     assert [row["hardy"] for row in rows] == values * 3
 
 
+def test_a_grid_of_divs_is_named_by_its_column_headers():
+    head = "<div role=columnheader><b>Tree</b></div><div role=columnheader><b>Height</b></div>"
+    row = "<div role=row class=r><div role=gridcell>{name}</div><div role=gridcell>{n}</div></div>"
+    grid = f"<div role=grid><div><div role=row>{head}</div></div><div>{each(row)}</div></div>"
+    assert rows_of(grid)[1] == {"tree": SIX[1], "height": "1"}
+
+
 def test_icons_that_act_on_a_row_are_no_columns():
     icons = '<a href="/edit/{0}"><i class="fa fa-pen"></i></a><a><i class="fa fa-x"></i></a>'
     assert list(rows_of(table("", icons.format))[0]) == ["name", "link"]
