@@ -33,6 +33,7 @@ _REST_OF_TEXT = r"(?:(?<=>)[^<\0]*)?"  # Passing over it at once is quicker.
 _LABEL = re.compile(r'normalize-space\([^()]*\)(?:,| ?=) ?"([^"]+)"')
 _FORM = re.compile(r're:test\(\., "([^"]+)"')
 _WORD = re.compile(r"\w+")
+_URL = re.compile(r"https?://\S+$")
 _PLACE = re.compile(r"(?:xpath:normalize-space\()?(.*?)(?:\[|:nth-child\()(\d+)[\])]+")
 _NAMES_A_THING = re.compile(r"(?<![.)])\.[A-Za-z_]|[@\[](?!href|src)[a-z-]+[=,]|\"")
 _MEANINGLESS = re.compile(r"info|number|other_link|.*_\d+")
@@ -341,7 +342,9 @@ def _under_other_headers(read: _Reader, headed: Fields, fresh: Fields) -> Fields
 
 
 def _words_by_row(columns: Iterable[Cells]) -> list[set[str]]:
-    return [{*row, *_WORD.findall(" ".join(row))} for row in zip(*columns, strict=True)]
+    """A link counts only as a whole: the 1 in its `?label=1` is no value that a column has."""
+    rows = zip(*columns, strict=True)
+    return [{*row, *_WORD.findall(" ".join(c for c in row if not _URL.match(c)))} for row in rows]
 
 
 def _left_over(read: _Reader, selector: str, fields: Fields, words: list[set[str]]) -> list[int]:

@@ -17,7 +17,8 @@ _NOT_IN_NAME = re.compile(
 _FILLER = re.compile(
     r"views|field|content|items?|inner|wrap(per)?|container|box|block|cell|col(umn)?|value|elem"
     r"|card|entry|list|(perma)?link|url|holder|area|main|left|right|top|bottom|color|align|center"
-    r"|text|txt|row|data|inline|small|mini|big|primary|secondary|muted|ellipsis|button|with|icon|hidden|grid|meta|im(?:g|age)|..?"
+    r"|text|txt|row|data|inline|small|mini|big|primary|secondary|muted|ellipsis|button|with|icon"
+    r"|hidden|grid|flex|underline|meta|im(?:g|age)|..?"
 )
 _USUAL_WORDS = re.compile(
     r"title|name|price|date|time|author|description|summary|excerpt|category|rating|brand|number"

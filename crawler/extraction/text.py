@@ -30,7 +30,7 @@ _TICK_OR_CROSS = re.compile(  # As icon fonts name them.
     r"(?:(?P<tick>check2?|checkmark|ok|tick|yes)|times|xmark|x|cross|close|remove|no)"
     r"(?:-(?:circle|square|fill|lg|o|sign|bold))*(?![\w-])"
 )
-_LABEL_CLASS = re.compile(r"(?<![a-z])(?:label|tag|badge|chip|pill)(?![a-z])", re.IGNORECASE)
+_LABEL_CLASS = re.compile(r"(?<![a-z])(?:label|tag|badge|chip|pill)s?(?![a-z])", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d]")
 
 _LAZY_SOURCES = (
@@ -140,11 +140,17 @@ def _labels_in(element: LexborNode, hidden: set[int]) -> list[str]:
         return []
     shared = set.intersection(*(set(part.attrs.sget("class").split()) for part in parts))
     is_list = element.tag in ("td", "th", "dd") and (shared or tags <= {"a", "li"})
-    if not (is_list or any(map(_LABEL_CLASS.search, shared))):
+    names = " ".join(shared) if tags != {"a"} else _classes_around(parts[0])
+    if not (is_list or _LABEL_CLASS.search(names)):
         return []
     texts = [text_of(part, hidden) for part in parts]
     # Digits in elements of their own are more often the parts of one value.
     return texts if tags != {"span"} or all(map(_LETTER.search, filter(None, texts))) else []
+
+
+def _classes_around(link: LexborNode) -> str:
+    """A label that is a link may have its class on what holds it, or on what it holds."""
+    return " ".join(n.attrs.sget("class") for n in (link.parent, link, *link.iter()) if n)
 
 
 def _listed(texts: list[str]) -> str:

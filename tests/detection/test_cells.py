@@ -60,6 +60,18 @@ def test_a_grid_of_divs_is_named_by_its_column_headers():
     assert rows_of(grid)[1] == {"tree": SIX[1], "height": "1"}
 
 
+def test_linked_labels_stay_apart_and_a_linked_count_is_a_value():
+    def card(n, name):
+        labels = "".join(f"<a href=?l={w}><b class=label>{w}</b></a> " for w in "xy"[: n % 3])
+        count = f"<div class=talk><a href=/trees/{n}>1</a></div>" * (n in (2, 3))
+        title = f"<h3>{LINK.format(n=n, name=name)}</h3><i>${n}0.50</i>"
+        return f"<div class=c>{title}<span class=labels>{labels}</span>{count}</div>"
+
+    values = rows_of(each(card))[2].values()
+    assert "1" in values
+    assert "x, y" in values or ["x", "y"] in list(values)
+
+
 def test_icons_that_act_on_a_row_are_no_columns():
     icons = '<a href="/edit/{0}"><i class="fa fa-pen"></i></a><a><i class="fa fa-x"></i></a>'
     assert list(rows_of(table("", icons.format))[0]) == ["name", "link"]
