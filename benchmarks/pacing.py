@@ -9,7 +9,8 @@ from statistics import mean
 from types import SimpleNamespace
 
 from benchmarks.growth import spread_over
-from benchmarks.harness import alternating, cpu_seconds, run_cases, scratch
+from benchmarks.harness import alternating, cpu_seconds, scratch
+from benchmarks.trials import run_side_by_side
 from tests.support import shop
 from tests.support.list_site import list_site
 from tests.support.processes import finish, free_port, nginx_hits, redis_server, wait_until
@@ -17,7 +18,7 @@ from tests.support.site import Reply, Site, average_rate, busiest, redirect, sta
 
 
 def describe(label, hits):
-    print(f"  {label:28} {average_rate(hits):.2f}/s, busiest second {busiest(hits)}")
+    return f"{label:28} {average_rate(hits):.2f}/s, busiest second {busiest(hits)}"
 
 
 def rate():
@@ -39,7 +40,7 @@ def rate():
             finish(crawl)
             held_up = "stall" in label or "slow" in label
             after = site.hits[30:] if held_up else site.pages
-            print(f"  {label:28} {average_rate(after):.2f}/s, busiest second {busiest(site.hits)}")
+            yield f"{label:28} {average_rate(after):.2f}/s, busiest second {busiest(site.hits)}"
 
 
 def open_range():
@@ -57,7 +58,7 @@ def open_range():
         past = sum(hit.page > length for hit in site.pages)
         rate = average_rate(site.pages[:length])
         whole = length / (site.pages[-1].at - site.pages[0].at)
-        print(f"  {length:3} pages, {ending:8} {rate:.2f}/s ({whole:.2f} in all), {past} past it")
+        yield f"{length:3} pages, {ending:8} {rate:.2f}/s ({whole:.2f} in all), {past} past it"
 
 
 def high_rate():
@@ -72,7 +73,7 @@ def high_rate():
 
     for (places,), runs in alternating(run, [(6,), (16,)]).items():
         rates = ", ".join(f"{rate:.1f}/s" for rate, _ in sorted(runs))
-        print(f"  {places:2} in flight  {rates}; busiest second {max(most for _, most in runs)}")
+        yield f"{places:2} in flight  {rates}; busiest second {max(most for _, most in runs)}"
 
 
 def idle():
@@ -83,16 +84,18 @@ def idle():
         time.sleep(2)
         before = cpu_seconds(crawl)
         time.sleep(10)
-        print(f"  {label:28} {(cpu_seconds(crawl) - before) / 10:.2%}")
+        return f"{label:28} {(cpu_seconds(crawl) - before) / 10:.2%}"
 
     def refuse(hit):
         return status(429, Retry_After=600)
 
     with Site(refuse) as site, scratch() as work:
-        measure("one host", work.start_crawl(url=site.template, pages="1-1000000000"), site, 1)
+        yield measure(
+            "one host", work.start_crawl(url=site.template, pages="1-1000000000"), site, 1
+        )
     with Site(refuse) as site, scratch() as work:
         values = spread_over(3000, 3000)(work, site.template)
-        measure("3,000 hosts", work.start_crawl(**values, ROBOTSTXT_OBEY=False), site, 3000)
+        yield measure("3,000 hosts", work.start_crawl(**values, ROBOTSTXT_OBEY=False), site, 3000)
 
 
 def other_hosts():
@@ -111,7 +114,7 @@ def other_hosts():
             urls += [site.template.format(page=n) for n in range(60)]
             work.start_crawl(file=work.write("urls.txt", urls), THROTTLE_HOST_RATE=20)
             wait_until(lambda: len(site.pages) == 60)
-            describe(label, site.pages)
+            yield describe(label, site.pages)
         for other in slow:
             other.__exit__()
 
@@ -132,7 +135,7 @@ def quota():
         work.crawl(url=site.template, pages="1-240")
     whole = range(int(min(used)) + 1, int(max(used)))  # The run covers only part of the others.
     share = mean(used[window] for window in whole) / 30
-    print(f"  refused {sum(hit.status == 429 for hit in site.hits)}, quota used {share:.0%}")
+    yield f"refused {sum(hit.status == 429 for hit in site.hits)}, quota used {share:.0%}"
 
 
 def distress():
@@ -150,14 +153,14 @@ def distress():
         work.crawl(url=site.template, pages="1-800", **limits)
     seconds = max(hit.answered_at for hit in site.pages) - site.pages[0].at
     latency = mean(hit.answered_at - hit.at for hit in site.pages)
-    print(f"  {800 / seconds / 40:.0%} of capacity, at {latency / 0.1:.2f}× idle latency")
+    yield f"{800 / seconds / 40:.0%} of capacity, at {latency / 0.1:.2f}× idle latency"
 
 
 def ban():
     """Requests to a site after it starts to answer 403 to everything, at default settings."""
     with Site(lambda hit: status(403) if len(site.pages) > 50 else None) as site, scratch() as work:
         work.crawl(url=site.template, pages="1-2000", code=4)
-        print(f"  {len(site.pages) - 50}")
+        yield f"{len(site.pages) - 50}"
 
 
 def three_jobs():
@@ -175,12 +178,19 @@ def three_jobs():
             together = [
                 h for h in site.hits if max(map(min, times)) <= h.at <= min(map(max, times))
             ]
-            describe(label, together)
+            yield describe(label, together)
             shares = [count / len(together) for count in Counter(h.path for h in together).values()]
-            print(
-                f"    peak in flight {site.peak_in_flight}, shares", *(f"{s:.0%}" for s in shares)
-            )
+            each = " ".join(f"{share:.0%}" for share in shares)
+            yield f"  peak in flight {site.peak_in_flight}, shares {each}"
 
+
+def reporting(case):
+    return lambda name: "\n      ".join([case.__doc__, *case()])
+
+
+MOSTLY_WAITING = [ban, open_range, quota, distress]
+FINELY_TIMED = [rate, high_rate, idle, other_hosts, three_jobs]
+CASES = {case.__name__: reporting(case) for case in MOSTLY_WAITING + FINELY_TIMED}
 
 if __name__ == "__main__":
-    run_cases([rate, open_range, high_rate, idle, other_hosts, quota, distress, ban, three_jobs])
+    run_side_by_side(__doc__, CASES, alone=[case.__name__ for case in FINELY_TIMED])

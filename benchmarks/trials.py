@@ -2,7 +2,7 @@
 
 PAGES    pages in each crawl, instead of the case's own number
 LONGEST  seconds after which a crawl is stopped, instead of the case's own bound
-THREADS  cases that run at a time (4)
+THREADS  cases that run at a time (8)
 KEEP     a folder that gets each case's server log, crawl log and output files
 """
 
@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,7 @@ from benchmarks.harness import scratch
 CEILING = 100
 LIST = "/list?page="
 ROWS = 20
+START_UP = 2  # Seconds in which a case keeps a core busy, before it mostly waits.
 
 
 class Hit(NamedTuple):
@@ -201,7 +203,7 @@ def run_side_by_side(heading, cases, alone=()):
     """Print `case(name)` for the cases that the command line names, or all of them.
 
     A word names a case, a family ("nginx" for every "nginx-…"), or is a pattern such as "*429*".
-    The cases in `alone` run near the ceiling, where a busy CPU would show, so they go one by one.
+    The cases in `alone` are those where a busy CPU would show, so they go one by one.
     """
 
     def named_by(word):
@@ -209,6 +211,11 @@ def run_side_by_side(heading, cases, alone=()):
         if not family:
             sys.exit(f"No case {word!r}; choose from {', '.join(cases)}\n\n{__doc__}")
         return [word] if word in cases else family
+
+    def run_in_turn(name):
+        starting.acquire()
+        threading.Timer(START_UP, starting.release).start()
+        return run(name)
 
     def run(name):
         try:
@@ -219,8 +226,9 @@ def run_side_by_side(heading, cases, alone=()):
         return worked
 
     names = dict.fromkeys(name for word in sys.argv[1:] or ["*"] for name in named_by(word))
+    starting = threading.Lock()
     print(f"\n{heading}", flush=True)
-    with ThreadPoolExecutor(int(os.environ.get("THREADS", 4))) as threads:
-        worked = list(threads.map(run, [name for name in names if name not in alone]))
+    with ThreadPoolExecutor(int(os.environ.get("THREADS", 8))) as threads:
+        worked = list(threads.map(run_in_turn, [name for name in names if name not in alone]))
     worked += [run(name) for name in names if name in alone]
     sys.exit(not all(worked))
