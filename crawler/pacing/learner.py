@@ -39,6 +39,9 @@ LEAST_EXCESS, EXCESS_PER_SHARE = 5, 50
 DOUBT = 2  # With so many, no trial passes.
 # A measure of the noise lasts for so many times its own requests, of which these at most count.
 RETEST_AFTER, LARGEST_MEASURE = 60, 500
+# Under a limit, a measure counts as of at least so many requests. One that is too low is corrected
+# at the safe pace, while one that is too high would hide the limit.
+FAIR_MEASURE = 100
 
 
 @dataclass
@@ -56,7 +59,7 @@ class Learner:
     is_burst_known: bool = False  # Or else it is no more than that.
     pause: float = 0.0  # The seconds for which it last closed; 0 if it never has.
     refuses_late: bool = False  # It has refused a safe pace, as a token bucket does once empty.
-    is_noisy: bool = False  # Its errors can hide a refusal, so a trial that passed proves little.
+    noise: float = 0.0  # The share of its errors. They hide refusals, so a pass proves little.
 
     @property
     def allows_bursts(self) -> bool:
@@ -103,13 +106,15 @@ class Learner:
             if self.opening_rate >= highest:  # Or the bucket may have overflowed in the run.
                 pace = min(pace, highest)
             self.refuses_late = True
-        elif self.rate == self.safe and not self.is_noisy:
+        elif self.noise and self.rate < UNLIMITED:  # The errors beyond the noise were refusals.
+            pace = min(pace, (trial.requests + LEAST_EXCESS) / trial.seconds / (1 - self.noise))
+        elif self.rate == self.safe:
             gap = min(max(self.too_fast / self.safe, 1 + PROBE), 2)
             safe, self.refuses_late = max(safe, pace / gap**2), True  # The gap doubles, at most.
-        elif self.is_trying and not self.is_noisy:
+        elif self.is_trying:
             pace = min(pace, self.too_fast, self._highest_possible(run, trial))
             safe = max(min(safe, pace), self.safe)
-        elif self.rate == UNLIMITED and ceiling < UNLIMITED:
+        elif ceiling < UNLIMITED:
             pace = ceiling  # The run's average may hide a wait, and a burst after it.
         self.pause, self.run = pause, resumed
         self._bracket(safe, pace, resumed)
@@ -121,11 +126,13 @@ class Learner:
         """Take in a refusal that stood alone, and did not close the host."""
         if self.run and not self.safe:
             self.burst = self.run.until(refusal).requests
+        if self.pause:  # As any refusal does, it puts off the next look for a raised limit.
+            self.run = now
         self._bracket(max(safe, self.safe) if self.is_trying else safe, pace, now)
 
     def discount(self) -> None:
         """Leave an error out of the count, so that a run measures what the host has served."""
-        if self.is_noisy and self.run and self.trial:
+        if self.noise and self.run and self.trial:
             self.run, self.trial = (Mark(at, serial + 1) for at, serial in (self.run, self.trial))
 
     def restart(self) -> None:
@@ -247,7 +254,7 @@ class Noise:
     def is_testing(self, learner: Learner) -> bool:
         """The pace must not rise while it may be the cause of the latest refusals."""
         if self.is_known:
-            is_measuring = learner.is_noisy and learner.rate == learner.safe
+            is_measuring = learner.noise > 0 and learner.rate == learner.safe
             return self.level > DOUBT or (is_measuring and self.requests < LARGEST_MEASURE)
         return self.first is not None or self.test_ends_at > NEVER
 
@@ -263,7 +270,7 @@ class Noise:
         self.level += 1
         threshold = THICK_CLUSTER if self.is_known else CLUSTER
         if self._is_measured:
-            first, threshold = refusal, LEAST_EXCESS + EXCESS_PER_SHARE * self._share
+            first, threshold = refusal, LEAST_EXCESS + EXCESS_PER_SHARE * learner.noise
             self.errors += self._is_calm(learner)
         if self.level < threshold:
             learner.discount()
@@ -276,9 +283,8 @@ class Noise:
     def stray_shown_by(self, page: Mark, learner: Learner) -> Mark | None:
         """Take in a page. Return the refusal that it shows to be a stray, unless they are noise."""
         self._count(page, learner)
-        is_quiet = page.serial > self.quiet_until or page.at > self.test_ends_at
-        if self.test_ends_at > NEVER and is_quiet:
-            self.test_ends_at, self.best_safe = NEVER, self.best_safe and 0
+        if page.serial > self.quiet_until or page.at > self.test_ends_at:
+            self.test_ends_at = NEVER
         if self.level > 0.5:
             return None
         stray, self.first = self.first, None
@@ -302,20 +308,18 @@ class Noise:
         lapses_at = self.latest + RETEST_AFTER * min(self.requests, LARGEST_MEASURE)
         return self.strays >= STRAYS and self.newest < lapses_at and not self.is_limit_stated
 
-    @property
-    def _share(self) -> float:
-        return self.errors / self.requests
-
     def _is_calm(self, learner: Learner) -> bool:
         """Noise is measured only at a safe pace, and not within a cluster."""
         return learner.rate == learner.safe and self.level <= DOUBT + 1
 
     def _count(self, request: Mark, learner: Learner) -> None:
         tolerated, answered = TOLERATED, max(request.serial - self.newest, 0)
-        learner.is_noisy = self._is_measured
-        if learner.is_noisy:
+        learner.noise = 0.0
+        if self._is_measured:
             self.requests += answered if self._is_calm(learner) else 0
-            uncertainty = DEVIATIONS * math.sqrt(self.errors) / self.requests
-            tolerated = min(self._share + uncertainty + MARGIN, TOLERATED)
+            requests = max(self.requests, FAIR_MEASURE if learner.safe else 0)
+            learner.noise = min(self.errors / requests, TOLERATED)
+            uncertainty = DEVIATIONS * math.sqrt(self.errors) / requests
+            tolerated = min(learner.noise + uncertainty + MARGIN, TOLERATED)
         self.level = max(self.level - tolerated * answered, 0)
         self.newest += answered

@@ -1,10 +1,10 @@
 """Errors that do not depend on the pace must not lower it. In virtual time."""
 
-from statistics import median
+from statistics import mean, median
 
 import pytest
 
-from tests.support.simulator import FixedWindow, LeakyBucket, Noisy, simulate
+from tests.support.simulator import FixedWindow, LeakyBucket, Noisy, SlidingWindow, simulate
 
 
 @pytest.mark.parametrize("share", [0.01, 0.05])
@@ -35,6 +35,23 @@ def test_a_limit_that_refuses_as_the_noise_does_adds_few_refusals(share, kind, s
     results = [simulate(server, 400, seed=seed) for seed, server in enumerate(servers)]
     assert median(result.refused_share for result in results) <= share + 0.03
     assert median(result.rate() for result in results) >= 0.75 * 20
+
+
+@pytest.mark.parametrize(
+    ("share", "kind", "limit", "size"),
+    [(0.05, LeakyBucket, 8, 50), (0.1, FixedWindow, 10, 5), (0.1, SlidingWindow, 10, 5)],
+)
+def test_a_large_burst_does_not_hide_the_limit_in_the_noise(share, kind, limit, size):
+    servers = [Noisy(share, kind(limit, size, retry_after=False)) for _ in range(4)]
+    results = [simulate(server, 400, seed=seed) for seed, server in enumerate(servers)]
+    assert mean(result.refused_share for result in results) <= share + 0.03
+    assert mean(result.rate() for result in results) >= 0.7 * limit
+
+
+@pytest.mark.parametrize("seed", [2, 3])
+def test_rare_noise_does_not_wear_down_a_learned_limit(seed):
+    server = Noisy(0.01, FixedWindow(20, 1, retry_after=False))
+    assert simulate(server, 400, seed=seed).rate(since=200) >= 0.8 * 20
 
 
 def test_a_limit_that_begins_later_is_not_taken_for_the_noise():
