@@ -20,7 +20,7 @@ LONGEST_TRIAL = 240.0
 LONGEST_HOLD = 900.0
 SLOWEST = 1 / 600
 MISCOUNT = 1.5  # Requests by which the measure of a bucket may be out.
-NARROWEST = 0.08  # The least room for trials that is left above such a measure.
+NARROWEST = 0.05  # The least room for trials that is left above such a measure.
 
 # Bare refusals.
 TOLERATED = 1 / 3  # At most this share of the requests can be noise.
@@ -39,8 +39,8 @@ LEAST_EXCESS, EXCESS_PER_SHARE = 5, 50
 DOUBT = 2  # With so many, no trial passes.
 # A measure of the noise lasts for so many times its own requests, of which these at most count.
 RETEST_AFTER, LARGEST_MEASURE = 60, 500
-# Under a limit, a measure counts as of at least so many requests. One that is too low is corrected
-# at the safe pace, while one that is too high would hide the limit.
+# In a trial, a measure counts as one of at least so many requests: if it were too high by chance,
+# it would hide the limit.
 FAIR_MEASURE = 100
 
 
@@ -59,7 +59,7 @@ class Learner:
     is_burst_known: bool = False  # Or else it is no more than that.
     pause: float = 0.0  # The seconds for which it last closed; 0 if it never has.
     refuses_late: bool = False  # It has refused a safe pace, as a token bucket does once empty.
-    noise: float = 0.0  # The share of its errors. They hide refusals, so a pass proves little.
+    is_noisy: bool = False  # Its errors can hide a refusal, so a trial that passed proves little.
 
     @property
     def allows_bursts(self) -> bool:
@@ -106,8 +106,8 @@ class Learner:
             if self.opening_rate >= highest:  # Or the bucket may have overflowed in the run.
                 pace = min(pace, highest)
             self.refuses_late = True
-        elif self.noise and self.rate < UNLIMITED:  # The errors beyond the noise were refusals.
-            pace = min(pace, (trial.requests + LEAST_EXCESS) / trial.seconds / (1 - self.noise))
+        elif self.is_noisy and self.rate < UNLIMITED:  # It takes no more than it served.
+            pace = min(pace, (trial.requests + LEAST_EXCESS) / trial.seconds)
         elif self.rate == self.safe:
             gap = min(max(self.too_fast / self.safe, 1 + PROBE), 2)
             safe, self.refuses_late = max(safe, pace / gap**2), True  # The gap doubles, at most.
@@ -132,7 +132,7 @@ class Learner:
 
     def discount(self) -> None:
         """Leave an error out of the count, so that a run measures what the host has served."""
-        if self.noise and self.run and self.trial:
+        if self.is_noisy and self.run and self.trial:
             self.run, self.trial = (Mark(at, serial + 1) for at, serial in (self.run, self.trial))
 
     def restart(self) -> None:
@@ -254,7 +254,7 @@ class Noise:
     def is_testing(self, learner: Learner) -> bool:
         """The pace must not rise while it may be the cause of the latest refusals."""
         if self.is_known:
-            is_measuring = learner.noise > 0 and learner.rate == learner.safe
+            is_measuring = learner.is_noisy and learner.rate == learner.safe
             return self.level > DOUBT or (is_measuring and self.requests < LARGEST_MEASURE)
         return self.first is not None or self.test_ends_at > NEVER
 
@@ -270,7 +270,8 @@ class Noise:
         self.level += 1
         threshold = THICK_CLUSTER if self.is_known else CLUSTER
         if self._is_measured:
-            first, threshold = refusal, LEAST_EXCESS + EXCESS_PER_SHARE * learner.noise
+            share = self.errors / self._measured_over(learner)
+            first, threshold = refusal, LEAST_EXCESS + EXCESS_PER_SHARE * share
             self.errors += self._is_calm(learner)
         if self.level < threshold:
             learner.discount()
@@ -308,18 +309,19 @@ class Noise:
         lapses_at = self.latest + RETEST_AFTER * min(self.requests, LARGEST_MEASURE)
         return self.strays >= STRAYS and self.newest < lapses_at and not self.is_limit_stated
 
+    def _measured_over(self, learner: Learner) -> float:
+        return max(self.requests, FAIR_MEASURE) if learner.is_trying else self.requests
+
     def _is_calm(self, learner: Learner) -> bool:
         """Noise is measured only at a safe pace, and not within a cluster."""
         return learner.rate == learner.safe and self.level <= DOUBT + 1
 
     def _count(self, request: Mark, learner: Learner) -> None:
         tolerated, answered = TOLERATED, max(request.serial - self.newest, 0)
-        learner.noise = 0.0
-        if self._is_measured:
+        learner.is_noisy = self._is_measured
+        if learner.is_noisy:
             self.requests += answered if self._is_calm(learner) else 0
-            requests = max(self.requests, FAIR_MEASURE if learner.safe else 0)
-            learner.noise = min(self.errors / requests, TOLERATED)
-            uncertainty = DEVIATIONS * math.sqrt(self.errors) / requests
-            tolerated = min(learner.noise + uncertainty + MARGIN, TOLERATED)
+            errors = self.errors + DEVIATIONS * math.sqrt(self.errors)
+            tolerated = min(errors / self._measured_over(learner) + MARGIN, TOLERATED)
         self.level = max(self.level - tolerated * answered, 0)
         self.newest += answered
