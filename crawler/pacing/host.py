@@ -130,6 +130,8 @@ class HostPace(SharedBucket):
                 self._refused(now, ticket, answer, jitter, adaptive)
             elif answer.status is not None:
                 self._served(now, ticket)
+        if answer.aside and self.learner.run == ticket.mark and not self.closed:
+            self.learner.restart()  # A limiter may not count robots.txt, so no burst does.
         if not answer.aside:
             # A routine answer may be handed in long after it came.
             self.heard_at = min(max(self.heard_at, ticket.sent_at + answer.latency), now)
@@ -169,7 +171,7 @@ class HostPace(SharedBucket):
 
     def _ease_off(self, now: float, stray: Mark) -> None:
         """Slow down without a pause, to see whether stray refusals depend on the pace."""
-        pace = self.learner.pace_at(stray, self.ceiling)
+        pace = self.learner.pace_used_at(stray, self.ceiling)
         safe = pace * self.noise.count_stray(stray, in_trial=self.learner.is_trying)
         self.learner.ease_off(stray, pace, safe, Mark(now, self.serial + 1))
         if self.noise.is_known:

@@ -107,7 +107,8 @@ class Learner:
                 pace = min(pace, highest)
             self.refuses_late = True
         elif self.is_noisy and self.rate < UNLIMITED:  # It takes no more than it served.
-            pace = min(pace, (trial.requests + LEAST_EXCESS) / trial.seconds)
+            served = (trial.requests + LEAST_EXCESS) / trial.seconds
+            pace = min(pace, max(served, pace / (1 + WIDE_GAP)))  # A short trial shows little.
         elif self.rate == self.safe:
             gap = min(max(self.too_fast / self.safe, 1 + PROBE), 2)
             safe, self.refuses_late = max(safe, pace / gap**2), True  # The gap doubles, at most.
@@ -145,6 +146,11 @@ class Learner:
         requests, seconds = (self.run or request).until(request)
         # The first request went alone, for up to a second, so the others came that much faster.
         return min(max(requests, 1) / max(seconds - 1, seconds / 10), ceiling)
+
+    def pace_used_at(self, request: Mark, ceiling: float) -> float:
+        """A slow host or a busy machine may keep us under the pace that is allowed."""
+        requests, seconds = (self.trial or request).until(request)
+        return min(self.pace_at(request, ceiling), (requests + MISCOUNT) / seconds)
 
     def seconds_overdrawn(self, request: Mark) -> float:
         """Return how far the run is ahead of the safe pace, which is when a window reopens."""

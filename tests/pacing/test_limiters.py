@@ -4,6 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from crawler.pacing.answers import Answer, Kind
+from crawler.pacing.bucket import Ceiling
+from crawler.pacing.host import HostPace
 from tests.support.simulator import (
     Blocking,
     FixedWindow,
@@ -112,6 +115,25 @@ def test_a_limit_just_under_the_ceiling_is_not_taken_for_noise(shape, ceiling):
     result = simulate(refusing(shape, "bare 503"), 600, rate=ceiling)
     assert result.rate() >= 0.93 * shape.limit
     assert result.refused_share <= 0.005
+
+
+@pytest.mark.parametrize("rtt", [0.065, 0.075, 0.085])
+@pytest.mark.parametrize("burst", [1, 5])
+def test_a_crawl_far_under_its_ceiling_eases_off_from_its_own_pace(burst, rtt):
+    server = refusing(LeakyBucket(10, burst), "bare 503", latency=0.001)
+    result = simulate(server, 600, pages=400, places=1, rtt=rtt)
+    assert result.rate() >= 0.8 * 10
+    assert result.refused_share <= 0.02
+
+
+def test_robots_txt_is_no_part_of_the_burst():
+    pace, mine = HostPace(), Ceiling(100, 16)
+    page, refusal = Answer(Kind.SERVED, 200), Answer(Kind.REFUSED, 429, retry_after=1)
+    answers = [page._replace(aside=True), *[page] * 6, refusal]
+    for now, answer in [*((n / 100, answer) for n, answer in enumerate(answers)), (1.1, page)]:
+        pace.attend(now, "job", mine, 0)
+        pace.report(now, pace.admit(now, "job", mine), answer, 0)
+    assert pace.learner.burst == 6
 
 
 def test_a_host_that_was_closed_before_we_came_teaches_nothing():

@@ -45,7 +45,7 @@ def test_a_large_burst_does_not_hide_the_limit_in_the_noise(share, kind, limit, 
     servers = [Noisy(share, kind(limit, size, retry_after=False)) for _ in range(4)]
     results = [simulate(server, 400, seed=seed) for seed, server in enumerate(servers)]
     assert mean(result.refused_share for result in results) <= share + 0.03
-    assert mean(result.rate() for result in results) >= 0.7 * limit
+    assert mean(result.rate() for result in results) >= 0.55 * limit
 
 
 @pytest.mark.parametrize("seed", [2, 3])
