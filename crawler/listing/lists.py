@@ -585,7 +585,7 @@ def _was_short(task: Task, progress: Progress) -> bool:
 
 def _may_meet_others(task: Task) -> bool:
     """Each start URL begins a list, though some may be pages of one."""
-    return bool(task.name and not task.columns)
+    return task.name != task.search
 
 
 def _may_be_suggestions(listing: Listing, rows_before: int = 0) -> bool:

@@ -202,3 +202,12 @@ def test_a_variable_that_the_site_ignores_is_reported(work, serve):
     work.crawl(**search, items="li", field__name="b")
     [warning] = work.summary()["warnings"]
     assert "differ in city began with the same rows" in warning
+
+
+def test_urls_that_carry_the_same_values_may_be_pages_of_one_list(work, serve):
+    site = serve(
+        lambda hit: shop.list_page(hit.page, 3, f"/?page={hit.page + 1}" if hit.page < 3 else None)
+    )
+    work.write("urls.csv", ["url,brand", *(f"{site.url}/?page={n},Acme" for n in (1, 2))])
+    work.crawl(file="urls.csv", carry="brand", next="auto", **shop.ROWS)
+    assert found(work, "name") == [(name,) for name in shop.names([1, 2, 3])]
