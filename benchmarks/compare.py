@@ -129,7 +129,7 @@ def first_command():
         seconds = usage.ru_utime + usage.ru_stime
         return 500 / (seconds - starting), 500 / seconds
 
-    runs = alternating(run, product([OURS, STOCK, "Crawlee", "Scrapling"]), 7)
+    runs = alternating(run, product([OURS, STOCK, "Crawlee", "Scrapling"]), 5)
     for at, label in enumerate(["from the first request to the exit", "from the launch"]):
         print(f"  {label}")
         for (name,), own in runs.items():
@@ -137,19 +137,19 @@ def first_command():
 
 
 def throughput():
-    """3,000 pages of 18 KB, 40 rows of three fields, 16 in flight. Pages a second."""
+    """2,000 pages of 18 KB, 40 rows of three fields, 16 in flight. Pages a second."""
 
     def run(name):
         with list_site() as (folder, template), scratch() as workspace:
-            launch(name, workspace, template, 3000, "speed").wait(LONGEST)
+            launch(name, workspace, template, 2000, "speed").wait(LONGEST)
             hits = nginx_hits(folder)
             rows = saved(workspace)
-            last = template.format(page=3000), "Item number 3000-39", "39.99"
-            assert (*last, template.replace("list?page={page}", "item/3000-39")) in rows, name
-            assert len(rows) == 3000 * ROWS_IN_18_KB, name
+            last = template.format(page=2000), "Item number 2000-39", "39.99"
+            assert (*last, template.replace("list?page={page}", "item/2000-39")) in rows, name
+            assert len(rows) == 2000 * ROWS_IN_18_KB, name
         return len(hits) / (hits[-1][0] - hits[0][0])
 
-    rates = alternating(run, product(name for name in CONTENDERS if "Auto" not in name), 9)
+    rates = alternating(run, product(name for name in CONTENDERS if "Auto" not in name), 5)
     for (name,), own in rates.items():
         print(f"  {name:24} {against(own, rates[STOCK,])}")
 
@@ -165,11 +165,11 @@ def shortcuts():
     def run(label):
         with list_site() as (folder, template), scratch() as work:
             work.write("own.py", [WITHOUT_SHORTCUTS])
-            finish(launch(OURS, work, template, 2000, "speed", **variants[label]))
+            finish(launch(OURS, work, template, 1500, "speed", **variants[label]))
             hits = nginx_hits(folder)
         return len(hits) / (hits[-1][0] - hits[0][0])
 
-    rates = alternating(run, product(variants), 15)
+    rates = alternating(run, product(variants), 5)
     for (label,), own in rates.items():
         print(f"  {label:48} {against(own, rates['with both',])}")
 

@@ -12,7 +12,7 @@ from tests.support.kills import check_archive, killed_at_random
 from tests.support.list_site import list_site
 from tests.support.processes import finish, nginx_hits
 
-PAGES = 6000
+PAGES = 3000
 COMPARE = """
 import sys, time
 from contextlib import closing
@@ -34,7 +34,7 @@ def describe(label, ratios):
 
 
 def cost():
-    """The throughput crawl, with 6,000 pages: without its archive, and beside `extract`."""
+    """The throughput crawl, with 3,000 pages: without its archive, and beside `extract`."""
 
     def run(keeps):
         with list_site() as (folder, template), scratch() as work:
@@ -47,7 +47,7 @@ def cost():
                 assert (work.folder / "items.jsonl").read_bytes() == crawled
             return PAGES / (hits[-1][0] - hits[0][0]), crawling / (time.monotonic() - began)
 
-    kept, bare = alternating(run, [(True,), (False,)], rounds=4).values()
+    kept, bare = alternating(run, [(True,), (False,)]).values()
     describe(
         "with pages kept, against without", [a[0] / b[0] for a, b in zip(kept, bare, strict=True)]
     )
