@@ -1,7 +1,7 @@
 """What to take from a list page and from its detail pages."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -52,7 +52,6 @@ class Listing:
     links_on: bool = False
     unfollowed: str = ""
     is_later_address: bool = False  # Its URL names some page after the first.
-    has_keys: bool = False  # Each row has a link or an id of its own.
     look: Look = Look()  # noqa: RUF009  A tuple.
     digests: Sequence[str] = ()  # To know the rows if they come again.
     fingerprint: Fingerprint = Fingerprint()  # noqa: RUF009
@@ -118,6 +117,12 @@ class Extractor:
         elif self.items:
             cells = [[cell for cell in row.values.values() if cell is not None] for row in rows]
             listing.digests = (repeats.digest([cells, [row.link for row in rows]]),)
+            # With a link or an id in each row, only those that may be pinned need their text read.
+            columns = _columns_of(rows)
+            top = (nodes or [])[: repeats.MOST_PINNED if repeats.have_keys(columns) else None]
+            listing.fingerprint = Fingerprint.of(
+                columns, _texts(map(document.whole, top)), len(rows)
+            )
         self._read_markers(listing, document)
         # Last, because a repeated page is known by its text, and "an hour ago" moves.
         values = [row.values for row in listing.rows]
@@ -189,7 +194,7 @@ class Extractor:
     ) -> None:
         rows, signs = listing.rows, document.warning_signs()
         wholes = [document.whole(node) for node in nodes or ()] if self.items else []
-        texts = [" ".join([str(v) for v in whole.values() if v is not None]) for whole in wholes]
+        texts = _texts(wholes)
         listing.next = document.next_link(self.next)
         if self.next and listing.next is None:
             listing.next_miss = document.explain_miss(self.next)
@@ -213,14 +218,22 @@ class Extractor:
         if html and nodes and getattr(nodes[0], "tag", "") == "tr":
             listing.look = listing.look._replace(columns=html.column_names())
         if self.wants_rows:
-            columns = repeats.columns_of([row.values | {"": row.link} for row in rows])
+            columns = _columns_of(rows)
             values = repeats.lines_of(list(columns.values()), " ")
             exact = repeats.digest((rows, wholes) if self.items else rows)
             listing.digests = exact, repeats.loose_digest(values, texts)
-            listing.has_keys = bool(self.items) and repeats.have_keys(columns)
-            listing.fingerprint = Fingerprint.of(columns, texts, len(listing.rows))
+            marks = Fingerprint.of(columns, texts, len(listing.rows))
+            listing.fingerprint = marks if self.items else marks._replace(has_keys=False)
         else:
             listing.digests = repeats.digest(page.text), repeats.loose_digest([page.text], [])
+
+
+def _columns_of(rows: list[Row]) -> repeats.Columns:
+    return repeats.columns_of([row.values | {"": row.link} for row in rows])
+
+
+def _texts(wholes: Iterable[dict[str, Any]]) -> list[str]:
+    return [" ".join([str(v) for v in whole.values() if v is not None]) for whole in wholes]
 
 
 def _flag_in(document: HtmlDocument | JsonDocument, field: Field) -> Any:

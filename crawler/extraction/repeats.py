@@ -2,10 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, takewhile
+from operator import eq
 from typing import Any, NamedTuple
+from zlib import crc32
 
+MOST_PINNED = 10  # Rows at the top of every page.
 SHORTEST_TELLING = 4  # Characters. Positions and weekdays are alike on pages that differ.
 
 _SESSION = re.compile(
@@ -14,7 +17,8 @@ _SESSION = re.compile(
 )
 _TOKEN = re.compile(r"[;?&]\w+=(?=[\w.%-]*\d)[\w.%-]{8,}")
 _IS_LINK = re.compile(r"https?://")
-IS_ID = re.compile(r"_?id|uuid|pk|key|sku|slug", re.IGNORECASE)
+_RANK = re.compile(r"#?(\d{1,9})\.?")
+_IS_ID = re.compile(r"_?id|uuid|pk|key|sku|slug", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 _BEFORE_PARAMETER = re.compile("[?&;#]")
 
@@ -54,7 +58,7 @@ def _without_tracking(cells: list[str | None]) -> list[str | None]:
 def have_keys(columns: Columns) -> bool:
     """Say whether each row has a link or an id of its own. Equal rows are then the same row."""
     return any(
-        (IS_ID.fullmatch(name) or _IS_LINK.match(cells[0] or "")) and len(set(cells)) == len(cells)
+        (_IS_ID.fullmatch(name) or _IS_LINK.match(cells[0] or "")) and len(set(cells)) == len(cells)
         for name, cells in columns.items()
     )
 
@@ -84,30 +88,65 @@ def loose_digest(rows: Sequence[str], wholes: Sequence[str]) -> str:
     return digest([plain, [_SESSION.sub("", whole) for whole in wholes]])
 
 
-def _marks(texts: Sequence[str]) -> list[str]:
+def _marks(texts: Iterable[str]) -> list[str]:
     return [hashlib.blake2b(t.encode("utf-8", "replace"), digest_size=6).hexdigest() for t in texts]
 
 
-class Fingerprint(NamedTuple):
-    """Short digests of each row of a page, and of each column that tells its rows apart."""
+def _is_rank(name: str, cells: list[str | None]) -> bool:
+    """A column that only counts the rows changes when the list shifts."""
+    starts = set()
+    for place, cell in enumerate(cells):
+        if not (found := _RANK.fullmatch(cell or "")):
+            return False
+        starts.add(int(found[1]) - place)
+    return len(starts) == 1 < len(cells) and not _IS_ID.fullmatch(name)
 
-    rows: Sequence[str] = ()
-    columns: Sequence[str] = ()
+
+class Fingerprint(NamedTuple):
+    """Short digests of a page's rows and columns."""
+
+    records: Sequence[str] = ()  # Of each row's values, but for its rank.
+    has_keys: bool = False  # Each row has a link or an id of its own.
+    rows: Sequence[str] = ()  # Of each row's values and all its text, where that was read.
+    columns: Sequence[str] = ()  # Of each column that tells the rows apart.
 
     @classmethod
     def of(cls, columns: Columns, wholes: Sequence[str], count: int) -> "Fingerprint":
-        """Take the first so many rows. `wholes` has all the text of each, if they are selected."""
+        """Take the first so many rows. `wholes` has all the text of each, or of the top ones."""
+        if not count:
+            return cls()
         columns = {name: columns[name][:count] for name in sorted(columns)}
-        rows = lines_of(list(columns.values()), "\0")
-        if wholes:  # Sorted, since columns may change places.
-            pairs = zip(rows, wholes, strict=False)
-            rows = [row + "".join(sorted(whole.split())) for row, whole in pairs]
+        unranked = [cells for name, cells in columns.items() if not _is_rank(name, cells)]
+        records = lines_of(unranked, "\0")
+        rows = records if len(unranked) == len(columns) else lines_of([*columns.values()], "\0")
+        records = records if any(records) else rows
+        if wholes:  # A sum, since columns may change places.
+            sums = (sum(map(crc32, text.encode("utf-8", "replace").split())) for text in wholes)
+            rows = [f"{row}\0{whole}" for row, whole in zip(rows, sums, strict=False)]
         distinct = (list(map(str, c)) for c in columns.values() if len(set(c)) == len(c) > 1)
         telling = ["\0".join(c) for c in distinct if max(map(len, c)) >= SHORTEST_TELLING]
-        return cls(_marks(rows), _marks([str(columns)] if count == 1 else telling))
+        telling = [str(columns)] if count == 1 else telling
+        return cls(_marks(records), have_keys(columns), _marks(rows), _marks(telling))
+
+    def pushed_to(self, after: "Fingerprint", has_grown: bool) -> Sequence[str]:
+        """Return its last records, if they are the first of another page but for pinned ones.
+
+        One record may equal its neighbour by chance. So that takes a link or an id in each row, or
+        a total that `has_grown`.
+        """
+        own, others = self.records, after.records
+        pinned = len(list(takewhile(bool, map(eq, own, others))))
+        if pinned == len(others) or others[pinned] not in own:
+            return ()
+        tail = own[own.index(others[pinned]) :]
+        are_distinct = len(set(own)) == len(own) > 1 and len(set(others)) == len(others)
+        is_sure = are_distinct and (has_grown or self.has_keys or len(tail) > 1)
+        return tail if is_sure and others[pinned : pinned + len(tail)] == tail else ()
 
     def rows_also_on(self, other: "Fingerprint") -> set[str]:
         """Rows that are equal within one page, or that no column tells apart, may be so on two."""
+        if set(self.rows).isdisjoint(other.rows):
+            return set()
         rows, others = set(self.rows), set(other.rows)
         are_distinct = len(rows) == len(self.rows) and len(others) == len(other.rows)
         is_telling = self.columns and other.columns and len(rows) + len(others) > 2

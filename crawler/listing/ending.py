@@ -165,16 +165,13 @@ class Progress:
     def after(self, page: Seen) -> "Progress":
         """Return it with a page whose rows are taken."""
         rows = page.rows or 0
-        after = replace(
-            self,
-            pages=self.pages + 1,
-            rows=self.rows + rows,
-            repeated_rows=self.repeated_rows + page.repeated_rows,
-            most_rows=max(self.most_rows, rows),
-            empty_in_a_row=self.empty_in_a_row + 1 if page.rows == 0 else 0,
-            alike_in_a_row=self.alike_in_a_row + 1 if page.is_alike else 0,
-            failures_in_a_row=0,
-        )
+        after = Progress(**vars(self))
+        after.pages, after.rows = self.pages + 1, self.rows + rows
+        after.repeated_rows += page.repeated_rows
+        after.most_rows = max(self.most_rows, rows)
+        after.empty_in_a_row = self.empty_in_a_row + 1 if page.rows == 0 else 0
+        after.alike_in_a_row = self.alike_in_a_row + 1 if page.is_alike else 0
+        after.failures_in_a_row = 0
         if page.is_first and not self.is_whole and page.rows_before is not None:
             after.is_whole, after.rows_before = True, page.rows_before
         if page.total is not None:
@@ -242,9 +239,9 @@ class ListRecord(Record):
     owners = Topic[str]("rows")  # A digest of rows, or a URL -> the page that had it first.
     # For a closed range: digest -> the page that wrote those rows, and the first that has them.
     ranges = Topic[Sequence[int]]("range")
-    prints = Topic[Sequence[Any]]("print")  # A page -> its Fingerprint, and how many it repeated.
+    prints = Topic[Sequence[Any]]("marks")  # A page -> its Print.
     frames = Topic[Sequence[Any]]("frame")  # A host -> the Frame of its list pages.
-    front_page = Note[Sequence[Any]](())  # The first read of a closed range: its number and rows.
+    front_number = Note[int | None](None)  # The page of a closed range that was read first.
     any_look = Note[dict[str, Any]]({})  # Of a page that had rows.
     unmatched = Note[list[str]]([])  # The arguments whose selectors matched on no page.
     misses = Note(0)  # How many pages failed that other selectors might read.
@@ -286,6 +283,8 @@ def decide(progress: Progress, page: Seen) -> Step:
         return Step(failure=f"The list came to {step.end}, yet the site says that there is more.")
     if page.rows == 0 and page.is_first and step.end and page.total:
         progress = progress.after(page)
+    if not step.end:
+        return step
     return checked(
         progress.after(page) if page.rows and step.takes_rows else progress, step, page.number
     )

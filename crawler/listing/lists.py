@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
@@ -12,7 +11,6 @@ from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing, Row
 from crawler.extraction.looks import JSON_ARRAY, Look, says_nothing_found
 from crawler.extraction.remarks import IS_A_SHELL
-from crawler.extraction.repeats import Fingerprint
 from crawler.fetched import Fetched
 from crawler.items import SkippedUrl
 from crawler.job.job import Job
@@ -23,10 +21,10 @@ from crawler.listing.cautions import Cautions
 from crawler.listing.driver import Driver, Standing, topic_of
 from crawler.listing.ending import ABSENCES, End, ListRecord, Progress, Seen, Step
 from crawler.listing.frames import Frame, markup_of
+from crawler.listing.met_rows import MetRows, Print, Spot
 from crawler.listing.paging import Paginator, paginator_for
 from crawler.listing.proof import PAUSE, SITE_IS_OUT, Again, Proof
 from crawler.listing.selecting import listing_of
-from crawler.listing.shifts import count_pushed_over
 from crawler.pacing.suspicion import words_of
 from crawler.tasks import LeftOut, Task
 
@@ -34,7 +32,6 @@ ANY_ROWS = "a page with rows"  # A topic to wait for.
 # A short list is not worth guessing at. A longer one is asked for up to so many pages ahead.
 PAGES_BEFORE_AHEAD, MOST_AHEAD = 5, 4
 MOST_SUGGESTIONS = 12
-MOST_REMEMBERED = 20_000  # Rows of all lists, so that memory stays flat.
 _GONE = (404, 410, 204, 416)
 _CAPPED = (400, 403, 422)  # How sites refuse a page that is too far into the results.
 _NO_SUCH_PAGE = re.compile(rb"invalid_page_number|page\b[^.]{0,20} out of (?:range|bounds)", re.I)
@@ -62,8 +59,8 @@ class Lists:
         self._any_look = Look.of(record.any_look) if record.any_look else None
         self._has_waited_in_vain = False
         # For each list under way, its latest page with rows.
-        self._latest: dict[str, tuple[Task, list[Row]]] = {}
-        self._page_of_row = OrderedDict[tuple[str, str], str]()  # By its list and its mark.
+        self._latest: dict[str, Task] = {}
+        self._met_rows = MetRows(record)
         self._framed_hosts: set[str] = set()
         self._was_killed = record.is_open
 
@@ -122,18 +119,20 @@ class Lists:
         is_repeat = bool(rows is listing.rows and owners) and not is_own and not task.is_first
         if is_repeat and task.number == 1:  # The site counts from 1, and took 0 for that.
             return Turn(Step(takes_rows=True), paginator_for(job, task).ahead(1))
-        was_read = self._uncount(task, progress, len(rows) if is_own else None)
+        around = self._met_rows.around(Spot.in_open_list(job.numbered, task))
+        was_read = _uncount(progress, around.own, len(rows) if is_own else None)
         paginator = self._paginator(job, task, fetched, listing, has_rows=bool(rows))
         next_page = paginator.after(fetched, listing)
-        repeated = self._rows_met_before(job, task, listing) if rows else set()
-        repeated |= self._rows_pushed_over(task, progress, listing) if rows else set()
+        has_grown = bool(progress.total and (listing.total or 0) > progress.total)
+        marks = listing.fingerprint
+        repeated = self._met_rows.places(around, marks, has_grown=has_grown) if rows else set()
         page = self._seen(job, task, fetched, listing, rows, progress)._replace(
             usual=usual,
             is_repeat=is_repeat,
             has_next=next_page is not None,
             is_next_itself=bool(next_page and next_page.is_scroll),
             repeated_rows=len(repeated),
-            is_alike=listing.fingerprint.is_like(self._print_before(job, task)),
+            is_alike=marks.is_like(around.before),
         )
         is_resumed = self._was_killed and task.name not in self._latest
         if task.is_scroll or page.is_next_itself:
@@ -160,9 +159,10 @@ class Lists:
         if step.takes_rows:
             onward += self._second_look(task, progress, page) if not was_read else []
             progress = self._count(job, task, fetched, listing, progress, page)
+            if rows:
+                self._met_rows.note(around.spot, marks, repeated)
         if repeated:
-            marks = listing.fingerprint.rows
-            rows = [row for row, mark in zip(rows, marks, strict=True) if mark not in repeated]
+            rows = [row for place, row in enumerate(rows) if place not in repeated]
         if step.failure:
             progress.advice = _advice(job, listing, has_rows=step.takes_rows)
             progress.is_capped = bool(page.total) and _lacks_pages(progress, step)
@@ -275,10 +275,8 @@ class Lists:
         progress.step = job.numbered.offset_step if task.number is not None else 1
         if page.rows == 0:
             return progress
-        self._latest[task.name] = task, listing.rows
+        self._latest[task.name] = task
         self._proof.served(task, is_control=task.is_first)
-        self._record.prints[topic_of(task)] = (*listing.fingerprint, page.repeated_rows)
-        self._remember_rows(task, listing)
         for digest in listing.digests:
             self._record.owners[task.name + digest] = task.page_name
         if _may_meet_others(task) and task.number is None:
@@ -295,56 +293,6 @@ class Lists:
             look = listing.look._replace(place="") if self._has_waited_in_vain else listing.look
             self._any_look, self._record.any_look = look, look.stored()
             self._driver.wake(ANY_ROWS)
-
-    def _uncount(self, task: Task, progress: Progress, own_rows: int | None) -> bool:
-        """Take a page out of the counts, if it is being read again. Return whether it is."""
-        rows, _, repeated = self._record.prints[topic_of(task)] or ([None] * (own_rows or 0), (), 0)
-        if was_read := bool(rows) or own_rows is not None:
-            progress.pages, progress.rows = progress.pages - 1, progress.rows - len(rows)
-            progress.repeated_rows -= repeated
-        return was_read
-
-    def _rows_met_before(self, job: Job, task: Task, listing: Listing) -> set[str]:
-        """A list that shifts repeats rows of the pages beside this one; a pinned row, the first.
-
-        One with an unsteady order repeats those of any page, in the place of rows that it owes.
-        """
-        numbers, index = job.numbered, task.index
-        names = [f"+{index - 1}", "+0", f"+{index + 1}"]
-        if task.number is not None:
-            names = [
-                f"#{n}"
-                for n in (numbers.before(task.number), numbers.first, numbers.after(task.number))
-            ]
-        prints = (self._print(task, name) for name in {*names} - {task.page_name})
-        met = set[str]().union(*map(listing.fingerprint.rows_also_on, prints))
-        marks, own = listing.fingerprint.rows if listing.has_keys else (), task.page_name
-        return met | {
-            mark for mark in marks if self._page_of_row.get((task.name, mark), own) != own
-        }
-
-    def _rows_pushed_over(self, task: Task, progress: Progress, listing: Listing) -> set[str]:
-        before, rows = self._latest.get(task.name, (task, []))
-        if before.page_name == task.page_name:
-            return set()
-        has_grown = bool(progress.total and (listing.total or 0) > progress.total)
-        count = count_pushed_over(rows, listing.rows, has_grown=has_grown)
-        return set(listing.fingerprint.rows[:count])
-
-    def _remember_rows(self, task: Task, listing: Listing) -> None:
-        page_name = task.page_name
-        for mark in listing.fingerprint.rows if listing.has_keys else ():
-            self._page_of_row.setdefault((task.name, mark), page_name)
-        while len(self._page_of_row) > MOST_REMEMBERED:
-            self._page_of_row.popitem(last=False)
-
-    def _print_before(self, job: Job, task: Task) -> Fingerprint:
-        if task.number is None:
-            return self._print(task, f"+{task.index - 1}")
-        return self._print(task, f"#{job.numbered.before(task.number)}")
-
-    def _print(self, task: Task, page_name: str) -> Fingerprint:
-        return Fingerprint(*(self._record.prints[f"{task.name} {page_name}"] or ())[:2])
 
     # The way on.
 
@@ -392,14 +340,13 @@ class Lists:
         When the total falls, rows may have moved up to the page before. And of two pages, the
         shorter may be so by mishap.
         """
-        before, _ = self._latest.get(task.name, (None, ()))
+        before = self._latest.get(task.name)
         if not (before and progress.total and page.total and page.rows) or page.is_next_itself:
             return []
-        after = progress.after(page)
         is_uneven = page.rows != progress.last_rows and not progress.second_looks
         if page.total < progress.total or (is_uneven and page.rows > progress.last_rows):
             doubted = before
-        elif is_uneven and page.has_next and after.lacks:
+        elif is_uneven and page.has_next and progress.after(page).lacks:
             doubted = task
         else:
             return []
@@ -411,7 +358,7 @@ class Lists:
         """A list that ends short after one page has no other to show that this one was full."""
         if step.reason != "incomplete" or isinstance(later, str) or task.is_scroll:
             return []
-        progress, (first, _) = self._progress(task), self._latest.get(task.name, (task, ()))
+        progress, first = self._progress(task), self._latest.get(task.name, task)
         if progress.pages != 1 or progress.second_looks or not progress.lacks or first is task:
             return []
         progress.second_looks += 1
@@ -427,16 +374,15 @@ class Lists:
                 return Turn(later=Again(task.but(tries=1), 2 * PAUSE))
             self._note_checked(task, progress)
             return Turn(Step(takes_rows=True))
-        marks = listing.fingerprint.rows
-        met = self._rows_met_before(job, task, listing)
-        met |= (own := listing.fingerprint.rows_also_on(self._print(task, task.page_name)))
+        marks = listing.fingerprint
+        around = self._met_rows.around(Spot.in_open_list(job.numbered, task))
+        own, met = marks.rows_also_on(around.own.fingerprint), self._met_rows.places(around, marks)
+        met |= {place for place, mark in enumerate(marks.rows) if mark in own}
         # With none of its own rows, it is some other page by now.
-        rows = [
-            row for row, mark in zip(listing.rows, marks, strict=False) if own and mark not in met
-        ]
+        rows = [row for place, row in enumerate(listing.rows) if own and place not in met]
         progress.rows += len(rows)
         if own:
-            self._remember_rows(task, listing)
+            self._met_rows.remember(around.spot, marks)
             self._note_checked(task, progress)
         return Turn(Step(takes_rows=True), rows=rows)
 
@@ -527,7 +473,8 @@ class Lists:
     def _fail_if_rows_past_end(
         self, job: Job, task: Task, fetched: Fetched, listing: Listing
     ) -> None:
-        progress, met = self._progress(task), self._rows_met_before(job, task, listing)
+        progress, spot = self._progress(task), Spot.in_open_list(job.numbered, task)
+        met = self._met_rows.places(self._met_rows.around(spot), listing.fingerprint)
         is_new = len(met) < len(listing.rows) and not self._pages_with(task, listing)
         if is_new and progress.end in ABSENCES and not _may_be_suggestions(listing):
             progress.why = (
@@ -563,6 +510,15 @@ def _listing_of(job: Job, task: Task, fetched: Fetched) -> Listing:
     if fetched.status == 204:
         raise ExtractionError("The server answered 204 No Content.")
     return listing_of(job, task, fetched)
+
+
+def _uncount(progress: Progress, earlier: Print, own_rows: int | None) -> bool:
+    """Take a page out of the counts, if it is being read again. Return whether it is."""
+    rows = len(earlier.fingerprint.rows) or own_rows
+    if rows is not None:
+        progress.pages, progress.rows = progress.pages - 1, progress.rows - rows
+        progress.repeated_rows -= len(earlier.left_out)
+    return rows is not None
 
 
 def _for_second_look(task: Task) -> Task:

@@ -1,14 +1,12 @@
 """The pages of a closed range. They come in any order, and the range may outrun the list."""
 
-from itertools import dropwhile
-
 from crawler.extraction.extractor import Listing, Row
-from crawler.extraction.repeats import columns_of, digest, have_keys
 from crawler.fetched import Fetched
 from crawler.items import PageError, SkippedUrl
 from crawler.job.job import Job
 from crawler.listing.driver import Driver
 from crawler.listing.ending import CUT_SHORT, End, ListRecord, Progress
+from crawler.listing.met_rows import MetRows, Spot
 from crawler.listing.proof import A_ROUND, Again, Proof
 from crawler.listing.selecting import promises_more
 from crawler.tasks import Task
@@ -21,7 +19,7 @@ class Ranges:
         self._furthest: tuple[int, Fetched] | None = None  # The last page with rows of its own.
         self._firsts: list[int] = []  # For each set of rows, the first page that has it.
         self._has_warned = False
-        self._front: tuple[int, set[str]] | None = None
+        self._met_rows, self._front = MetRows(record), record.front_number
 
     def take(
         self, job: Job, task: Task, fetched: Fetched, listing: Listing, may_wait: bool
@@ -67,18 +65,15 @@ class Ranges:
             return None
         return A_ROUND if may_wait else self._past_the_end(job, task, fetched, "leads to another")
 
-    def without_pinned(self, task: Task, rows: list[Row]) -> list[Row]:
-        """Leave out the rows at the top that the page which was read first had too."""
+    def new_rows(self, job: Job, task: Task, listing: Listing) -> list[Row]:
+        """Leave out the rows that are pinned, or that a shift has brought from a page beside it."""
+        assert task.listed is not None
         if self._front is None:
-            if not self._record.front_page:
-                has_keys = have_keys(columns_of([row.values | {"": row.link} for row in rows]))
-                self._record.front_page = [task.listed, [*map(_mark, rows)] if has_keys else []]
-            number, marks = self._record.front_page
-            self._front = number, set(marks)
-        number, marks = self._front
-        if number == task.listed or len(marks) < 2:
-            return rows
-        return list(dropwhile(lambda row: _mark(row) in marks, rows))
+            self._front = self._record.front_number = task.listed
+        spot = Spot.among(job.listed, "", task.listed, self._front)
+        met = self._met_rows.places(self._met_rows.around(spot), listing.fingerprint)
+        self._met_rows.note(spot, listing.fingerprint, met)
+        return [row for place, row in enumerate(listing.rows) if place not in met]
 
     def _count(self, job: Job, task: Task, fetched: Fetched, rows: int) -> None:
         assert task.listed is not None
@@ -113,7 +108,3 @@ class Ranges:
         if not is_next:
             return None
         return self._proof.of_end(task, fetched, 0, may_wait=False)
-
-
-def _mark(row: Row) -> str:
-    return digest([row.link, *(cell for cell in row.values.values() if cell is not None)])

@@ -235,7 +235,7 @@ class Reader:
             if verdict:
                 return Reading.later(verdict)
             if not job.key:  # A key leaves out every repeated row, and counts it.
-                rows = self._ranges.without_pinned(task, rows)
+                rows = self._ranges.new_rows(job, task, listing)
         elif job.url and listing.rows and job.extractor.items and promises_more(job, fetched, 0):
             self._driver.warn("The list goes on past this page. To read it all, add -a next=auto.")
         self._proof.served(task, is_control=True)

@@ -515,18 +515,41 @@ def test_a_row_of_sums_is_no_row(tmp_path, scores, last, count):
 
 
 @pytest.mark.parametrize(
-    ("name", "stated", "count"),
-    [("<a href=/item/{0}>Item {0}</a>", 0, 25), ("Item {0}", 1, 25), ("Item {0}", 0, 27)],
+    ("name", "stated", "added"),
+    [("<a href=/item/{0}>Item {0}</a>", 0, 1), ("Item {0}", 1, 1), ("Item {0}", 0, 2)],
 )
-def test_a_row_that_is_pushed_over_comes_once_whatever_its_rank(tmp_path, name, stated, count):
+def test_a_row_that_is_pushed_over_comes_once_whatever_its_rank(tmp_path, name, stated, added):
     def answer(query, now):
-        listed = [98, 99] * (query["page"] > 1) + [*range(25)]
+        listed = [*[98, 99][: added * (query["page"] > 1)], *range(25)]
         places = page_of(len(listed), query["page"])
         rows = [(f"{p + 1}.", name.format(listed[p]), listed[p] * 7 % 10) for p in places]
         return table(rows, f"<p>{len(listed)} results</p>" * stated)
 
     result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
-    assert (result.exit_code, len(result.items)) == (0, count)
+    assert (result.exit_code, len(result.items)) == (0, 25)
+
+
+@pytest.mark.parametrize("name", ["<a href=/item/{0}>Item {0}</a>", "Item {0}"])
+@pytest.mark.parametrize("pages", ["1-3", "3,2,1"])
+@pytest.mark.parametrize("pinned", [[], [77]])
+def test_a_closed_range_that_shifts_has_each_row_once(tmp_path, name, pages, pinned):
+    def answer(query, now):
+        listed = [99] * (query["page"] > 1) + [*range(59)]
+        shown = pinned + [listed[place] for place in page_of(60, query["page"], 20)]
+        return table([(n * 13 % 60, name.format(n), n * 7 % 10) for n in shown])
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages=pages, items="auto")
+    assert names(result) == sorted(f"Item {n}" for n in [*range(59), *pinned])
+
+
+def test_rows_that_are_equal_only_in_what_was_selected_all_count(tmp_path):
+    def answer(query, now):
+        quote = '<li class=row><a href="/by/{0}">Author {0}</a> <q>Saying {1} of many</q>'
+        return "".join(quote.format(n * (n % 10 > 0), n) for n in page_of(29, query["page"]))
+
+    fields = {"field__name": "a", "field__link": "a::attr(href)"}
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-3", items="li", **fields)
+    assert names(result).count("Author 0") == 3
 
 
 @pytest.mark.parametrize("paging", [{}, {"next": "auto"}])

@@ -185,6 +185,8 @@ def unstable_order(site, view):
 def row_added(site, view):
     site.lists[view.request.search].insert(0, site.newcomer)
     site.optional.append(site.newcomer)
+    if site.plan.last_asked:  # The last row of a closed range may be pushed out of it.
+        site.optional.append(site.truth[-1])
     return site.send(site.view(view.request, view.start))
 
 
@@ -243,7 +245,7 @@ def has_style(*styles):
 
 def goes_by_position(spell):
     by_id = paging.Cursor, paging.Continue, paging.StartingAfter, paging.SearchAfter
-    return not isinstance(spell.plan.style, by_id) and not spell.plan.last_asked
+    return not isinstance(spell.plan.style, by_id)
 
 
 def has_pager(spell):

@@ -1,0 +1,95 @@
+"""Knows the rows that a list has had on another page, so that each is written once."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from crawler.extraction.repeats import Fingerprint
+from crawler.listing.ending import ListRecord
+from crawler.sources.pages import Pages
+from crawler.tasks import Task
+
+MOST_REMEMBERED = 20_000  # Rows of all lists, so that memory stays flat.
+
+
+class Spot(NamedTuple):
+    """Where a page stands: the names of its list, of itself, and of the pages that it may repeat.
+
+    A list that shifts repeats rows of the pages beside it; a pinned row, of the one read first.
+    """
+
+    list: str
+    own: str
+    before: str
+    after: str
+    front: str
+
+    @classmethod
+    def among(cls, numbers: Pages, name: str, number: int, front: int | None) -> "Spot":
+        beside = number, numbers.before(number), numbers.after(number), front
+        return cls(name, *(f"#{each}" for each in beside))
+
+    @classmethod
+    def in_open_list(cls, numbers: Pages, task: Task) -> "Spot":
+        if task.number is not None:
+            return cls.among(numbers, task.name, task.number, numbers.first)
+        return cls(task.name, task.page_name, f"+{task.index - 1}", f"+{task.index + 1}", "+0")
+
+
+class Print(NamedTuple):
+    """What is remembered of a page."""
+
+    fingerprint: Fingerprint = Fingerprint()
+    left_out: Sequence[int] = ()  # The places of its rows that another page had.
+
+
+class Around(NamedTuple):
+    """What is remembered of the pages at a spot."""
+
+    spot: Spot
+    own: Print
+    before: Fingerprint
+    after: Fingerprint
+    front: Fingerprint
+
+
+class MetRows:
+    def __init__(self, record: ListRecord) -> None:
+        self._record = record
+        self._page_of_row = OrderedDict[tuple[str, str], str]()  # By its list and its mark.
+
+    def around(self, spot: Spot) -> Around:
+        own, *beside = (self._print(spot, page) for page in (spot.own, spot.before, spot.after))
+        front = Print() if spot.front == spot.own else self._print(spot, spot.front)
+        return Around(spot, own, *(each.fingerprint for each in (*beside, front)))
+
+    def places(self, around: Around, page: Fingerprint, *, has_grown: bool = False) -> set[int]:
+        """Return where on a page the rows stand that were met before."""
+        spot, own, before, after, front = around
+        met = set[str]().union(*map(page.rows_also_on, (before, after, front)))
+        # A list with an unsteady order repeats rows of any page, in the place of some that it owes.
+        for mark in page.rows if page.has_keys else ():
+            if self._page_of_row.get((spot.list, mark), spot.own) != spot.own:
+                met.add(mark)
+        places = {place for place, mark in enumerate(page.rows) if mark in met}
+        pushed = set[str]()
+        for other in (before, after):  # A range may be given backwards.
+            pushed.update(other.pushed_to(page, has_grown), page.pushed_to(other, has_grown))
+        places.update(place for place, record in enumerate(page.records) if record in pushed)
+        # Other pages may have left out the rows that this one gave when it was first read.
+        given = {r for place, r in enumerate(own.fingerprint.records) if place not in own.left_out}
+        return {place for place in places if page.records[place] not in given}
+
+    def note(self, spot: Spot, page: Fingerprint, left_out: set[int]) -> None:
+        self._record.prints[f"{spot.list} {spot.own}"] = Print(page, sorted(left_out))
+        self.remember(spot, page)
+
+    def remember(self, spot: Spot, page: Fingerprint) -> None:
+        for mark in page.rows if page.has_keys else ():
+            self._page_of_row.setdefault((spot.list, mark), spot.own)
+        while len(self._page_of_row) > MOST_REMEMBERED:
+            self._page_of_row.popitem(last=False)
+
+    def _print(self, spot: Spot, page: str) -> Print:
+        stored = self._record.prints[f"{spot.list} {page}"]
+        return Print(Fingerprint(*stored[0]), stored[1]) if stored else Print()
