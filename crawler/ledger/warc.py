@@ -1,18 +1,18 @@
 """pages.warc.gz: the kept pages, each a gzipped WARC record."""
 
+import hashlib
 import io
 import json
+from base64 import b32encode
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from http.client import responses
 from typing import IO, Any, NamedTuple
+from uuid import uuid4
 
 from isal import isal_zlib
 from warcio.exceptions import ArchiveLoadFailed
-from warcio.recordbuilder import RecordBuilder
 from warcio.recordloader import ArcWarcRecordLoader
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import BufferWARCWriter
 
 from crawler.common.text import iso_time
 from crawler.ledger.folder import SIGNATURE
@@ -23,7 +23,6 @@ VERSION = 1
 OFFSETS, VARIANTS = "kept", "variant"
 _WARC = "1.1"
 _OUR_HEADER = "Polite-Crawler-Request"
-_BUILDER = RecordBuilder(_WARC)
 _DAMAGE: Any = (ValueError, TypeError, LookupError, ArchiveLoadFailed, isal_zlib.error)
 _GZIP = 31
 _CHUNK = 1 << 14
@@ -66,18 +65,23 @@ class KeptRecord(Record):
 
 def first_record() -> bytes:
     info = {"software": f"{SIGNATURE}/{RELEASE}", "format": f"WARC File Format {_WARC}"}
-    return _packed(_BUILDER.create_warcinfo_record("", info | {f"{SIGNATURE}-version": VERSION}))
+    block = _lines(info | {f"{SIGNATURE}-version": VERSION}).encode()
+    fields = {"WARC-Type": "warcinfo", "WARC-Date": iso_time()}
+    return _record(fields, "application/warc-fields", block)
 
 
 def page_record(page: KeptPage) -> bytes:
-    headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in page.headers]
-    status, size = f"{page.status} {responses.get(page.status, 'Status')}", len(page.body)
-    head = _RawHeaders(status, [*headers, ("Content-Length", str(size))], protocol="HTTP/1.1")
-    fields = {"WARC-Date": page.fetched_at, _OUR_HEADER: json.dumps(page.request)}
-    body = io.BytesIO(page.body)
-    return _packed(
-        _BUILDER.create_warc_record(page.url, "response", body, size, "", fields, None, head)
-    )
+    status = f"HTTP/1.1 {page.status} {responses.get(page.status, 'Status')}".encode()
+    lines = [status, *map(b": ".join, page.headers), b"Content-Length: %d" % len(page.body)]
+    fields = {
+        "WARC-Type": "response",
+        "WARC-Date": page.fetched_at,
+        "WARC-Target-URI": page.url,
+        "WARC-Payload-Digest": _digest(page.body),
+        _OUR_HEADER: json.dumps(page.request),
+    }
+    block = b"\r\n".join([*lines, b"", page.body])
+    return _record(fields, "application/http; msgtype=response", block)
 
 
 def read_page(file: IO[bytes], offset: int) -> KeptPage:
@@ -97,17 +101,24 @@ def read_page(file: IO[bytes], offset: int) -> KeptPage:
         raise ArchiveError(f"a record is damaged ({error})") from None
 
 
-class _RawHeaders(StatusAndHeaders):  # type: ignore[misc]
-    def to_ascii_bytes(self, filter_func: object = None) -> bytes:
-        """warcio would escape a header that is not ASCII, and so alter the page."""
-        return bytes(self.to_str().encode("latin-1") + b"\r\n")
+def _record(fields: dict[str, str], content_type: str, block: bytes) -> bytes:
+    """warcio's writer would escape a header that is not ASCII, and takes several times as long."""
+    fields = fields | {
+        "WARC-Record-ID": f"<urn:uuid:{uuid4()}>",
+        "WARC-Block-Digest": _digest(block),
+        "Content-Type": content_type,
+        "Content-Length": str(len(block)),
+    }
+    head = f"WARC/{_WARC}\r\n{_lines(fields)}\r\n".encode()
+    return isal_zlib.compress(b"".join([head, block, b"\r\n\r\n"]), 1, _GZIP)
 
 
-def _packed(record: Any) -> bytes:
-    """isal packs several times as fast as the zlib that warcio would use."""
-    writer = BufferWARCWriter(gzip=False, warc_version=_WARC)
-    writer.write_record(record)
-    return isal_zlib.compress(writer.get_contents(), 1, _GZIP)
+def _lines(fields: dict[str, Any]) -> str:
+    return "".join([f"{name}: {value}\r\n" for name, value in fields.items()])
+
+
+def _digest(data: bytes) -> str:
+    return f"sha1:{b32encode(hashlib.sha1(data).digest()).decode()}"
 
 
 def _unzip_one(file: IO[bytes]) -> bytes:
