@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ from crawler.tasks import Task
 
 FULL, EMPTY = 0.5, 0.05  # The shares of rows with a value at which a column counts as such.
 MOST_COLUMNS = 100
+_BATCH = 50  # Rows. Few, since each may hold its whole page.
 SAMPLE_ROWS, SAMPLE_CELL = 5, 200
 LINKS_SAMPLED = 5000  # Rows.
 
@@ -54,12 +55,15 @@ def survey_table(
     """
     table, count = Table(), 0
     filled: Counter[str] = Counter()
-    for count, row in enumerate(rows, 1):
-        for name, value in row.items():
-            if name in filled or len(filled) < MOST_COLUMNS:
-                filled[name] += is_filled(value)
-        if count <= SAMPLE_ROWS:
-            table.sample.append({k: _short(v) for k, v in row.items() if k in filled})
+    # Rows that have the same columns are counted together.
+    for names, alike in groupby(rows, tuple):
+        while batch := list(islice(alike, _BATCH)):
+            for name, cells in zip(names, zip(*map(dict.values, batch), strict=True), strict=True):
+                if name in filled or len(filled) < MOST_COLUMNS:
+                    filled[name] += len(cells) if all(cells) else sum(map(is_filled, cells))
+            for row in batch[: max(SAMPLE_ROWS - count, 0)]:
+                table.sample.append({k: _short(v) for k, v in row.items() if k in filled})
+            count += len(batch)
     table.fill = {name: round(number / count, 4) for name, number in filled.items()}
     were_full = {k: v for k, v in (before.fill | before.emptied).items() if v >= FULL}
     # Every table has `url`, so that does not make another source's table the same one.

@@ -219,9 +219,12 @@ def read_rows(path: Path) -> Iterator[Row]:
     """Yield the objects of a JSON Lines file. It may be missing, or have been edited."""
     with suppress(FileNotFoundError), path.open("rb") as file:
         for line in file:
-            with suppress(ValueError, RecursionError):
-                if isinstance(row := parse_row(line), dict):
-                    yield row
+            try:
+                row = parse_row(line)
+            except (ValueError, RecursionError):
+                continue
+            if isinstance(row, dict):
+                yield row
 
 
 def parse_row(line: bytes) -> Any:
