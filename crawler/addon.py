@@ -137,6 +137,7 @@ class Addon:
         settings.setdict(config.DEFAULTS, "addon")
         if has_tasks:
             settings.set("KEEP_PAGES", True, "addon")
+            settings.set("STATS_CLASS", "crawler.compat.overhead.PlainStats", "addon")
         config.check(settings, is_our_spider=config.is_ours(spider))
         settings.set("USER_AGENT", config.user_agent(settings), _priority(settings, "USER_AGENT"))
         self._add_pacing(settings)

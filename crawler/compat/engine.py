@@ -23,6 +23,12 @@ class Observer(Protocol):
     def items_among(self, output: Any, result: Result) -> AsyncIterator[Any]:
         """Schedule the requests in a callback's or errback's output, and yield the rest."""
 
+    def may_have_no_items(self, request: Request) -> bool:
+        """Say whether to look for a first item before Scrapy starts its workers for the items.
+
+        The callback then goes on in another task than it began in, which a project's may mind.
+        """
+
     def processed(self, result: Result) -> None:
         """The last item has left the pipelines."""
 
@@ -48,11 +54,26 @@ def observe(engine: ExecutionEngine, observer: Observer) -> Callable[[Result, Re
         return handle_download(result, request).addCallback(lambda _: observer.processed(result))
 
     async def on_output(output: Any, request: Request, result: Result) -> None:
-        await handle_output(observer.items_among(output, result), request, result)
+        items = observer.items_among(output, result)
+        if observer.may_have_no_items(request):
+            try:
+                items = _with_first(await anext(items), items)
+            except StopAsyncIteration:
+                return
+            except Exception:
+                patched.scraper.handle_spider_error(Failure(), request, result)  # type: ignore[no-untyped-call]
+                return
+        await handle_output(items, request, result)
 
     patched._handle_downloader_output = on_download
     patched.scraper.handle_spider_output_async = on_output
     return to_spider
+
+
+async def _with_first(first: Any, others: AsyncIterator[Any]) -> AsyncIterator[Any]:
+    yield first
+    async for other in others:
+        yield other
 
 
 def before_close(engine: ExecutionEngine, callback: Callable[[], object]) -> None:

@@ -200,6 +200,9 @@ class Outcomes(Component):
         else:
             visit.outcome = failures.code_failure("parse_error", "The callback", error)
 
+    def may_have_no_items(self, request: Request) -> bool:
+        return task_of(request) is not None  # Its rows mostly come in one piece.
+
     async def items_among(self, output: Any, result: Result) -> AsyncIterator[Any]:
         visit = self._scraping.get(id(result))
         try:

@@ -63,6 +63,7 @@ class StartMiddleware(Component):
         finally:
             self._lifecycle.is_reading_start = False
         self._recorder.has_read_start = not self._lifecycle.is_closing
+        self._crawler.signals.disconnect(self._wake, signals.request_wanted)
         self._lifecycle.wake()
 
     async def _read(self, start: AsyncIterator[Any], queues: HostQueues) -> None:
