@@ -9,6 +9,9 @@ from hypothesis import settings
 
 from tests.support.processes import Workspace, find_program, free_port, redis_server
 from tests.support.site import Site
+from tests.support.virtual_work import VirtualWorkspace
+
+IS_WARM = "COLD_START" not in os.environ
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150
@@ -31,9 +34,14 @@ def authority():
     return trustme.CA()
 
 
+def is_virtual(request):
+    return IS_WARM and request.node.get_closest_marker("virtual")
+
+
 @pytest.fixture
-def work(tmp_path, authority):
-    workspace = Workspace(tmp_path / "run", tmp_path / "home", warm="COLD_START" not in os.environ)
+def work(request, tmp_path, authority):
+    kind = VirtualWorkspace if is_virtual(request) else Workspace
+    workspace = kind(tmp_path / "run", tmp_path / "home", warm=IS_WARM)
     # No test needs the system's certificates, and loading them is a third of start-up.
     authority.cert_pem.write_to_path(tmp_path / "authority.pem")
     workspace.environment["SSL_CERT_FILE"] = str(tmp_path / "authority.pem")
@@ -42,7 +50,10 @@ def work(tmp_path, authority):
 
 
 @pytest.fixture
-def serve():
+def serve(request):
+    if is_virtual(request):
+        yield request.getfixturevalue("work").serve
+        return
     with ExitStack() as sites:
         yield lambda *args, **options: sites.enter_context(Site(*args, **options))
 

@@ -2,6 +2,8 @@
 
 from csv import DictReader
 
+import pytest
+
 from tests.support.site import status
 
 ROWS = {"items": "li", "field__id": "b", "field__price": "i", "key": "id", "RETRY_TIMES": 0}
@@ -54,6 +56,7 @@ def test_new_changed_and_gone(work, serve):
     assert "changes.jsonl" in work.run("export", "news.csv", "--changes", code=2)
 
 
+@pytest.mark.virtual
 def test_a_failed_page_or_a_broken_selector_reports_nothing(work, serve):
     site = serve(shop := Shop(8))
     command = {"url": site.template.format(page=1), "next": "a.next", **ROWS}
@@ -65,6 +68,7 @@ def test_a_failed_page_or_a_broken_selector_reports_nothing(work, serve):
         assert ("a column is now empty" in log) == ("tags" in damage), damage
 
 
+@pytest.mark.virtual
 def test_retry_brings_the_changes_up_to_date(work, serve):
     site = serve(shop := Shop(8))
     work.crawl(url=site.template, pages="1-3", **ROWS)
@@ -77,6 +81,7 @@ def test_retry_brings_the_changes_up_to_date(work, serve):
     assert changes(work) == [("changed", "3"), ("gone", "0")]
 
 
+@pytest.mark.virtual
 def test_stop_at_known_rows(work, serve):
     site = serve(shop := Shop(30))
     command = {"url": site.template, "pages": "1-", "stop": "known", **ROWS}

@@ -1,4 +1,4 @@
-"""Where a list ends, through the command line."""
+"""Where a list ends."""
 
 import random
 import re
@@ -20,6 +20,7 @@ def batch(page, cursor, rows=3):
     return as_json({"data": [{"name": n} for n in shop.names([page], rows)], "cursor": cursor})
 
 
+@pytest.mark.virtual
 def test_cursor_chains(work, serve):
     """Each path is a list of its own, with one of the shapes that end early or never."""
     calls = Counter()
@@ -65,6 +66,7 @@ def test_cursor_chains(work, serve):
     }
 
 
+@pytest.mark.virtual
 def test_a_scroll_is_not_advanced_to_test_another_lists_odd_answer(work, serve):
     batches = iter(range(2, 100))
 
@@ -82,6 +84,7 @@ def test_a_scroll_is_not_advanced_to_test_another_lists_odd_answer(work, serve):
     assert names == shop.names(range(1, 13))
 
 
+@pytest.mark.virtual
 def test_a_last_page_that_repeats_under_new_session_ids_ends(work, serve):
     def respond(hit):
         page, token = min(hit.page, 3), random.Random(len(site.hits)).randbytes(8).hex()
@@ -95,6 +98,7 @@ def test_a_last_page_that_repeats_under_new_session_ids_ends(work, serve):
     assert "The list ended at a page that repeats an earlier one" in log
 
 
+@pytest.mark.virtual
 def test_next_that_finds_nothing_on_the_first_page_is_reported(work, serve):
     log = work.crawl(url=serve(lambda hit: shop.list_page(1)).url, next="auto", **shop.ROWS)
     assert "only that page was read" in log
@@ -189,21 +193,19 @@ class RandomList:
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.virtual
 def test_a_random_list_gives_exactly_its_rows_after_its_retries(work, serve, seed):
     site = serve(listing := RandomList(seed))
-    crawl = work.start_crawl(**listing.arguments(site), RETRY_TIMES=0)
-    crawl.wait(120)
-    assert crawl.returncode in (0, 4), crawl.log()
+    work.crawl(**listing.arguments(site), RETRY_TIMES=0, code=(0, 4))
     for _ in range(7):
         if not work.lines("failed"):
             break
-        retry = work.start_crawl("retry", RETRY_TIMES=0)
-        retry.wait(120)
-        assert retry.returncode in (0, 4), retry.log()
+        work.crawl("retry", RETRY_TIMES=0, code=(0, 4))
     assert (collected(work), work.lines("failed")) == (shop.names(range(1, listing.length + 1)), [])
     assert work.summary()["complete"]
 
 
+@pytest.mark.virtual
 def test_a_hidden_blank_row_is_no_row_on_the_page_past_the_end(work, serve):
     blank = '<li class="row" hidden><a>{{name}}</a></li>'
     site = serve(lambda hit: shop.list_page(hit.page, 3 * (hit.page < 3)) + blank)
@@ -215,6 +217,7 @@ def ends_of(work):
     return {each["list"]: each["end"] for each in work.summary()["list_ends"]["lists"]}
 
 
+@pytest.mark.virtual
 def test_open_ranges_of_real_sites(work, serve):
     """Each search is a list of its own, with three pages."""
 
@@ -249,6 +252,7 @@ def test_open_ranges_of_real_sites(work, serve):
 
 
 @pytest.mark.parametrize("fault", [redirect("/login"), as_json({"data": [], "total": 45})])
+@pytest.mark.virtual
 def test_retry_goes_on_after_every_later_page_failed_alike(work, serve, fault):
     faults = [fault]
 
@@ -264,6 +268,7 @@ def test_retry_goes_on_after_every_later_page_failed_alike(work, serve, fault):
     assert (collected(work), work.lines("failed")) == (shop.names(range(1, 16)), [])
 
 
+@pytest.mark.virtual
 def test_a_pinned_row_comes_once_and_a_cursor_that_leads_back_leaves_the_list_short(work, serve):
     def respond(hit):
         page = {"b": 2, "c": 3}.get(hit.query.get("after"), 1)
@@ -279,6 +284,7 @@ def test_a_pinned_row_comes_once_and_a_cursor_that_leads_back_leaves_the_list_sh
     ("pages", "warning"),
     [("1-", "Only its first page was read"), ("1-2", "has the same rows as another page")],
 )
+@pytest.mark.virtual
 def test_a_site_that_may_ignore_the_page_number_gets_a_warning(work, serve, pages, warning):
     work.crawl(url=serve(lambda hit: shop.list_page(1)).template, pages=pages, **shop.ROWS)
     (said,) = work.summary()["warnings"]

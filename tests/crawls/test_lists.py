@@ -30,6 +30,7 @@ def collected(work, field="name"):
     ],
     ids=["404", "410", "no rows", "last again", "first again", "redirect back"],
 )
+@pytest.mark.virtual
 def test_an_open_range_ends(work, serve, past_end):
     site = serve(lambda hit: shop.list_page(hit.page) if hit.page <= 5 else past_end)
     work.crawl(url=site.template, pages="1-", **shop.ROWS)
@@ -38,6 +39,7 @@ def test_an_open_range_ends(work, serve, past_end):
     assert site.targets[5:] == [f"/list?page={page}" for page in (6, 1, 6)]  # With a control.
 
 
+@pytest.mark.virtual
 def test_errors_logins_and_challenges_are_not_the_end(work, serve):
     trouble = {2: status(500), 4: redirect("/login"), 5: LOGIN, 6: "<p>Solve this captcha</p>"}
 
@@ -56,6 +58,7 @@ def test_errors_logins_and_challenges_are_not_the_end(work, serve):
 
 
 @pytest.mark.parametrize("next", ["a.next", "auto"])
+@pytest.mark.virtual
 def test_retry_mends_a_broken_chain(work, serve, next):
     broken = {4}
 
@@ -76,6 +79,7 @@ def test_retry_mends_a_broken_chain(work, serve, next):
     assert collected(work, "title") == collected(work) == shop.names(range(1, 11))
 
 
+@pytest.mark.virtual
 def test_a_link_header(work, serve):
     def respond(hit):
         link = f'</list?page=9>; rel="last", </list?page={hit.page + 1}>; rel="next"'
@@ -203,12 +207,14 @@ def test_a_selector_that_never_matches_is_named(work, serve):
     assert "left as it is" in work.run("export", "earlier.csv", code=2)
 
 
+@pytest.mark.virtual
 def test_a_key_that_is_null_in_every_row_is_not_blamed_on_its_selector(work, serve):
     site = serve(lambda hit: as_json([{"id": 1, "note": None}, {"id": 2, "note": None}]))
     work.crawl(url=site.url, items="@", field__id="id", field__note="note")
     assert (work.summary()["warnings"], work.summary()["next_command"]) == ([], None)
 
 
+@pytest.mark.virtual
 def test_a_form_that_is_forbidden_is_pointed_to_submit(work, serve):
     site = serve(lambda hit: status(403))
     assert "-a submit=auto" in work.crawl(url=site.url, form__q="tea", **shop.ROWS, code=4)

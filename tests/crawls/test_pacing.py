@@ -104,6 +104,7 @@ def test_a_refusal_pauses_the_whole_host(work, serve, code, retry_after, least):
     assert work.summary()["ok"] == 10
 
 
+@pytest.mark.virtual
 def test_a_url_that_is_refused_five_times_fails(work, serve):
     site = serve(lambda hit: status(429, Retry_After=0.1) if hit.page == 2 else None)
     work.crawl(url=site.template, pages="1-3", THROTTLE_ADAPTIVE=False)
@@ -151,6 +152,7 @@ def test_a_quota_is_never_overdrawn(work, serve):
     assert [hit.status for hit in site.pages] == [200] * 30
 
 
+@pytest.mark.virtual
 def test_a_site_that_bans_us_gets_few_more_requests(work, serve):
     site = serve(lambda hit: status(403) if len(site.pages) > 20 else None)
     log = work.crawl(url=site.template, pages="1-500", THROTTLE_MAX_WAIT=5, code=4)
@@ -161,6 +163,7 @@ def test_a_site_that_bans_us_gets_few_more_requests(work, serve):
 
 
 @pytest.mark.parametrize("private", [range(10, 40), range(1, 31)], ids=["middle", "start"])
+@pytest.mark.virtual
 def test_a_stretch_of_private_pages_fails_only_those(work, serve, private):
     site = serve(lambda hit: status(403) if hit.page in private else None)
     work.crawl(url=site.template, pages="1-50")

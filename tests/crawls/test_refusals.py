@@ -111,6 +111,7 @@ def test_each_form_is_found_and_no_page_is_lost(work, serve, forms, served, argu
     assert "Found by experiment: on 127.0.0.1:" in log
 
 
+@pytest.mark.virtual
 def test_a_host_is_left_to_rest_after_an_experiment(work, serve):
     site = serve(lambda hit: status(420) if hit.page in (3, 4, 5) and hit.nth == 1 else None)
     crawl(work, [site], pages=12, CONCURRENT_REQUESTS=1)
@@ -141,6 +142,7 @@ def test_a_refusal_that_says_so_needs_no_experiment(work, serve):
 
 
 @pytest.mark.parametrize("closed_for", [(3,), (3, 4)], ids=["one request", "two"])
+@pytest.mark.virtual
 def test_a_host_that_reopens_in_the_middle_of_an_experiment_is_found_out(work, serve, closed_for):
     site = serve(lambda hit: redirect("/blocked") if len(site.pages) in closed_for else None)
     crawl(work, [site], pages=3, CONCURRENT_REQUESTS=1)
@@ -148,6 +150,7 @@ def test_a_host_that_reopens_in_the_middle_of_an_experiment_is_found_out(work, s
     assert "/blocked" not in site.targets
 
 
+@pytest.mark.virtual
 def test_one_403_with_quota_left_is_enough_for_an_experiment(work, serve):
     quota = {"X-RateLimit-Limit": 5000, "X-RateLimit-Remaining": 4000, "X-RateLimit-Reset": 60}
     site = serve(lambda hit: Reply("", 403, quota) if (hit.page, hit.nth) == (3, 1) else None)
@@ -161,6 +164,7 @@ def test_one_403_with_quota_left_is_enough_for_an_experiment(work, serve):
     [status(403), status(404), status(500), redirect("/"), Reply("<p>One moment</p>")],
     ids=["403", "404", "500", "redirect", "no rows"],
 )
+@pytest.mark.virtual
 def test_a_chain_of_next_links_goes_on_past_a_refusal(work, serve, refusal):
     def linked(hit):
         return shop.list_page(hit.page, 1, f"/list?page={hit.page + 1}" if hit.page < 13 else None)
@@ -171,6 +175,7 @@ def test_a_chain_of_next_links_goes_on_past_a_refusal(work, serve, refusal):
     assert work.lines("failed") == []
 
 
+@pytest.mark.virtual
 def test_an_open_range_tells_an_empty_refusal_from_its_empty_end(work, serve):
     def listed(hit):
         return shop.list_page(hit.page, rows=int(hit.page <= 13))
@@ -185,6 +190,7 @@ def test_an_open_range_tells_an_empty_refusal_from_its_empty_end(work, serve):
     ("form", "refusal"),
     [("HTTP 404", status(404)), ("a redirect to itself", redirect("/list?page=3&again=1"))],
 )
+@pytest.mark.virtual
 def test_a_short_open_range_goes_on_past_one_refusal(work, serve, form, refusal):
     def respond(hit):
         is_refused = hit.target == "/list?page=3" and hit.nth == 1
@@ -196,6 +202,7 @@ def test_a_short_open_range_goes_on_past_one_refusal(work, serve, form, refusal)
     assert work.summary()["refusals_found"] == {site.host: [form]}
 
 
+@pytest.mark.virtual
 def test_a_refusal_takes_the_place_of_no_detail_page_and_no_file(work, serve):
     refusals = {
         "/item": Reply("<p>Hetki</p>"),
@@ -215,6 +222,7 @@ def test_a_refusal_takes_the_place_of_no_detail_page_and_no_file(work, serve):
     assert [path.read_bytes() for path in (work.folder / "files").iterdir()] == [file.body] * 3
 
 
+@pytest.mark.virtual
 def test_a_chain_whose_every_link_redirects_is_soon_believed(work, serve):
     def respond(hit):
         if hit.page:
@@ -228,6 +236,7 @@ def test_a_chain_whose_every_link_redirects_is_soon_believed(work, serve):
     assert len(site.pages) <= 2 * 12 + 4
 
 
+@pytest.mark.virtual
 def test_refusals_that_come_apart_are_found(work, serve):
     def refusing(pages, to):
         def respond(hit):
@@ -268,6 +277,7 @@ def test_a_later_job_on_the_store_knows_the_form(work, serve):
     assert (later.summary()["ok"], later.summary()["refusals"]) == (1, 1)
 
 
+@pytest.mark.virtual
 def test_honest_errors_and_alike_pages_stay_cheap(work, serve):
     pages = 200
     bad = set(random.Random(1).sample(range(1, pages + 1), 60))
@@ -284,6 +294,7 @@ def test_honest_errors_and_alike_pages_stay_cheap(work, serve):
     assert len(work.lines("failed")) == 2 * len(bad)
 
 
+@pytest.mark.virtual
 def test_a_ban_stops_us_and_loses_no_url(work, serve):
     bans = [redirect("/blocked"), redirect("/login"), Reply("<h1>Access denied</h1>"), status(401)]
     limiters = [Limiter(ban, least=1000) for ban in bans]

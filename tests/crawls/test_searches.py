@@ -4,6 +4,7 @@ import json
 from types import SimpleNamespace
 from urllib.parse import parse_qs
 
+import pytest
 from scrapy import Request
 
 from crawler.middlewares.cookies import MOST_JARS, OldJarsMiddleware
@@ -37,6 +38,7 @@ def test_each_search_pages_and_ends_on_its_own(work, serve):
     assert "2 at a page that found nothing" in log
 
 
+@pytest.mark.virtual
 def test_searches_that_all_find_nothing_fail_unless_the_site_says_so(work, serve):
     site = serve(lambda hit: "<p class=none>Sorry</p>")
     search = {"url": site.url + "/?q={q}", "each__q": "a,b", **shop.ROWS}
@@ -62,6 +64,7 @@ def test_graphql_with_a_cursor(work, serve):
     assert {hit.headers["Content-Type"] for hit in site.pages} == {"application/json"}
 
 
+@pytest.mark.virtual
 def test_a_site_that_caps_its_results_is_reported(work, serve):
     def respond(hit):
         way, total = hit.query["way"], 4 if hit.query["way"] == "whole" else 52_000
@@ -81,6 +84,7 @@ def test_a_site_that_caps_its_results_is_reported(work, serve):
     assert (len(work.lines("items")), "/list?page=3&way=whole" in site.targets) == (12, False)
 
 
+@pytest.mark.virtual
 def test_categories_their_pages_and_their_details(work, serve):
     def respond(hit):
         if hit.path == "/":
@@ -98,6 +102,7 @@ def test_categories_their_pages_and_their_details(work, serve):
     assert (found(work, "list", "title"), work.lines("failed")) == (expected, [])
 
 
+@pytest.mark.virtual
 def test_inputs_and_carry_give_their_columns_to_the_items(work, serve):
     site = serve(lambda hit: shop.list_page(1, 1))
     work.write("in.csv", ["zip;shop", "01234;A", "01234;B"])
@@ -109,6 +114,7 @@ def test_inputs_and_carry_give_their_columns_to_the_items(work, serve):
     assert "note" not in work.lines("items")[0]
 
 
+@pytest.mark.virtual
 def test_urls_that_carry_the_same_values_are_lists_of_their_own(work, serve):
     def respond(hit):
         last = int(hit.query["last"])
@@ -122,6 +128,7 @@ def test_urls_that_carry_the_same_values_are_lists_of_their_own(work, serve):
     assert sorted(end["rows"] for end in work.summary()["list_ends"]["lists"]) == [6, 12]
 
 
+@pytest.mark.virtual
 def test_shards_split_the_searches(work, serve):
     site, rows = serve(lambda hit: shop.list_page(hit.page, 3 * (hit.page < 3))), []
     search = {"url": site.template + "&q={q}", "each__q": "a,b,c,d,e,f", "pages": "1-"}
@@ -132,6 +139,7 @@ def test_shards_split_the_searches(work, serve):
     assert sorted(rows[0] + rows[1]) == [(q, n) for q in "abcdef" for n in shop.names([1, 2])]
 
 
+@pytest.mark.virtual
 def test_searches_that_may_share_a_session_are_reported(work, serve):
     results = redirect("/results", Set_Cookie="session=1")
     site = serve(lambda hit: results if hit.body or hit.query else shop.list_page(1))
@@ -165,12 +173,14 @@ def test_only_the_sessions_in_recent_use_are_kept():
     assert len(cookies.jars) <= MOST_JARS + 1
 
 
+@pytest.mark.virtual
 def test_rows_that_empty_leaves_out_are_reported(work, serve):
     site = serve(lambda hit: "<p class=count>1 result</p><li>Tea</li>")
     work.crawl(url=site.url, items="li", field__name="xpath:.", empty=".count")
     assert "empty matches on pages that have rows" in str(work.summary()["warnings"])
 
 
+@pytest.mark.virtual
 def test_the_errors_that_an_api_states_with_200_are_reported(work, serve):
     def respond(hit):
         data = {"nodes": [{"n": None}]} if hit.page == 1 else None
@@ -182,6 +192,7 @@ def test_the_errors_that_an_api_states_with_200_are_reported(work, serve):
     assert ["No access to page 2" in line["error"] for line in work.lines("failed")] == [True]
 
 
+@pytest.mark.virtual
 def test_a_field_or_detail_named_as_a_variable_stays_apart_from_it(work, serve):
     pages = {"/": "<li><a href=/job>1</a><b>Nurse</b></li>", "/job": "<p>Horsforth</p>"}
     site = serve(lambda hit: pages[hit.path])
@@ -196,6 +207,7 @@ def test_a_field_or_detail_named_as_a_variable_stays_apart_from_it(work, serve):
     assert [change["was"] for change in work.lines("changes")] == [{"q": "Nurse"}]
 
 
+@pytest.mark.virtual
 def test_a_variable_that_the_site_ignores_is_reported(work, serve):
     site = serve(lambda hit: f"<li><b>{hit.query['q']}</b></li>")
     search = {"url": site.url + "/?q={q}&ctiy={city}", "each__q": "a,b", "each__city": "x,y"}
@@ -204,6 +216,7 @@ def test_a_variable_that_the_site_ignores_is_reported(work, serve):
     assert "differ in city began with the same rows" in warning
 
 
+@pytest.mark.virtual
 def test_urls_that_carry_the_same_values_may_be_pages_of_one_list(work, serve):
     site = serve(
         lambda hit: shop.list_page(hit.page, 3, f"/?page={hit.page + 1}" if hit.page < 3 else None)

@@ -5,6 +5,8 @@ import re
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.crawls.test_changes import ROWS, Shop, changes
 from tests.support.processes import wait_until
 from tests.support.site import Reply, status
@@ -22,6 +24,7 @@ def kill_on_last_page(work, site, *words, **command):
     site.respond = respond
 
 
+@pytest.mark.virtual
 def test_searches_with_a_failed_detail_page(work, serve):
     found, prices, failing = {"a": "12", "b": "23", "c": "4"}, dict.fromkeys("12345", "1"), set()
 
@@ -44,6 +47,7 @@ def test_searches_with_a_failed_detail_page(work, serve):
     assert changes(work) == [("changed", "3"), ("gone", "4"), ("new", "5")]
 
 
+@pytest.mark.virtual
 def test_lists_that_are_lost_and_a_list_that_becomes_empty(work, serve):
     pages = {"/": "<nav><a href=/a>A</a><a href=/b>B</a></nav>"}
     pages |= {"/a": "<li><b>1</b>", "/b": "<li><b>2</b>"}
@@ -64,6 +68,7 @@ def test_lists_that_are_lost_and_a_list_that_becomes_empty(work, serve):
     assert changes(work) == [("gone", "1"), ("gone", "2")]
 
 
+@pytest.mark.virtual
 def test_an_api_that_renames_its_cursor(work, serve):
     ids, name = list("abcdefg"), "next"
 
@@ -99,6 +104,7 @@ def test_a_site_that_begins_to_ignore_the_page_number(work, serve):
     assert re.search(rb"Incomplete, with 3 rows.*page=2.*Try: crawler", webhook.hits[0].body)
 
 
+@pytest.mark.virtual
 def test_a_key_that_no_row_has_gets_a_warning(work, serve):
     site = serve(lambda hit: Reply('[{"id": 1}]', headers={"Content-Type": "application/json"}))
     work.crawl(url=site.url, items="@", key="ID")
@@ -107,6 +113,7 @@ def test_a_key_that_no_row_has_gets_a_warning(work, serve):
     ]
 
 
+@pytest.mark.virtual
 def test_a_key_that_stays_broken_in_some_rows(work, serve):
     site = serve(shop := Shop(3))
     work.crawl(url=site.template, pages="1", **ROWS)
@@ -116,6 +123,7 @@ def test_a_key_that_stays_broken_in_some_rows(work, serve):
         assert changes(work) == []
 
 
+@pytest.mark.virtual
 def test_a_redesign_is_noticed_after_a_run_with_no_rows_or_no_fill_rates(work, serve):
     site = serve(shop := Shop(3))
     command = {"url": site.template, "pages": "1", **ROWS}
@@ -130,6 +138,7 @@ def test_a_redesign_is_noticed_after_a_run_with_no_rows_or_no_fill_rates(work, s
     assert changes(work) == []
 
 
+@pytest.mark.virtual
 def test_stop_known_sees_changes_on_the_pages_read_and_no_redesign_in_them(work, serve):
     site = serve(shop := Shop(12))
     shop.prices |= dict.fromkeys(("9", "10", "11"), "")
@@ -175,6 +184,7 @@ def test_a_run_without_key_or_that_died_before_comparing(work, serve):
     assert changes(work) == [("changed", "5")]
 
 
+@pytest.mark.virtual
 def test_a_page_that_was_given_up_or_is_another_shards_may_hold_any_row(work, serve):
     site = serve(shop := Shop(36))
     command = {"url": site.template, "pages": "1-12", **ROWS}
@@ -189,6 +199,7 @@ def test_a_page_that_was_given_up_or_is_another_shards_may_hold_any_row(work, se
     assert changes(work) == []
 
 
+@pytest.mark.virtual
 def test_a_table_of_one_column_is_told_from_another_in_the_same_folder(work, serve):
     keys = {"/orders": "id", "/people": "name"}
     kind = {"Content-Type": "application/json"}

@@ -182,5 +182,10 @@ def extract_words(**values):
 
 def finish(process, code=0):
     process.wait(PATIENCE)
-    assert process.returncode == code, process.log()
+    assert is_expected(process.returncode, code), process.log()
     return process.log()
+
+
+def is_expected(exit_code, code):
+    """`code` is one, or a tuple of those that will do."""
+    return exit_code in code if isinstance(code, tuple) else exit_code == code

@@ -11,6 +11,7 @@ from bisect import bisect_left
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import accumulate
 from urllib.parse import parse_qsl, urlsplit
@@ -33,7 +34,7 @@ class Hit:
     status: int | None = None
     answered_at: float | None = None
 
-    @property
+    @cached_property
     def path(self):
         return urlsplit(self.target).path
 
@@ -68,7 +69,22 @@ def redirect(to, **headers):
     return status(302, Location=to, **headers)
 
 
-class Site(ThreadingHTTPServer):
+class Received:
+    """Views of a site's `hits`."""
+
+    @property
+    def pages(self):
+        return [hit for hit in self.hits if hit.path != "/robots.txt"]
+
+    @property
+    def targets(self):
+        return [hit.target for hit in self.pages]
+
+    def forget(self):
+        self.hits.clear()
+
+
+class Site(Received, ThreadingHTTPServer):
     """`respond(hit)` returns a Reply, a body, or None for an ordinary page."""
 
     request_queue_size = 256
@@ -106,14 +122,6 @@ class Site(ThreadingHTTPServer):
         self.server_close()
 
     @property
-    def pages(self):
-        return [hit for hit in self.hits if hit.path != "/robots.txt"]
-
-    @property
-    def targets(self):
-        return [hit.target for hit in self.pages]
-
-    @property
     def peak_in_flight(self):
         return max(hit.in_flight for hit in self.hits)
 
@@ -127,9 +135,6 @@ class Site(ThreadingHTTPServer):
         """Hold it until so many are in flight. The first two pages may be sent alone."""
         if len(self.pages) > 2:
             self.wait_for(lambda: self.peak_in_flight >= size)
-
-    def forget(self):
-        self.hits.clear()
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -65,8 +65,9 @@ def crawl(respond, folder, spider="list_pages", **values):
                     clock.now = MOST_SECONDS
                 headers = dict(request.headers.to_unicode_dict())
                 reply = respond(request.method, request.url, headers, request.body, clock.now)
-            await asyncio.sleep(LATENCY / 2)
-            return _response(request, reply if isinstance(reply, Reply) else Reply(reply))
+            reply = reply if isinstance(reply, Reply) else Reply(reply)
+            await asyncio.sleep(LATENCY / 2 + reply.delay)
+            return _response(request, reply)
 
         async def close(self):
             pass
@@ -113,7 +114,8 @@ def _response(request, reply):
     if reply.fault:
         raise DownloadFailedError(f"the connection was {reply.fault}")
     body = reply.body.encode() if isinstance(reply.body, str) else reply.body
-    headers = Headers({"Content-Type": "text/html; charset=utf-8", **reply.headers})
+    given = {name: str(value) for name, value in reply.headers.items()}
+    headers = Headers({"Content-Type": "text/html; charset=utf-8", **given})
     kind = responsetypes.from_args(headers=headers, url=request.url, body=body)
     return kind(request.url, status=reply.status, headers=headers, body=body)
 
