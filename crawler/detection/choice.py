@@ -8,12 +8,16 @@ from selectolax.lexbor import LexborNode
 from crawler.detection.accounting import accounted, parsed_items
 from crawler.detection.column_names import unique
 from crawler.detection.json_tables import further_fields
+from crawler.detection.paging.claims import find_claims
+from crawler.detection.paging.counts import Noun, figures_in
+from crawler.detection.paging.words import plain
 from crawler.detection.table import Table
-from crawler.detection.tables import find_tables, why_no_table
+from crawler.detection.tables import ONE_CARD, find_tables, why_no_table
 from crawler.extraction import ExtractionError
 from crawler.extraction.documents import JsonDocument
 from crawler.extraction.looks import ancestors, box_of
 from crawler.extraction.page import Page
+from crawler.extraction.selectors import Selector
 from crawler.extraction.xml_document import XmlDocument
 from crawler.pacing.suspicion import words_of
 
@@ -102,11 +106,24 @@ def why_no_list_page(page: Page, table: Table) -> str:
     if rows and all(any(outer.tag == "aside" for outer in ancestors(row)) for row in rows):
         return "Its only list is in a sidebar."
     if 0 < len(rows) <= _MOST_HINTS and _are_labels_of_a_card(rows):
-        return "It has a single card, whose labels are no list. Give its selector as items."
+        return f"It has a single card, whose labels are no list. {ONE_CARD}"
+    if len(rows) > 1 and _says_one_result(page, items):
+        return (
+            f"It says that it has one result, so what repeats on it is no list of them. {ONE_CARD}"
+        )
     if table.row_count <= _MOST_HINTS and (signs := page.parse().warning_signs()):
         is_notice = len(words_of(page.text)) <= _LONGEST_NOTICE
         return f"It looks like {signs[-1]}." if is_notice else ""
     return ""
+
+
+def _says_one_result(page: Page, items: Selector) -> bool:
+    """A count within the rows, as beside a filter, is not the page's."""
+    if find_claims(page, None, 1).total != 1:
+        return False
+    rows = (row for row in page.parse(items).rows(items) or () if isinstance(row, LexborNode))
+    figures = (figure for row in rows for figure in figures_in(plain(row.text(separator=" "))))
+    return not any(figure.value == 1 and figure.noun is Noun.RESULTS for figure in figures)
 
 
 def _are_labels_of_a_card(rows: list[LexborNode]) -> bool:

@@ -18,6 +18,10 @@ from crawler.extraction.xml_document import XmlDocument
 
 _MOST = 4  # Of a page's elements, or of a JSON answer.
 _LINES = Selector.parse("items", "@")  # Lets a text be read as CSV.
+ONE_CARD = (
+    "A single result shows no pattern: crawl a search with several results too, "
+    "or give your own items and field.NAME selectors."
+)
 _MARKUP_VALUE = re.compile(r'"(?:\s|\\n)*<[a-zA-Z]')
 
 
@@ -70,4 +74,7 @@ def why_no_table(page: Page) -> str:
         return IS_A_SHELL
     if not root.size:
         return "The page is empty."
-    return "Apart from menus and running text, nothing on the page repeats like the rows of a list."
+    return (
+        "Apart from menus and running text, nothing on the page repeats like the rows of a list. "
+        + ONE_CARD
+    )

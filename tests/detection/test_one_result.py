@@ -1,0 +1,38 @@
+"""A lone card shows no pattern, and nothing else on its page may pass for the list."""
+
+import pytest
+
+from crawler.detection.choice import choose
+from crawler.extraction.page import Page
+from tests.detection.pages import SITE, each
+
+CARD = '<div class="card"><h3><a href="/trees/{n}">{name}</a></h3><p>$1{n}</p></div>'
+FILTER = '<li><a href="?kind={n}">Kinds of {name} tree</a> <span>({n}2)</span></li>'
+FILTERS = f'<ul class="refine">{each(FILTER, 8)}</ul>'
+
+
+def page(content):
+    return Page(f"{SITE}/search", f"<html><body><h1>Trees</h1>{content}</body></html>", False)
+
+
+@pytest.mark.parametrize(
+    "around",
+    ["", *(f"<p>{count}</p>{FILTERS}" for count in ("1 result", "1 Treffer", "Showing 1-1 of 1"))],
+)
+def test_a_lone_card_gives_no_table_and_says_what_to_do(around):
+    choice, why = choose(page(around + each(CARD, 1)))
+    assert not choice
+    assert "crawl a search with several results too" in why
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"<p>1 item in your cart</p>{each(CARD)}",
+        f"<p>6 results</p><p>Oak: 1 result</p>{each(CARD)}",
+        f'<a href="?kind=oak">Oak (1 result)</a>{each(CARD)}',
+        each(CARD.replace("</h3>", "</h3><span>1 result</span>")),
+    ],
+)
+def test_a_count_of_something_else_leaves_the_list_alone(content):
+    assert choose(page(content))[0]["items"] == "div.card"
