@@ -12,6 +12,8 @@ from crawler.detection.slots import BY_CAPTION, Slot
 _ICON = re.compile(r"icon|\.svg|\.gif")
 _LONG_PICTURE_NAME = re.compile(r".{16,}\.(?:jpe?g|png|webp)")
 _MAX_COLUMNS = 40
+_COUNTER = re.compile(r"\d+(?:[.)]|[^\W\d])")
+_LEAST_COUNTED = 5  # Fewer numbers may agree by chance.
 _FORMATTING = re.compile(r"/(?:font|span|b|strong|em|i|u|center|p)(?=/|$)")
 
 # These may be the same in every row of one page, and differ on the next.
@@ -35,7 +37,19 @@ def without_clutter(columns: list[Column], row_count: int) -> list[Column]:
         kept[column] = None
         for cell in column.gist.items():
             holders[cell].append(column)
-    return _completed([column for column in found if column in kept], row_count)
+    once = _numbered_once([column for column in found if column in kept])
+    return _completed(once, row_count)
+
+
+def _numbered_once(columns: list[Column]) -> list[Column]:
+    """A "#11" says only that the row is the eleventh, which an "11." or an "11F" has said."""
+    counters = [
+        {n: f"#{value[:-1]}" for n, value in column.values.items()}
+        for column in columns
+        if len(set(column.values.values())) == len(column.values) >= _LEAST_COUNTED
+        and all(map(_COUNTER.fullmatch, column.values.values()))
+    ]
+    return [c for c in columns if c.slot.label or c.values not in counters]
 
 
 def _precedence(column: Column) -> tuple[int, bool, bool, bool]:

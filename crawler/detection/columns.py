@@ -118,6 +118,8 @@ def columns_in(slot: Slot) -> list[Column]:
         return [Column(slot, piece=n + 1) for n in range(count)] if count > 1 else [Column(slot)]
     if slot.is_many:
         return [Column(slot)]
+    if links := _rare_list_of_links(slot):
+        return [Column(links), Column(links, "href")]
     if tag != TEXT and not _is_one_value(slot):
         parts = [column for child in slot.children for column in columns_in(child)]
         if not _are_fragments(parts, slot):
@@ -128,6 +130,22 @@ def columns_in(slot: Slot) -> list[Column]:
     text = _text(slot)
     text.is_whole_cell = slot.is_cell and bool(slot.label)
     return [text, *lines, *_links_and_images(slot)]
+
+
+def _rare_list_of_links(slot: Slot) -> Slot | None:
+    """Links that a few rows list, as their tags or subforums, are one value and no fields."""
+    members = slot.members.values()
+    if len(members) >= _SELDOM * len(slot.outermost.members) or all(m.links < 2 for m in members):
+        return None
+    items = [part for m in members for part in m.parts if any(map(str.isalnum, part.text))]
+    families = [[e for e in m.walk(hidden_too=True) if e.tag == "a"] for m in members]
+    names = [link.text for family in families for link in family if link.size <= _LONGEST_VALUE]
+    is_list = len({item.kind for item in items}) == 1 and all(families)
+    if not is_list or names != [item.text.strip(" ,;|") for item in items]:
+        return None
+    firsts = {n: family[0] for n, family in zip(slot.members, families, strict=True)}
+    links = Slot(f"{slot.xpath}/descendant::a", firsts, slot, is_many=True)
+    return None if link_captions(families) else links
 
 
 def _are_fragments(parts: list[Column], slot: Slot) -> bool:
@@ -223,10 +241,24 @@ def _is_one_value(slot: Slot) -> bool:
         c not in loose and len(c.members) >= USUAL * len(members) for c in children
     ):
         return False
+    if not slot.is_row and _is_broken_text(slot, children):
+        return True
     is_unmarked = all(
         c.first.tag in EMPHASIS or (c.first.tag in INLINE and not c.is_named) for c in children
     )
     return len(rare) > 2 or (bool(rare) and is_unmarked)
+
+
+def _is_broken_text(slot: Slot, children: list[Slot]) -> bool:
+    """Running text in any number of lines, with what its writer quotes or lists between them."""
+    usual = [c for c in children if len(c.members) >= USUAL * len(slot.members)]
+    lines = [c for c in children if c.first.tag == TEXT]
+    return (
+        slot.is_named
+        and any(line not in usual for line in lines)
+        and any(line in usual for line in lines)
+        and all(max(m.size for m in child.members.values()) > _SHORT for child in usual)
+    )
 
 
 def _is_one_text(slot: Slot) -> bool:

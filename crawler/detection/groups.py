@@ -248,6 +248,10 @@ class Group:
             return self
         inside = [[part for part in row.parts if part.has_content] for row in self.rows]
         cards = [parts[0] for parts in inside if len(parts) == 1]
+        if cards and (names := set(shared_names(cards))):  # Some cards may stand without a cell.
+            pairs = zip(self.rows, inside, strict=True)
+            bare = [row for row, parts in pairs if len(parts) > 1 and names <= set(row.classes)]
+            cards = sorted(cards + bare, key=attrgetter("number"))
         is_wrapped = len(cards) == len(inside) and len({card.tag for card in cards}) == 1
         return Group(cards) if is_wrapped and shared_names(cards) else self
 

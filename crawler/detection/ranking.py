@@ -123,15 +123,21 @@ class Regions:
             self._weights[element] = min(around, self._own_weight(element))
         return self._weights[element]
 
+    def _ends_before_title(self, element: Element) -> bool:
+        title = next((e for e in self._root.walk() if e.tag == "h1" and e.size), element)
+        return title.number > element.number and element not in title.ancestors()
+
     def _own_weight(self, element: Element) -> float:
         if element.is_hidden:
             return _HIDDEN
         # What holds most of the text is content, even a `div.has-sidebar` or an unclosed `nav`.
         holds_content = element.size - element.linked_size > 0.6 * self._unlinked_size
+        weight = _BY_TAG.get(element.tag) or _BY_ROLE.get(element.attributes.get("role") or "")
+        if weight and holds_content and self._ends_before_title(element):
+            return weight
         if element.tag == "body" or (holds_content and element.linked_size < 0.7 * element.size):
             return 1.0
-        role = element.attributes.get("role") or ""
-        if weight := _BY_TAG.get(element.tag) or _BY_ROLE.get(role):
+        if weight:
             return weight
         if element.size > 0.8 * self._root.size and holds_content:
             return 1.0
@@ -201,14 +207,17 @@ def _is_divided_by(group: Group, quality: float, outer: Group) -> bool:
     if not group.has_header and len(group.rows) < 1.5 * len(outer.rows):
         return False
     sections = {part: row for row in outer.rows for part in (row, *outer.tails.get(row, ()))}
-    counts = Counter(
-        next((sections[e] for e in (row, *row.ancestors()) if e in sections), None)
+    places = [
+        (next((sections[e] for e in (row, *row.ancestors()) if e in sections), None), row.kind)
         for row in group.rows
-    )
+    ]
+    counts = Counter(section for section, _ in places)
     if counts.pop(None, 0) > len(group.rows) / 4:
         return False
     if group.has_header:
         return not (outer.has_header or (len(counts) == 1 and _is_post(outer)))
+    if len(set(places)) > 0.9 * len(places):
+        return False  # Each is of its own kind there, as a title, an author and a summary are.
     # Records each have the same few parts, while sections hold any number of rows.
     is_open_ended = min(counts.values()) > 4 or max(counts.values()) > min(counts.values()) + 1
     is_open_ended = is_open_ended or _are_peers(group.rows)

@@ -8,7 +8,15 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from crawler.detection.columns import DECIMAL, PIECE, Column
-from crawler.detection.elements import TEXT, Element, is_prefix, opening_label, spread
+from crawler.detection.elements import (
+    INLINE,
+    TEXT,
+    Element,
+    is_prefix,
+    lead_of,
+    opening_label,
+    spread,
+)
 from crawler.detection.markup_names import frailty, lasting_classes
 from crawler.detection.slots import BY_CAPTION, NAMING_ATTRIBUTES, Slot, Test, name_test, written
 from crawler.extraction.css import ancestry
@@ -23,6 +31,9 @@ _MAX_TRIES = 60
 _MOST_CONDITIONS = 4
 _NEAR = 5  # Levels around an element in which a name for its place is sought.
 _MAX_COLUMN_TRIES = 40
+_SEPARATORS = ",;|·•"
+_PLAIN_LABEL = re.compile(r"[\w -]+[:：]")
+_LONGEST_LINE = 150
 _PLAIN_TAGS = ("div", "span", "p", "td", "li", "font", "b", "i", "*")
 
 
@@ -297,9 +308,11 @@ class _ColumnWriter:
         if column.piece:
             return f'xpath:string(re:match({slot.xpath}, "{PIECE.pattern}", "g")[{column.piece}])'
         if slot.is_many:
-            return f"{self._shortened(slot)}::all"
+            return f"{self._shortened(slot)}{'/@href' if attribute else ''}::all"
         if column.values and all(map(DECIMAL.fullmatch, column.values.values())):
             return f'xpath:translate(normalize-space({self._shortened(slot)}), " ", "")'
+        if not (attribute or slot.label) and (frame := _frame(slot)):
+            return f'xpath:re:replace(normalize-space({self._shortened(slot)}), "{frame}", "", "")'
         texts = (member.source_text.strip() for member in slot.members.values())
         is_untidy = any("\n" in text or "  " in text for text in texts)
         # A value that is known by its label keeps to it: other pages may order them differently.
@@ -399,6 +412,34 @@ def _cost(outer: str, name: str) -> float:
     if not outer:
         return _rank(name) + 0.5
     return min(_rank(outer), _rank(name)) + 0.6 + (_rank(outer) + _rank(name)) / 10
+
+
+def _frame(slot: Slot) -> str:
+    """Return a pattern for the label before each value, or for the separator after it.
+
+    A later value that lacks it is read whole.
+    """
+    members = [member for member in slot.members.values() if member.size]
+    if not members or slot.is_in_heading or slot.outermost.is_cell or slot.is_row:
+        return ""
+    if slot.is_positional or slot.goes_by_content:
+        return ""  # Later pages are checked by the form of such a selector.
+    ends = {member.text[-1] for member in members}
+    if slot.first.tag == TEXT and len(ends) == 1 and (end := ends.pop()) in _SEPARATORS:
+        return rf"\s*[{end}]$"
+    is_line = all(
+        member.size < _LONGEST_LINE
+        and member.linked_size < member.size
+        and all(
+            e is member or (e.tag in INLINE and not e.is_hidden)
+            for e in member.walk(hidden_too=True)
+        )
+        for member in members
+    )
+    leads = {lead_of(member) for member in members}
+    if is_line and len(leads) == 1 and _PLAIN_LABEL.fullmatch(lead := leads.pop()):
+        return rf"^{lead}\s*"
+    return ""
 
 
 def _relies_on_label(slot: Slot) -> bool:

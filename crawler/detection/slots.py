@@ -151,6 +151,10 @@ def _steps(siblings: Families) -> Iterator[tuple[Element, Step]]:
         return
     rest, taken = siblings, list[Test]()
     for test in _telling_tests(siblings, tests):
+        if test.kind == "child" and all(
+            f[0].start.tag == TEXT and not f[1:] for f in rest.values()
+        ):
+            break  # One text is left in each row, whatever some of them have marked in it.
         chosen = _those(rest, {part for part in tests if test in tests[part]})
         if chosen:
             shared = {t for found in tests.values() if test in found for t in found}
@@ -195,8 +199,17 @@ def _telling_tests(siblings: Families, tests: dict[Element, list[Test]]) -> list
         and (not is_even or test.frailty < 1 + (total[test] == rows[test] == len(siblings)))
         and not (test.kind == "child" and (is_even or total[test] > rows[test]))
     ]
+    # What each row has once is one place in all of them, whatever else a row calls it.
+    in_each = {t for t in telling if total[t] == rows[t] == len(siblings) > 2 and t.kind != "child"}
     return sorted(
-        telling, key=lambda t: (t.frailty, t.kind == "child", total[t] > rows[t], -rows[t])
+        telling,
+        key=lambda t: (
+            t not in in_each,
+            t.frailty,
+            t.kind == "child",
+            total[t] > rows[t],
+            -rows[t],
+        ),
     )
 
 
