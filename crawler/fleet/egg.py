@@ -1,7 +1,9 @@
 """Packs this package as the egg that scrapyd runs."""
 
 import io
+import marshal
 import zipfile
+from importlib.util import MAGIC_NUMBER, source_hash
 from pathlib import Path
 
 from crawler.version import VERSION
@@ -13,6 +15,13 @@ import os, sys
 sys.path.insert(0, os.path.dirname(__file__))
 from crawler.settings import *
 """
+_UNCHECKED_HASH = b"\1\0\0\0"
+
+
+def _bytecode(source: bytes, name: str) -> bytes:
+    """A .pyc (PEP 552), or every job would compile the package. Another Python takes the source."""
+    code = compile(source, name, "exec", dont_inherit=True, optimize=0)
+    return MAGIC_NUMBER + _UNCHECKED_HASH + source_hash(source) + marshal.dumps(code)
 
 
 def build_egg() -> bytes:
@@ -20,7 +29,9 @@ def build_egg() -> bytes:
     with zipfile.ZipFile(egg, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in sorted(package.rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:
-                archive.write(path, path.relative_to(package.parent))
+                archive.write(path, name := path.relative_to(package.parent).as_posix())
+                if path.suffix == ".py":
+                    archive.writestr(f"{name}c", _bytecode(path.read_bytes(), name))
         archive.writestr("polite_crawler_egg.py", _SETTINGS)
         archive.writestr("EGG-INFO/entry_points.txt", "[scrapy]\nsettings = polite_crawler_egg\n")
         archive.writestr(
