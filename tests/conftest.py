@@ -7,6 +7,7 @@ import pytest
 import trustme
 from hypothesis import settings
 
+from tests.support import fleet
 from tests.support.processes import Workspace, find_program, free_port, redis_server
 from tests.support.site import Site
 from tests.support.virtual_work import VirtualWorkspace
@@ -64,6 +65,18 @@ def tls(authority):
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     return context
+
+
+@pytest.fixture(scope="session")
+def scrapyds_python(tmp_path_factory):
+    with fleet.node_python(tmp_path_factory.mktemp("venv")) as python_and_address:
+        yield python_and_address
+
+
+@pytest.fixture
+def start_daemon(work, tmp_path, scrapyds_python):
+    with fleet.daemons(work, tmp_path, *scrapyds_python) as start:
+        yield start
 
 
 def require(program):

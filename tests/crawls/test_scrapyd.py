@@ -1,5 +1,6 @@
 """The egg, on real scrapyd daemons that cannot import the checkout."""
 
+import io
 import json
 import re
 import shutil
@@ -8,8 +9,11 @@ import threading
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from importlib.util import MAGIC_NUMBER
 from operator import attrgetter
 from pathlib import Path
+from zipfile import ZipFile
+from zipimport import zipimporter
 
 import pytest
 from scrapy.exceptions import UsageError
@@ -20,15 +24,13 @@ from crawler.fleet.node import Node, NodeError
 from crawler.fleet.schedule_file import Job, read_schedule
 from crawler.fleet.totals import TOTALS_MARK
 from tests.crawls.test_changes import Shop
-from tests.support.fleet import daemons
 from tests.support.processes import ROOT, finish, free_port, wait_until
 from tests.support.site import Reply, keeps_to, status
 
 
 @pytest.fixture
-def start_node(work, tmp_path):
-    with daemons(work, tmp_path) as start:
-        yield lambda *given, **variables: attrgetter("folder", "entry")(start(*given, **variables))
+def start_node(start_daemon):
+    return lambda *given, **more: attrgetter("folder", "entry")(start_daemon(*given, **more))
 
 
 def test_a_sharded_job_and_its_retry_on_two_nodes(work, serve, start_node, redis_url):
@@ -166,6 +168,19 @@ def test_deploy_says_when_another_version_would_run(work, start_node):
     assert "deployed version" in work.run("deploy", "schedule.toml")
 
 
+@pytest.mark.parametrize(
+    ("magic", "suffix"), [(MAGIC_NUMBER, ".pyc"), (b"\0\0\r\n", ".py")], ids=["ours", "another"]
+)
+def test_an_egg_is_compiled_only_by_another_python(tmp_path, magic, suffix):
+    name = "crawler/common/exit_codes"
+    with ZipFile(io.BytesIO(build_egg())) as built, ZipFile(tmp_path / "egg", "w") as egg:
+        egg.writestr(f"{name}.py", built.read(f"{name}.py"))
+        egg.writestr(f"{name}.pyc", built.read(f"{name}.pyc").replace(MAGIC_NUMBER, magic, 1))
+    importer, names = zipimporter(str(tmp_path / "egg/crawler/common")), {}
+    exec(importer.get_code("exit_codes"), names)
+    assert (Path(importer.get_filename("exit_codes")).suffix, names["USAGE"]) == (suffix, 2)
+
+
 def test_credentials_and_settings_go_only_to_the_named_node(serve):
     other = serve(lambda hit: '{"status": "ok", "finished": [], "running": [], "pending": []}')
     named = serve(lambda hit: status(307, Location=other.url))
@@ -260,6 +275,7 @@ def test_a_bad_schedule_is_explained(tmp_path, line, message):
 
 
 def test_a_secret_is_read_on_the_node_and_is_in_none_of_its_files(work, serve, start_node):
+    work.warm = False  # With scrapyd's own runner.
     site = serve(lambda hit: f"<title>{hit.query['key']}</title>")
     folder, entry = start_node("one", TOKEN="Zq81xKw7-on-the-node")
     schedule = [

@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 
 from crawler.fleet.results import Results
-from tests.support.fleet import daemons, s3_server
+from tests.support.fleet import s3_server
 from tests.support.processes import PATIENCE, finish, wait_until
 from tests.support.site import Reply, keeps_to, status
 
@@ -86,10 +86,9 @@ class Fleet:
 
 
 @pytest.fixture
-def fleet(work, serve, tmp_path, redis_url):
-    with daemons(work, tmp_path) as start_node:
-        yield (fleet := Fleet(work, serve, start_node, redis_url))
-        fleet.released.set()
+def fleet(work, serve, redis_url, start_daemon):
+    yield (fleet := Fleet(work, serve, start_daemon, redis_url))
+    fleet.released.set()
 
 
 def test_a_node_is_killed(fleet, work):
