@@ -172,7 +172,9 @@ class Gate:
         """Holding requests back to admit them together pays only where the CPU sets the speed."""
         if self._load < SATURATED or self.limits.rate < math.inf:
             return False
-        return all(host.rate == math.inf for host in self._busy)
+        are_several = any(host.has_queued is not False or host.dequeued > 1 for host in self._busy)
+        is_unlimited = all(host.rate == math.inf for host in self._busy)
+        return is_unlimited and (are_several or len(self._busy) > 1)
 
     def _pump(self) -> None:
         now = self.clock()

@@ -28,8 +28,8 @@ from crawler.extraction.selectors import Selector
 Fields = dict[str, str]  # A selector for each column, by its name.
 Cells = list[str]  # The values of one column, row by row.
 
-_MARKUP = r'(\0|<[\w-]+| (?:class="[^"\d]*|href|hidden)|>(?:\s*(?:{})|(?=\s*[^\s<])))'
-_REST_OF_TEXT = r"(?:(?<=>)[^<\0]*)?"  # Passing over it at once is quicker.
+_MARKUP = r'(\0|<[\w-]++| (?:class="[^"\d]*+|href|hidden)|>(?:\s*(?:{})|(?=\s*+[^\s<])))'
+_REST_OF_TEXT = r"(?:(?<=>)[^<\0]*+|)"  # Passing over it at once is quicker.
 _LABEL = re.compile(r'normalize-space\([^()]*\)(?:,| ?=) ?"([^"]+)"')
 _FORM = re.compile(r're:test\(\., "([^"]+)"')
 _WORD = re.compile(r"\w+")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -23,9 +23,12 @@ from crawler.extraction.titles import title_of
 from crawler.extraction.trees import Markup, Tree, swallowed_rows
 
 _TBODY = re.compile("<tbody", re.IGNORECASE)
-_PASSWORD = re.compile(r"<input\b[^<>]*\btype\s*=\s*[\"']?password")
-_CHALLENGE_WORDS = ("captcha", "challenge-platform", "cf-chl", "cf-turnstile", "just a moment")
-_CHALLENGE = re.compile(r"are you (?:a )?(?:human|robot)|verify (?:that )?you are (?:a )?human")
+_PASSWORD = re.compile(rb"<input\b[^<>]*\btype\s*=\s*[\"']?password")
+_CHALLENGE_WORDS = (
+    *(b"captcha", b"challenge-platform", b"cf-chl", b"cf-turnstile", b"just a moment"),
+    "验证码".encode(),
+)
+_CHALLENGE = re.compile(rb"are you (?:a )?(?:human|robot)|verify (?:that )?you are (?:a )?human")
 _TROUBLE = re.compile(
     r"\b(?:error|unavailable|maintenance|denied|forbidden|too many requests"
     r"|log ?in|sign ?in)\b|登录",
@@ -176,12 +179,12 @@ class HtmlDocument:
 
     def warning_signs(self) -> list[str]:
         """Name what makes this look like a wall or an error, rather than a list."""
-        text = self._text.lower()
+        text, data = self._text, self._text.encode(errors="replace").lower()  # Quicker as bytes.
         signs = {
-            LOGIN_PAGE: "password" in text and _PASSWORD.search(text),
-            "a challenge": any(word in text for word in (*_CHALLENGE_WORDS, "验证码"))
-            or (("human" in text or "robot" in text) and _CHALLENGE.search(text)),
-            "an error or login page": _TROUBLE.search(title_of(self._text) or ""),
+            LOGIN_PAGE: b"password" in data and _PASSWORD.search(data),
+            "a challenge": any(map(data.__contains__, _CHALLENGE_WORDS))
+            or ((b"are you" in data or b"verify " in data) and _CHALLENGE.search(data)),
+            "an error or login page": _TROUBLE.search(title_of(text) or ""),
         }
         return [name for name, found in signs.items() if found]
 
@@ -271,7 +274,7 @@ class HtmlDocument:
             inner = (node.first_child for node in nodes)
             texts = [(n.text_content or "").strip() if n and not n.next else "" for n in inner]
         else:
-            texts = [cell_text(node, tree.styles.hidden) for node in nodes]
+            texts = list(map(cell_text, nodes, repeat(tree.styles.hidden)))
         if not all(texts):
             return None
         return list(map(self._base.readable, texts)) if selector.selects_links else texts
