@@ -46,6 +46,13 @@ def json_line(value: Any, default: Callable[[Any], Any] = str) -> bytes:
     return text.encode("utf-8", "backslashreplace") + b"\n"
 
 
+def parse_json(text: str | bytes) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:  # Half of a surrogate pair, a byte order mark, or Infinity.
+        return json.loads(text)
+
+
 def iso_time(moment: datetime | None = None) -> str:
     moment = moment or datetime.now(UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -9,9 +9,12 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crawler.common.text import parse_json
 from crawler.ledger import schema
 from crawler.ledger.codec import without_settings
 from crawler.ledger.records import RunRecord
+
+MOST_UNSAVED_NOTES = 200
 
 
 class State(IntEnum):
@@ -49,6 +52,7 @@ class Ledger:
         self.error: sqlite3.Error | None = None
         self.attempt = 0
         self._arrival = 0
+        self._unsaved_notes: dict[str, str | None] = {}  # They reach SQLite together.
 
     def begin_attempt(self, queue_for: Callable[[str], str]) -> None:
         """Queue again whatever an earlier process took and did not finish."""
@@ -157,34 +161,46 @@ class Ledger:
         self._execute("DELETE FROM delivered WHERE id = ?", (id,))
 
     def read_note(self, key: str) -> Any:
-        row = self._execute("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
-        return json.loads(row[0]) if row else None
+        if (text := self._unsaved_notes.get(key, "")) == "":
+            row = self._execute("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
+            text = row[0] if row else None
+        return None if text is None else parse_json(text)
 
     def read_notes(self, prefix: str) -> Iterator[tuple[str, Any]]:
         """Yield the notes whose keys begin so, each with the rest of its key."""
+        self._save_notes()
         query = "SELECT key, value FROM notes WHERE key >= ?1 AND key < ?1 || char(1114111)"
         for key, value in self._execute(query, (prefix,)):
-            yield key.removeprefix(prefix), json.loads(value)
+            yield key.removeprefix(prefix), parse_json(value)
 
     def write_note(self, key: str, value: object) -> None:
-        if value is None:
-            self._execute("DELETE FROM notes WHERE key = ?", (key,))
-        else:
-            self._execute("REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(value)))
+        self._unsaved_notes[key] = None if value is None else json.dumps(value)
+        if len(self._unsaved_notes) >= MOST_UNSAVED_NOTES:
+            self._save_notes()
+
+    def _save_notes(self) -> None:
+        notes, self._unsaved_notes = self._unsaved_notes, {}
+        for key, text in notes.items():
+            if text is None:
+                self._execute("DELETE FROM notes WHERE key = ?", (key,))
+            else:
+                self._execute("REPLACE INTO notes VALUES (?, ?)", (key, text))
 
     @property
     def changed(self) -> bool:
-        return self._db.in_transaction
+        return self._db.in_transaction or bool(self._unsaved_notes)
 
     def commit(self) -> None:
         if self.error:
             raise self.error
+        self._save_notes()
         self._db.commit()
 
     def reopen(self, path: Path) -> None:
         self._db = schema.connect(path)
 
     def rollback(self) -> None:
+        self._unsaved_notes.clear()
         self._db.rollback()
 
     def close(self) -> None:

@@ -13,10 +13,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-import msgspec
 from filelock import FileLock, Timeout
 from scrapy.exceptions import UsageError
 
+from crawler.common.text import parse_json
 from crawler.files.store import FileStore
 from crawler.ledger import records
 from crawler.ledger.records import OtherLedger, RunRecord
@@ -220,15 +220,8 @@ def read_rows(path: Path) -> Iterator[Row]:
     with suppress(FileNotFoundError), path.open("rb") as file:
         for line in file:
             try:
-                row = parse_row(line)
+                row = parse_json(line)
             except (ValueError, RecursionError):
                 continue
             if isinstance(row, dict):
                 yield row
-
-
-def parse_row(line: bytes) -> Any:
-    try:
-        return msgspec.json.decode(line)
-    except msgspec.DecodeError:  # Half of a surrogate pair, or a byte order mark.
-        return json.loads(line)
