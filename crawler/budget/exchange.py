@@ -136,7 +136,8 @@ class Exchange:
     def _visit(
         self, update: HostUpdate, clock: float, bucket: "_OwnBucket", free: float, text: str | None
     ) -> Decision:
-        pace, job, mine = load(HostPace, text), self.job, update.ceiling
+        pace = _last_saved.pop(text, None) or load(HostPace, text)
+        job, mine = self.job, update.ceiling
         now = pace.clock(clock)
         pace.attend(now, job, mine, update.in_flight)
         stored_pause = pace.paused_until - now
@@ -163,10 +164,23 @@ class Exchange:
         if self.leaving:
             del pace.members[job]
         pause_left = max(pace.paused_until - now, 0)
-        cause = Why(pace.pause_cause)
+        cause, forms = Why(pace.pause_cause), list(pace.refusal_forms)
         return Decision(
-            tickets, wait, why, pause_left, cause, rate, concurrency, dump(pace), pace.refusal_forms
+            tickets, wait, why, pause_left, cause, rate, concurrency, _saved(pace), forms
         )
+
+
+# A job mostly finds the document that it left, and need not read that. One visit may take it.
+_last_saved: dict[str | None, HostPace] = {}
+
+
+def _saved(pace: HostPace) -> str:
+    document = dump(pace)
+    _last_saved.clear()
+    # `load` tidies quotas, and rejects what is no number or no time.
+    if not (pace.quotas.findings or "NaN" in document or math.inf in vars(pace).values()):
+        _last_saved[document] = pace
+    return document
 
 
 def _or_afresh(use: Callable[[str | None], T], key: str, document: str | None) -> T:

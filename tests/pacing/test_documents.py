@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from crawler.budget.exchange import dump, load
+from crawler.budget.exchange import Exchange, HostUpdate, dump, load
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.bucket import Ceiling
 from crawler.pacing.host import HostPace, Why
@@ -38,3 +38,12 @@ def test_a_concurrency_limit_of_version_1_is_kept_to():
 def test_the_state_reads_back_as_it_was(server, seconds):
     pace = simulate(server, seconds).pace
     assert load(HostPace, dump(pace)) == pace
+
+
+def test_a_visit_that_is_run_again_starts_from_the_document():
+    update = HostUpdate("host", MINE, 0, 1, [], 0, Why.BACKOFF, None)
+    visit, documents = Exchange("job", [update], MINE, 16, None, 0, 100), {}
+    visit(documents, 100)
+    first, again = visit(dict(documents), 200), visit(dict(documents), 200)
+    assert first == again
+    assert [ticket.serial for ticket in again.by_host[0].tickets] == [2]
