@@ -49,6 +49,7 @@ class Searches:
         self._latest: str | None = None  # The one that a shared session holds.
         self._beginnings: Counter[tuple[str, int]] = Counter()
         self._has_cookies = False
+        self._terms: tuple[object, list[str]] = None, []  # The latest search's, with its columns.
 
     def note(self, task: Task, fetched: Fetched) -> None:
         """Learn from each answer which search the site holds, and whether it uses cookies."""
@@ -140,10 +141,13 @@ class Searches:
 
     def _names_its_search(self, task: Task) -> bool:
         """A request that repeats all that was searched for needs no session."""
-        job = self._source.job
-        first = job.template.knowing(task.columns).fill(task.columns)
-        terms = [value for _, value in _fields(first) if not value.isdecimal()]
-        terms += [v for name, v in task.columns.items() if job.template.knowing([name]).uses(name)]
+        job, (columns, terms) = self._source.job, self._terms
+        if columns != task.columns:
+            template, columns = job.template, task.columns
+            first = template.knowing(columns).fill(columns)
+            terms = [value for _, value in _fields(first) if not value.isdecimal()]
+            terms += [v for name, v in columns.items() if template.knowing([name]).uses(name)]
+            self._terms = columns, terms
         asked = unquote_plus(f"{task.call.url} {task.call.body or ''}")
         return all(term in asked for term in terms) and bool(terms or not job.submit)
 
