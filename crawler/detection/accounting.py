@@ -28,8 +28,10 @@ from crawler.extraction.selectors import Selector
 Fields = dict[str, str]  # A selector for each column, by its name.
 Cells = list[str]  # The values of one column, row by row.
 
-_MARKUP = r'(\0|<[\w-]++| (?:class="[^"\d]*+|href|hidden)|>(?:\s*(?:{})|(?=\s*+[^\s<])))'
+_MARKUP = r'(\0|<[\w-]++| (?:class="[^"\d]*+|href|hidden)|>(?:\s*(?:{})|(?=\s*+[^\s<\0])))'
 _REST_OF_TEXT = r"(?:(?<=>)[^<\0]*+|)"  # Passing over it at once is quicker.
+_OTHER_TEXT = r">(?!\s*(?:{}))\s*+[^\s<\0][^<\0]*+"
+_VALUE = re.compile(r'="(?<! class=")(?<! style=")[^"<\0]*+"')
 _LABEL = re.compile(r'normalize-space\([^()]*\)(?:,| ?=) ?"([^"]+)"')
 _FORM = re.compile(r're:test\(\., "([^"]+)"')
 _WORD = re.compile(r"\w+")
@@ -97,6 +99,7 @@ class _Outlines:
         self._texts.update(texts)
         words = "|".join(map(re.escape, sorted(self._texts, key=len, reverse=True)))
         self._tokens = re.compile(_MARKUP.format(words or "(?!)") + _REST_OF_TEXT)
+        self._other_texts = re.compile(_OTHER_TEXT.format(words or "(?!)"))
         self._outlines.clear()
 
     def _of(self, document: HtmlDocument, rows: list[LexborNode]) -> set[object]:
@@ -110,13 +113,17 @@ class _Outlines:
                 for part in parent.iter(include_text=True)
             ]
         )
-        before, *outlines = "".join(self._tokens.findall(markup)).split("\0")
-        found: set[object] = {before, *outlines}
-        for outline, row in zip(outlines, rows if self._forms else (), strict=False):
+        # Without their values most rows are equal, so few are left to take apart.
+        blanks = _VALUE.sub("", self._other_texts.sub(">x", markup)).split("\0")
+        distinct = dict.fromkeys(blanks)
+        tokens = "".join(self._tokens.findall("\0".join(distinct)))
+        outlines = dict(zip(distinct, tokens.split("\0"), strict=True))
+        found: set[object] = {*outlines.values()}
+        for blank, row in zip(blanks[1:], rows if self._forms else (), strict=False):
             lines = row.text(separator="\n\r")  # Bare lines go by where their forms are.
             # Only the separator has a "\r", and no form takes in the one after its line.
             cuts = [form.split(lines) for form in self._forms]
-            found.add((outline, *[(len(cut), cut[-1].count("\r")) for cut in cuts]))
+            found.add((outlines[blank], *[(len(cut), cut[-1].count("\r")) for cut in cuts]))
         if self._goes_by_order:  # Columns that move do so in every row, so one shows it.
             texts = rows[len(rows) // 2].text(separator="\r", strip=True).split("\r")
             kinds = [kind_of([text]) for text in texts if text]
