@@ -63,10 +63,12 @@ def accounted(
     wider = _with_all_records(document, root, items, fields)
     if not (rows := _elements(root, _rows(document, wider))):
         return wider, fields
-    if len(_pager_rows(rows)) == len(rows):
+    read = _Reader(document, wider)
+    is_lone_text = len(rows) == 1 and not any(any(read(selector)) for selector in fields.values())
+    if is_lone_text or len(_pager_rows(rows)) == len(rows):
         return wider, fields  # A notice in the place of the rows.
     fresh = fields_of(_group_of(rows, fields), rows, root, least_rows=2)
-    more = _with_all_values(_Reader(document, wider), fields, fresh)
+    more = _with_all_values(read, fields, fresh)
     if (wider, more) == (items, fields):
         known.add(document, nodes, _repeated_texts(rows))
     return wider, more
@@ -200,6 +202,8 @@ def _with_all_records(document: HtmlDocument, root: Root, items: str, fields: Fi
         tries = (_where(items, _PAGERS + inner) for inner in ("", ":not(td[colspan] tr)"))
         count = len(rows) - len(pagers)
         items = next((one for one in tries if len(_rows(document, one)) == count), items)
+    elif 0 < sum(map(_is_header, rows)) < len(rows) / 2:  # A long table may repeat its header.
+        items = _where(items, ":has(td)")
     if not (rows := _elements(root, _rows(document, items))):
         return items
     group = _group_of(rows, fields)
@@ -225,6 +229,10 @@ def _with_all_records(document: HtmlDocument, root: Root, items: str, fields: Fi
 
 def _is_shown(row: Element) -> bool:
     return not any(element.is_hidden for element in (row, *row.ancestors()))
+
+
+def _is_header(row: Element) -> bool:
+    return row.tag == "tr" and all(cell.tag == "th" for cell in cells_of(row))
 
 
 def _pager_rows(rows: list[Element]) -> list[Element]:

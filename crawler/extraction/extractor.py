@@ -104,11 +104,15 @@ class Extractor:
 
     def listing(self, page: Page, paging: bool) -> Listing:
         document = page.parse(self.items)
+        if self.items and (flag := markers.partial_flag(document.root)):
+            raise ExtractionError(f"The site says that this answer lacks rows: {flag} is true.")
         nodes = document.rows(self.items) if self.items else [document.root]
         rows = self._rows(document, nodes or [], paging)
         is_table = nodes and len(rows) > 2 and getattr(nodes[-1], "tag", "") == "tr"
-        if nodes and is_table and ends_in_sums([row.values for row in rows]):
+        if nodes and is_table and ends_in_sums([row.values for row in rows], nodes):
             nodes, rows = nodes[:-1], rows[:-1]
+        if nodes and _is_written_twice(rows):
+            nodes, rows = nodes[: len(rows) // 2], rows[: len(rows) // 2]
         listing = Listing(rows, remarks=_remarks(document, page, self.items, self.fields, rows))
         if self.items and not rows:
             listing.miss = document.explain_miss(self.items)
@@ -120,9 +124,7 @@ class Extractor:
             # With a link or an id in each row, only those that may be pinned need their text read.
             columns = _columns_of(rows)
             top = (nodes or [])[: repeats.MOST_PINNED if repeats.have_keys(columns) else None]
-            listing.fingerprint = Fingerprint.of(
-                columns, _texts(map(document.whole, top)), len(rows)
-            )
+            self._note_marks(listing, columns, _texts(map(document.whole, top)))
         self._read_markers(listing, document)
         # Last, because a repeated page is known by its text, and "an hour ago" moves.
         values = [row.values for row in listing.rows]
@@ -222,10 +224,24 @@ class Extractor:
             values = repeats.lines_of(list(columns.values()), " ")
             exact = repeats.digest((rows, wholes) if self.items else rows)
             listing.digests = exact, repeats.loose_digest(values, texts)
-            marks = Fingerprint.of(columns, texts, len(listing.rows))
-            listing.fingerprint = marks if self.items else marks._replace(has_keys=False)
+            self._note_marks(listing, columns, texts)
         else:
             listing.digests = repeats.digest(page.text), repeats.loose_digest([page.text], [])
+
+    def _note_marks(self, listing: Listing, columns: repeats.Columns, texts: list[str]) -> None:
+        marks = Fingerprint.of(columns, texts, len(listing.rows))
+        listing.fingerprint = marks if self.items else marks._replace(has_keys=False)
+        if len(set(marks.rows)) == len(marks.rows) > 1:
+            filled = [name for name, cells in columns.items() if name and all(cells)]
+            listing.look = listing.look._replace(filled=filled[: looks.MOST_FILLED])
+
+
+def _is_written_twice(rows: list[Row]) -> bool:
+    """A page may have its list once for wide screens and once for narrow ones."""
+    half = len(rows) // 2
+    if half < 2 or rows[:half] != rows[half:]:
+        return False
+    return repeats.have_keys(_columns_of(rows[:half]))
 
 
 def _columns_of(rows: list[Row]) -> repeats.Columns:

@@ -14,7 +14,7 @@ HTML, FRAGMENT, XML, TEXT = "HTML", "a piece of HTML", "XML", "plain text"
 LOGIN_PAGE = "a login page"  # One of the signs.
 HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 SHORT = 300  # Characters of text.
-MOST_KEYS = 30
+MOST_KEYS, MOST_FILLED = 30, 5
 
 _TAG = re.compile(r"<[a-z!?]", re.IGNORECASE)
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|title|body)\b", re.IGNORECASE)
@@ -47,6 +47,7 @@ class Look(NamedTuple):
     place: str = ""  # The elements around its rows.
     columns: Sequence[str] = ()  # The headers of its rows' table.
     names_next: bool = False  # An API's answer that gives the next page's URL.
+    filled: Sequence[str] = ()  # Columns that each row fills, if no two rows are the same.
     is_boxed: bool = False  # Its rows stand under a heading of their own, as suggestions do.
 
     @classmethod

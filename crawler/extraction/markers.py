@@ -8,6 +8,7 @@ _OF = re.compile(r"\b(?:of|von|de|sur|di|van|av|из)\b|共|/", re.IGNORECASE)
 # Where a page repeats the search, whose numbers count nothing.
 _QUOTED = re.compile(r'"[^"]{0,200}"|[“„«「][^“”»」]{0,200}[”“»」]')
 _SEARCH_FOLLOWS = re.compile(r"\s(?:for|where|matching|near|within|in|für|pour|para|voor)\s")
+_PARTIAL = ("timed_out", "incomplete_results", "partialResults")  # Elasticsearch, GitHub, Solr.
 _NO = ("false", "0", "no", "null", "none", "[]", "{}")
 
 
@@ -29,3 +30,11 @@ def total_in(value: Any) -> int | None:
         if numbers:
             return max(numbers)
     return None
+
+
+def partial_flag(root: Any) -> str | None:
+    """Name the flag by which a search engine says that it gave up before it had all the rows."""
+    if not isinstance(root, dict):
+        return None
+    holders = (each for each in (root, root.get("responseHeader")) if isinstance(each, dict))
+    return next((name for each in holders for name in _PARTIAL if each.get(name) is True), None)

@@ -1,42 +1,62 @@
-"""Knows a table's row of totals by arithmetic, and so in any language."""
+"""Knows a table's row of totals by arithmetic and by its markup, and so in any language."""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-# So many different numbers hardly add up to the next by chance. Fewer need an empty cell too.
-ENOUGH_TERMS, LEAST_TERMS = 5, 3
+from selectolax.lexbor import LexborNode
+
+LEAST_TERMS = 3
+# So many different numbers hardly add up by chance to one with so many digits.
+ENOUGH_TERMS, LARGE = 5, 1000
 _AMOUNT = re.compile(r"([^\d\s]{0,4}) ?(\d[\d.,'\s]{0,20})\D{0,5}")
 _NO_DIGIT = re.compile(r"\D")
-_BLANK: tuple[object, ...] = (None, "", [])
+_BLANK: tuple[object, ...] = (None, "", [], "-", "–", "—")
+
+Record = Mapping[str, Any]
 
 
-def ends_in_sums(records: Sequence[Mapping[str, Any]]) -> bool:
+def ends_in_sums(records: Sequence[Record], rows: Sequence[Any]) -> bool:
+    """A true row must never be lost, so it takes more than a sum that may be chance."""
     *others, last = records
     if any("://" in str(cell) for cell in last.values()):  # It has a page of its own.
         return False
-    terms = max((_terms_of(name, cell, others) for name, cell in last.items()), default=0)
-    if terms < LEAST_TERMS:
+    amounts = ((name, _amount(cell)) for name, cell in last.items())
+    parts = [(whole, terms) for name, whole in amounts if (terms := _terms(name, whole, others))]
+    if not parts:
         return False
-    blanks = (name for name in others[0] if last.get(name) in _BLANK)
-    return terms >= ENOUGH_TERMS or any(
-        all(row.get(name) not in _BLANK for row in others) for name in blanks
-    )
+    gaps = (name for name in others[0] if last.get(name) in _BLANK)
+    has_gap = any(all(row.get(name) not in _BLANK for row in others) for name in gaps)
+    stands_out = bool(_emphasis(rows[-1]).difference(*map(_emphasis, rows[:-1])))
+    sums = [(whole, len(set(terms))) for whole, terms in parts if _adds_up(terms, whole)]
+    if not sums:  # A grand total is more than this page's part of it.
+        return has_gap and stands_out and any(whole > sum(terms) for whole, terms in parts)
+    is_no_chance = any(count >= ENOUGH_TERMS and abs(whole) >= LARGE for whole, count in sums)
+    return has_gap or stands_out or is_no_chance or len(sums) > 1
 
 
-def _terms_of(name: str, cell: Any, others: Sequence[Mapping[str, Any]]) -> int:
-    """Return how many different numbers of a column add up to this cell; 0 if they do not."""
-    if not (whole := _amount(cell)):
-        return 0
-    terms, so_far = set(), 0.0
-    for row in others:
+def _terms(name: str, whole: float, others: Sequence[Record]) -> list[float]:
+    """Return the numbers of a column, unless they come to far more than this one."""
+    terms, so_far = [], 0.0
+    for row in others if whole else ():
         if amount := _amount(row.get(name)):
-            terms.add(amount)
+            terms.append(amount)
             so_far += amount
         if so_far > 2 * whole:  # Most tables are done with after a few rows.
-            return 0
-    return len(terms) if math.isclose(so_far, whole, rel_tol=1e-12) else 0
+            return []
+    return terms
+
+
+def _adds_up(terms: list[float], whole: float) -> bool:
+    return len(set(terms)) >= LEAST_TERMS and math.isclose(sum(terms), whole, rel_tol=1e-12)
+
+
+def _emphasis(row: Any) -> set[str | None]:
+    if not isinstance(row, LexborNode):
+        return set()
+    tags = {node.tag for node in row.css("th, b, strong, td[colspan]:not([colspan='1'])")}
+    return tags | {name for name in row.attrs.sget("class").split() if name.isalpha()}
 
 
 def _amount(cell: Any) -> float:

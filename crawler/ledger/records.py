@@ -83,7 +83,11 @@ class Shelf(Generic[T]):
         self._storage.write_note(self._prefix + key, value)
 
     def __iter__(self) -> Iterator[tuple[str, T]]:
-        return self._storage.read_notes(self._prefix)
+        return self.under("")
+
+    def under(self, start: str) -> Iterator[tuple[str, T]]:
+        """Yield the values whose keys begin so, each with the rest of its key."""
+        return self._storage.read_notes(self._prefix + start)
 
 
 class OtherLedger:

@@ -19,15 +19,21 @@ from crawler.extraction.looks import (
     Look,
 )
 from crawler.ledger.records import Note, Record, Topic
+from crawler.listing.stand_ins import STAND_INS
 
 MOST_FAILURES_IN_A_ROW = 3  # Numbered pages go on past a failure, but not past so many.
 MOST_EMPTY_IN_A_ROW = 30
 MOST_ALIKE_IN_A_ROW = 20
 MOST_PAGES = 100_000
-MOST_GROWTH = 0.1  # Of a total, from one page to the next.
+MOST_STRAYS = 2  # An advert or two may stand anywhere.
+MOST_CHANGE = 0.1  # Of a total, from one page to the next.
 NO_ROWS = "The page has no rows: the selectors match nothing on it."
 CUT_SHORT = "The page is cut short: unlike the others, it has no </html>."
 BREAKS_OFF = "The page is cut short: it ends in the middle of its markup."
+UNSTEADY = (
+    "Rows came again at other places, so the list's order is unsteady, and others may never have "
+    "come. Give the URL an order with no ties, such as by id."
+)
 ALIKE = (
     f"{MOST_ALIKE_IN_A_ROW} pages in a row have nearly the same rows, so the site may be repeating "
     "its last page. Check the table's last rows, and give a closed range such as pages=1-50."
@@ -71,9 +77,12 @@ class Seen(NamedTuple):
     number: int | None = None
     has_next: bool = False  # A link or a cursor; for numbered pages, a further number.
     is_next_itself: bool = False
+    is_stepped: bool = False  # The browser brought it, perhaps with several of the site's pages.
     is_repeat: bool = False
     repeated_rows: int = 0  # Those of its rows that the list has already.
     breaks_off: bool = False
+    has_stand_ins: bool = False
+    strays: int = 0  # Repeated rows that no pin and no shift explains.
     is_alike: bool = False  # To the page before.
     is_known: bool = False  # With stop=known: the previous run had all its rows.
     is_list_absent: bool = False  # A JSON answer has not even its key, or has null and an error.
@@ -98,6 +107,7 @@ class Progress:
     pages: int = 0
     rows: int = 0
     repeated_rows: int = 0  # Those of `rows` that another page had too.
+    strays: int = 0
     most_rows: int = 0  # On one page.
     last_rows: int = 0  # On the furthest page with rows.
     last_with_rows: int = -1  # Its number.
@@ -168,9 +178,11 @@ class Progress:
         after = Progress(**vars(self))
         after.pages, after.rows = self.pages + 1, self.rows + rows
         after.repeated_rows += page.repeated_rows
+        after.strays += page.strays
         after.most_rows = max(self.most_rows, rows)
         after.empty_in_a_row = self.empty_in_a_row + 1 if page.rows == 0 else 0
-        after.alike_in_a_row = self.alike_in_a_row + 1 if page.is_alike else 0
+        is_alike = page.is_alike or page.repeated_rows == rows > 0
+        after.alike_in_a_row = self.alike_in_a_row + 1 if is_alike else 0
         after.failures_in_a_row = 0
         if page.is_first and not self.is_whole and page.rows_before is not None:
             after.is_whole, after.rows_before = True, page.rows_before
@@ -208,6 +220,8 @@ class Progress:
             return self.why or "It broke off: its next page was skipped, or never fetched."
         if self.unchecked_shifts:
             return "Rows were deleted during the crawl, so others may have moved up past us."
+        if self.strays > MOST_STRAYS and not self.has_total:
+            return UNSTEADY
         if self.gaps:
             return f"{len(self.gaps):,} of its pages failed."
         claim = "" if self.end in CHOSEN_ENDS else self.open_claim()
@@ -241,6 +255,8 @@ class ListRecord(Record):
     ranges = Topic[Sequence[int]]("range")
     prints = Topic[Sequence[Any]]("marks")  # A page -> its Print.
     frames = Topic[Sequence[Any]]("frame")  # A host -> the Frame of its list pages.
+    closed_range = Note[dict[str, Any]]({})  # Its Progress.
+    filled = Note[Sequence[str]](())  # The columns that all rows had on a page of that range.
     front_number = Note[int | None](None)  # The page of a closed range that was read first.
     any_look = Note[dict[str, Any]]({})  # Of a page that had rows.
     unmatched = Note[list[str]]([])  # The arguments whose selectors matched on no page.
@@ -270,11 +286,15 @@ def decide(progress: Progress, page: Seen) -> Step:
         return problem
     elif page.rows == 0 or page.says_empty:
         step = _without_rows(progress, page)
-    elif page.is_repeat or page.repeated_rows == page.rows:
+    elif page.is_repeat or (
+        page.repeated_rows == page.rows and not _is_pushed_down(progress, page)
+    ):
         step = Step(end=End.TOTAL if progress.has_total else End.REPEAT)
     elif page.is_at_home:
         return Step(failure=f"The page redirects to the home page, {page.redirected_to}.")
-    elif _is_of_a_longer_list(progress, page):
+    elif _jumps_ahead(progress, page):
+        return Step(failure=f"The site calls this page {page.page}, after page {progress.page}.")
+    elif _is_of_another_list(progress, page):
         why = f"The site's total went from {progress.total:,} to {page.total:,}, so the page is of "
         return Step(failure=f"{why}another list. It may have lost the search.", reason="incomplete")
     else:
@@ -310,12 +330,29 @@ def _short_of(progress: Progress, claim: str) -> str:
     return f"The list ended at {progress.end} with {progress.distinct_rows:,} rows, but {claim}"
 
 
-def _is_of_a_longer_list(progress: Progress, page: Seen) -> bool:
-    """New rows come a few at a time. Some totals count one page, or look only one page ahead."""
+def _is_pushed_down(progress: Progress, page: Seen) -> bool:
+    """A list may grow by more than a page while we pause. Then new rows lie further on."""
+    is_full = (page.rows or 0) >= progress.most_rows
+    return is_full and page.has_next and not (page.is_next_itself or progress.has_total)
+
+
+def _jumps_ahead(progress: Progress, page: Seen) -> bool:
+    """A wrong link, or a cache that mixes pages up, passes over some."""
+    if page.is_stepped or not (progress.page and page.page and page.page <= (page.last_page or 0)):
+        return False
+    turned = progress.empty_in_a_row + 1
+    if page.number is not None:
+        is_offset = progress.step >= progress.most_rows and page.number > page.page + 1
+        turned = (page.number - progress.last_with_rows) // (progress.step if is_offset else 1)
+    return page.page - progress.page > turned > 0
+
+
+def _is_of_another_list(progress: Progress, page: Seen) -> bool:
+    """Rows come and go a few at a time. Some totals count one page, or look only one page ahead."""
     if page.is_first or not (page.total and progress.total and progress.total > progress.most_rows):
         return False
-    rise = page.total - progress.total - page.repeated_rows
-    return rise > max(progress.most_rows, MOST_GROWTH * progress.total)
+    change = abs(page.total - progress.total) - page.repeated_rows
+    return change > max(progress.most_rows, MOST_CHANGE * progress.total)
 
 
 def _stands_for_no_rows(page: Seen) -> bool:
@@ -349,6 +386,8 @@ def _why_no_list_page(page: Seen) -> Step | None:
         return Step(failure=CUT_SHORT)
     if page.breaks_off:
         return Step(failure=BREAKS_OFF)
+    if page.has_stand_ins:
+        return Step(failure=STAND_INS)
     signs = [sign for sign in look.signs if sign not in usual.signs] if usual else []
     if page.rows and LOGIN_PAGE in signs and not (page.is_first or page.links_on):
         return Step(failure="The page has a few rows, and then asks to sign in.")

@@ -21,10 +21,11 @@ from crawler.listing.cautions import Cautions
 from crawler.listing.driver import Driver, Standing, topic_of
 from crawler.listing.ending import ABSENCES, End, ListRecord, Progress, Seen, Step
 from crawler.listing.frames import Frame, markup_of
-from crawler.listing.met_rows import MetRows, Print, Spot
+from crawler.listing.met_rows import MetRows, Print, Spot, count_strays
 from crawler.listing.paging import Paginator, paginator_for
 from crawler.listing.proof import PAUSE, SITE_IS_OUT, Again, Proof
 from crawler.listing.selecting import listing_of
+from crawler.listing.stand_ins import are_stand_ins
 from crawler.pacing.suspicion import words_of
 from crawler.tasks import LeftOut, Task
 
@@ -132,6 +133,7 @@ class Lists:
             has_next=next_page is not None,
             is_next_itself=bool(next_page and next_page.is_scroll),
             repeated_rows=len(repeated),
+            strays=0 if was_read else count_strays(around, marks, repeated),
             is_alike=marks.is_like(around.before),
         )
         is_resumed = self._was_killed and task.name not in self._latest
@@ -193,7 +195,9 @@ class Lists:
         usual: Look | None,
         progress: Progress,
     ) -> list[Row]:
-        """Return no rows for a page whose matches are a script's template, or suggestions."""
+        """Return no rows for a page whose matches are a template, a notice or suggestions."""
+        if len(listing.rows) == 1 and are_stand_ins(listing, _filled(task)):
+            return []
         if listing.look.has_hidden_row_only and usual and not usual.has_hidden_row_only:
             return []
         if not _may_be_suggestions(listing, progress.distinct_rows) or progress.open_claim():
@@ -230,6 +234,8 @@ class Lists:
             is_list_absent=listing.is_list_absent,
             unlike=unlike,
             breaks_off=bool(page and not listing.look.is_closed and breaks_off(page, items)),
+            has_stand_ins=bool(rows) and are_stand_ins(listing, _filled(task)),
+            is_stepped=bool(task.step),
             says_empty=listing.says_empty,
             redirected_to=url if is_elsewhere else "",
             is_at_home=is_elsewhere and not task.is_first and url == urljoin(url, "/"),
@@ -335,23 +341,24 @@ class Lists:
         return max(min(self.most_ahead, math.ceil(left / rows)), 1)
 
     def _second_look(self, task: Task, progress: Progress, page: Seen) -> list[Task]:
-        """Ask anew for a page, if the site's total shows that it may lack rows.
+        """Ask anew for a page that may lack rows.
 
-        When the total falls, rows may have moved up to the page before. And of two pages, the
-        shorter may be so by mishap.
+        When the total falls, rows may have moved up to the page before. And a page that is shorter
+        than its neighbour may be so by mishap, if there is a total or it stands between full ones.
         """
-        before = self._latest.get(task.name)
-        if not (before and progress.total and page.total and page.rows) or page.is_next_itself:
+        if not ((before := self._latest.get(task.name)) and page.rows) or page.is_next_itself:
             return []
+        has_fallen = bool(page.total and page.total < (progress.total or 0))
         is_uneven = page.rows != progress.last_rows and not progress.second_looks
-        if page.total < progress.total or (is_uneven and page.rows > progress.last_rows):
+        was_short = page.rows > progress.last_rows and (progress.total or not progress.was_full)
+        if has_fallen or (is_uneven and was_short):
             doubted = before
         elif is_uneven and page.has_next and progress.after(page).lacks:
             doubted = task
         else:
             return []
         progress.second_looks += 1
-        progress.unchecked_shifts += page.total < progress.total
+        progress.unchecked_shifts += has_fallen
         return [_for_second_look(doubted)]
 
     def _look_back(self, task: Task, step: Step, later: Again | str) -> list[Task]:
@@ -519,6 +526,10 @@ def _uncount(progress: Progress, earlier: Print, own_rows: int | None) -> bool:
         progress.pages, progress.rows = progress.pages - 1, progress.rows - rows
         progress.repeated_rows -= len(earlier.left_out)
     return rows is not None
+
+
+def _filled(task: Task) -> Sequence[str]:
+    return Look.of(task.usual or {}).filled
 
 
 def _for_second_look(task: Task) -> Task:

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from crawler.extraction.repeats import Fingerprint
@@ -10,6 +11,7 @@ from crawler.sources.pages import Pages
 from crawler.tasks import Task
 
 MOST_REMEMBERED = 20_000  # Rows of all lists, so that memory stays flat.
+MOST_RECALLED = 500  # Pages.
 
 
 class Spot(NamedTuple):
@@ -61,6 +63,8 @@ class MetRows:
     def around(self, spot: Spot) -> Around:
         own, *beside = (self._print(spot, page) for page in (spot.own, spot.before, spot.after))
         front = Print() if spot.front == spot.own else self._print(spot, spot.front)
+        if (before := beside[0].fingerprint).has_keys and not self._knows(spot, before):
+            self._recall(spot)
         return Around(spot, own, *(each.fingerprint for each in (*beside, front)))
 
     def places(self, around: Around, page: Fingerprint, *, has_grown: bool = False) -> set[int]:
@@ -90,6 +94,25 @@ class MetRows:
         while len(self._page_of_row) > MOST_REMEMBERED:
             self._page_of_row.popitem(last=False)
 
+    def _knows(self, spot: Spot, page: Fingerprint) -> bool:
+        return (spot.list, page.rows[-1]) in self._page_of_row
+
+    def _recall(self, spot: Spot) -> None:
+        """Take up a list that an earlier attempt began. It may have shifted by many pages since."""
+        for name, (page, _) in islice(self._record.prints.under(f"{spot.list} "), MOST_RECALLED):
+            self.remember(spot._replace(own=name), Fingerprint(*page))
+
     def _print(self, spot: Spot, page: str) -> Print:
         stored = self._record.prints[f"{spot.list} {page}"]
         return Print(Fingerprint(*stored[0]), stored[1]) if stored else Print()
+
+
+def count_strays(around: Around, page: Fingerprint, met: set[int]) -> int:
+    """Count the repeated rows that stand neither at an edge, nor where they stood before."""
+    count = len(page.records)
+    own = [place for place in range(count) if place not in met] if met and page.has_keys else []
+    inner = (place for place in met if own and own[0] < place < own[-1])
+    others = around.before.records, around.after.records, around.front.records
+    return sum(
+        all(page.records[place] not in o[place : place + 1] for o in others) for place in inner
+    )

@@ -6,10 +6,13 @@ from crawler.items import PageError, SkippedUrl
 from crawler.job.job import Job
 from crawler.listing.driver import Driver
 from crawler.listing.ending import CUT_SHORT, End, ListRecord, Progress
-from crawler.listing.met_rows import MetRows, Spot
+from crawler.listing.met_rows import MetRows, Spot, count_strays
 from crawler.listing.proof import A_ROUND, Again, Proof
-from crawler.listing.selecting import promises_more
+from crawler.listing.selecting import claims_of, promises_more
+from crawler.listing.stand_ins import STAND_INS, are_stand_ins
 from crawler.tasks import Task
+
+A_GOOD_PAGE = "a page of the range with several rows"  # A topic to wait for.
 
 
 class Ranges:
@@ -20,6 +23,8 @@ class Ranges:
         self._firsts: list[int] = []  # For each set of rows, the first page that has it.
         self._has_warned = False
         self._met_rows, self._front = MetRows(record), record.front_number
+        self._progress = Progress.of(record.closed_range)
+        self._filled = record.filled
 
     def take(
         self, job: Job, task: Task, fetched: Fetched, listing: Listing, may_wait: bool
@@ -31,12 +36,20 @@ class Ranges:
         if self._is_closed and not (is_closed or "</html" in fetched.page.text.lower()):
             raise PageError(CUT_SHORT)
         self._is_closed |= is_closed
+        if are_stand_ins(listing, self._filled):
+            raise PageError(STAND_INS)
+        if not self._filled and listing.look.filled:
+            self._filled = self._record.filled = listing.look.filled
+            self._driver.wake(A_GOOD_PAGE)
+        elif not self._filled and may_wait and len(rows) == 1 and self._front is None:
+            return A_GOOD_PAGE  # A lone row may be a notice.
         self._most_rows = max(self._most_rows, len(rows))
         writer, first = self._record.ranges[listing.digests[0]] or (number, number)
         if number <= first:
             self._record.ranges[listing.digests[0]], self._firsts = (writer, number), []
         if writer == number:
-            self._count(job, task, fetched, len(rows))
+            if self._furthest is None or number > self._furthest[0]:
+                self._furthest = number, fetched
             return None
         if first == 0 and number == job.listed.after(0):  # The site counts from 1.
             return SkippedUrl("duplicate")
@@ -65,26 +78,38 @@ class Ranges:
             return None
         return A_ROUND if may_wait else self._past_the_end(job, task, fetched, "leads to another")
 
-    def new_rows(self, job: Job, task: Task, listing: Listing) -> list[Row]:
+    def new_rows(self, job: Job, task: Task, fetched: Fetched, listing: Listing) -> list[Row]:
         """Leave out the rows that are pinned, or that a shift has brought from a page beside it."""
         assert task.listed is not None
         if self._front is None:
             self._front = self._record.front_number = task.listed
-        spot = Spot.among(job.listed, "", task.listed, self._front)
-        met = self._met_rows.places(self._met_rows.around(spot), listing.fingerprint)
-        self._met_rows.note(spot, listing.fingerprint, met)
-        return [row for place, row in enumerate(listing.rows) if place not in met]
+            self._progress.total = claims_of(job, fetched).total
+        around = self._met_rows.around(Spot.among(job.listed, "", task.listed, self._front))
+        met = self._met_rows.places(around, listing.fingerprint)
+        self._met_rows.note(around.spot, listing.fingerprint, met)
+        if not around.own.fingerprint.records:
+            self._progress.strays += count_strays(around, listing.fingerprint, met)
+            self._count(job, task, len(listing.rows), len(met))
+        # A key leaves out every repeated row, and counts it.
+        return [row for place, row in enumerate(listing.rows) if job.key or place not in met]
 
-    def _count(self, job: Job, task: Task, fetched: Fetched, rows: int) -> None:
-        assert task.listed is not None
-        if self._furthest is None or task.listed > self._furthest[0]:
-            self._furthest = task.listed, fetched
-        if (step := job.listed.offset_step) > 1:
-            progress = Progress.of(self._record.lists[""])
-            progress.pages, progress.rows = progress.pages + 1, progress.rows + rows
-            progress.step, progress.most_rows = step, max(progress.most_rows, rows)
-            progress.end, progress.end_url = End.LAST_NUMBER, task.call.url
-            self._record.lists[""] = vars(progress)
+    def _count(self, job: Job, task: Task, rows: int, repeated: int) -> None:
+        """Hold the range to the site's total, once its pages have had room for that many rows."""
+        progress, was_short = self._progress, self._progress.lacks
+        progress.pages, progress.rows = progress.pages + 1, progress.rows + rows - repeated
+        progress.step = job.listed.offset_step
+        # Pinned rows may make one page longer, so a page's size is what two agree on.
+        if rows - repeated == progress.last_rows or progress.step > 1:
+            progress.most_rows = max(progress.most_rows, rows - repeated)
+        progress.last_rows, progress.end_url = rows - repeated, task.call.url
+        has_room = progress.pages * progress.most_rows >= (progress.total or 0)
+        progress.is_whole = has_room and job.numbered.first is None
+        progress.end = End.NO_NEXT if progress.lacks else End.LAST_NUMBER
+        is_mendable = progress.lacks and progress.step == 1
+        progress.advice = {"pages": f"{job.listed.first}-"} if is_mendable else {}
+        self._record.closed_range = vars(progress)
+        if (is_reported := progress.step > 1 or progress.shortfall()) or was_short:
+            self._record.lists[""] = vars(progress) if is_reported else None
 
     def _past_the_end(
         self, job: Job, task: Task, fetched: Fetched, what: str
@@ -100,10 +125,9 @@ class Ranges:
         is_next = task.listed == job.listed.after(last)
         if not is_next and self._proof.is_asking:  # The end may yet prove to lie further on.
             return A_ROUND
-        if "promises_more" not in furthest.found:
-            promises = furthest.page and promises_more(job, furthest, self._most_rows)
-            furthest.found["promises_more"] = bool(promises)
-        if furthest.found["promises_more"] and task.listed != last:
+        is_offset, size = job.listed.offset_step > 1, self._most_rows
+        room = last + size if is_offset else (last + (job.listed.first == 0)) * size
+        if furthest.page and task.listed != last and promises_more(job, furthest, size, room):
             raise PageError(f"The page {what}, yet the site says that there is more.", "incomplete")
         if not is_next:
             return None

@@ -38,6 +38,7 @@ from crawler.listing.selecting import (
     promises_more,
     selected,
 )
+from crawler.listing.stand_ins import STAND_INS, are_stand_ins
 from crawler.listing.submitting import submitted
 from crawler.listing.watching import ShownDates, Watcher
 from crawler.pacing.suspicion import words_of
@@ -227,6 +228,8 @@ class Reader:
             raise PageError(BREAKS_OFF)
         if not (listing.rows or listing.says_empty):
             raise PageError(f"{NO_ROWS} {listing.miss}".strip())
+        if not self._is_of_a_range(task) and are_stand_ins(listing, ()):
+            raise PageError(STAND_INS)
         rows = listing.rows
         if self._is_of_a_range(task) and rows:
             verdict = self._ranges.take(job, task, fetched, listing, may_wait)
@@ -234,9 +237,8 @@ class Reader:
                 return Reading(outcome=verdict)
             if verdict:
                 return Reading.later(verdict)
-            if not job.key:  # A key leaves out every repeated row, and counts it.
-                rows = self._ranges.new_rows(job, task, listing)
-        elif job.url and listing.rows and job.extractor.items and promises_more(job, fetched, 0):
+            rows = self._ranges.new_rows(job, task, fetched, listing)
+        elif job.url and rows and job.extractor.items and promises_more(job, fetched, 0, len(rows)):
             self._driver.warn("The list goes on past this page. To read it all, add -a next=auto.")
         self._proof.served(task, is_control=True)
         self.matches.note_listing(listing)

@@ -85,12 +85,22 @@ def _with_claims(job: Job, task: Task, page: Page, asked: Call) -> Listing:
     return listing
 
 
-def promises_more(job: Job, fetched: Fetched, most_rows: int) -> bool:
-    """Say whether a page that was read on its own claims that its list goes on."""
+def claims_of(job: Job, fetched: Fetched) -> Listing:
+    """Read a page that stands on its own as one of a list, for what it says of the rest."""
     assert fetched.page
-    listing = _with_claims(job, Task(fetched.asked, number=1), fetched.page, fetched.asked)
+    if "claims" not in fetched.found:
+        task = Task(fetched.asked, number=1)
+        fetched.found["claims"] = _with_claims(job, task, fetched.page, fetched.asked)
+    listing: Listing = fetched.found["claims"]
+    return listing
+
+
+def promises_more(job: Job, fetched: Fetched, most_rows: int, room: int) -> bool:
+    """Say whether a page claims that its list goes on, past the `room` for so many rows."""
+    listing = claims_of(job, fetched)
     is_linked = listing.links_on and listing.more is None and len(listing.rows) >= most_rows
-    return bool(listing.more or is_linked or (listing.page or 0) < (listing.last_page or 0))
+    has_pages = (listing.page or 0) < (listing.last_page or 0)
+    return bool(listing.more or is_linked or has_pages or (listing.total or 0) > room)
 
 
 def note_selected(job: Job, fetched: Fetched, result: object) -> None:

@@ -165,7 +165,7 @@ def test_a_first_page(body, facts, expected):
         ({"rows": 9, "total": 5}, {"data": [1], "cursor": 1}, {}, GOES_ON),
         ({"rows": 5, "total": 10}, {"data": [1]}, {}, "incomplete"),
         ({"rows": 5, "total": 10}, {"data": []}, {"number": 4}, "incomplete"),
-        ({"rows": 5, "total": 10}, {"data": [1]}, {"total": 6}, End.TOTAL),
+        ({"rows": 5, "total": 10, "most_rows": 5}, {"data": [1]}, {"total": 6}, End.TOTAL),
         ({"page": 3, "last_page": 9}, {"data": [1]}, {}, "incomplete"),
         ({"page": 8, "last_page": 9}, {"data": [1]}, {}, End.NO_NEXT),
         ({"promise": LINKS_ON}, {"data": []}, {}, "incomplete"),

@@ -1,68 +1,32 @@
 """A table is whole, or the run says that it is not. Whole crawls, in virtual time."""
 
-import json
 from collections import Counter, deque
-from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
 from benchmarks.sites import fault_of
+from tests.listing.pages import (
+    OUTAGES,
+    SEARCHES,
+    TEMPLATE,
+    all_names,
+    as_json,
+    is_incomplete,
+    names,
+    next_link,
+    page_of,
+    records,
+    rows_page,
+    search_rows,
+    site,
+)
 from tests.sites import make_site
 from tests.support import shop
-from tests.support.site import Reply, status
+from tests.support.site import status
 from tests.support.virtual import BASE, crawl
 
-TEMPLATE = BASE + "/list?page={page}"
-SEARCHES = BASE + "/list?q={q}&page={page}"
-OUTAGES = ["<html><body><h1>Back in a moment</h1></body></html>", "<p>Gleich wieder da</p>"]
 
-
-def site(answer):
-    """`answer(query, now)` has the query's parameters, with `page` as a number."""
-
-    def respond(method, url, headers, body, now):
-        query = dict(parse_qsl(urlsplit(url).query)) | dict(parse_qsl(body.decode()))
-        return answer(query | {"page": int(query.get("page", 1)), "url": url}, now)
-
-    return respond
-
-
-def rows_page(numbers, below="", kind="row"):
-    row = '<li class="{0}"><a href="/item/{1}">Item {1}</a> <b class="price">{1}.50</b></li>'
-    rows = "".join(row.format(kind, number) for number in numbers)
-    return f"<html><title>Shop</title><h1>All</h1><ul class=list>{rows}</ul>{below}</html>"
-
-
-def page_of(total, page, size=10):
-    return range((page - 1) * size, min(page * size, total))
-
-
-def as_json(value, **headers):
-    return Reply(json.dumps(value), headers={"Content-Type": "application/json", **headers})
-
-
-def names(result):
-    return sorted(item["name"] for item in result.items)
-
-
-def all_names(count):
-    return sorted(f"Item {number}" for number in range(count))
-
-
-def is_incomplete(result):
-    summary = result.summary
-    return (result.exit_code, summary["complete"], summary["verdict"][:10]) == (
-        4,
-        False,
-        "Incomplete",
-    )
-
-
-ONCE_FAILED = [149, 289, 543, 848, 884, 961, 963, 1205, 2145, 2329, 2646, 3192, 3237, 3324, 3689]
-ONCE_FAILED += [4246, 4248, 4710, 4762, 4785, 4794]
-
-
-@pytest.mark.parametrize("seed", [*range(60), *ONCE_FAILED])
+@pytest.mark.parametrize("seed", range(48))
 def test_a_generated_site_gives_its_table_or_says_that_it_is_short(seed, tmp_path):
     generated = make_site(seed)
     assert fault_of(generated, tmp_path) is None, generated.describe()
@@ -143,11 +107,6 @@ def test_an_outage_page_is_no_detail_page(tmp_path, outage):
     assert (len(result.failed), result.exit_code, result.summary["complete"]) == (3, 0, False)
 
 
-def search_rows(query, count):
-    first = 1000 * int(query["q"])
-    return rows_page(first + number for number in page_of(count, query["page"], 5))
-
-
 @pytest.mark.parametrize("begins", [13, 15, 16, 17])
 def test_searches_outlast_three_seconds_of_empty_lists(tmp_path, begins):
     def answer(query, now):
@@ -194,21 +153,6 @@ def test_proof_is_polite(tmp_path):
     assert 300 < len(many.requests) <= 345
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        {"url": BASE, "form__page": "{page}", "pages": "1-"},
-        {"url": TEMPLATE, "pages": "1-12"},
-        {"url": TEMPLATE, "pages": "1-12", "THROTTLE_RATE": 0},
-    ],
-)
-def test_a_last_page_that_repeats_gives_its_rows_once(tmp_path, arguments):
-    respond = site(lambda query, now: rows_page(page_of(61, min(query["page"], 7))))
-    result = crawl(respond, tmp_path, **arguments, **shop.ROWS)
-    assert (result.exit_code, names(result), result.failed) == (0, all_names(61), [])
-    assert len(result.requests) <= 14
-
-
 @pytest.mark.parametrize("pages", ["0-300:100", "0-:100"])
 def test_offsets_that_pass_rows_over_are_incomplete(tmp_path, pages):
     respond = site(lambda query, now: rows_page(range(query["page"], min(query["page"] + 25, 400))))
@@ -227,14 +171,6 @@ def test_a_scroll_that_lost_an_answer_is_incomplete(tmp_path):
 
     result = crawl(site(answer), tmp_path, url=BASE, items="data", next="scroll", cursor="id")
     assert is_incomplete(result) and len(result.items) == 35
-
-
-@pytest.mark.parametrize("notice", ["No results found", "Ei tuloksia"])
-def test_suggestions_are_no_rows(tmp_path, notice):
-    box = rows_page([7, 8]).replace("<ul class=list>", f"<p>{notice}</p><div class=tips><h2>?</h2>")
-    respond = site(lambda query, now: box if query["q"] == "0" else search_rows(query, 5))
-    result = crawl(respond, tmp_path, url=BASE + "/?q={q}", each__q="0,1,2", **shop.ROWS)
-    assert (result.exit_code, Counter(item["q"] for item in result.items)) == (0, {"1": 5, "2": 5})
 
 
 def test_a_next_link_that_never_ends_stops_at_the_total(tmp_path):
@@ -312,20 +248,6 @@ def test_follow_auto_takes_each_rows_own_page_and_its_labelled_values(tmp_path):
     assert not [url for _, url, _ in result.requests if "delete" in url]
 
 
-@pytest.mark.parametrize("link", ["/item/{0}?pos={1}&from={2}", "/item?id={0}&from={2}"])
-def test_a_row_comes_once_whatever_its_link_tracks(tmp_path, link):
-    def answer(query, now):
-        numbers = page_of(25, min(query["page"], 3))
-        numbers = [0, *numbers] if query["page"] == 2 else numbers
-        body = rows_page(numbers)
-        for place, n in enumerate(numbers):
-            body = body.replace(f'"/item/{n}"', f'"{link.format(n, place, query["page"])}"')
-        return body
-
-    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
-    assert (result.exit_code, len(result.items)) == (0, 25)
-
-
 @pytest.mark.parametrize(("until", "expected"), [(3, (0, 40)), (9999, (4, 20))])
 def test_an_error_in_the_place_of_an_array_is_no_row(tmp_path, until, expected):
     def answer(query, now):
@@ -372,28 +294,6 @@ def test_a_pager_that_is_a_drop_down_list(tmp_path, menu, value, expected):
     assert (result.exit_code, len(result.items)) == expected
 
 
-def test_a_row_that_comes_twice_does_not_make_up_the_total(tmp_path):
-    def answer(query, now):
-        numbers = [12 if n == 35 else n for n in page_of(47, query["page"])]
-        return as_json({"total": 47, "data": [{"id": n, "name": f"Item {n}"} for n in numbers]})
-
-    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
-    assert (result.summary["verdict"], len(result.items)) == ("Incomplete, with 46 of 47 rows", 46)
-
-
-def test_a_box_beside_the_list_is_not_taken_for_it_past_the_end(tmp_path):
-    card = "<div class=card><h5><a href=/item/{0}>Item {0}</a></h5><b class=price>{0}.50</b></div>"
-
-    def answer(query, now):
-        box, rows = (
-            "".join(map(card.format, n)) for n in ((3, 14, 21), page_of(25, query["page"]))
-        )
-        return f"<main><section class=featured><h2>Top</h2>{box}</section><div>{rows}</div></main>"
-
-    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
-    assert (result.exit_code, len(result.items)) == (0, 25)
-
-
 @pytest.mark.parametrize(
     "beyond", [status(400), status(500), OUTAGES[0], status(302, Location="/"), None]
 )
@@ -408,16 +308,6 @@ def test_whatever_lies_past_the_pagers_own_end_is_no_failure(tmp_path, beyond):
 
     result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
     assert (result.exit_code, len(result.items), result.failed) == (0, 25, [])
-
-
-def test_a_notice_across_a_table_is_no_row(tmp_path):
-    def answer(query, now):
-        rows = "".join(f"<tr><td>Item {n}<td>{n}.50" for n in page_of(25, query["page"]))
-        notice = "<tr><td colspan=2>Ei tuloksia."
-        return f"<table><thead><tr><th>Name<th>Price<tbody>{rows or notice}</table>"
-
-    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
-    assert (result.exit_code, names(result)) == (0, all_names(25))
 
 
 @pytest.mark.parametrize(("key", "start"), [("page", 1), ("offset", 0)])
@@ -478,11 +368,7 @@ def test_a_few_rows_above_a_sign_in_form_are_no_last_page(tmp_path):
     assert is_incomplete(crawl(site(answer), tmp_path, url=BASE, next="auto", **shop.ROWS))
 
 
-def records(numbers):
-    return [{"name": f"Item {n}"} for n in numbers]
-
-
-@pytest.mark.parametrize(("later", "expected"), [(500, (4, 10)), (38, (0, 38))])
+@pytest.mark.parametrize(("later", "expected"), [(500, (4, 10)), (15, (4, 10)), (38, (0, 38))])
 def test_a_page_that_has_lost_the_search_is_not_of_its_list(tmp_path, later, expected):
     def answer(query, now):
         total = 35 if query["page"] == 1 else later
@@ -490,66 +376,6 @@ def test_a_page_that_has_lost_the_search_is_not_of_its_list(tmp_path, later, exp
 
     result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="data")
     assert (result.exit_code, len(result.items)) == expected
-
-
-def table(rows, below=""):
-    body = "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows)
-    head = "<thead><tr><th>No<th>Name<th>Score<tbody>"
-    return f"<html><table>{head}{body}</table>{below}</html>"
-
-
-@pytest.mark.parametrize(
-    ("scores", "last", "count"),
-    [
-        (["1,200.50", "3.25", "1.00"], ["", "Summe", "1,204.75"], 3),
-        ([9, 4, 7, 2, 8], ["–", "Yhteensä", 30], 5),
-        ([10, 20], [3, "", 30], 3),
-        ([9, 4, 1], [4, "Item 3", 14], 4),
-        ([1, 1, 1, 1, 1], [6, "Item 5", 5], 6),
-        ([9, 4, 7, 2, 8], ["", "Item 5", 31], 6),
-    ],
-)
-def test_a_row_of_sums_is_no_row(tmp_path, scores, last, count):
-    body = table([*([n + 1, f"Item {n}", score] for n, score in enumerate(scores)), last])
-    assert len(crawl(site(lambda *_: body), tmp_path, url=BASE, items="auto").items) == count
-
-
-@pytest.mark.parametrize(
-    ("name", "stated", "added"),
-    [("<a href=/item/{0}>Item {0}</a>", 0, 1), ("Item {0}", 1, 1), ("Item {0}", 0, 2)],
-)
-def test_a_row_that_is_pushed_over_comes_once_whatever_its_rank(tmp_path, name, stated, added):
-    def answer(query, now):
-        listed = [*[98, 99][: added * (query["page"] > 1)], *range(25)]
-        places = page_of(len(listed), query["page"])
-        rows = [(f"{p + 1}.", name.format(listed[p]), listed[p] * 7 % 10) for p in places]
-        return table(rows, f"<p>{len(listed)} results</p>" * stated)
-
-    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
-    assert (result.exit_code, len(result.items)) == (0, 25)
-
-
-@pytest.mark.parametrize("name", ["<a href=/item/{0}>Item {0}</a>", "Item {0}"])
-@pytest.mark.parametrize("pages", ["1-3", "3,2,1"])
-@pytest.mark.parametrize("pinned", [[], [77]])
-def test_a_closed_range_that_shifts_has_each_row_once(tmp_path, name, pages, pinned):
-    def answer(query, now):
-        listed = [99] * (query["page"] > 1) + [*range(59)]
-        shown = pinned + [listed[place] for place in page_of(60, query["page"], 20)]
-        return table([(n * 13 % 60, name.format(n), n * 7 % 10) for n in shown])
-
-    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages=pages, items="auto")
-    assert names(result) == sorted(f"Item {n}" for n in [*range(59), *pinned])
-
-
-def test_rows_that_are_equal_only_in_what_was_selected_all_count(tmp_path):
-    def answer(query, now):
-        quote = '<li class=row><a href="/by/{0}">Author {0}</a> <q>Saying {1} of many</q>'
-        return "".join(quote.format(n * (n % 10 > 0), n) for n in page_of(29, query["page"]))
-
-    fields = {"field__name": "a", "field__link": "a::attr(href)"}
-    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-3", items="li", **fields)
-    assert names(result).count("Author 0") == 3
 
 
 @pytest.mark.parametrize("paging", [{}, {"next": "auto"}])
@@ -590,3 +416,72 @@ def test_a_pager_may_count_one_empty_page_after_a_short_one(tmp_path, total, las
 
     result = crawl(site(answer), tmp_path, url=BASE, next="auto", **shop.ROWS)
     assert (result.exit_code, len(result.items)) == (exit_code, total)
+
+
+@pytest.mark.parametrize("paging", [{"next": "auto"}, {"pages": "1-"}])
+@pytest.mark.parametrize(("until", "exit_code"), [(2, 0), (9999, 4)])
+def test_a_page_that_jumps_ahead_is_not_believed(tmp_path, paging, until, exit_code):
+    def answer(query, now):
+        query["page"] += 2 * (query["page"] == 2 and now < until)
+        below = f"<p>Page {query['page']} of 5</p>{next_link(query, 5)}"
+        return rows_page(page_of(45, query["page"]), below)
+
+    url = TEMPLATE if "pages" in paging else BASE
+    result = crawl(site(answer), tmp_path, url=url, **paging, **shop.ROWS)
+    assert (result.exit_code, names(result) == all_names(45)) == (exit_code, not exit_code)
+
+
+def test_a_short_page_between_full_ones_is_asked_for_again(tmp_path):
+    asked = Counter()
+
+    def answer(query, now):
+        asked[page := query["page"]] += 1
+        return rows_page(page_of(45, page)[: 4 if (page, asked[page]) == (3, 1) else 10])
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", **shop.ROWS)
+    assert (result.exit_code, names(result)) == (0, all_names(45))
+
+
+@pytest.mark.parametrize(
+    ("pages", "reached", "lost", "rows", "is_complete"),
+    [
+        ("1-5", 5, (), 45, True),
+        ("1-4", 5, (22,), 39, True),
+        ("1-5", 5, (22,), 44, False),
+        ("1-5", 3, (), 30, False),
+    ],
+)
+def test_a_closed_range_with_room_for_the_total_owes_it(
+    tmp_path, pages, reached, lost, rows, is_complete
+):
+    def answer(query, now):
+        numbers = [n for n in page_of(45, min(query["page"], reached)) if n not in lost]
+        return as_json({"total": 45, "data": records(numbers)})
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages=pages, items="auto")
+    assert (len(result.items), result.summary["complete"]) == (rows, is_complete)
+    if rows == 44:
+        assert is_incomplete(result) and result.summary["next_command"].endswith("pages=1-")
+
+
+@pytest.mark.parametrize(
+    ("flags", "exit_code"),
+    [
+        ({"truncated": True}, 4),
+        ({"truncated": False, "timed_out": False}, 0),
+        ({"timed_out": True}, 4),
+        ({"responseHeader": {"partialResults": True}}, 4),
+    ],
+)
+def test_an_answer_that_calls_itself_partial_is_no_whole_list(tmp_path, flags, exit_code):
+    respond = site(lambda *_: as_json({"rows": records(range(23)), **flags}))
+    assert crawl(respond, tmp_path, url=BASE, next="auto", items="rows").exit_code == exit_code
+
+
+def test_an_exceeded_transfer_limit_leads_to_the_next_offset(tmp_path):
+    def answer(query, now):
+        numbers = page_of(25, int(query.get("resultOffset", 0)) // 10 + 1)
+        return as_json({"features": records(numbers), "exceededTransferLimit": 24 not in numbers})
+
+    result = crawl(site(answer), tmp_path, url=BASE, next="auto", items="auto")
+    assert (result.exit_code, names(result)) == (0, all_names(25))

@@ -150,6 +150,16 @@ def first_page(site, view):
     return site.write(site.view(view.request, 0))
 
 
+def later_page(site, view):
+    return site.write(site.view(view.request, site.spell.page * site.plan.size))
+
+
+def skeleton(site, view):
+    """Blank rows wait for a script to fill them."""
+    blanks = [dict.fromkeys(row, "") | {"id": "K0", "link": "#"} for row in view.rows]
+    return site.show(replace(view, rows=blanks))
+
+
 def changed(**changes):
     return lambda site, view: site.show(replace(view, **changes))
 
@@ -248,6 +258,12 @@ def goes_by_position(spell):
     return not isinstance(spell.plan.style, by_id)
 
 
+def shows_its_number(spell):
+    is_numbered = spell.plan.claim == "last page" and is_whole_document(spell)
+    is_open = goes_by_position(spell) and not spell.plan.last_asked
+    return is_numbered and is_open and is_later(spell) and spell.is_before_last
+
+
 def has_pager(spell):
     style = spell.plan.style
     return style.shows_next and not style.is_range and spell.is_before_last
@@ -303,6 +319,8 @@ MISHAPS = [
     Mishap("a connection lost in the body", connection_lost, scopes=PAGE),
     Mishap("a cached copy of the page before", earlier_page, is_promised),
     Mishap("a cached copy of the first page", first_page, is_promised),
+    Mishap("a cached copy of the next page", later_page, shows_its_number, scopes=PAGE),
+    Mishap("blank rows", skeleton, every(is_html, is_later, has_three_rows), scopes=PAGE),
     Mishap(
         "a new row class",
         changed(row_class="entry"),

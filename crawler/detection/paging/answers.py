@@ -39,6 +39,8 @@ _SIZE = re.compile(r"(?:\w*per)page|pagesize|size|limit|maxresults")
 _HAS_MORE = re.compile(
     rf"(?:has|is)?more(?:{_THINGS}|pages|data)?(?:available)?|hasnext(?:page)?|istruncated"
 )
+# These say nothing where they are false: Datasette's `truncated` stands beside a next link.
+_IS_CUT = re.compile("truncated|exceededtransferlimit")
 _IS_LAST = re.compile(r"(?:is)?last(?:page)?|done|endofrecords")
 
 
@@ -120,7 +122,7 @@ class Answer:
 
     @cached_property
     def has_more(self) -> bool | None:
-        if self.is_more_disputed:
+        if self.is_more_disputed or any(fact.value is True for fact in self.named(_IS_CUT)):
             return True
         for fact in self.facts:
             is_more = _HAS_MORE.fullmatch(fact.key)

@@ -220,6 +220,8 @@ class _Count:
             name = None if sent.json and "search_after" in sent.json else "from"
         elif keys & {"recordstotal", "recordsfiltered"}:  # DataTables.
             name = "start"
+        elif "exceededtransferlimit" in keys:  # ArcGIS.
+            name = "resultOffset"
         elif self._range_start is not None:
             name = "offset"
         elif size and self._total and not answer.has_more:

@@ -1,0 +1,234 @@
+"""Each true row comes once, and nothing else does. Whole crawls, in virtual time."""
+
+from collections import Counter
+from random import Random
+
+import pytest
+
+from tests.listing.pages import (
+    TEMPLATE,
+    all_names,
+    as_json,
+    is_incomplete,
+    names,
+    next_link,
+    page_of,
+    rows_page,
+    search_rows,
+    site,
+    table,
+)
+from tests.support import shop
+from tests.support.site import status
+from tests.support.virtual import BASE, crawl
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"url": BASE, "form__page": "{page}", "pages": "1-"},
+        {"url": TEMPLATE, "pages": "1-12"},
+        {"url": TEMPLATE, "pages": "1-12", "THROTTLE_RATE": 0},
+    ],
+)
+def test_a_last_page_that_repeats_gives_its_rows_once(tmp_path, arguments):
+    respond = site(lambda query, now: rows_page(page_of(61, min(query["page"], 7))))
+    result = crawl(respond, tmp_path, **arguments, **shop.ROWS)
+    assert (result.exit_code, names(result), result.failed) == (0, all_names(61), [])
+    assert len(result.requests) <= 14
+
+
+@pytest.mark.parametrize("notice", ["No results found", "Ei tuloksia"])
+def test_suggestions_are_no_rows(tmp_path, notice):
+    box = rows_page([7, 8]).replace("<ul class=list>", f"<p>{notice}</p><div class=tips><h2>?</h2>")
+    respond = site(lambda query, now: box if query["q"] == "0" else search_rows(query, 5))
+    result = crawl(respond, tmp_path, url=BASE + "/?q={q}", each__q="0,1,2", **shop.ROWS)
+    assert (result.exit_code, Counter(item["q"] for item in result.items)) == (0, {"1": 5, "2": 5})
+
+
+@pytest.mark.parametrize("link", ["/item/{0}?pos={1}&from={2}", "/item?id={0}&from={2}"])
+def test_a_row_comes_once_whatever_its_link_tracks(tmp_path, link):
+    def answer(query, now):
+        numbers = page_of(25, min(query["page"], 3))
+        numbers = [0, *numbers] if query["page"] == 2 else numbers
+        body = rows_page(numbers)
+        for place, n in enumerate(numbers):
+            body = body.replace(f'"/item/{n}"', f'"{link.format(n, place, query["page"])}"')
+        return body
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, 25)
+
+
+def test_a_row_that_comes_twice_does_not_make_up_the_total(tmp_path):
+    def answer(query, now):
+        numbers = [12 if n == 35 else n for n in page_of(47, query["page"])]
+        return as_json({"total": 47, "data": [{"id": n, "name": f"Item {n}"} for n in numbers]})
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.summary["verdict"], len(result.items)) == ("Incomplete, with 46 of 47 rows", 46)
+
+
+def test_a_box_beside_the_list_is_not_taken_for_it_past_the_end(tmp_path):
+    card = "<div class=card><h5><a href=/item/{0}>Item {0}</a></h5><b class=price>{0}.50</b></div>"
+
+    def answer(query, now):
+        box, rows = (
+            "".join(map(card.format, n)) for n in ((3, 14, 21), page_of(25, query["page"]))
+        )
+        return f"<main><section class=featured><h2>Top</h2>{box}</section><div>{rows}</div></main>"
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, 25)
+
+
+def test_a_notice_across_a_table_is_no_row(tmp_path):
+    def answer(query, now):
+        rows = "".join(f"<tr><td>Item {n}<td>{n}.50" for n in page_of(25, query["page"]))
+        notice = "<tr><td colspan=2>Ei tuloksia."
+        return f"<table><thead><tr><th>Name<th>Price<tbody>{rows or notice}</table>"
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, names(result)) == (0, all_names(25))
+
+
+@pytest.mark.parametrize(
+    ("scores", "last", "count"),
+    [
+        (["1,200.50", "3.25", "1.00"], ["", "Summe", "1,204.75"], 3),
+        ([9, 4, 7, 2, 8], ["–", "Yhteensä", 30], 5),
+        ([900, 400, 700, 200, 800], [6, "Summe", 3000], 5),
+        ([9, 4, 7], [4, "<b>Summe</b>", 20], 3),
+        ([9, 4, 7, 2, 8], [6, "Item 5", 30], 6),
+        ([10, 20], [3, "", 30], 3),
+        ([9, 4, 1], [4, "Item 3", 14], 4),
+        ([1, 1, 1, 1, 1], [6, "Item 5", 5], 6),
+        ([9, 4, 7, 2, 8], ["", "Item 5", 31], 6),
+    ],
+)
+def test_a_row_of_sums_is_no_row(tmp_path, scores, last, count):
+    body = table([*([n + 1, f"Item {n}", score] for n, score in enumerate(scores)), last])
+    assert len(crawl(site(lambda *_: body), tmp_path, url=BASE, items="auto").items) == count
+
+
+@pytest.mark.parametrize(
+    ("name", "stated", "added"),
+    [("<a href=/item/{0}>Item {0}</a>", 0, 1), ("Item {0}", 1, 1), ("Item {0}", 0, 2)],
+)
+def test_a_row_that_is_pushed_over_comes_once_whatever_its_rank(tmp_path, name, stated, added):
+    def answer(query, now):
+        listed = [*[98, 99][: added * (query["page"] > 1)], *range(25)]
+        places = page_of(len(listed), query["page"])
+        rows = [(f"{p + 1}.", name.format(listed[p]), listed[p] * 7 % 10) for p in places]
+        return table(rows, f"<p>{len(listed)} results</p>" * stated)
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, 25)
+
+
+@pytest.mark.parametrize("name", ["<a href=/item/{0}>Item {0}</a>", "Item {0}"])
+@pytest.mark.parametrize("pages", ["1-3", "3,2,1"])
+@pytest.mark.parametrize("pinned", [[], [77]])
+def test_a_closed_range_that_shifts_has_each_row_once(tmp_path, name, pages, pinned):
+    def answer(query, now):
+        listed = [99] * (query["page"] > 1) + [*range(59)]
+        shown = pinned + [listed[place] for place in page_of(60, query["page"], 20)]
+        return table([(n * 13 % 60, name.format(n), n * 7 % 10) for n in shown])
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages=pages, items="auto")
+    assert names(result) == sorted(f"Item {n}" for n in [*range(59), *pinned])
+
+
+def test_rows_that_are_equal_only_in_what_was_selected_all_count(tmp_path):
+    def answer(query, now):
+        quote = '<li class=row><a href="/by/{0}">Author {0}</a> <q>Saying {1} of many</q>'
+        return "".join(quote.format(n * (n % 10 > 0), n) for n in page_of(29, query["page"]))
+
+    fields = {"field__name": "a", "field__link": "a::attr(href)"}
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-3", items="li", **fields)
+    assert names(result).count("Author 0") == 3
+
+
+PAGINGS = [
+    {"url": BASE, "next": "auto"},
+    {"url": TEMPLATE, "pages": "1-"},
+    {"url": TEMPLATE, "pages": "1-5"},
+]
+STAND_INS = [
+    "<li class=row><a></a> <b class=price></b></li>" * 10,
+    '<li class=row><a href="/join">Members only</a> <b class=price>***</b></li>' * 10,
+    '<li class=row><a href="{{url}}">{{name}}</a> <b class=price>{{price}}</b></li>',
+    "<li class=row>Virhe: tietokanta ei vastaa</li>",
+]
+
+
+@pytest.mark.parametrize("paging", PAGINGS)
+@pytest.mark.parametrize("stand_ins", STAND_INS)
+def test_stand_ins_fail_their_page_and_add_no_column(tmp_path, paging, stand_ins):
+    def answer(query, now):
+        if query["page"] == 3:
+            return rows_page([], next_link(query, 5)).replace("</ul>", stand_ins + "</ul>")
+        return rows_page(page_of(45, query["page"]), next_link(query, 5))
+
+    result = crawl(site(answer), tmp_path, items="auto", **paging)
+    assert [line["url"][-6:] for line in result.failed] == ["page=3"]
+    assert all(item["title"].startswith("Item") and len(item) == 4 for item in result.items)
+
+
+@pytest.mark.parametrize("paging", [*PAGINGS, {"url": BASE}])
+def test_a_skeleton_is_no_table(tmp_path, paging):
+    body = rows_page([]).replace("</ul>", STAND_INS[0] + "</ul>")
+    result = crawl(site(lambda *_: body), tmp_path, **paging, **shop.ROWS)
+    assert (result.exit_code, result.items) == (4, [])
+
+
+def test_a_notice_in_a_rows_markup_ends_the_list(tmp_path):
+    def answer(query, now):
+        body = rows_page(numbers := page_of(30, query["page"]))
+        return body if numbers else body.replace("</ul>", "<li class=row>Siinä kaikki</ul>")
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", **shop.ROWS)
+    assert (result.exit_code, names(result)) == (0, all_names(30))
+
+
+@pytest.mark.parametrize("paging", PAGINGS)
+def test_a_repeated_header_and_a_grand_total_are_no_rows(tmp_path, paging):
+    def answer(query, now):
+        rows = [(n + 1, f"Item {n}", n * 37 % 90) for n in page_of(45, query["page"])]
+        body = table([*rows, ("", "<b>Gesamt</b>", 2000)] if rows else [], next_link(query, 5))
+        return body.replace("<tr><td>16<", "<tr><th>No<th>Name<th>Score<tr><td>16<")
+
+    assert names(crawl(site(answer), tmp_path, items="auto", **paging)) == all_names(45)
+
+
+def test_a_list_that_is_written_twice_counts_once(tmp_path):
+    respond = site(lambda *_: rows_page(range(6)) * 2)
+    result = crawl(respond, tmp_path, url=BASE, **shop.ROWS, field__link="a::attr(href)")
+    assert names(result) == all_names(6)
+
+
+@pytest.mark.parametrize("paging", PAGINGS)
+def test_an_unsteady_order_is_incomplete(tmp_path, paging):
+    def answer(query, now):
+        numbers = Random(query["page"]).sample(range(50), 10) if query["page"] < 6 else []
+        return rows_page(numbers, next_link(query, 5))
+
+    result = crawl(site(answer), tmp_path, items="auto", **paging)
+    assert is_incomplete(result) and "unsteady" in result.summary["incomplete"]["lists"][0]["why"]
+
+
+def test_a_list_that_grew_by_pages_before_its_retry_has_each_row_once(tmp_path):
+    def answer(query, now):
+        if query["page"] > 4 and not newcomers:
+            return status(500)
+        listed = [*newcomers, *range(60)]
+        return rows_page(
+            [listed[p] for p in page_of(len(listed), query["page"])], next_link(query, 9)
+        )
+
+    newcomers = []
+    fields = {**shop.ROWS, "field__link": "a::attr(href)"}
+    assert is_incomplete(crawl(site(answer), tmp_path, url=BASE, next="auto", **fields))
+    newcomers += range(100, 125)
+    result = crawl(site(answer), tmp_path, "retry")
+    assert (result.exit_code, names(result)) == (0, all_names(60))
