@@ -25,12 +25,18 @@ def without_clutter(columns: list[Column], row_count: int) -> list[Column]:
     """Leave out the columns that say nothing, or nothing new."""
     found = _without_icons(_merged(columns))
     kept = {column: None for column in found if _is_named_cell(column)}
+    captions: set[str] = set()
     # For each row and value, the columns that have it there.
     holders: dict[tuple[int, str], list[Column]] = defaultdict(list)
     for column in sorted(found, key=lambda c: (c not in kept, *_precedence(c))):
         if column not in kept:
             has_room = len(kept) < _MAX_COLUMNS or column.slot.outermost.is_cell
-            if not (has_room and _is_informative(column, row_count)):
+            if not _is_informative(column, row_count):
+                if len(column.values) >= USUAL * row_count and (caption := _only_text(column)):
+                    captions.add(caption)
+                continue
+            # What most rows say to no purpose is no value in a row of another build either.
+            if not has_room or _only_text(column) in captions:
                 continue
             if any(_repeats(column, c) for c in holders[next(iter(column.gist.items()))]):
                 continue
@@ -39,6 +45,13 @@ def without_clutter(columns: list[Column], row_count: int) -> list[Column]:
             holders[cell].append(column)
     once = _numbered_once([column for column in found if column in kept])
     return _completed(once, row_count)
+
+
+def _only_text(column: Column) -> str:
+    """Return the words of a column that has no label and always says the same."""
+    text, *others = {value.casefold() for value in column.values.values()} or {""}
+    is_plain = column.is_text and not (column.slot.label or column.slot.is_in_heading)
+    return text if is_plain and not (others or any(map(str.isdigit, text))) else ""
 
 
 def _numbered_once(columns: list[Column]) -> list[Column]:

@@ -86,7 +86,7 @@ def _name_texts(texts: list[Column], row_words: set[str]) -> Column | None:
 def _tell_apart(texts: list[Column], row_words: set[str]) -> None:
     """Name a second `name`, or a column with no name, after what lies around it."""
     taken: set[str] = set()
-    for column in texts:
+    for column in sorted(texts, key=lambda c: len(c.values) == 1):  # One row's oddity comes last.
         around, name = list(column.slot.outwards())[1:], column.name
         outer = _class_name(around, row_words | set(name.split("_")))
         is_free = outer and all(other.name != outer for other in texts)

@@ -191,3 +191,17 @@ def test_a_nav_with_most_of_the_text_is_a_menu_unless_the_title_is_in_it(is_clos
     menu = f"<ul>{each(section, 8)}</ul></nav>" if is_closed else ""
     text = f"<body><nav>{menu}<h1>Trees</h1><div>{cards(PRICE, 4)}</div></body>"
     assert column(rows_of(Page(f"{SITE}/list", text, False)), "title") == NAMES[:4]
+
+
+@pytest.mark.parametrize(("words", "count"), [("Learn More", 3), ("Last one", 4)])
+def test_the_caption_of_most_rows_is_no_value_in_an_odd_one(words, count):
+    usual = cards(f'{PRICE}<a href="#terms">Learn more</a>', 5)
+    rows = rows_of(usual + cards(f'{PRICE}<span class="offer">{words}</span>', 1, 5))
+    assert len(rows[5]) == count
+
+
+def test_an_odd_first_row_does_not_take_the_name_of_a_full_column():
+    shop = '<section class="shop">@<p class="code">K{n}</p></section>'
+    odd = cards(shop.replace("@", '<b class="price">Ask us for a quotation</b>'), 1)
+    usual = cards(shop.replace("@", "") + '<div class="sale"><p>$1{n}</p><i>{n}0</i></div>', 6, 1)
+    assert rows_of(odd + usual)[1]["price"] == "$11"
