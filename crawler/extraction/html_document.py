@@ -144,7 +144,7 @@ class HtmlDocument:
         if selector:
             (links,), _ = self._links(selector, [self.root])
         else:
-            found = self.root.css("a[rel~=next i][href], link[rel~=next i][href]")
+            found = (n for n in self.root.css("[rel~=next i][href]") if n.tag in ("a", "link"))
             links = [self._base.resolve(link) for link in map(_link_of, found) if link]
         return next((link for link in links if not link.startswith("javascript:")), None)
 

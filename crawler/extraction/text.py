@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import tinycss2  # type: ignore[import-untyped]
@@ -222,7 +222,8 @@ class Styles:
 
     @cached_property
     def _partly_shown(self) -> set[int]:
-        nodes = [*self._unshown.values(), *self._root.css(", ".join(_NOT_PLAIN - {"-comment"}))]
+        by_tag = map(self._root.parser.tags, _NOT_PLAIN - {"-comment"})  # Quicker than CSS.
+        nodes = chain(self._unshown.values(), *by_tag)
         return {outer.mem_id for node in nodes for outer in ancestry(node)}
 
     @cached_property

@@ -173,16 +173,19 @@ class LxmlCopy:
         unfilled = [(root, self.root)]
         while unfilled:
             node, element = unfilled.pop()
-            last = None
+            last, run = None, ""
             for child in node.iter(include_text=True):
                 if (text := child.text_content) is None:
                     last = self._elements[child.mem_id] = _append(element, child)
                     self._nodes[last] = child
                     unfilled.append((child, last))
-                elif last is None:
-                    element.text = (element.text or "") + _for_xml(text)
-                else:
-                    last.tail = (last.tail or "") + _for_xml(text)
+                    run = ""
+                    continue
+                run += text
+                try:
+                    _put_text(run, element, last)
+                except ValueError:
+                    _put_text(run := _for_xml(run), element, last)
 
     def select(self, selector: Selector, row: LexborNode) -> list[Match]:
         matches: list[Match] = []
@@ -272,6 +275,13 @@ def _holder_of(text: Any) -> Any:
     """Return the element that a text or an attribute found by XPath lies in, if there is one."""
     element = text.getparent() if hasattr(text, "getparent") else None
     return element.getparent() if element is not None and text.is_tail else element
+
+
+def _put_text(text: str, parent: Any, after: Any) -> None:
+    if after is None:
+        parent.text = text
+    else:
+        after.tail = text
 
 
 def _append(parent: Any, node: LexborNode) -> Any:
