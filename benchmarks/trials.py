@@ -2,7 +2,7 @@
 
 PAGES    pages in each crawl, instead of the case's own number
 LONGEST  seconds after which a crawl is stopped, instead of the case's own bound
-THREADS  cases that run at a time (8)
+THREADS  cases that run at a time (4)
 KEEP     a folder that gets each case's server log, crawl log and output files
 """
 
@@ -228,7 +228,7 @@ def run_side_by_side(heading, cases, alone=()):
     names = dict.fromkeys(name for word in sys.argv[1:] or ["*"] for name in named_by(word))
     starting = threading.Lock()
     print(f"\n{heading}", flush=True)
-    with ThreadPoolExecutor(int(os.environ.get("THREADS", 8))) as threads:
+    with ThreadPoolExecutor(int(os.environ.get("THREADS", 4))) as threads:
         worked = list(threads.map(run_in_turn, [name for name in names if name not in alone]))
     worked += [run(name) for name in names if name in alone]
     sys.exit(not all(worked))
