@@ -202,8 +202,6 @@ def _with_all_records(document: HtmlDocument, root: Root, items: str, fields: Fi
         tries = (_where(items, _PAGERS + inner) for inner in ("", ":not(td[colspan] tr)"))
         count = len(rows) - len(pagers)
         items = next((one for one in tries if len(_rows(document, one)) == count), items)
-    elif 0 < sum(map(_is_header, rows)) < len(rows) / 2:  # A long table may repeat its header.
-        items = _where(items, ":has(td)")
     if not (rows := _elements(root, _rows(document, items))):
         return items
     group = _group_of(rows, fields)
@@ -229,10 +227,6 @@ def _with_all_records(document: HtmlDocument, root: Root, items: str, fields: Fi
 
 def _is_shown(row: Element) -> bool:
     return not any(element.is_hidden for element in (row, *row.ancestors()))
-
-
-def _is_header(row: Element) -> bool:
-    return row.tag == "tr" and all(cell.tag == "th" for cell in cells_of(row))
 
 
 def _pager_rows(rows: list[Element]) -> list[Element]:
@@ -366,8 +360,8 @@ def _left_over(read: _Reader, selector: str, fields: Fields, words: list[set[str
     """Return the rows in which a selector reads something that no column has."""
     cells, parsed = read(selector), Selector.parse("", selector)
     if parsed.column and not parsed.column.rest and not any(selector in s for s in fields.values()):
-        # A new header is a new column, whatever it says. One that only changed its case is not.
-        is_known = any(selector.casefold() in other.casefold() for other in fields.values())
+        # A new header is a new column, whatever it says, unless a known one reads just its cells.
+        is_known = any(s.startswith(_COLUMN) and read(s) == cells for s in fields.values())
         return [] if is_known else [n for n, cell in enumerate(cells) if cell]
     parts = (lambda cell: [cell]) if parsed.selects_links else _WORD.findall
     return [n for n, cell in enumerate(cells) if cell and not words[n].issuperset(parts(cell))]

@@ -78,9 +78,10 @@ def _selector_of(field: str | Mapping[str, Any]) -> str:
 def _with_new_keys(rows: list[Any], fields: dict[str, str]) -> dict[str, str]:
     records = [row for row in rows if isinstance(row, dict)]
     taken = {selector.strip('"') for selector in fields.values()}
-    if not (keys := set[str]().union(*records) - taken):
+    keys, bare = set[str]().union(*records) - taken, [r for r in rows if not isinstance(r, dict)]
+    if not (records and (keys or any(bare))):
         return fields
-    rest = [{key: value for key, value in row.items() if key in keys} for row in records]
+    rest = [*({key: value for key, value in row.items() if key in keys} for row in records), *bare]
     return _joined(fields, further_fields(rest, fields.values()))
 
 

@@ -27,6 +27,7 @@ _OTHER_WORDS = {
     *("facet", "facets", "filters", "aggregations", "links", "pagination", "errors", "columns"),
     *("locales", "languages", "translations", "routes", "fields", "included", "config", "meta"),
 }
+_NO_OBJECT = "type(@) != 'object' && @ || `null`"  # A row that is a bare value among records.
 _BOOKKEEPING = {"@type", "@context", "__typename"}
 _NOT_RECORDS = {"BreadcrumbList", "SiteNavigationElement", "ImageObject", "ContactPoint"}
 _WRAPPERS = {"node", "item", "attributes", "fields", "_source", "properties", "data"}
@@ -47,12 +48,12 @@ def json_tables(root: Any, *, is_answer: bool) -> list[tuple[float, Table]]:
 
 
 def further_fields(rows: list[Any], selectors: Iterable[str]) -> dict[str, str]:
-    """Return the columns of these rows that none of the selectors gives, in whole or in part."""
-    known = [f"{selector}." for selector in selectors]
+    """Return the columns of these rows that none of the selectors gives."""
+    known = tuple(f"{selector}." for selector in selectors)
     return {
         name: path
         for name, path in (_fields(rows, None, is_answer=False) if rows else {}).items()
-        if not any(f"{path}.".startswith(k) or k.startswith(f"{path}.") for k in known)
+        if not f"{path}.".startswith(known)
     }
 
 
@@ -138,10 +139,10 @@ def _fields(rows: list[Any], holder: Any, is_answer: bool) -> dict[str, str]:
         and (is_answer or any(value not in (None, "", [], {}) for value in values))
     ][:_MAX_COLUMNS]
     names = ["_".join(p[1:] if p[1:] and p[0] in _WRAPPERS else p).replace("@", "") for p in paths]
-    return {
-        name: ".".join(map(_quoted, path))
-        for name, path in zip(unique(name or "value" for name in names), paths, strict=True)
-    }
+    selectors = [".".join(map(_quoted, path)) for path in paths]
+    if any(row and not isinstance(row, dict) for row in rows):
+        names, selectors = [*names, ""], [*selectors, _NO_OBJECT]
+    return dict(zip(unique(name or "value" for name in names), selectors, strict=True))
 
 
 def _leaves(row: dict[str, Any], path: Path) -> Iterator[tuple[Path, Any]]:

@@ -112,7 +112,11 @@ def _lines(text: str, delimiter: str) -> list[list[str]]:
     *lines, last = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
     if last != ["end"]:
         raise ExtractionError("The response is not valid CSV: a quote is never closed.")
-    return [line for line in lines if any(line)]
+    lines = [line for line in lines if any(line)]
+    is_unended = len(lines) > 2 and not text.endswith(("\n", "\r"))
+    if is_unended and 1 < len(lines[-1]) < min(map(len, lines[:-1])):
+        raise ExtractionError("The response is cut short: it ends in the middle of a line of CSV.")
+    return lines
 
 
 class JsonDocument:

@@ -12,11 +12,11 @@ from crawler.extraction.documents import JsonDocument
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.looks import Look
+from crawler.extraction.non_records import places_of_records
 from crawler.extraction.page import Page
 from crawler.extraction.remarks import Details, Doubt, Remarks
 from crawler.extraction.repeats import Fingerprint
 from crawler.extraction.selectors import Selector
-from crawler.extraction.sums import ends_in_sums
 from crawler.extraction.types import Type
 from crawler.extraction.xml_document import XmlDocument
 from crawler.pacing.suspicion import words_of
@@ -108,11 +108,10 @@ class Extractor:
             raise ExtractionError(f"The site says that this answer lacks rows: {flag} is true.")
         nodes = document.rows(self.items) if self.items else [document.root]
         rows = self._rows(document, nodes or [], paging)
-        is_table = nodes and len(rows) > 2 and getattr(nodes[-1], "tag", "") == "tr"
-        if nodes and is_table and ends_in_sums([row.values for row in rows], nodes):
-            nodes, rows = nodes[:-1], rows[:-1]
-        if nodes and _is_written_twice(rows):
-            nodes, rows = nodes[: len(rows) // 2], rows[: len(rows) // 2]
+        if nodes and self.items:
+            records = [row.values | {"": row.link} if row.link else row.values for row in rows]
+            places = places_of_records(records, nodes, partial(_header, document))
+            nodes, rows = [nodes[place] for place in places], [rows[place] for place in places]
         listing = Listing(rows, remarks=_remarks(document, page, self.items, self.fields, rows))
         if self.items and not rows:
             listing.miss = document.explain_miss(self.items)
@@ -216,9 +215,8 @@ class Extractor:
                 listing.rows = []
             elif not self.wants_rows and len(page.text) < 100_000:
                 listing.says_empty = _is_notice(words_of(page.text), {})
-        html = document.html if isinstance(document, JsonDocument) else document
-        if html and nodes and getattr(nodes[0], "tag", "") == "tr":
-            listing.look = listing.look._replace(columns=html.column_names())
+        if nodes and getattr(nodes[0], "tag", "") == "tr":
+            listing.look = listing.look._replace(columns=_header(document))
         if self.wants_rows:
             columns = _columns_of(rows)
             values = repeats.lines_of(list(columns.values()), " ")
@@ -236,12 +234,9 @@ class Extractor:
             listing.look = listing.look._replace(filled=filled[: looks.MOST_FILLED])
 
 
-def _is_written_twice(rows: list[Row]) -> bool:
-    """A page may have its list once for wide screens and once for narrow ones."""
-    half = len(rows) // 2
-    if half < 2 or rows[:half] != rows[half:]:
-        return False
-    return repeats.have_keys(_columns_of(rows[:half]))
+def _header(document: HtmlDocument | JsonDocument) -> list[str]:
+    html = document.html if isinstance(document, JsonDocument) else document
+    return html.column_names() if html else []
 
 
 def _columns_of(rows: list[Row]) -> repeats.Columns:

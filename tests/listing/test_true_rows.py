@@ -19,7 +19,7 @@ from tests.listing.pages import (
     table,
 )
 from tests.support import shop
-from tests.support.site import status
+from tests.support.site import Reply, status
 from tests.support.virtual import BASE, crawl
 
 
@@ -232,3 +232,48 @@ def test_a_list_that_grew_by_pages_before_its_retry_has_each_row_once(tmp_path):
     newcomers += range(100, 125)
     result = crawl(site(answer), tmp_path, "retry")
     assert (result.exit_code, names(result)) == (0, all_names(60))
+
+
+@pytest.mark.parametrize(
+    ("odd", "count"),
+    [
+        ("<tr><td>No<td>Name<td>Score", 9),
+        ("<tr><td><td> <td>", 9),
+        ("<tr><th>9<th>Item 9<th>2", 10),
+    ],
+)
+def test_a_filler_is_told_from_a_row_by_what_it_says(tmp_path, odd, count):
+    body = table([(n, f"Item {n}", n * 7 % 10) for n in range(9)]).replace(
+        "<tr><td>4", odd + "<tr><td>4"
+    )
+    fields = {"items": "tbody tr", "field__name": "./*[2]"}
+    assert names(crawl(site(lambda *_: body), tmp_path, url=BASE, **fields)) == all_names(count)
+
+
+@pytest.mark.parametrize("odd", ["Hull", {"place": "Hull"}, {"place": [{"town": "Hull"}]}])
+@pytest.mark.parametrize("place", [2, 12])
+def test_a_json_value_of_another_shape_gets_a_column(tmp_path, odd, place):
+    def answer(query, now):
+        usual = [{"name": f"Item {n}", "place": {"town": "York"}} for n in range(15)]
+        usual[place] = usual[place] | odd if isinstance(odd, dict) else odd
+        return as_json({"data": [usual[n] for n in page_of(15, query["page"])]})
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert [n for n, item in enumerate(result.items) if "Hull" in str(item)] == [place]
+
+
+def test_an_arrow_on_a_header_makes_no_second_column(tmp_path):
+    def answer(query, now):
+        body = table([(n, f"Item {n}", n * 7 % 10) for n in page_of(15, query["page"])])
+        return body.replace("<th>Name", "<th>Name ▲") if query["page"] > 1 else body
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert [*result.items[-1]] == ["url", "no", "name", "score"]
+
+
+@pytest.mark.parametrize(("end", "exit_code"), [("Cleo,Yo", 4), ("Cleo,York,3", 0)])
+def test_a_csv_that_ends_within_a_line_fails(tmp_path, end, exit_code):
+    reply = Reply(
+        f"name,town,size\nAnna,Bath,1\nBert,Hull,2\n{end}", headers={"Content-Type": "text/csv"}
+    )
+    assert crawl(site(lambda *_: reply), tmp_path, url=BASE, items="@").exit_code == exit_code
