@@ -13,6 +13,8 @@ from tests.support.site import Site
 from tests.support.virtual_work import VirtualWorkspace
 
 IS_WARM = "COLD_START" not in os.environ
+# No test needs the system's certificates, and loading them is a third of a process's start-up.
+os.environ["SSL_CERT_FILE"] = os.devnull
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150
@@ -43,7 +45,6 @@ def is_virtual(request):
 def work(request, tmp_path, authority):
     kind = VirtualWorkspace if is_virtual(request) else Workspace
     workspace = kind(tmp_path / "run", tmp_path / "home", warm=IS_WARM)
-    # No test needs the system's certificates, and loading them is a third of start-up.
     authority.cert_pem.write_to_path(tmp_path / "authority.pem")
     workspace.environment["SSL_CERT_FILE"] = str(tmp_path / "authority.pem")
     yield workspace

@@ -12,6 +12,7 @@ from tests.browser.shops import (
     VueLoadMore,
     names_in,
 )
+from tests.support.processes import find_program
 from tests.support.site import status
 
 pytestmark = pytest.mark.usefixtures("needs_browser")
@@ -31,7 +32,8 @@ def test_inspect_prints_a_command_that_needs_no_browser(work, serve):
 @pytest.mark.parametrize("kind", [DataTables, ReactScroll])
 def test_the_request_behind_a_list_is_found_and_crawled(work, serve, kind):
     site = serve(shop := kind())
-    log = work.crawl(url=f"{site.url}/shop", **AUTO)
+    as_installed = find_program("chromium") if kind is DataTables else None
+    log = work.crawl(url=f"{site.url}/shop", **AUTO, BROWSER_PATH=as_installed)
     assert names_in(work) == shop.names
     assert "render=auto, found behind" in log
     assert work.lines("items")[0]["cents"] == 187  # As the answer has it.

@@ -1,6 +1,7 @@
 """What a crawl keeps for each host must not add up."""
 
 import resource
+from functools import partial
 
 import pytest
 
@@ -17,7 +18,7 @@ def test_idle_connections_do_not_use_up_the_file_descriptors(work, serve, tls, a
     urls = [f"https://host-{n}.shop.test:{site.server_port}/" for n in range(170)]
     settings = {"ROBOTSTXT_OBEY": False, "RETRY_TIMES": 0, **HANDLERS[handler]}
     words = crawl_words("list_pages", file=work.write("urls.txt", urls), **settings)
-    work.run(*words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (160, 160)))
+    work.run(*words, preexec_fn=partial(resource.setrlimit, resource.RLIMIT_NOFILE, (160, 160)))
     assert (work.lines("failed"), len(site.hits)) == ([], 170)
 
 

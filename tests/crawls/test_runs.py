@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import subprocess
 from contextlib import closing, suppress
+from functools import partial
 
 import pytest
 
@@ -17,7 +18,8 @@ from tests.support.processes import crawl_words, finish, wait_until
 from tests.support.site import Reply, status
 
 
-@pytest.mark.parametrize(("seed", "pages"), [(0, 100), (1, 20), (2, 20)])
+# 55 pages lead to more detail pages than the backlog keeps alive.
+@pytest.mark.parametrize(("seed", "pages"), [(0, 55), (1, 12), (2, 12)])
 def test_a_crawl_that_is_killed_five_times_has_every_item_once(work, seed, pages):
     assert len(killed_at_random(work, seed, 5, pages)) == 5
 
@@ -59,10 +61,7 @@ def test_a_retry_resumes_too(work, serve):
 def test_a_full_disk_stops_the_run_resumably(work, serve, pages):
     site = serve(lambda hit: "x" * (3_000_000 // pages))
     words = crawl_words("list_pages", url=site.template, pages=f"1-{pages}", keep="text")
-
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
-
+    limit_file_size = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
     log = work.run(*words, "-s", "THROTTLE_STORE=memory", preexec_fn=limit_file_size, code=3)
     assert log.count("Cannot write to") == 1
     assert len(work.lines("items")) == len(work.lines("ok")) == work.summary()["ok"] < 50
@@ -77,10 +76,7 @@ def test_a_second_try_on_a_full_disk_does_not_blame_the_ledger(work, serve):
     wait_until(lambda: site.seen["/list?page=2"] and committed(work).get("items"))
     crawl.kill()
     crawl.wait()
-
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
+    limit_file_size = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (1000, 1000))
     log = work.run(*words, preexec_fn=limit_file_size, code=2)
     assert "the disk is full" in log
     assert "damaged" not in log

@@ -111,20 +111,21 @@ class Workspace:
         return other
 
     def start(self, *words, **options):
-        """`options` are Popen's, and make it a cold start."""
+        """`options` are Popen's. Any but `preexec_fn`, which is pickled, makes it a cold start."""
         log, words = self.home / f"log-{len(self.children)}", [*map(str, words)]
         log.parent.mkdir(parents=True, exist_ok=True)
         # A limit on the size of files would cut .pyc files short.
         no_bytecode = {"PYTHONDONTWRITEBYTECODE": "1"} if "preexec_fn" in options else {}
+        env = self.environment | no_bytecode
         with log.open("wb") as file:
-            if self.warm and not options:
-                process = WarmProcess(self.program, words, self.folder, self.environment, log)
+            if self.warm and options.keys() <= {"preexec_fn"}:
+                process = WarmProcess(self.program, words, self.folder, env, log, **options)
             else:
                 process = subprocess.Popen(
                     [sys.executable, "-m", self.program, *words],
                     **{"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file, **options},
                     cwd=self.folder,
-                    env=self.environment | no_bytecode,
+                    env=env,
                 )
         process.log = lambda: log.read_text()
         self.children.append(process)

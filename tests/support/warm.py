@@ -11,24 +11,15 @@ import subprocess
 import sys
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(
-    [
-        *("scrapy.cmdline", "twisted.web.client", "aiohttp", "tldextract", "uvloop", "chardet"),
-        "scrapy_poet.commands",  # Scrapy loads the commands of every installed plug-in.
-        *("scrapy.core.downloader.handlers._aiohttp", "scrapy.extensions.telnet"),
-        *("scrapy.commands.bench", "scrapy.commands.shell", "scrapy.commands.check"),
-        *("crawler.addon", "crawler.parts", "crawler.spiders.retry", "crawler.middlewares.wire"),
-        *("crawler.commands.crawl", "crawler.commands.export", "crawler.commands.extract"),
-        *("crawler.detection.choice", "crawler.detection.paging.claims"),
-    ]
-)
+_forks.set_forkserver_preload(["tests.support.preloaded"])
 
 
 class WarmProcess:
     """As much of Popen as the tests use."""
 
-    def __init__(self, program, words, folder, environment, log):
-        self._process = _forks.Process(target=_run, args=(program, words, folder, environment, log))
+    def __init__(self, program, words, folder, environment, log, preexec_fn=None):
+        arguments = program, words, folder, environment, log, preexec_fn
+        self._process = _forks.Process(target=_run, args=arguments)
         self._process.start()
         self.pid = self._process.pid
 
@@ -52,14 +43,16 @@ class WarmProcess:
         self._process.kill()
 
 
-def _run(program, words, folder, environment, log):
+def _run(program, words, folder, environment, log, preexec_fn):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
     file = os.open(log, os.O_WRONLY)
     os.dup2(file, 1)
     os.dup2(file, 2)
-    sys.dont_write_bytecode = False
+    sys.dont_write_bytecode = "PYTHONDONTWRITEBYTECODE" in environment
+    if preexec_fn:
+        preexec_fn()
     sys.path.insert(0, str(folder))
     sys.argv = [program, *words]
     runpy.run_module(program, run_name="__main__", alter_sys=True)
