@@ -363,7 +363,7 @@ class Lists:
 
     def _look_back(self, task: Task, step: Step, later: Again | str) -> list[Task]:
         """A list that ends short after one page has no other to show that this one was full."""
-        if step.reason != "incomplete" or isinstance(later, str) or task.is_scroll:
+        if not step.failure or isinstance(later, str) or task.is_scroll:
             return []
         progress, first = self._progress(task), self._latest.get(task.name, task)
         if progress.pages != 1 or progress.second_looks or not progress.lacks or first is task:

@@ -154,7 +154,9 @@ def span_in(figures: list[Figure], rows: int) -> Span | None:
         sides = [*figures[at + 2 : at + 3], *figures[max(at - 1, 0) : at]]
         totals = [total for total in sides if total.value >= last.value and not total.is_page]
         named = [total for total in totals if _says_of(total) or total.noun > Noun.UNKNOWN]
-        if fits or (named and _says_of(named[0])):
+        # "1-20" beside a 20 is the whole list in any language, also if the page lacks a few rows.
+        is_all = first.value == 1 and any(rows < t.value == last.value < 2 * rows for t in totals)
+        if fits or is_all or (named and _says_of(named[0])):
             totals = named or [total for total in totals if _is_one_word_away(total, first, last)]
             is_exact = totals and totals[0].is_exact_count and not _may_be_rounded(totals[0])
             is_last = totals and totals[0].value == last.value
