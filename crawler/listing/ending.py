@@ -257,6 +257,7 @@ class ListRecord(Record):
     frames = Topic[Sequence[Any]]("frame")  # A host -> the Frame of its list pages.
     closed_range = Note[dict[str, Any]]({})  # Its Progress.
     filled = Note[Sequence[str]](())  # The columns that all rows had on a page of that range.
+    is_one_list = Note(False)  # Its numbers count the pages of one list.
     front_number = Note[int | None](None)  # The page of a closed range that was read first.
     any_look = Note[dict[str, Any]]({})  # Of a page that had rows.
     unmatched = Note[list[str]]([])  # The arguments whose selectors matched on no page.

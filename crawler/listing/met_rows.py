@@ -59,12 +59,12 @@ class MetRows:
     def __init__(self, record: ListRecord) -> None:
         self._record = record
         self._page_of_row = OrderedDict[tuple[str, str], str]()  # By its list and its mark.
+        self._recalled: set[str] = set()
 
     def around(self, spot: Spot) -> Around:
         own, *beside = (self._print(spot, page) for page in (spot.own, spot.before, spot.after))
         front = Print() if spot.front == spot.own else self._print(spot, spot.front)
-        if (before := beside[0].fingerprint).has_keys and not self._knows(spot, before):
-            self._recall(spot)
+        self._recall(spot, beside[0].fingerprint)
         return Around(spot, own, *(each.fingerprint for each in (*beside, front)))
 
     def places(self, around: Around, page: Fingerprint, *, has_grown: bool = False) -> set[int]:
@@ -94,13 +94,15 @@ class MetRows:
         while len(self._page_of_row) > MOST_REMEMBERED:
             self._page_of_row.popitem(last=False)
 
-    def _knows(self, spot: Spot, page: Fingerprint) -> bool:
-        return (spot.list, page.rows[-1]) in self._page_of_row
-
-    def _recall(self, spot: Spot) -> None:
+    def _recall(self, spot: Spot, before: Fingerprint) -> None:
         """Take up a list that an earlier attempt began. It may have shifted by many pages since."""
+        is_new = before.has_keys and (spot.list, before.rows[-1]) not in self._page_of_row
+        if not is_new or spot.list in self._recalled:
+            return
+        self._recalled.add(spot.list)
         for name, (page, _) in islice(self._record.prints.under(f"{spot.list} "), MOST_RECALLED):
-            self.remember(spot._replace(own=name), Fingerprint(*page))
+            if " " not in name:  # Or it is of a list whose name only begins like this one's.
+                self.remember(spot._replace(own=name), Fingerprint(*page))
 
     def _print(self, spot: Spot, page: str) -> Print:
         stored = self._record.prints[f"{spot.list} {page}"]

@@ -1,5 +1,7 @@
 """The pages of a closed range. They come in any order, and the range may outrun the list."""
 
+import re
+
 from crawler.extraction.extractor import Listing, Row
 from crawler.fetched import Fetched
 from crawler.items import PageError, SkippedUrl
@@ -12,7 +14,7 @@ from crawler.listing.selecting import claims_of, promises_more
 from crawler.listing.stand_ins import STAND_INS, are_stand_ins
 from crawler.tasks import Task
 
-A_GOOD_PAGE = "a page of the range with several rows"  # A topic to wait for.
+_NAMED_AS_A_PAGE = re.compile(r"(?:pag\w*|seite|offset|start|\bpg?)\W{0,4}\{page", re.IGNORECASE)
 
 
 class Ranges:
@@ -23,6 +25,7 @@ class Ranges:
         self._firsts: list[int] = []  # For each set of rows, the first page that has it.
         self._has_warned = False
         self._met_rows, self._front = MetRows(record), record.front_number
+        self._is_one_list = record.is_one_list
         self._progress = Progress.of(record.closed_range)
         self._filled = record.filled
 
@@ -40,9 +43,6 @@ class Ranges:
             raise PageError(STAND_INS)
         if not self._filled and listing.look.filled:
             self._filled = self._record.filled = listing.look.filled
-            self._driver.wake(A_GOOD_PAGE)
-        elif not self._filled and may_wait and len(rows) == 1 and self._front is None:
-            return A_GOOD_PAGE  # A lone row may be a notice.
         self._most_rows = max(self._most_rows, len(rows))
         writer, first = self._record.ranges[listing.digests[0]] or (number, number)
         if number <= first:
@@ -83,7 +83,11 @@ class Ranges:
         assert task.listed is not None
         if self._front is None:
             self._front = self._record.front_number = task.listed
-            self._progress.total = claims_of(job, fetched).total
+            claims = claims_of(job, fetched)
+            self._is_one_list = self._record.is_one_list = _counts_pages(job, task, claims)
+            self._progress.total = claims.total
+        if not self._is_one_list:
+            return listing.rows
         around = self._met_rows.around(Spot.among(job.listed, "", task.listed, self._front))
         met = self._met_rows.places(around, listing.fingerprint)
         self._met_rows.note(around.spot, listing.fingerprint, met)
@@ -95,7 +99,7 @@ class Ranges:
 
     def _count(self, job: Job, task: Task, rows: int, repeated: int) -> None:
         """Hold the range to the site's total, once its pages have had room for that many rows."""
-        progress, was_short = self._progress, self._progress.lacks
+        progress, was_short = self._progress, self._progress.shortfall()
         progress.pages, progress.rows = progress.pages + 1, progress.rows + rows - repeated
         progress.step = job.listed.offset_step
         # Pinned rows may make one page longer, so a page's size is what two agree on.
@@ -132,3 +136,9 @@ class Ranges:
         if not is_next:
             return None
         return self._proof.of_end(task, fetched, 0, may_wait=False)
+
+
+def _counts_pages(job: Job, task: Task, claims: Listing) -> bool:
+    """The numbers may as well be years or ids. Then each has a list, and lists may share rows."""
+    is_shown = claims.page == task.listed and bool(claims.last_page)
+    return is_shown or job.listed.offset_step > 1 or bool(_NAMED_AS_A_PAGE.search(str(job.values)))

@@ -277,3 +277,12 @@ def test_a_csv_that_ends_within_a_line_fails(tmp_path, end, exit_code):
         f"name,town,size\nAnna,Bath,1\nBert,Hull,2\n{end}", headers={"Content-Type": "text/csv"}
     )
     assert crawl(site(lambda *_: reply), tmp_path, url=BASE, items="@").exit_code == exit_code
+
+
+def test_lists_under_ids_keep_the_rows_that_they_share(tmp_path):
+    def answer(query, now):
+        return rows_page([1, 2, 10 * int(query["film"]), 3, 4])
+
+    fields = {**shop.ROWS, "field__link": "a::attr(href)"}
+    result = crawl(site(answer), tmp_path, url=BASE + "/cast?film={page}", pages="1-4", **fields)
+    assert (result.exit_code, len(result.items)) == (0, 20)
