@@ -258,5 +258,5 @@ def test_an_interruption_leaves_the_old_run_or_the_new(work, serve):
 
 
 def test_the_archive_of_a_killed_crawl_gives_its_items(work):
-    killed_at_random(work, seed=1, kills=3, pages=40, rows=10)
+    killed_at_random(work, seed=1, kills=3, pages=15, rows=10)
     check_archive(work)

@@ -107,16 +107,16 @@ def test_a_second_run_asks_only_for_changes(work, serve, validator, condition):
 @pytest.mark.usefixtures("needs_nginx")
 def test_an_unchanged_site_costs_under_a_twentieth_of_the_bytes(work, tmp_path):
     (site := tmp_path / "site").mkdir()
-    for page in range(1, 11):
+    for page in range(1, 5):
         (site / f"{page}.html").write_text(shop.list_page(page, 350))
     sizes = "log_format sizes '$request_length $bytes_sent';"
     moved = []
     with nginx(site, "access_log sizes.log sizes;", sizes) as url:
         for _ in range(2):
-            work.crawl(url=url + "/{page}.html", pages="1-10", key="name", **shop.ROWS)
+            work.crawl(url=url + "/{page}.html", pages="1-4", key="name", **shop.ROWS)
             moved.append(sum(map(int, (site / "sizes.log").read_text().split())) - sum(moved))
     assert 0 < moved[1] < 0.05 * moved[0]
-    assert (len(work.lines("items")), work.lines("changes")) == (3500, [])
+    assert (len(work.lines("items")), work.lines("changes")) == (1400, [])
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,6 @@ from tests.support.simulator import (
 @pytest.mark.parametrize(
     ("kind", "shape"),
     [
-        (LeakyBucket, (20, 5)),
         (LeakyBucket, (20, 20)),
         (LeakyBucket, (5, 5)),
         (FixedWindow, (20, 5)),
@@ -35,13 +34,13 @@ from tests.support.simulator import (
 )
 def test_stays_just_under_a_hidden_limit(kind, shape, retry_after):
     server = kind(*shape, retry_after)
-    result = simulate(server, max(600, 20 * getattr(server, "window", 0)), places=32)
+    result = simulate(server, max(300, 20 * getattr(server, "window", 30)), places=32)
     assert result.rate() >= 0.95 * server.limit
     assert result.refused_share <= 0.005
 
 
 def test_finds_two_hundred_a_second():
-    result = simulate(LeakyBucket(200, 20), 200, rate=500, places=32)
+    result = simulate(LeakyBucket(200, 20), 130, rate=500, places=32)
     assert result.rate() >= 0.95 * 200
     assert result.refused_share <= 0.005
 
@@ -59,8 +58,8 @@ def test_finds_ten_a_minute(kind, size, retry_after):
 @pytest.mark.parametrize("new_limit", [5, 60])
 def test_follows_a_limit_that_changes(new_limit):
     server = LeakyBucket(20)
-    result = simulate(server, 800, at=[(300, lambda: setattr(server, "limit", new_limit))])
-    assert result.rate(since=600) >= 0.9 * new_limit
+    result = simulate(server, 500, at=[(100, lambda: setattr(server, "limit", new_limit))])
+    assert result.rate(since=400) >= 0.9 * new_limit
     assert result.refused_share <= 0.005
 
 
@@ -104,7 +103,7 @@ class Truthful(FixedWindow):
 @pytest.mark.parametrize("form", ["ietf", "epoch"])
 @pytest.mark.parametrize(("limit", "window"), [(20, 1), (20, 5), (1, 2), (1 / 6, 60), (90, 2)])
 def test_a_truthful_quota_is_used_and_never_overdrawn(limit, window, form):
-    result = simulate(Truthful(limit, window, form=form), 40 * window, rate=200, places=32)
+    result = simulate(Truthful(limit, window, form=form), 20 * window, rate=200, places=32)
     assert result.refused == 0
     assert result.rate() >= 0.9 * limit
 

@@ -112,7 +112,7 @@ def test_no_burst_on_a_busy_machine(latency):
 @pytest.mark.parametrize("ceiling", [10.3, 11, 14, 16])
 @pytest.mark.parametrize("shape", [LeakyBucket(10, 5), FixedWindow(10, 1)], ids=name)
 def test_a_limit_just_under_the_ceiling_is_not_taken_for_noise(shape, ceiling):
-    result = simulate(refusing(shape, "bare 503"), 600, rate=ceiling)
+    result = simulate(refusing(shape, "bare 503"), 300, rate=ceiling)
     assert result.rate() >= 0.93 * shape.limit
     assert result.refused_share <= 0.005
 

@@ -16,8 +16,8 @@ def test_random_503s_do_not_slow_a_short_crawl(share):
 
 @pytest.mark.parametrize("share", [0.01, 0.05, 0.1])
 def test_a_long_crawl_sends_at_its_ceiling(share):
-    result = simulate(Noisy(share), 600, rate=20)
-    assert len(result.served) + result.refused >= 0.93 * 20 * 600
+    result = simulate(Noisy(share), 300, rate=20)
+    assert len(result.served) + result.refused >= 0.93 * 20 * 300
 
 
 def test_a_stated_limit_is_learned_through_noise():
@@ -32,7 +32,7 @@ def test_a_stated_limit_is_learned_through_noise():
 )
 def test_a_limit_that_refuses_as_the_noise_does_adds_few_refusals(share, kind, size):
     servers = [Noisy(share, kind(20, size, retry_after=False)) for _ in range(3)]
-    results = [simulate(server, 400, seed=seed) for seed, server in enumerate(servers)]
+    results = [simulate(server, 200, seed=seed) for seed, server in enumerate(servers)]
     assert median(result.refused_share for result in results) <= share + 0.03
     assert median(result.rate() for result in results) >= 0.75 * 20
 

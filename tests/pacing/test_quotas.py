@@ -74,10 +74,12 @@ class Saying(Server):
 
 @pytest.mark.parametrize("follows_clock", [False, True], ids=["first request", "clock"])
 @pytest.mark.parametrize("form", ["epoch", "flask", "seconds", "milliseconds", "draft"])
-@pytest.mark.parametrize("window", [1, 5, 10, 60])
-def test_a_rounded_reset_costs_little(window, form, follows_clock):
-    server = Stated(5, window, form=form, follows_clock=follows_clock)
-    result = simulate(server, 600)
+@pytest.mark.parametrize(
+    ("limit", "window", "seconds"), [(5, 1, 120), (5, 5, 150), (3, 10, 300), (1, 60, 600)]
+)
+def test_a_rounded_reset_costs_little(limit, window, seconds, form, follows_clock):
+    server = Stated(limit, window, form=form, follows_clock=follows_clock)
+    result = simulate(server, seconds)
     assert result.refused == 0
     assert result.rate() >= 0.95 * server.limit
 
@@ -149,7 +151,7 @@ def test_a_header_that_is_ignored_does_not_hide_a_limit(kind, retry_after, statu
 @pytest.mark.parametrize("retry_after", [True, False])
 def test_a_reset_that_is_never_stated_is_found(window, refusals, retry_after):
     server = Stated(5, window, retry_after, form="no reset")
-    result = simulate(server, 600)
+    result = simulate(server, max(200, 10 * window))
     assert result.refused <= refusals
     assert result.rate() >= 0.3 * server.limit  # The guess may be three times too long.
 

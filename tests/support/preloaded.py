@@ -18,7 +18,7 @@ MODULES = (
     *("crawler.detection.choice", "crawler.detection.paging.claims", "crawler.extract.extraction"),
     *("crawler.settings", "crawler.fleet.takeover", "crawler.forms.filling", "tests.support.warm"),
     *("scrapy.extensions.closespider", "scrapy.extensions.memusage", "scrapy.extensions.throttle"),
-    *("warcio.archiveiterator", "apprise"),
+    *("warcio.archiveiterator", "dateparser"),
 )
 PACKAGES = (
     *("scrapy.commands", "scrapy.downloadermiddlewares", "scrapy.spidermiddlewares"),

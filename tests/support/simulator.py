@@ -227,9 +227,12 @@ def simulate(
 
     for when, action in at:
         later(when, action)
+    action, ready_at = None, math.inf
     while now < seconds and len(result.served) < pages:
-        pace.attend(now, "job", mine, in_flight)
-        ready_at, _ = pace.ready_at(now, "job", mine)
+        if action is not arrive or ready_at == math.inf:  # An arrival is no news to the client.
+            pace.attend(now, "job", mine, in_flight)
+            ready_at, _ = pace.ready_at(now, "job", mine)
+        action = None
         if ready_at <= now:
             in_flight += 1
             delay = rtt / 2 * rng.uniform(0.5, 1.5) + (rng.expovariate(1 / lag) if lag else 0)

@@ -20,7 +20,8 @@ LIBRARIES = (
     *("scrapy_poet.commands", "scrapy.core.downloader.handlers._aiohttp", "twisted.web.client"),
     *("scrapy.commands.bench", "scrapy.commands.shell", "scrapy.commands.check"),
     *("scrapy.extensions.feedexport", "scrapy.extensions.telnet", "scrapy.core.scheduler"),
-    *("uvloop", "msgspec", "redis", "fsspec", "selectolax.lexbor", "warcio"),
+    *("uvloop", "msgspec", "redis", "fsspec", "selectolax.lexbor", "warcio", "dateparser"),
+    *("http_sf", "ijson", "tinycss2", "ada_url", "chompjs", "protego", "tomllib", "sqlite3"),
 )
 
 
@@ -29,6 +30,7 @@ def serve():
     listener = socket.socket(fileno=os.dup(0))
     for name in LIBRARIES:
         import_module(name)
+    import_module("apprise").Apprise("json://127.0.0.1")  # It loads all its plug-ins at first use.
     signal.signal(signal.SIGCHLD, _reap)
     while True:
         with listener.accept()[0] as connection:
