@@ -14,9 +14,11 @@ demo: .venv/has-project
 	@head -n 6 items.csv
 	@echo "Open demo-report.html in a browser to see how the crawl found the limit."
 
-# The tests spend much of their time waiting for real servers, so four workers suit even two cores.
+# The tests spend much of their time waiting for real servers, so six workers suit even two cores.
+# Without bytecode, each worker would compile the code anew.
 test: .venv/has-test
-	$(BIN)/pytest -q -n 4 --dist worksteal
+	$(BIN)/python -m compileall -q -j 0 crawler benchmarks tests/sites tests/support
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 6 --dist worksteal
 
 # The add-on and one crawl of ours, on the oldest Scrapy that requirements.txt allows.
 test-oldest: $(OLDEST)/has-test
