@@ -112,7 +112,7 @@ class _Outlines:
             [
                 f"\0{part.html}" if part.mem_id in starts else part.html or ""
                 for parent in parents.values()
-                for part in parent.iter(include_text=True)
+                for part in parent.iter(include_text=True, skip_empty=True)
             ]
         )
         # Without their values most rows are equal, so few are left to take apart.
