@@ -223,7 +223,9 @@ def _is_informative(column: Column, row_count: int) -> bool:
     if not column.is_text or any(s.first.tag in ("button", "label") for s in slot.outwards()):
         return False
     is_count = next(iter(counts)).isdecimal()  # As of comments, which is often a link.
-    is_badge = len(values) < USUAL * row_count and (is_count or not slot.first.links)
+    # A link with the same words and target in some rows names a group that they are in.
+    is_group = len(values) > 1 and len({m.first_link for m in slot.members.values()}) == 1
+    is_badge = len(values) < USUAL * row_count and (is_count or is_group or not slot.first.links)
     is_lone_word = len(values) == 1 and next(iter(counts)).isalpha()
     is_badge &= slot.is_named or not (is_lone_word or slot.first.tag == TEXT)
     is_labelled = bool(slot.label) and not slot.is_cell and slot.first.size < 30

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from statistics import fmean
 
 from crawler.detection.elements import (
@@ -29,6 +29,7 @@ _CUT_SHORT = re.compile(r"\s*(?:\.\.\.|…)$")
 _SHORT = 150  # Characters. A longer text is a passage, and no value.
 _CENTS = re.compile(r"[.,]\d\d")
 DECIMAL = re.compile(r"\d+ [.,]\d+|\d+[.,] \d+")  # With its fraction in an element of its own.
+_HIT = re.compile(r"(?:search\w*?[-_]?)?(?:match|hit|term|highlight(?:ed)?|hilite)", re.IGNORECASE)
 _DASHES = set("-–—~〜～")
 _LONGEST_VALUE = 40  # Characters.
 _WRITTEN = {"p", "ul", "ol", "blockquote", TEXT, *HEADINGS, *EMPHASIS}
@@ -44,7 +45,8 @@ _MONTH = (
 _KINDS = {
     "price": re.compile(rf"\D{{0,8}}{_CURRENCY}\s*{_AMOUNT}.{{0,12}}|{_AMOUNT}{_CURRENCY}.{{0,8}}"),
     "date": re.compile(
-        r"\D{0,14}(?:\d{4}\s?[-/.年년]\s?\d\d?\s?[-/.月월]\s?\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
+        r"\D{0,14}(?:\d\d?:\d\d,? )?"
+        r"(?:\d{4}\s?[-/.年년]\s?\d\d?\s?[-/.月월]\s?\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
         rf"|\d\d?(?:\w\w|\.)?[ -](?:de )?{_MONTH},?[ -](?:de )?\d{{2,4}}"
         rf"|{_MONTH} \d\d?\w{{0,2}},? \d{{4}}"
         r"|\d+ \w+ ago).{0,16}",
@@ -225,7 +227,7 @@ def _is_one_value(slot: Slot) -> bool:
         return True
     if slot.is_cell and slot.label and _is_plain_cell(slot):
         return True
-    if _is_one_text(slot) or all(_is_phrase(member) for member in members):
+    if _is_one_text(slot) or all(map(_is_phrase, members)) or _has_only_hits(members):
         return True
     children = [child for child in slot.children if any(m.size for m in child.members.values())]
     has_forms = any("re:test(" in child.xpath for child in children)
@@ -247,6 +249,16 @@ def _is_one_value(slot: Slot) -> bool:
         c.first.tag in EMPHASIS or (c.first.tag in INLINE and not c.is_named) for c in children
     )
     return len(rare) > 2 or (bool(rare) and is_unmarked)
+
+
+def _has_only_hits(members: list[Element]) -> bool:
+    """Say whether all that is marked in the texts is the words that a search found."""
+    marked = [child for member in members for child in member.children if child.size]
+    has_text = any(part.tag == TEXT and part.size for member in members for part in member.parts)
+    return bool(has_text and marked) and all(
+        part.tag == "mark" or (part.tag in INLINE and any(map(_HIT.fullmatch, part.classes)))
+        for part in marked
+    )
 
 
 def _is_broken_text(slot: Slot, children: list[Slot]) -> bool:
@@ -289,6 +301,8 @@ def _is_plain_cell(slot: Slot) -> bool:
         return True
     if all(member.text.startswith(f"{slot.label} ") for member in members):
         return False  # It repeats its header, for narrow screens.
+    if any(map(_has_touching_links, members)):
+        return False
     blocks = fmean(
         sum(
             any(part.tag == TEXT and part.size for part in inner.parts)
@@ -300,12 +314,28 @@ def _is_plain_cell(slot: Slot) -> bool:
     return blocks < 1.8 or fmean(member.size for member in members) < 30
 
 
+def _has_touching_links(element: Element) -> bool:
+    """A link that touches a part of another kind is set apart by a style sheet."""
+    return any(
+        (one.linked_size or other.linked_size)
+        and one.size > 0 < other.size
+        and one.kind != other.kind
+        and all(part.tag in ("a", "span") and not part.is_formatting for part in inner.parts)
+        and (following := one.node.next) is not None
+        and following.mem_id == other.node.mem_id
+        for inner in element.walk()
+        for one, other in pairwise(inner.children)
+    )
+
+
 def _is_phrase(element: Element) -> bool:
     """A title or a sentence with a marked word is one value, as is `$<b>12</b><sup>99</sup>`."""
     shown = [part for part in element.parts if part.size and not part.is_hidden]
     if len(shown) < 2 or not all(
         inner.tag in INLINE for inner in element.walk() if inner != element
     ):
+        return False
+    if _has_touching_links(element):
         return False
     is_cents = bool(_CENTS.fullmatch(shown[-1].text))
     if element.size < 14 and sum(len(part.text) > 2 for part in shown) < 2 + is_cents:

@@ -50,7 +50,7 @@ def may_change_something(url: str, text: str = "") -> bool:
         segments += [key, *(value.split("/") if key.lower() in _COMMAND_KEYS | {"route"} else ())]
     title = set(_words(text))
     for words in map(_words, segments):
-        is_title = len(words) > _LONGEST_COMMAND or (len(title) > 1 and title.issuperset(words))
+        is_title = len(words) > _LONGEST_COMMAND or (len(words) > 1 and title.issuperset(words))
         if not is_title and not _CHANGES.isdisjoint((*words, "".join(words))):
             return True
     return bool(_NONCE.search(url))

@@ -62,6 +62,7 @@ _PERIOD = re.compile(r"(?:[^\W\d]+ )?(?:19|20)\d\d(?: [^\W\d]+)?(?: \(\d+\))?")
 _LINK, _IMAGE = "@href", "@src"
 Record = list[Element]  # A row and its tail.
 _LINE = 120  # Characters.
+_PAGER_WORDS = {"pagination", "pager", "paging", "pagenav"}
 
 
 class Regions:
@@ -145,6 +146,8 @@ class Regions:
         words = {word for name in names for word in words_in(name)}
         if element.linked_size * 3 < element.size:
             words.discard("menu")  # Not of links, so it may be a restaurant's.
+        if element.size - element.linked_size > _LINE:
+            words -= _PAGER_WORDS  # Too wordy for a pager, so it is the list that is paged.
         if element.tag == "form":
             words.discard("filter")  # It may lie around the list that it filters.
         return min((_BY_WORD.get(word, 1.0) for word in words), default=1.0)

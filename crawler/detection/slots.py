@@ -35,6 +35,7 @@ _CLEAR_FORMS = (r"\w@\w", r"://|www\.", "[$€£¥₹₽₺₩₴円元]", r"\d[
 _VAGUE_FORMS = (r"\d", r"^[\W\d]+$", r"\d:\d\d", r"^\s*\d", r"\d{4}", r"\d\s*$", ",")
 _UNIT = re.compile(r"\d\s*([^\W\d_]+)\W*$")
 BY_CAPTION = "[normalize-space() = "
+_WORDED = r'[re:test(., "\w")]'
 _GENERIC = ("div", "span", "p", "li")
 _NAME = re.compile(r"[a-z][a-z0-9-]*")
 _NOT_IN_NAME = re.compile(r"[^\w:.@-]")  # As in the tree that XPath runs on.
@@ -229,6 +230,9 @@ def _by_label_or_place(step: str, siblings: Families) -> Iterator[tuple[Element,
     if max(map(len, families)) == 1:
         yield from ((family[0], Step(step)) for family in families)
         return
+    if worded := _without_punctuation(siblings):
+        yield from _by_label_or_place(step + _WORDED, worded)
+        return
     are_links = families[0][0].tag == "a"
     if are_links and (captions := link_captions(families)):
         steps = {text: Step(f'{step}{BY_CAPTION}"{text}"]') for text in captions}
@@ -247,6 +251,16 @@ def _by_label_or_place(step: str, siblings: Families) -> Iterator[tuple[Element,
                 yield part, by_form.get(part) or Step(f"{step}[{place + 1}]", is_positional=True)
 
 
+def _without_punctuation(siblings: Families) -> Families:
+    """Return the texts with words, if only the brackets or commas of some rows put them askew."""
+    texts = (part for family in siblings.values() for part in family if part.tag == TEXT)
+    worded = _those(siblings, {text for text in texts if re.search(r"\w", text.text)})
+    if len(worded) < len(siblings) or len(set(map(len, worded.values()))) > 1:
+        return {}
+    places = {tuple(map(siblings[number].index, family)) for number, family in worded.items()}
+    return worded if len(places) > 1 else {}
+
+
 def are_tags(families: list[list[Element]]) -> bool:
     """Say whether rows have any number of links into one folder, which other rows have too."""
     parts = [part for family in families for part in family]
@@ -255,9 +269,11 @@ def are_tags(families: list[list[Element]]) -> bool:
     if all("tag" in (part.attributes.get("rel") or "").split() for part in parts):
         return True
     links = [part.first_link for part in parts]
-    forms = Counter(map(link_form, links))
-    is_open_ended = len(set(map(len, families))) > 1 and len(set(links)) < len(links)
-    return is_open_ended and max(forms.values()) > USUAL * len(links)
+    form, count = Counter(map(link_form, links)).most_common(1)[0]
+    by_row = ({part.first_link for part in family} for family in families)
+    in_rows = [link for found in by_row for link in found if link_form(link) == form]
+    is_open_ended = len(set(map(len, families))) > 1 and len(set(in_rows)) < len(in_rows)
+    return is_open_ended and count > USUAL * len(links)
 
 
 def _by_form(step: str, families: list[list[Element]]) -> dict[Element, Step]:
