@@ -228,6 +228,8 @@ class Extractor:
 
     def _note_marks(self, listing: Listing, columns: repeats.Columns, texts: list[str]) -> None:
         marks = Fingerprint.of(columns, texts, len(listing.rows))
+        if marks.has_keys and self.items:
+            marks = marks.with_verbatim([(*row.values.values(), row.link) for row in listing.rows])
         listing.fingerprint = marks if self.items else marks._replace(has_keys=False)
         if len(set(marks.rows)) == len(marks.rows) > 1:
             filled = [name for name, cells in columns.items() if name and all(cells)]

@@ -109,6 +109,7 @@ class Fingerprint(NamedTuple):
     has_keys: bool = False  # Each row has a link or an id of its own.
     rows: Sequence[str] = ()  # Of each row's values and all its text, where that was read.
     columns: Sequence[str] = ()  # Of each column that tells the rows apart.
+    verbatim: Sequence[str] = ()  # Of each row with its links whole, if those have parameters.
 
     @classmethod
     def of(cls, columns: Columns, wholes: Sequence[str], count: int) -> "Fingerprint":
@@ -127,6 +128,14 @@ class Fingerprint(NamedTuple):
         telling = ["\0".join(c) for c in distinct if max(map(len, c)) >= SHORTEST_TELLING]
         telling = [str(columns)] if count == 1 else telling
         return cls(_marks(records), have_keys(columns), _marks(rows), _marks(telling))
+
+    def with_verbatim(self, rows: Sequence[Iterable[Any]]) -> "Fingerprint":
+        """A lone row has no other to show which parameters of its link tell it apart."""
+        links = (cell for cell in rows[0] if isinstance(cell, str) and "://" in cell)
+        if not any(map(_has_parts, links)):
+            return self
+        cells = ([cell for cell in row if cell is not None] for row in rows)
+        return self._replace(verbatim=_marks(map(repr, cells)))
 
     def pushed_to(self, after: "Fingerprint", has_grown: bool) -> Sequence[str]:
         """Return its last records, if they are the first of another page but for pinned ones.

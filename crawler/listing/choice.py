@@ -5,8 +5,9 @@ Every page is held against the choice, and widens it if it has a row or a value 
 
 import json
 import logging
+import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeGuard
@@ -15,7 +16,7 @@ from scrapy.exceptions import UsageError
 
 from crawler.common.text import did_you_mean, printable
 from crawler.extraction import ExtractionError
-from crawler.extraction.extractor import Extractor
+from crawler.extraction.extractor import Extractor, Row
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.page import Page
@@ -33,6 +34,7 @@ from crawler.tasks import Task
 logger = logging.getLogger(__name__)
 
 A_CHOICE = "a choice of selectors"  # A topic to wait for.
+MOST_PLACES = 100
 _NO_OWN_PAGE = (
     "follow=auto finds no link that is surely each row's own page. Give its selector, as in "
     "-a follow='h2 a'."
@@ -77,7 +79,7 @@ class Choice:
         self.job = self._given = job = source.job
         self._source, self._record, self._driver = source.work.source, record, driver
         self._has_rivals = source.has_many_lists or job.listed.count > 1
-        self._finds_details = job.finds_follow and not job.extractor.details
+        self.finds_details = job.finds_follow and not job.extractor.details
         self.problem = ""  # Why the other arguments do not fit the choice.
         self.is_inherited = False
         self.behind = BehindRecord(record.storage)
@@ -92,6 +94,8 @@ class Choice:
         self._has_read = bool(record.chosen)  # Whether some page may have been read with less.
         self._sample: Page | None = None  # The first page that was read with rows.
         self._stray_types: set[str] = set()
+        self._places: set[str] = set()  # Where the links lead that follow=auto has taken.
+        self._left_link = ""
 
     def recall(self, given: Chosen, previous: Path | None) -> None:
         """Take over what this run chose, what a retry was `given`, or what the previous chose."""
@@ -156,17 +160,30 @@ class Choice:
         if is_final:
             self._offers.clear()
 
-    def may_follow(self, link: str) -> bool:
-        """A selector that we chose on one page may match a link to delete a row on another."""
+    def links_to_leave(self, rows: Sequence[Row]) -> set[str]:
+        """A selector that we chose on one page may match a link to delete a row on another.
+
+        A verb is harmless where the row's own words make the slug, as in /people/mark-twain, and
+        other rows' links lead to the same place.
+        """
         if not self._given.finds_follow:
-            return True
+            return set()
         from crawler.detection.controls import may_change_something  # Slow to load.
 
-        return not may_change_something(link)
+        values = {row.link: row.values.values() for row in rows if row.link}
+        doubted = set(filter(may_change_something, values))
+        if len(self._places) < MOST_PLACES:
+            self._places.update(map(_place_of, values.keys() - doubted))
+        for link in [link for link in doubted if _place_of(link) in self._places]:
+            texts = (v for v in values[link] if isinstance(v, str) and "://" not in v)
+            if not all(may_change_something(link, text) for text in texts):
+                doubted.remove(link)
+        self._left_link = self._left_link or min(doubted, default="")
+        return doubted
 
     def labelled_values(self, page: Page) -> tuple[Chosen, dict[str, Any]]:
         """For `follow=auto` with no `detail.NAME`: a page's selectors, and what they give."""
-        if not self._finds_details:
+        if not self.finds_details:
             return {}, {}
         from crawler.detection.details import labelled_values  # Slow to load.
 
@@ -236,7 +253,7 @@ class Choice:
         """Return the part of an earlier choice that the user has left to us now."""
         job, kinds = self._given, set[str]()
         kinds |= {"items", "field"} if job.finds_items else set()
-        kinds |= {"follow", *["detail"] * self._finds_details} if job.finds_follow else set()
+        kinds |= {"follow", *["detail"] * self.finds_details} if job.finds_follow else set()
         return {name: value for name, value in chosen.items() if name.partition(".")[0] in kinds}
 
     def _turn_to(self, behind: Behind) -> None:
@@ -273,12 +290,23 @@ class Choice:
         strays = {f"type.{name}" for name in self._stray_types}
         return {name: value for name, value in values.items() if name not in strays}
 
-    def warnings(self) -> list[str]:
-        columns = [*table(self.job.values, "field"), *table(self.job.values, "detail")]
-        return [
-            f"type.{name}: there is no such column; {did_you_mean(name, columns)}"
-            for name in sorted(self._stray_types)
-        ]
+    def warnings(self) -> Iterator[str]:
+        details = table(self.job.values, "detail")
+        columns = [*table(self.job.values, "field"), *details]
+        for name in sorted(self._stray_types):
+            yield f"type.{name}: there is no such column; {did_you_mean(name, columns)}"
+        if self._left_link:
+            yield (
+                f"follow=auto left links that may change something, such as {self._left_link}. "
+                "Their rows have no details. If they are harmless, give follow a selector."
+            )
+        if self.finds_details and self._places and not details:
+            yield "follow=auto found no values on the rows' own pages. Name some with detail.NAME."
+
+
+def _place_of(link: str) -> str:
+    """Return a link up to its last part, whatever its dates and ids."""
+    return re.sub(r"\d+", "0", link.rstrip("/").rpartition("/")[0])
 
 
 def _rows(page: Page, selectors: Mapping[str, Any]) -> list[Any]:

@@ -80,6 +80,9 @@ class MetRows:
         for other in (before, after):  # A range may be given backwards.
             pushed.update(other.pushed_to(page, has_grown), page.pushed_to(other, has_grown))
         places.update(place for place, record in enumerate(page.records) if record in pushed)
+        for other in (before, after, front):
+            if 1 in (len(page.verbatim), len(other.verbatim)):
+                places.update(n for n, mark in enumerate(page.verbatim) if mark in other.verbatim)
         # Other pages may have left out the rows that this one gave when it was first read.
         given = {r for place, r in enumerate(own.fingerprint.records) if place not in own.left_out}
         return {place for place in places if page.records[place] not in given}

@@ -89,10 +89,15 @@ class Ranges:
         if not self._is_one_list:
             return listing.rows
         around = self._met_rows.around(Spot.among(job.listed, "", task.listed, self._front))
-        met = self._met_rows.places(around, listing.fingerprint)
-        self._met_rows.note(around.spot, listing.fingerprint, met)
+        marks = listing.fingerprint
+        known = {*around.front.records, *around.before.records, *around.after.records}
+        # Only the text of the top rows has been read. That of the others may tell repeats too.
+        if task.listed == self._front or not known.isdisjoint(marks.records[len(marks.rows) :]):
+            marks = max(marks, claims_of(job, fetched).fingerprint, key=lambda each: len(each.rows))
+        met = self._met_rows.places(around, marks)
+        self._met_rows.note(around.spot, marks, met)
         if not around.own.fingerprint.records:
-            self._progress.strays += count_strays(around, listing.fingerprint, met)
+            self._progress.strays += count_strays(around, marks, met)
             self._count(job, task, len(listing.rows), len(met))
         # A key leaves out every repeated row, and counts it.
         return [row for place, row in enumerate(listing.rows) if job.key or place not in met]

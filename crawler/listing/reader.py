@@ -271,12 +271,12 @@ class Reader:
         if job.downloads:
             items = [self.downloads.with_absolute_links(item, fetched.url) for item in items]
         if job.extractor.follow:
-            pairs = zip(rows, items, strict=True)
-            return [output for row, item in pairs for output in self._follow(task, row.link, item)]
+            pairs, left = zip(rows, items, strict=True), self.choice.links_to_leave(rows)
+            return [out for row, item in pairs for out in self._follow(task, row.link, item, left)]
         return [self.downloads.complete(item, task) for item in items] if job.downloads else items
 
-    def _follow(self, task: Task, link: str | None, item: Item) -> Iterator[Output]:
-        if link and host_of(link) and self.choice.may_follow(link):
+    def _follow(self, task: Task, link: str | None, item: Item, left: set[str]) -> Iterator[Output]:
+        if link and host_of(link) and link not in left:
             call = self.job.template.get(link, task.columns)
             detail = self._onsite(Task(call, Kind.DETAIL, task.home, task.name, item=item))
             yield detail
@@ -297,7 +297,7 @@ class Reader:
             return Reading()
         found, labelled = self.choice.labelled_values(fetched.page) if fetched.page else ({}, {})
         if not (details or found):
-            values = _plain_fields(fetched) | task.item
+            values = {} if self.choice.finds_details else _plain_fields(fetched) | task.item
         elif fetched.page:
             values = labelled if found else selected(self.job, task, fetched)
             if topic := self._usual_details.check(task.item, fetched, values, may_wait):

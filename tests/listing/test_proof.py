@@ -248,6 +248,27 @@ def test_follow_auto_takes_each_rows_own_page_and_its_labelled_values(tmp_path):
     assert not [url for _, url, _ in result.requests if "delete" in url]
 
 
+def test_follow_auto_takes_a_verb_in_a_slug_but_says_what_it_leaves(tmp_path):
+    people = {
+        1: ["Jane Austen", "Anne Frank", "Emile Zola"],
+        2: ["Mark Twain", "Leo Tolstoy", "Delete Me"],
+    }
+
+    def answer(query, now):
+        if "/people/" in query["url"]:
+            return f"<h1>Someone</h1><dl><dt>Code<dd>{query['url'][-4:]}<dt>Year<dd>1</dl>"
+        row = '<li><a href="/people/{}">{}</a> <b>{}.50</b></li>'
+        rows = "".join(
+            row.format(n.lower().replace(" ", "-"), n, len(n)) for n in people[query["page"]]
+        )
+        return f"<ul>{rows.replace('delete-me', '7/delete-me')}</ul>{next_link(query, 2)}"
+
+    result = crawl(site(answer), tmp_path, url=BASE, next="auto", follow="auto")
+    assert [item["title"] for item in result.items if not item.get("code")] == ["Delete Me"]
+    assert not [url for _, url, _ in result.requests if "delete" in url]
+    assert "/people/7/delete-me" in " ".join(result.summary["warnings"])
+
+
 @pytest.mark.parametrize(("until", "expected"), [(3, (0, 40)), (9999, (4, 20))])
 def test_an_error_in_the_place_of_an_array_is_no_row(tmp_path, until, expected):
     def answer(query, now):

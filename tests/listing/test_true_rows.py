@@ -286,3 +286,26 @@ def test_lists_under_ids_keep_the_rows_that_they_share(tmp_path):
     fields = {**shop.ROWS, "field__link": "a::attr(href)"}
     result = crawl(site(answer), tmp_path, url=BASE + "/cast?film={page}", pages="1-4", **fields)
     assert (result.exit_code, len(result.items)) == (0, 20)
+
+
+@pytest.mark.parametrize("pages", ["1-", "1-3"])
+def test_a_last_page_of_one_pushed_row_adds_nothing(tmp_path, pages):
+    def answer(query, now):
+        listed = [*[99] * (query["page"] > 2), *range(20)]
+        body = rows_page([listed[place] for place in page_of(len(listed), query["page"])])
+        return body.replace("/item/", "/item?view=full&id=")
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages=pages, items="auto")
+    assert (result.exit_code, len(result.items)) == (0, 20)
+
+
+def test_a_pinned_row_comes_once_also_in_its_own_place(tmp_path):
+    respond = site(
+        lambda query, now: rows_page(
+            [55] * (query["page"] == 1) + [*page_of(60, query["page"], 20)]
+        )
+    )
+    result = crawl(
+        respond, tmp_path, url=TEMPLATE, pages="1-3", **shop.ROWS, field__link="a::attr(href)"
+    )
+    assert names(result) == all_names(60)
