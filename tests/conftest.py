@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import ssl
@@ -24,6 +25,17 @@ settings.load_profile("seeded")
 # Under `nohup` or a shell's `&` these are ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported and collected stays to the end, so scans of it would find nothing."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(autouse=True)

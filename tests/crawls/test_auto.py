@@ -26,6 +26,7 @@ def names(work):
     return sorted(item["name"] for item in work.lines("items"))
 
 
+@pytest.mark.virtual
 def test_own_fields_types_and_details_go_with_the_chosen_columns(work, serve):
     site = serve(lambda hit: "<h1>In stock</h1>" if "tool" in hit.path else paged(hit, last=1))
     log = work.crawl(
@@ -47,6 +48,7 @@ def test_own_fields_types_and_details_go_with_the_chosen_columns(work, serve):
     assert summary["warnings"] == ["type.prise: there is no such column; did you mean 'price'?"]
 
 
+@pytest.mark.virtual
 def test_a_key_that_only_later_rows_have_is_a_column(work, serve):
     def respond(hit):
         more = {"sale": 1, "maker": None} if hit.page > 1 else {"maker": {"id": 1}}
@@ -136,6 +138,7 @@ def test_later_runs_keep_the_columns_and_say_when_they_find_nothing(work, serve)
     assert work.summary()["items"] == 6
 
 
+@pytest.mark.virtual
 def test_with_no_list_the_pages_fail_and_say_why(work, serve):
     site = serve(lambda hit: "<title>Hello</title><p>Just one paragraph.</p>")
     work.crawl(url=site.url + "/?q={q}", each__q="a,b", items="auto", code=4)

@@ -51,6 +51,7 @@ def test_a_retry_after_on_every_answer_is_no_pause(work, serve):
     ],
     ids=["limit of 0", "cached", "tokens"],
 )
+@pytest.mark.virtual
 def test_what_is_no_quota_of_ours_is_no_pause(work, serve, headers):
     site = serve(lambda hit: Reply(headers=headers))
     work.crawl(url=site.template, pages="1-5", THROTTLE_MAX_WAIT=2)

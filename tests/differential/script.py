@@ -1,6 +1,7 @@
 """A user's script that runs many crawls. Each line of its input is a group to run at once."""
 
 import asyncio
+import gc
 import json
 import logging
 import os
@@ -37,6 +38,7 @@ async def serve(reactor):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(10_000)  # As in `crawler crawl`.
     install_reactor("twisted.internet.asyncioreactor.AsyncioSelectorReactor")
     from twisted.internet import reactor
 

@@ -1,12 +1,13 @@
 """What `work` and `serve` give to a test that is marked `virtual`: crawls that wait for nothing.
 
 It suits a test of what a crawl decides. One of the wire, of timing or of the process needs real
-ones. Commands other than `crawl` are still processes.
+ones. Only `work.crawl` reaches such a site: every other command is still a process.
 """
 
 import contextlib
 import io
 import logging
+import socket
 import time
 from collections import Counter
 from http.client import HTTPMessage
@@ -39,10 +40,13 @@ class VirtualSite(Received):
 class VirtualWorkspace(Workspace):
     def __init__(self, *args, **options):
         super().__init__(*args, **options)
-        self._sites = {}
+        self._sites, self._ports = {}, contextlib.ExitStack()
 
     def serve(self, respond=None):
-        site = VirtualSite(respond, f"127.0.0.1:{8001 + len(self._sites)}")
+        # The port is held, so that a process that is sent there by mistake reaches nobody else.
+        held = self._ports.enter_context(socket.socket())
+        held.bind(("127.0.0.1", 0))
+        site = VirtualSite(respond, f"127.0.0.1:{held.getsockname()[1]}")
         self._sites[site.host] = site
         return site
 
@@ -53,6 +57,10 @@ class VirtualWorkspace(Workspace):
             result = virtual.crawl(self._respond, self.folder, spider, **given)
         assert is_expected(result.exit_code, code), log.getvalue()
         return log.getvalue()
+
+    def end_children(self):
+        super().end_children()
+        self._ports.close()
 
     def _respond(self, method, url, headers, body, now):
         return self._sites[urlsplit(url).netloc].answer(method, url, headers, body)
