@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.detection.controls import is_unseen
 from crawler.detection.elements import HEADINGS, INLINE, Element, likeness, link_form, spread
-from crawler.detection.groups import Group, usual_shape
+from crawler.detection.groups import WAY_UP, Group, usual_shape
 from crawler.detection.table import Table
 from crawler.extraction.css import ancestry
 from crawler.extraction.fields import Field
@@ -122,6 +122,8 @@ def lookalikes(rows: list[Element], taken: Iterable[Element]) -> list[Element]:
 
     def is_alike(other: Element) -> bool:
         if other.tag != first.tag or other in known or not other.has_content:
+            return False
+        if WAY_UP.fullmatch(other.text):
             return False
         is_sibling = other.parent in parents or other.parent in cells
         is_like = likeness(shape, other.shape) >= _ALIKE

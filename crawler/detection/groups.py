@@ -23,7 +23,7 @@ from crawler.detection.markup_names import frailty, words_in
 
 _NEVER_ROWS = {"tr", "th", "tbody", "thead", "br", "img", "body", "button", "label"}
 _ALIKE, _ALIKE_WITH_NAME = 0.6, 0.35  # How much of their shapes two parts of one list share.
-_WAY_UP = re.compile(r"(?:\.\./?|\[?(?:to )?parent directory\]?/?)[ -]*(?:directory)?", re.I)
+WAY_UP = re.compile(r"(?:\.\./?|\[?(?:to )?parent directory\]?/?)[ -]*(?:directory)?", re.I)
 _HEADER_LINKS = 6  # So many links that sort an index of files may come before that one.
 _MAX_SPAN = 2000
 _HEADER_WORDS = {"head", "header", "heading", "hdr", "thead", "tcat", "colhead", "columnheader"}
@@ -228,7 +228,7 @@ class Group:
     def way_up(self) -> Element | None:
         """The link to the parent folder, with which a server's index of files starts."""
         rows = (row for row in self.rows[:_HEADER_LINKS] if row.tag in ("a", "tr", "li"))
-        return next((row for row in rows if row.links and _WAY_UP.fullmatch(row.text)), None)
+        return next((row for row in rows if row.links and WAY_UP.fullmatch(row.text)), None)
 
     def without_header(self) -> "Group":
         """An index of files, or a table that is made of `div`, has its header among its rows."""

@@ -17,6 +17,7 @@ from crawler.detection.elements import (
     opening_label,
     spread,
 )
+from crawler.detection.groups import WAY_UP
 from crawler.detection.markup_names import frailty, lasting_classes
 from crawler.detection.slots import BY_CAPTION, NAMING_ATTRIBUTES, Slot, Test, name_test, written
 from crawler.extraction.css import ancestry
@@ -236,7 +237,11 @@ class _Search:
         ours = {name for row in self._sample for name in _names_around(row.node, None)}
         yield from (f":not({name} *)" for name in dict.fromkeys(around) if name not in ours)
         links = (link.attrs.get("href") for other in others if (link := other.css_first("a")))
-        for test in ('[href="../"]', '[href^="?"]') if any(links) else ():
+        tests = ['[href="../"]', '[href^="?"]'] if any(links) else []
+        # In an index of files, only the link to the parent folder starts at the root.
+        if any(WAY_UP.fullmatch(" ".join(other.text().split())) for other in others):
+            tests.append('[href^="/"]')
+        for test in tests:
             yield f":not({test})" if first.tag == "a" else f":not(:has({test}))"
         if first.tag == "tr":
             width = min(len(row.children) for row in self._rows)

@@ -2,8 +2,9 @@
 
 import pytest
 
+from crawler.detection.choice import choose, revise
 from crawler.detection.controls import may_change_something
-from tests.detection.pages import NAMES, SITE, column, each, rows_of
+from tests.detection.pages import NAMES, SITE, column, each, html_page, rows_of
 
 
 def test_a_list_in_a_box_that_is_named_after_its_pager_is_found():
@@ -68,3 +69,20 @@ def test_links_that_touch_in_a_cell_are_not_run_together():
     )
     rows = rows_of(f"<table><tr><th>Votes<th>Post</tr>{each(row)}</table>")
     assert column(rows, "post") == NAMES[:6]
+
+
+@pytest.mark.parametrize(
+    ("start", "row"),
+    [
+        ('<pre><a href="?C=N">Name</a> <a href="?C=S">Size</a><hr>', "{}  {}  {}\n"),
+        ("<table><tr><th>Name<th>Changed<th>Size", "<tr><td>{}<td>{}<td>{}"),
+        ("<ul>", "<li>{}</li>"),
+    ],
+)
+def test_the_parent_folder_is_no_file_where_it_is_linked_from_the_root(start, row):
+    way_up = row.format('<a href="/pub/">Parent Directory</a>', "", "-")
+    files = each(row.format('<a href="{name}.txt">{name}.txt</a>', "2021-05-1{n} 09:30", "{n}K"))
+    page = html_page(start + way_up + files + "</pre></table></ul>")
+    assert column(rows_of(page), "link") == [f"{SITE}/{name}.txt" for name in NAMES[:6]]
+    choice, _ = choose(page)
+    assert revise(page, choice) == choice
