@@ -332,7 +332,9 @@ def _short_of(progress: Progress, claim: str) -> str:
 
 
 def _is_pushed_down(progress: Progress, page: Seen) -> bool:
-    """A list may grow by more than a page while we pause. Then new rows lie further on."""
+    """A page of known rows is a true one if the list has grown by so many since we began."""
+    if progress.page and progress.page < (page.page or 0) <= (page.last_page or 0):
+        return True
     is_full = (page.rows or 0) >= progress.most_rows
     return is_full and page.has_next and not (page.is_next_itself or progress.has_total)
 

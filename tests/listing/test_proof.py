@@ -248,6 +248,15 @@ def test_follow_auto_takes_each_rows_own_page_and_its_labelled_values(tmp_path):
     assert not [url for _, url, _ in result.requests if "delete" in url]
 
 
+def test_follow_auto_says_if_it_finds_no_values(tmp_path):
+    respond = site(
+        lambda query, now: "<p>Hello" if "/item/" in query["url"] else rows_page(range(5))
+    )
+    result = crawl(respond, tmp_path, url=BASE, follow="auto")
+    assert [*result.items[0]] == ["url", "title", "link", "price", "detail_url"]
+    assert "found no values" in " ".join(result.summary["warnings"])
+
+
 def test_follow_auto_takes_a_verb_in_a_slug_but_says_what_it_leaves(tmp_path):
     people = {
         1: ["Jane Austen", "Anne Frank", "Emile Zola"],

@@ -292,7 +292,8 @@ def test_lists_under_ids_keep_the_rows_that_they_share(tmp_path):
 def test_a_last_page_of_one_pushed_row_adds_nothing(tmp_path, pages):
     def answer(query, now):
         listed = [*[99] * (query["page"] > 2), *range(20)]
-        body = rows_page([listed[place] for place in page_of(len(listed), query["page"])])
+        numbers = [listed[place] for place in page_of(len(listed), query["page"])]
+        body = rows_page(numbers, f"<p>Page {query['page']} of 3</p>")
         return body.replace("/item/", "/item?view=full&id=")
 
     result = crawl(site(answer), tmp_path, url=TEMPLATE, pages=pages, items="auto")
