@@ -2,6 +2,7 @@
 
 import gc
 import importlib.metadata
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -30,7 +31,8 @@ def load():
     from scrapy.utils.versions import get_versions
 
     for name in MODULES:
-        import_module(name)
+        with suppress(ModuleNotFoundError):  # The oldest Scrapy lacks some.
+            import_module(name)
     for name in PACKAGES:
         for module in iter_modules(import_module(name).__path__, f"{name}."):
             import_module(module.name)

@@ -9,15 +9,27 @@ import os
 import runpy
 import subprocess
 import sys
+from contextlib import chdir
+from functools import cache
+from multiprocessing import forkserver
+from pathlib import Path
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.support.preloaded"])
+
+
+@cache
+def _start_server():
+    """It finds `tests` only through its folder, and says nothing if it does not."""
+    with chdir(Path(__file__).parents[2]):
+        forkserver.ensure_running()
 
 
 class WarmProcess:
     """As much of Popen as the tests use."""
 
     def __init__(self, program, words, folder, environment, log, preexec_fn=None):
+        _start_server()
         arguments = program, words, folder, environment, log, preexec_fn
         self._process = _forks.Process(target=_run, args=arguments)
         self._process.start()
