@@ -64,11 +64,11 @@ def have_keys(columns: Columns) -> bool:
 
 
 def lines_of(columns: Sequence[list[str | None]], separator: str) -> list[str]:
-    """Without the nulls, a row stays the same when `auto` adds a column."""
-    filled = [cells for cells in columns if cells.count(None) < len(cells)] or columns
+    """Without its blanks, a row stays the same when `auto` adds a column."""
+    filled = [cells for cells in columns if any(cells)] or columns
     rows: Any = zip(*filled, strict=True)
-    if any(None in cells for cells in filled):
-        rows = ([cell for cell in row if cell is not None] for row in rows)
+    if not all(map(all, filled)):
+        rows = (filter(None, row) for row in rows)
     return list(map(separator.join, rows))
 
 
@@ -134,7 +134,7 @@ class Fingerprint(NamedTuple):
         links = (cell for cell in rows[0] if isinstance(cell, str) and "://" in cell)
         if not any(map(_has_parts, links)):
             return self
-        cells = ([cell for cell in row if cell is not None] for row in rows)
+        cells = ([cell for cell in row if cell not in (None, "")] for row in rows)
         return self._replace(verbatim=_marks(map(repr, cells)))
 
     def pushed_to(self, after: "Fingerprint", has_grown: bool) -> Sequence[str]:
