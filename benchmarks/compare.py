@@ -155,7 +155,7 @@ def throughput():
 
 
 def shortcuts():
-    """The throughput crawl without each of the two things that exist only for speed."""
+    """The throughput crawl without each of the two shortcuts that reorder work."""
     variants = {
         "with both": {},
         "the gate admits requests singly": {"EXTENSIONS": '{"own.NoSnooze": 1}'},

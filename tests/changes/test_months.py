@@ -1,4 +1,4 @@
-"""One job, run thirty times against a site that lives: the messages tell what happened, once."""
+"""One job, run sixty times against a site that lives: the messages tell what happened, once."""
 
 import random
 import re
@@ -129,7 +129,7 @@ def news_in(inbox):
 
 @pytest.mark.parametrize(
     ("seed", "runs", "arguments"),
-    [(0, 30, {}), (1, 15, {"download": "manual_link", "type__posted": "date"})],
+    [(0, 60, {}), (1, 15, {"download": "manual_link", "type__posted": "date"})],
 )
 def test_every_true_change_is_told_once(tmp_path, monkeypatch, seed, runs, arguments):
     market, truth, inbox, sizes = watch(tmp_path / "job", monkeypatch, seed, runs, **arguments)
