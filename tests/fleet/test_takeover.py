@@ -74,7 +74,7 @@ class Fleet:
 
     def _respond(self, hit):
         of_b = [each for each in self.site.pages if node_of(each) == "b"]
-        if hit in of_b[4:]:
+        if hit in of_b[1:]:  # The port is part of what picks the shards, so one may be small.
             self.is_held.set()
             self.released.wait(PATIENCE)
         rows = [f"tool-{hit.page}-{row}" for row in range(2)]
