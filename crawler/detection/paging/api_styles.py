@@ -91,7 +91,9 @@ def search_after(page: Page, asked: Call, answer: Answer) -> Call | None:
     if not (sent.json and isinstance(last, dict) and isinstance(last.get("sort"), list)):
         return None
     size = whole_number(sent.json.get("size")) or 0
-    if "from" in sent.json or len(answer.rows) < size or len(answer.rows) == answer.total:
+    is_first_of_more = answer.total and "search_after" not in sent.json
+    is_last = (len(answer.rows) < size and not is_first_of_more) or len(answer.rows) == answer.total
+    if "from" in sent.json or is_last:
         return None
     changes = [Parameter(JSON, ("search_after",), last["sort"])]
     if isinstance(answer.root, dict) and (point_in_time := answer.root.get("pit_id")):
