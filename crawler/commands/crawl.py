@@ -13,7 +13,7 @@ from crawler.commands import one_line_errors, run_to_end, spider_arguments
 from crawler.common import exit_codes
 from crawler.common.text import did_you_mean
 from crawler.compat.launch import ignore_signal_echo
-from crawler.compat.overhead import skip_unheard_signals
+from crawler.compat.overhead import send_signals_directly
 from crawler.job import usage
 
 
@@ -69,7 +69,7 @@ class Command(BaseRunSpiderCommand):
         if args[0] not in spiders:
             raise UsageError(f"There is no spider {args[0]!r}; {did_you_mean(args[0], spiders)}")
         crawler = self.crawler_process.create_crawler(args[0])
-        skip_unheard_signals(crawler.signals)
+        send_signals_directly(crawler.signals)
         crawler.signals.connect(_trim_overhead, signals.engine_started)
         crawler.signals.connect(ignore_signal_echo, signals.engine_started)
         try:

@@ -6,6 +6,7 @@ from typing import Any
 from lxml.html.defs import tags
 from scrapy import Request
 from scrapy.settings import BaseSettings
+from scrapy.spidermiddlewares.referer import StrictOriginWhenCrossOriginPolicy
 
 from crawler import meta
 from crawler.common.urls import host_of
@@ -19,6 +20,9 @@ _JSON_TOO = "text/html,application/xhtml+xml,application/xml;q=0.9,application/j
 _META: dict[Kind, dict[str, Any]] = {
     Kind.SITEMAP: {"download_maxsize": sitemaps.MOST_BYTES, "download_warnsize": 0},
 }
+_NOTHING_TO_STRIP = re.compile(
+    r"(?P<origin>https?://[a-z\d.-]+(?::(?!0|80/|443/)\d+)?/)[\w%&+,./:=?~-]*(?<!\?)", re.ASCII
+)
 _KEPT_BY_HOPS = ("depth", meta.FOUND_REFUSALS, meta.WAS_LOST)
 # Up to version 2 of the ledger, a request's callback told what it was for.
 _OLD_CALLBACKS = {
@@ -72,9 +76,18 @@ def hop_for(task: Task, delay: float, last: Request, spider: Any, job: Job) -> R
     return hop
 
 
+class BrowserPolicy(StrictOriginWhenCrossOriginPolicy):
+    """As in a browser: another host is not told the search, or a key in its URL."""
+
+    def referrer(self, response_url: str, request_url: str) -> str | None:
+        plain = _NOTHING_TO_STRIP.fullmatch(response_url)
+        if plain and request_url.startswith(plain["origin"]):  # Scrapy would parse four URLs.
+            return response_url
+        return super().referrer(response_url, request_url)
+
+
 def adjust_settings(job: Job, settings: BaseSettings) -> None:
-    # As in a browser: another host is not told the search, or a key in its URL.
-    settings.set("REFERRER_POLICY", "strict-origin-when-cross-origin", "addon")
+    settings.set("REFERRER_POLICY", f"{__name__}.BrowserPolicy", "addon")
     if job.submit or job.has_next:
         settings.set("REQUEST_FINGERPRINTER_CLASS", FormFingerprinter, "spider")
     elif job.has_many_lists or job.carry or job.render or job.template.headers:

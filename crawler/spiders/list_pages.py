@@ -24,6 +24,7 @@ from crawler.changes.mending import Mender
 from crawler.changes.missing import MissingRows
 from crawler.common.options import program
 from crawler.common.urls import host_of, name_of_host
+from crawler.compat.middlewares import join_middlewares
 from crawler.extensions.delivery import is_anyone_watching_items
 from crawler.extensions.holding import AskAgain, NotYet
 from crawler.extensions.lifecycle import give_way
@@ -302,6 +303,7 @@ class ListPagesSpider(Spider):
             raise DontCloseSpider
 
     def _engine_started(self) -> None:
+        join_middlewares(self.crawler.engine)
         self._may_batch = bool(self._recorder) and not is_anyone_watching_items(self.crawler)
 
     def _dropped(self, request: Request) -> None:

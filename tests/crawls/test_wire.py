@@ -1,6 +1,7 @@
 """Links, headers, cookies and bodies, as a browser would take them."""
 
 import gzip
+import json
 import math
 import zlib
 
@@ -9,9 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scrapy import Request
+from scrapy.spidermiddlewares.referer import StrictOriginWhenCrossOriginPolicy
 from scrapy.utils.request import fingerprint
 
 from crawler.common.compression import DECODERS, unpack, zstd
+from crawler.listing.requests import BrowserPolicy
 from tests.support.handlers import HANDLERS
 from tests.support.site import Reply, redirect, status
 
@@ -137,3 +140,39 @@ def test_a_refresh_is_followed_only_from_a_page_that_is_not_there_to_be_read(wor
     assert sorted(item["text"] for item in work.lines("items")) == ["new"] * 3 + ["row"] * 3
     assert work.reasons("failed") == {"/empty": "parse_error"}
     assert [site.seen[path] for path in ("/self", "/at-once", "/logout")] == [1, 1, 0]
+
+
+def test_a_users_middlewares_keep_their_places_among_the_others(work, serve):
+    site = serve(lambda hit: f"<li>row {hit.page}</li><a rel=next href=?page={hit.page + 1}>")
+    early, late = (f"tests.support.own_middlewares.{name}" for name in ("Early", "Late"))
+    work.crawl(
+        url=site.template.format(page=1),
+        items="li",
+        next="a",
+        DEPTH_LIMIT=1,
+        DOWNLOADER_MIDDLEWARES=json.dumps({early: 450, late: 510}),
+        SPIDER_MIDDLEWARES=json.dumps({early: 750, late: 650}),
+    )
+    _, second = site.pages
+    seen = {name: value for name, value in second.headers.items() if name.startswith("X-")}
+    assert seen == {
+        "X-Early": "False",
+        "X-Late": "True",
+        "X-Early-Output": "False",
+        "X-Late-Output": "True",
+    }
+    assert work.reasons("skipped") == {"/list?page=3": "depth"}
+
+
+URLS = st.tuples(
+    st.sampled_from(["http://", "https://", "http://me:word@", "HTTP://"]),
+    st.sampled_from(["a.test", "a.test:80", "a.test:443", "a.test:080", "a.test:81", "a.test.b"]),
+    st.text("/a?#;=&@", max_size=5).map("/".__add__) | st.just(""),
+).map("".join)
+
+
+@given(URLS, URLS)
+def test_the_referer_is_the_one_that_scrapy_would_send(page, link):
+    for onward in link, page, f"{page}/a":
+        expected = StrictOriginWhenCrossOriginPolicy().referrer(page, onward)
+        assert BrowserPolicy().referrer(page, onward) == expected
