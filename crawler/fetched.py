@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.http import Headers, Response, TextResponse
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_to_unicode, http_content_type_encoding, read_bom
 
 from crawler.common.calls import Call
 from crawler.common.encoding import guess_encoding
@@ -86,6 +86,8 @@ def with_encoding(response: Response, encoding: str | None) -> Response:
     content_type = (response.headers.get("Content-Type") or b"").decode("latin-1").lower()
     if content_type.startswith(_BINARY_TYPES) or body.startswith(_BINARY_STARTS):
         return Response(response.url, response.status, response.headers, body, response.flags)
+    if not encoding and http_content_type_encoding(content_type) == "utf-8":
+        encoding = None if read_bom(body)[0] else "utf-8"  # The usual case needs no trial.
     if not encoding:
         # The detectors of Scrapy and w3lib often misread a page that has only a few words.
         encoding, _ = html_to_unicode(content_type, body, auto_detect_fun=guess_encoding)

@@ -4,8 +4,10 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from difflib import get_close_matches
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -44,6 +46,26 @@ def json_line(value: Any, default: Callable[[Any], Any] = str) -> bytes:
     if not text.isascii():
         text = _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
     return text.encode("utf-8", "backslashreplace") + b"\n"
+
+
+def json_lines(values: list[dict[str, Any]]) -> list[bytes]:
+    """The `json_line` of each, with one look at them all for what needs care."""
+    if _FLAT.issuperset(map(type, chain.from_iterable(map(dict.values, values)))):
+        with suppress(TypeError, ValueError):
+            encoded = map(msgspec.json.encode, values)
+            lines = [msgspec.json.format(line, indent=0) + b"\n" for line in encoded]
+            if (whole := b"".join(lines)).isascii() or not _LINE_BREAKS.search(whole.decode()):
+                return lines
+    return list(map(json_line, values))
+
+
+def json_text(value: Any) -> str:
+    """Like `json.dumps`, where only a program reads the result."""
+    try:
+        text = msgspec.json.encode(value).decode()
+    except (TypeError, ValueError):  # Such as half of a surrogate pair.
+        return json.dumps(value)
+    return json.dumps(value) if "null" in text else text  # It may stand for Infinity.
 
 
 def parse_json(text: str | bytes) -> Any:

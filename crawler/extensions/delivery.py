@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from twisted.python.failure import Failure
 
-from crawler.common.text import json_line
+from crawler.common.text import json_lines
 from crawler.compat.engine import Result
 from crawler.extensions.recorder import Recorder
 from crawler.items import FailedUrl, Outcome, Rows, item_line
@@ -70,7 +70,7 @@ class Delivery:
     def close(self, result: Result) -> FailedUrl | None:
         """Return the failure of a result's items, if they had one."""
         page = self._pages.pop(id(result))
-        if lines := page.delivered.new_among(map(json_line, page.rows)):
+        if lines := page.delivered.new_among(json_lines(page.rows)):
             self._recorder.add_lines(lines)
             self._stats.inc_value("item_scraped_count", len(lines))
             self._unsaved.add(page.delivered)

@@ -72,8 +72,8 @@ class PlainCss(NamedTuple):
     def one_in_each(
         self, root: LexborNode, rows: list[LexborNode], known: Known
     ) -> list[LexborNode] | None:
-        """Return the element that matches in each row, if the page has just these."""
-        if len(paths := self._known_paths(root, known)) != len(rows) or not share_a_parent(rows):
+        """Return the element that matches in each of some siblings, if the page has just these."""
+        if len(paths := self._known_paths(root, known)) != len(rows):
             return None
         outer: LexborNode | None
         for row, (_, outer) in zip(rows, paths, strict=True):

@@ -10,7 +10,7 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from crawler.extraction import ExtractionError
-from crawler.extraction.css import Match, Part, ancestry
+from crawler.extraction.css import Match, Part, ancestry, share_a_parent
 from crawler.extraction.fields import Field
 from crawler.extraction.links import LinkBase
 from crawler.extraction.looks import LOGIN_PAGE
@@ -56,6 +56,7 @@ class HtmlDocument:
         self._items: Selector | None = None
         self._rows: list[LexborNode] = []
         self._row_numbers: dict[int, int] = {}
+        self._are_rows_siblings = True
         self._columns: dict[int, tuple[object, list[Any]]] = {}
 
     @property
@@ -88,6 +89,7 @@ class HtmlDocument:
         self._items, self._columns = selector, {}
         self._rows = [row for row in rows if isinstance(row, LexborNode)]
         self._row_numbers = {row.mem_id: number for number, row in enumerate(self._rows)}
+        self._are_rows_siblings = share_a_parent(self._rows)
         return rows
 
     def whole(self, row: Any) -> dict[str, Any]:
@@ -266,7 +268,8 @@ class HtmlDocument:
         css, tree = selector.css, self._tree_of(rows[0])
         if not css or selector.names_columns or selector.into_json or "tbody" in selector.text:
             return None
-        if not (nodes := css.one_in_each(tree.root, rows, tree.known)):
+        are_siblings = self._are_rows_siblings if rows is self._rows else share_a_parent(rows)
+        if not (are_siblings and (nodes := css.one_in_each(tree.root, rows, tree.known))):
             return None
         if name := css.attribute:
             texts = [(node.attributes.get(name) or "").strip() for node in nodes]

@@ -10,6 +10,7 @@ from typing import Any
 from scrapy import Request, Spider
 from scrapy.dupefilters import BaseDupeFilter
 
+from crawler.common.text import json_text
 from crawler.common.urls import host_of
 from crawler.ledger import codec
 from crawler.ledger.codec import Unstorable
@@ -233,7 +234,7 @@ class Backlog:
                     why,
                 )
             return None
-        return json.dumps(fields | {"shared": labels} if labels else fields)
+        return json_text(fields | {"shared": labels} if labels else fields)
 
 
 def _storable(text: str) -> str:

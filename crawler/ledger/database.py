@@ -9,7 +9,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crawler.common.text import parse_json
+from crawler.common.text import json_text, parse_json
 from crawler.ledger import schema
 from crawler.ledger.codec import without_settings
 from crawler.ledger.records import RunRecord
@@ -174,7 +174,7 @@ class Ledger:
             yield key.removeprefix(prefix), parse_json(value)
 
     def write_note(self, key: str, value: object) -> None:
-        self._unsaved_notes[key] = None if value is None else json.dumps(value)
+        self._unsaved_notes[key] = None if value is None else json_text(value)
         if len(self._unsaved_notes) >= MOST_UNSAVED_NOTES:
             self._save_notes()
 

@@ -1,14 +1,13 @@
 """Keeps a run's pages in pages.warc.gz, for `extract` and for the next run's conditions."""
 
 import hashlib
-import json
 from datetime import UTC, datetime
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response, TextResponse
 
-from crawler.common.text import iso_time
+from crawler.common.text import iso_time, json_text, parse_json
 from crawler.fetched import Fetched
 from crawler.items import FetchedUrl, Outcome
 from crawler.ledger import folder, warc
@@ -105,14 +104,14 @@ class Archive:
 
 def _without_tokens(stored: str) -> str:
     """Return a stored request that a page's form or button has made."""
-    fields = json.loads(stored)
+    fields = parse_json(stored)
     if "body" in fields:
         fields["body"] = tokens.hide_in_body(fields["body"])
     if headers := fields["task"].get("headers"):
         hidden = fields["task"]["headers"] = tokens.hide_in_headers(headers)
         for name in (name.title() for name in headers if hidden[name] != headers[name]):
             fields.get("headers", {}).pop(name, None)
-    return json.dumps(fields)
+    return json_text(fields)
 
 
 def _has_validator(response: Response) -> bool:

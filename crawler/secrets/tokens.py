@@ -120,7 +120,7 @@ def _is_in_link(value: bytes, page: bytes) -> bool:
 def _sessions_in(cookies: Iterable[bytes]) -> Iterable[bytes]:
     for pair in b";".join(cookies).decode("latin-1").split(";"):
         name, _, value = pair.strip().partition("=")
-        is_session = _SESSION_COOKIE.search(name) or is_secret(name, value)
+        is_session = value and (_SESSION_COOKIE.search(name) or is_secret(name, value))
         if is_session and is_distinctive(value) and "@" not in value and "${" not in value:
             yield value.encode("latin-1")
 

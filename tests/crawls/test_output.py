@@ -15,7 +15,7 @@ import openpyxl
 import pytest
 from openpyxl.utils.escape import unescape
 
-from crawler.common.text import json_line, printable
+from crawler.common.text import json_line, json_lines, printable
 from crawler.export import ExportError
 from crawler.export.spreadsheets import csv_cell, write_xlsx
 from crawler.reporting.progress import MOST_SLICES, Timeline, rate_within
@@ -164,6 +164,12 @@ def test_a_short_run_reports_no_rate_above_its_ceiling(work, serve):
 @pytest.mark.parametrize(("requests", "rate"), [(0, 0), (20, 4), (26, 5), (31, 6)])
 def test_the_live_rate_forgives_one_request_at_the_edge_and_no_more(requests, rate):
     assert rate_within(5, requests, allowed=5) == rate
+
+
+@pytest.mark.parametrize("odd", ["é", "\u2028", "\ud800", float("nan"), 1e22, 10**30, [1], None])
+def test_a_pages_rows_are_written_as_each_would_be_alone(odd):
+    rows = [{"a": "plain", "b": 1}, {"a": odd}]
+    assert json_lines(rows) == list(map(json_line, rows))
 
 
 def test_text_cannot_steer_a_terminal_or_break_a_line():

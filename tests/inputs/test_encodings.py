@@ -79,3 +79,10 @@ def test_zeros_left_by_a_power_cut_do_not_make_a_file_utf16(tmp_path, word, zero
 @pytest.mark.parametrize("text", ["", "http://a.test/?q=+ZeVnLIqe-", "http://a.test/~{<:Ky~}\x1a"])
 def test_ascii_is_not_taken_for_an_escaped_encoding(tmp_path, text):
     assert read(tmp_path, text.encode()) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_overrules_the_header(encoding):
+    headers = {"Content-Type": "text/html; charset=UTF-8"}
+    response = HtmlResponse("http://a.test/", headers=headers, body="<p>茶".encode(encoding))
+    assert with_encoding(response, None).text == "<p>茶"

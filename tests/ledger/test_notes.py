@@ -9,8 +9,8 @@ from crawler.ledger.database import MOST_UNSAVED_NOTES, Ledger
 
 
 @pytest.mark.parametrize("others", [0, MOST_UNSAVED_NOTES])
-def test_notes_last_only_if_they_are_committed(tmp_path, others):
-    odd = ["\ud800", math.inf, 10**30]
+@pytest.mark.parametrize("odd", [["\ud800"], [math.inf], [10**30], ["茶\0", None]])
+def test_notes_last_only_if_they_are_committed(tmp_path, others, odd):
     with closing(Ledger(tmp_path / "ledger")) as ledger:
         ledger.write_note("a:gone", 1)
         ledger.commit()
