@@ -70,6 +70,7 @@ class Extractor:
     cursor: Field | None = None  # `next`, where its value goes into a template.
     lists: Selector | None = None
     key_types: tuple[tuple[str, Type], ...] = ()  # For rows that are taken whole.
+    takes_all: bool = False  # The fields leave no value over, so a row's text tells nothing more.
 
     def __post_init__(self) -> None:
         in_row = [self.follow, *(field.selector for field in self.fields)]
@@ -123,7 +124,7 @@ class Extractor:
             # With a link or an id in each row, only those that may be pinned need their text read.
             columns = _columns_of(rows)
             top = (nodes or [])[: repeats.MOST_PINNED if repeats.have_keys(columns) else None]
-            self._note_marks(listing, columns, _texts(map(document.whole, top)))
+            self._note_marks(listing, columns, map(_text, map(document.whole, top)))
         self._read_markers(listing, document)
         # Last, because a repeated page is known by its text, and "an hour ago" moves.
         values = [row.values for row in listing.rows]
@@ -194,8 +195,7 @@ class Extractor:
         page: Page,
     ) -> None:
         rows, signs = listing.rows, document.warning_signs()
-        wholes = [document.whole(node) for node in nodes or ()] if self.items else []
-        texts = _texts(wholes)
+        selected = (nodes or []) if self.items else []
         listing.next = document.next_link(self.next)
         if self.next and listing.next is None:
             listing.next_miss = document.explain_miss(self.next)
@@ -206,28 +206,39 @@ class Extractor:
         else:
             is_xml, found = isinstance(document, XmlDocument), nodes if self.items else None
             listing.look = looks.look_of_markup(page.text, found or (), signs, is_xml=is_xml)
-            if self.items and len(texts) == 1 and not document.shows(self.items):
+            if self.items and len(selected) == 1 and not document.shows(self.items):
                 listing.look = listing.look._replace(has_hidden_row_only=True)
             # A notice is the only row, or stands under a header.
-            if len(texts) in (1, 2) and _is_notice(texts[-1], rows[-1].values):
+            last = _text(document.whole(selected[-1])) if len(selected) in (1, 2) else ""
+            if last and _is_notice(last, rows[-1].values):
                 listing.rows = rows[:-1]
-            elif len(self.fields) > 1 and nodes and len(texts) == 1 and looks.is_one_cell(nodes[0]):
+            elif len(self.fields) > 1 and len(selected) == 1 and looks.is_one_cell(selected[0]):
                 listing.rows = []
             elif not self.wants_rows and len(page.text) < 100_000:
                 listing.says_empty = _is_notice(words_of(page.text), {})
         if nodes and getattr(nodes[0], "tag", "") == "tr":
             listing.look = listing.look._replace(columns=_header(document))
         if self.wants_rows:
-            columns = _columns_of(rows)
-            values = repeats.lines_of(list(columns.values()), " ")
-            exact = repeats.digest((rows, wholes) if self.items else rows)
-            listing.digests = exact, repeats.loose_digest(values, texts)
-            self._note_marks(listing, columns, texts)
+            self._note_digests(listing, rows, map(document.whole, selected))
         else:
             listing.digests = repeats.digest(page.text), repeats.loose_digest([page.text], [])
 
-    def _note_marks(self, listing: Listing, columns: repeats.Columns, texts: list[str]) -> None:
-        marks = Fingerprint.of(columns, texts, len(listing.rows))
+    def _note_digests(
+        self, listing: Listing, rows: list[Row], wholes: Iterable[dict[str, Any]]
+    ) -> None:
+        columns, exact = _columns_of(rows), []
+        texts: Iterable[str] = map(_text, wholes)
+        if not self.takes_all:
+            # Ledgers of version 1 have only this digest, and no choice of `auto`.
+            wholes = list(wholes)
+            exact = [repeats.digest((rows, wholes) if self.items else rows)]
+            texts = list(map(_text, wholes))
+        values = repeats.lines_of(list(columns.values()), " ")
+        listing.digests = (*exact, repeats.loose_digest(values, texts))
+        self._note_marks(listing, columns, texts)
+
+    def _note_marks(self, listing: Listing, columns: repeats.Columns, texts: Iterable[str]) -> None:
+        marks = Fingerprint.of(columns, [] if self.takes_all else list(texts), len(listing.rows))
         if marks.has_keys and self.items:
             marks = marks.with_verbatim([(*row.values.values(), row.link) for row in listing.rows])
         listing.fingerprint = marks if self.items else marks._replace(has_keys=False)
@@ -245,8 +256,8 @@ def _columns_of(rows: list[Row]) -> repeats.Columns:
     return repeats.columns_of([row.values | {"": row.link} for row in rows])
 
 
-def _texts(wholes: Iterable[dict[str, Any]]) -> list[str]:
-    return [" ".join([str(v) for v in whole.values() if v is not None]) for whole in wholes]
+def _text(whole: dict[str, Any]) -> str:
+    return " ".join([str(value) for value in whole.values() if value is not None])
 
 
 def _flag_in(document: HtmlDocument | JsonDocument, field: Field) -> Any:

@@ -72,7 +72,7 @@ def lines_of(columns: Sequence[list[str | None]], separator: str) -> list[str]:
     return list(map(separator.join, rows))
 
 
-def loose_digest(rows: Sequence[str], wholes: Sequence[str]) -> str:
+def loose_digest(rows: Sequence[str], wholes: Iterable[str]) -> str:
     """Know rows again in another order, with other session ids, or beside a changing remark.
 
     `rows` is what was extracted from each, and `wholes` all of its text.
@@ -124,10 +124,12 @@ class Fingerprint(NamedTuple):
         if wholes:  # A sum, since columns may change places.
             sums = (sum(map(crc32, text.encode("utf-8", "replace").split())) for text in wholes)
             rows = [f"{row}\0{whole}" for row, whole in zip(rows, sums, strict=False)]
-        distinct = (list(map(str, c)) for c in columns.values() if len(set(c)) == len(c) > 1)
-        telling = ["\0".join(c) for c in distinct if max(map(len, c)) >= SHORTEST_TELLING]
+        distinct = ([*filter(None, c)] for c in columns.values() if len(set(c)) == len(c) > 1)
+        telling = ["\0".join(c) for c in distinct if any(len(v) >= SHORTEST_TELLING for v in c)]
         telling = [str(columns)] if count == 1 else telling
-        return cls(_marks(records), have_keys(columns), _marks(rows), _marks(telling))
+        marks = _marks(records)
+        row_marks = marks if rows is records else _marks(rows)
+        return cls(marks, have_keys(columns), row_marks, _marks(telling))
 
     def with_verbatim(self, rows: Sequence[Iterable[Any]]) -> "Fingerprint":
         """A lone row has no other to show which parameters of its link tell it apart."""
@@ -154,7 +156,7 @@ class Fingerprint(NamedTuple):
 
     def rows_also_on(self, other: "Fingerprint") -> set[str]:
         """Rows that are equal within one page, or that no column tells apart, may be so on two."""
-        if set(self.rows).isdisjoint(other.rows):
+        if not other.rows or set(self.rows).isdisjoint(other.rows):
             return set()
         rows, others = set(self.rows), set(other.rows)
         are_distinct = len(rows) == len(self.rows) and len(others) == len(other.rows)

@@ -277,7 +277,12 @@ class Choice:
             self.job = Job.of(
                 self._without_stray_types(self._chosen | self._types | given | resolved)
             )
-            self.job = replace(self.job, column_names=self._record.column_names)
+            takes_all = "items" in self._chosen and not table(given, "field")
+            self.job = replace(
+                self.job,
+                extractor=replace(self.job.extractor, takes_all=takes_all),
+                column_names=self._record.column_names,
+            )
         except UsageError as error:
             self.job = replace(self.job, finds_items=False)
             self.problem = f"The arguments do not fit what items=auto found: {error}"

@@ -2,8 +2,10 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
+
+from scrapy.utils.datatypes import LocalCache
 
 from crawler.extraction.repeats import Fingerprint
 from crawler.listing.ending import ListRecord
@@ -11,7 +13,7 @@ from crawler.sources.pages import Pages
 from crawler.tasks import Task
 
 MOST_REMEMBERED = 20_000  # Rows of all lists, so that memory stays flat.
-MOST_RECALLED = 500  # Pages.
+MOST_RECALLED, MOST_AT_HAND = 500, 64  # Pages.
 
 
 class Spot(NamedTuple):
@@ -60,6 +62,7 @@ class MetRows:
         self._record = record
         self._page_of_row = OrderedDict[tuple[str, str], str]()  # By its list and its mark.
         self._recalled: set[str] = set()
+        self._at_hand = LocalCache[str, Print](MOST_AT_HAND)
 
     def around(self, spot: Spot) -> Around:
         own, *beside = (self._print(spot, page) for page in (spot.own, spot.before, spot.after))
@@ -72,9 +75,9 @@ class MetRows:
         spot, own, before, after, front = around
         met = set[str]().union(*map(page.rows_also_on, (before, after, front)))
         # A list with an unsteady order repeats rows of any page, in the place of some that it owes.
-        for mark in page.rows if page.has_keys else ():
-            if self._page_of_row.get((spot.list, mark), spot.own) != spot.own:
-                met.add(mark)
+        keys = zip(repeat(spot.list), page.rows if page.has_keys else ())
+        known = filter(self._page_of_row.__contains__, keys)
+        met.update(key[1] for key in known if self._page_of_row[key] != spot.own)
         places = {place for place, mark in enumerate(page.rows) if mark in met}
         pushed = set[str]()
         for other in (before, after):  # A range may be given backwards.
@@ -83,12 +86,15 @@ class MetRows:
         for other in (before, after, front):
             if 1 in (len(page.verbatim), len(other.verbatim)):
                 places.update(n for n, mark in enumerate(page.verbatim) if mark in other.verbatim)
+        if not places:
+            return places
         # Other pages may have left out the rows that this one gave when it was first read.
         given = {r for place, r in enumerate(own.fingerprint.records) if place not in own.left_out}
         return {place for place in places if page.records[place] not in given}
 
     def note(self, spot: Spot, page: Fingerprint, left_out: set[int]) -> None:
-        self._record.prints[f"{spot.list} {spot.own}"] = Print(page, sorted(left_out))
+        key = f"{spot.list} {spot.own}"
+        self._at_hand[key] = self._record.prints[key] = Print(page, sorted(left_out))
         self.remember(spot, page)
 
     def remember(self, spot: Spot, page: Fingerprint) -> None:
@@ -108,8 +114,10 @@ class MetRows:
                 self.remember(spot._replace(own=name), Fingerprint(*page))
 
     def _print(self, spot: Spot, page: str) -> Print:
-        stored = self._record.prints[f"{spot.list} {page}"]
-        return Print(Fingerprint(*stored[0]), stored[1]) if stored else Print()
+        if (key := f"{spot.list} {page}") not in self._at_hand:
+            stored = self._record.prints[key]
+            self._at_hand[key] = Print(Fingerprint(*stored[0]), stored[1]) if stored else Print()
+        return self._at_hand[key]
 
 
 def count_strays(around: Around, page: Fingerprint, met: set[int]) -> int:

@@ -3,6 +3,7 @@
 import re
 
 from crawler.extraction.extractor import Listing, Row
+from crawler.extraction.looks import is_closed
 from crawler.fetched import Fetched
 from crawler.items import PageError, SkippedUrl
 from crawler.job.job import Job
@@ -27,6 +28,7 @@ class Ranges:
         self._met_rows, self._front = MetRows(record), record.front_number
         self._is_one_list = record.is_one_list
         self._progress = Progress.of(record.closed_range)
+        self._is_reported = bool(record.closed_range and record.lists[""])
         self._filled = record.filled
 
     def take(
@@ -35,10 +37,9 @@ class Ranges:
         """Return None if the page's rows count. Raises PageError."""
         number, rows = task.listed, listing.rows
         assert number is not None and fetched.page
-        is_closed = "</html" in fetched.page.text[-200:]
-        if self._is_closed and not (is_closed or "</html" in fetched.page.text.lower()):
+        if self._is_closed and not is_closed(fetched.page.text):
             raise PageError(CUT_SHORT)
-        self._is_closed |= is_closed
+        self._is_closed |= "</html" in fetched.page.text[-200:]
         if are_stand_ins(listing, self._filled):
             raise PageError(STAND_INS)
         if not self._filled and listing.look.filled:
@@ -104,7 +105,7 @@ class Ranges:
 
     def _count(self, job: Job, task: Task, rows: int, repeated: int) -> None:
         """Hold the range to the site's total, once its pages have had room for that many rows."""
-        progress, was_short = self._progress, self._progress.shortfall()
+        progress = self._progress
         progress.pages, progress.rows = progress.pages + 1, progress.rows + rows - repeated
         progress.step = job.listed.offset_step
         # Pinned rows may make one page longer, so a page's size is what two agree on.
@@ -117,8 +118,10 @@ class Ranges:
         is_mendable = progress.lacks and progress.step == 1
         progress.advice = {"pages": f"{job.listed.first}-"} if is_mendable else {}
         self._record.closed_range = vars(progress)
-        if (is_reported := progress.step > 1 or progress.shortfall()) or was_short:
+        is_reported = progress.step > 1 or bool(progress.shortfall())
+        if is_reported or self._is_reported:
             self._record.lists[""] = vars(progress) if is_reported else None
+        self._is_reported = is_reported
 
     def _past_the_end(
         self, job: Job, task: Task, fetched: Fetched, what: str
