@@ -6,7 +6,7 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from crawler.extraction import repeats
-from crawler.extraction.sums import Record, ends_in_sums
+from crawler.extraction.sums import Record, places_of_sums
 
 _EMPTY: tuple[object, ...] = (None, "", [])
 
@@ -32,8 +32,8 @@ def places_of_records(
     }
     if 2 * len(fillers) < len(places):  # Or else the page is a skeleton, which must show.
         places = [place for place in places if place not in fillers]
-    rest = [records[place] for place in places], [nodes[place] for place in places]
-    return places[:-1] if len(places) > 2 and ends_in_sums(*rest) else places
+    sums = places_of_sums([records[n] for n in places], [nodes[n] for n in places])
+    return [place for n, place in enumerate(places) if n not in sums]
 
 
 def _is_filler(row: Any, header: list[str]) -> bool:

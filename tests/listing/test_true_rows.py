@@ -111,6 +111,16 @@ def test_a_row_of_sums_is_no_row(tmp_path, scores, last, count):
     assert len(crawl(site(lambda *_: body), tmp_path, url=BASE, items="auto").items) == count
 
 
+@pytest.mark.parametrize(("label", "count"), [("<b>Summe</b>", 9), ("Item 99", 12)])
+def test_subtotals_are_no_rows(tmp_path, label, count):
+    rows = []
+    for group in ([(1, 9)], [(2, 4), (3, 7), (4, 2), (5, 8)], [(6, 1), (7, 5), (8, 3)]):
+        rows += [(n, f"Item {n}", score) for n, score in group]
+        rows.append(("", label, sum(score for _, score in group)))
+    body = table([*rows, (9, "Item 9", 6)])
+    assert len(crawl(site(lambda *_: body), tmp_path, url=BASE, items="auto").items) == count
+
+
 @pytest.mark.parametrize(
     ("name", "stated", "added"),
     [("<a href=/item/{0}>Item {0}</a>", 0, 1), ("Item {0}", 1, 1), ("Item {0}", 0, 2)],
