@@ -23,6 +23,7 @@ from crawler.fleet.egg import build_egg
 from crawler.fleet.node import Node, NodeError
 from crawler.fleet.schedule_file import Job, read_schedule
 from crawler.fleet.totals import TOTALS_MARK
+from crawler.sources.pages import Shard
 from tests.crawls.test_changes import Shop
 from tests.support.processes import ROOT, finish, free_port, wait_until
 from tests.support.site import Reply, keeps_to, status
@@ -53,7 +54,8 @@ def test_a_sharded_job_and_its_retry_on_two_nodes(work, serve, start_node, redis
 
     log = work.run("schedule", "schedule.toml", "--once", "shop")
     assert "shop: 80 ok, 0 failed, 0 skipped, 0 pending, 80 items; 2 of 2 shards; exit 0" in log
-    assert (log.count("-retry1 on"), log.count("passed over")) == (2, 1)
+    failing_shards = {site.template.format(page=page) in Shard(1, 2) for page in missing}
+    assert (log.count("-retry1 on"), log.count("passed over")) == (len(failing_shards), 1)
     assert Counter(hit.page for hit in site.pages if hit.status == 200) == Counter(range(1, 81))
     assert len(site.pages) == 88
     assert keeps_to(20, site.hits, in_flight=6)
