@@ -24,7 +24,7 @@ USUAL_DETAILS = "some more detail pages"  # A topic to wait for.
 LEAST_SHARED = 0.4  # Of a list page's frame. One with no rows has lost its pager, and perhaps more.
 MOST_NEW_TEXTS = 8  # A notice with a few hints.
 DEEPEST_ARRAY, MOST_LINKS, MOST_BOXES = 4, 50, 2
-ENOUGH_DETAILS, MOST_DETAILS = 8, 50
+LEAST_DETAILS, ENOUGH_DETAILS, MOST_DETAILS = 3, 8, 50
 UNMATCHED_ROWS = "The page seems to have rows, but the selectors match none of them."
 _ON_EVERY_PAGE = {"html", "head", "body", "meta"}
 _UNREAD = {"script", "style", "noscript", "template", "option", "title"}
@@ -107,7 +107,7 @@ class UsualDetails(Record):
                 self.are_details_closed = True
         elif self.are_details_closed and "<html" in fetched.page.text[:1000].lower():
             raise PageError(CUT_SHORT)
-        is_named = _names_its_row(fetched.page, row, values)
+        is_named = fetched.found["is_named"] = _names_its_row(fetched.page, row, values)
         if is_named and self._named[""] >= ENOUGH_DETAILS:
             return ""
         if "traits" not in fetched.found:
@@ -120,6 +120,16 @@ class UsualDetails(Record):
         if self._is_unlike(fetched.found["traits"]):
             raise PageError("The page is unlike the other detail pages, and does not name its row.")
         return ""
+
+    def is_odd(self, fetched: Fetched, values: Row) -> bool:
+        """Say whether a checked page lacks what all others have: its row's name, or many fields."""
+        if (pages := self._named[""]) < LEAST_DETAILS:
+            return False
+        if not fetched.found["is_named"]:
+            return self._others[""] < LEAST_DETAILS
+        # This page may have been counted too.
+        usual = {t for t, count in self._named.items() if t.startswith("=") and count >= pages - 1}
+        return 2 * len(usual - _filled(values)) >= len(usual) > 0
 
     @property
     def _are_known(self) -> bool:
@@ -153,8 +163,11 @@ def _names_its_row(page: Page, row: Row, values: Row) -> bool:
 
 
 def _traits(page: Page, values: Row) -> set[str]:
-    filled = {f"={name}" for name, value in values.items() if value not in (None, [])}
-    return filled | {name for name in markup_of(page) if not name.startswith("title ")}
+    return _filled(values) | {name for name in markup_of(page) if not name.startswith("title ")}
+
+
+def _filled(values: Row) -> set[str]:
+    return {f"={name}" for name, value in values.items() if value not in (None, [])}
 
 
 def _arrays(value: Any, path: str = "") -> dict[str, bool]:

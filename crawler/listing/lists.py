@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
@@ -61,6 +62,8 @@ class Lists:
         self._has_waited_in_vain = False
         # For each list under way, its latest page with rows.
         self._latest: dict[str, Task] = {}
+        # A page that was shorter than the next, and its rows. It is seen anew at its list's end.
+        self._short: dict[str, tuple[Task, int]] = {}
         self._met_rows = MetRows(record)
         self._framed_hosts: set[str] = set()
         self._was_killed = record.is_open
@@ -76,6 +79,23 @@ class Lists:
         return bool(self._pages_with(task, listing) - {task.page_name})
 
     def take(self, job: Job, task: Task, fetched: Fetched, may_wait: bool) -> Turn:
+        turn = self._take(job, task, fetched, may_wait)
+        if (turn.step.end or turn.step.failure) and (short := self._short.pop(task.name, None)):
+            return turn._replace(onward=[*turn.onward, _for_second_look(short[0])])
+        return turn
+
+    def take_control(self, job: Job, control: Task, fetched: Fetched) -> list[Task]:
+        """A short page that serves as the control needs no second look, unless it has grown."""
+        task, rows = self._short.get(control.name, (None, 0))
+        if task is None or task.page_name != control.page_name or fetched.problem:
+            return []
+        with suppress(ExtractionError):
+            if rows_now := len(_listing_of(job, control, fetched).rows):
+                del self._short[task.name]
+                return [_for_second_look(task)] * (rows_now > rows)
+        return []
+
+    def _take(self, job: Job, task: Task, fetched: Fetched, may_wait: bool) -> Turn:
         if fetched.problem == SkippedUrl("duplicate") and not fetched.is_redirected:
             return self._linked_back(task)
         if task.is_second_look:
@@ -258,10 +278,13 @@ class Lists:
             hides_pages = task.is_in_chain or self._source.job.has_next
             return self._proof.of_failure(task, fetched, may_wait, hides_pages=hides_pages)
         if page and page.rows == 0 and not (step.end or task.is_scroll or page.is_next_itself):
-            return self._proof.of_empty_page(task)
-        if step.end is End.NO_NEXT and fetched.is_unchanged and page and page.look.is_json:
+            return self._proof.of_odd_page(task)
+        if step.end is End.NO_NEXT and page:
+            if not fetched.is_unchanged and _may_lack_its_link(task, self._progress(task), page):
+                return self._proof.of_odd_page(task)
             # The next page may be named in a header, which a 304 need not repeat.
-            return Again(task.but(tries=1), 0) if self._driver.can_ask and not task.tries else None
+            if fetched.is_unchanged and page.look.is_json and self._driver.can_ask:
+                return None if task.tries else Again(task.but(tries=1), 0)
         if step.end in ABSENCES or (step.end is End.LINK_BACK and page is None):
             shape = hash((step.end, frozenset(markup_of(fetched.page) if fetched.page else ())))
             return self._proof.of_end(task, fetched, shape, may_wait)
@@ -359,6 +382,10 @@ class Lists:
             return []
         progress.second_looks += 1
         progress.unchecked_shifts += has_fallen
+        if not (progress.total or page.total or self._source.has_many_lists):
+            self._short[task.name] = doubted, progress.last_rows
+            self._proof.use_as_control(doubted)
+            return []
         return [_for_second_look(doubted)]
 
     def _look_back(self, task: Task, step: Step, later: Again | str) -> list[Task]:
@@ -534,6 +561,14 @@ def _filled(task: Task) -> Sequence[str]:
 
 def _for_second_look(task: Task) -> Task:
     return task.but(is_second_look=True, is_later=True, is_ahead=False, is_forced=True, tries=0)
+
+
+def _may_lack_its_link(task: Task, progress: Progress, page: Seen) -> bool:
+    """Nothing but a missing Next link says that this page, as full as the others, is the last."""
+    is_full = progress.has_linked_on and (page.rows or 0) >= progress.most_rows
+    is_called_last = page.total or (page.page and page.page == page.last_page)
+    is_repeatable = task.may_be_repeated and not task.step
+    return is_full and is_repeatable and not (is_called_last or progress.second_looks)
 
 
 def _is_a_guess(task: Task) -> bool:

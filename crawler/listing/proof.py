@@ -9,12 +9,13 @@ again. If one of them has rows after all, every one is asked again, each beside 
 slowly, until a round passes with no such lapse.
 """
 
+from collections import Counter
 from typing import NamedTuple
 
 from crawler.extraction.looks import seems_cut_short
 from crawler.fetched import Fetched
 from crawler.listing.driver import Driver, topic_of
-from crawler.tasks import Task
+from crawler.tasks import Kind, Task
 
 A_ROUND = "the next round of proof"  # A topic to wait for.
 PAUSE = 0.75  # Seconds before the control, and again after it.
@@ -40,8 +41,9 @@ class Again(NamedTuple):
 class Proof:
     def __init__(self, driver: Driver, *, has_many_lists: bool) -> None:
         self._driver, self._works_in_rounds = driver, has_many_lists and driver.can_hold
-        self._controls: dict[str, Task] = {}  # By host: the first page of a list with rows.
-        self._pages = self._sampled = self._in_vain = self._cut_short = self._truly_empty = 0
+        self._controls: dict[str, Task] = {}  # By host: a page that has had rows.
+        self._pages = self._sampled = self._in_vain = self._cut_short = 0
+        self._truly_odd = Counter[Kind]()
         self._has_seen_content = False
         # It counts the proofs that the site leaves out rows. Each voids the answers before it.
         self._lapses = 0
@@ -67,12 +69,15 @@ class Proof:
         self._streak = 0
         self._outages.discard(task.home)
         if is_control:
-            self._controls[task.home] = task
+            self.use_as_control(task)
         if task.tries and (form := self._forms.pop(topic := topic_of(task), None)) is not None:
             self._in_vain, self._lapses = 0, self._lapses + 1
             self._asked_at.pop(topic, None)
             if form:
                 self._driver.was_refusal(task, form)
+
+    def use_as_control(self, task: Task) -> None:
+        self._controls[task.home] = task.but(is_ahead=False)
 
     def forget_control(self, task: Task) -> None:
         """A scroll's first page cannot serve: asking for it may start the scroll anew."""
@@ -108,11 +113,14 @@ class Proof:
                 return Again(_again(task), 4 * PAUSE)
         return None
 
-    def of_empty_page(self, task: Task) -> Again | None:
-        """An API may filter a whole page away, or be out for a moment. A few pages tell which."""
+    def of_odd_page(self, task: Task) -> Again | None:
+        """A page lacks what the others have: rows, a Next link, details, or its row's name.
+
+        It may truly be so, or the site was out for a moment. A few pages tell which.
+        """
         if task.tries:
-            self._truly_empty += 1
-        elif self._driver.can_ask and self._truly_empty < MOST_IN_VAIN:
+            self._truly_odd[task.kind] += 1
+        elif self._driver.can_ask and self._truly_odd[task.kind] < MOST_IN_VAIN:
             return Again(_again(task), 4 * PAUSE)
         return None
 

@@ -88,9 +88,8 @@ class Reader:
     def read(self, task: Task, fetched: Fetched, *, may_wait: bool = False) -> Reading:
         """Unless it `may_wait`, the page is judged by what is known now."""
         if task.stands_for:
-            return Reading(
-                again=self._proof.of_control(task, fetched, is_out=self._is_out(task, fetched))
-            )
+            again = self._proof.of_control(task, fetched, is_out=self._is_out(task, fetched))
+            return Reading(self.lists.take_control(self.job, task, fetched), again=again)
         if task.seeks_rows:
             return self._search(task, fetched)
         self._proof.arrived(task)
@@ -302,6 +301,9 @@ class Reader:
             values = labelled if found else selected(self.job, task, fetched)
             if topic := self._usual_details.check(task.item, fetched, values, may_wait):
                 return Reading(waits_for=topic)
+            is_odd = self._usual_details.is_odd(fetched, values)
+            if is_odd and (again := self._proof.of_odd_page(task)):
+                return Reading(again=again)
             self._proof.served(task)
             if found:  # This page may label a value in another way than the earlier ones.
                 self.choice.add_details(found, fetched.url)

@@ -62,7 +62,7 @@ def test_echoed_secrets_are_followed_and_written_nowhere(work, serve):
         HTTPCACHE_ENABLED=True,
         MAX_FAILED=10,
     )
-    assert [hit.page for hit in site.pages if hit.path == "/list"] == [1, 2, 3]
+    assert [hit.page for hit in site.pages if hit.path == "/list"] == [1, 2, 3, 3]
     for hit in site.pages:
         assert hit.headers["Authorization"] == f"Bearer {SECRET}"
         assert hit.headers.get_all("Accept") == ["text/x-mine"]
@@ -208,7 +208,7 @@ def test_a_short_secret_leaves_the_rows_alone(work, serve):
     assert [item["text"] for item in work.lines("items")] == [
         f"cat {n}, monkey=cat" for n in (0, 2)
     ]
-    assert [hit.query["key"] for hit in site.pages] == ["cat", "cat"]
+    assert [hit.query["key"] for hit in site.pages] == ["cat"] * 3
     assert_nowhere(work, "&key=cat")
 
 

@@ -74,7 +74,7 @@ def test_retry_mends_a_broken_chain(work, serve, next):
     broken.clear()
     site.forget()
     work.crawl("retry")
-    lists = [f"/list?page={page}" for page in range(4, 11)]
+    lists = [f"/list?page={page}" for page in (*range(4, 11), 10)]  # The end is confirmed.
     assert sorted(site.targets) == sorted(lists + [f"/item/{n}" for n in shop.names(range(4, 11))])
     assert collected(work, "title") == collected(work) == shop.names(range(1, 11))
 

@@ -233,7 +233,7 @@ def test_a_chain_whose_every_link_redirects_is_soon_believed(work, serve):
     site = serve(respond)
     work.crawl(url=site.template.format(page=1), next="a.next", **shop.ROWS)
     assert len(work.lines("items")) == 12
-    assert len(site.pages) <= 2 * 12 + 4
+    assert len(site.pages) <= 2 * 12 + 6
 
 
 @pytest.mark.virtual

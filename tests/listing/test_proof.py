@@ -461,15 +461,60 @@ def test_a_page_that_jumps_ahead_is_not_believed(tmp_path, paging, until, exit_c
     assert (result.exit_code, names(result) == all_names(45)) == (exit_code, not exit_code)
 
 
-def test_a_short_page_between_full_ones_is_asked_for_again(tmp_path):
+@pytest.mark.parametrize(
+    "paging", [{"url": BASE, "next": "auto"}, {"url": TEMPLATE, "pages": "1-"}]
+)
+@pytest.mark.parametrize("total", [45, 50])
+@pytest.mark.parametrize("times", [1, 99])
+def test_a_short_page_between_full_ones_is_asked_for_again(tmp_path, paging, total, times):
     asked = Counter()
 
     def answer(query, now):
         asked[page := query["page"]] += 1
-        return rows_page(page_of(45, page)[: 4 if (page, asked[page]) == (3, 1) else 10])
+        is_short = page == 3 and asked[page] <= times
+        return rows_page(page_of(total, page)[: 4 if is_short else 10], next_link(query, 5))
 
-    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", **shop.ROWS)
-    assert (result.exit_code, names(result)) == (0, all_names(45))
+    result = crawl(site(answer), tmp_path, **paging, **shop.ROWS)
+    assert result.exit_code == 0
+    if times == 1:
+        assert names(result) == all_names(total)
+    else:  # The list is just uneven.
+        assert (len(result.items), asked.total() - len(asked)) == (total - 6, 2)
+
+
+@pytest.mark.parametrize(("total", "repeats"), [(45, 1), (50, 2)])
+def test_a_full_page_without_its_next_link_is_asked_for_again(tmp_path, total, repeats):
+    asked = Counter()
+
+    def answer(query, now):
+        asked[page := query["page"]] += 1
+        return rows_page(
+            page_of(total, page), next_link(query, 5) * ((page, asked[page]) != (3, 1))
+        )
+
+    result = crawl(site(answer), tmp_path, url=BASE, next="auto", **shop.ROWS)
+    assert (result.exit_code, names(result)) == (0, all_names(total))
+    assert len(result.requests) == 5 + repeats
+
+
+@pytest.mark.parametrize(
+    "details", [{"follow": "auto"}, {"follow": "a", "detail__sku": ".sku", **shop.ROWS}]
+)
+@pytest.mark.parametrize("odd", ["<h1>Item 7</h1><p>Tilapäinen häiriö", None])
+def test_a_detail_page_with_no_values_or_anothers_is_asked_for_again(tmp_path, details, odd):
+    asked = Counter()
+    page = "<h1>Item {0}</h1><dl><dt>Sku<dd class=sku>S{0}<dt>Year<dd>19{0}</dl>".format
+
+    def answer(query, now):
+        number = query["url"].rpartition("/item/")[2]
+        if not number.isdecimal():
+            return rows_page(range(9))
+        asked[number] += 1
+        return (odd or page(3)) if (number, asked[number]) == ("7", 1) else page(number)
+
+    result = crawl(site(answer), tmp_path, url=BASE, **details)
+    assert sorted(item["sku"] for item in result.items) == [f"S{n}" for n in range(9)]
+    assert asked["7"] == 2
 
 
 @pytest.mark.parametrize(

@@ -269,6 +269,11 @@ def has_pager(spell):
     return style.shows_next and not style.is_range and spell.is_before_last
 
 
+def shows_that_a_pager_is_missing(spell):
+    is_over_at_once = spell.kind == "passing" and spell.requests == 1
+    return states_length(spell) or (is_later(spell) and is_over_at_once)
+
+
 def has_address(spell):
     return spell.plan.style.address is not None
 
@@ -347,7 +352,7 @@ MISHAPS = [
     Mishap(
         "a missing pager",
         changed(pager="missing"),
-        every(has_pager, states_length),
+        every(has_pager, shows_that_a_pager_is_missing),
         scopes=PAGE,
         spares_rows=True,
     ),
