@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.detection.column_names import unique
 from crawler.detection.columns import kind_of
+from crawler.detection.edges import have_stray_edges, trimmed, untrimmed
 from crawler.detection.elements import TEXT, USUAL, Element, Root, as_built, read_elements, spread
 from crawler.detection.featured import lookalikes, says_no_results, suggesting_class, suggestions
 from crawler.detection.groups import Grid, Group, cells_of, span_of
@@ -68,10 +69,19 @@ def accounted(
     if is_lone_text or len(_pager_rows(rows)) == len(rows):
         return wider, fields  # A notice in the place of the rows.
     fresh = fields_of(_group_of(rows, fields), rows, root, least_rows=2)
-    more = _with_all_values(read, fields, fresh)
+    bare = _untrimmed(fields)
+    more = _with_all_values(read, bare, _untrimmed(fresh))
+    for name, selector in more.items():
+        if bare.get(name) != fields.get(name) or have_stray_edges(read(selector)):
+            more[name] = trimmed(selector)
     if (wider, more) == (items, fields):
         known.add(document, nodes, _repeated_texts(rows))
     return wider, more
+
+
+def _untrimmed(fields: Fields) -> Fields:
+    """Columns are compared by the form of their selectors, which trimming would hide."""
+    return {name: untrimmed(selector) for name, selector in fields.items()}
 
 
 class _Outlines:
@@ -300,6 +310,8 @@ def _with_all_values(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
                 raise moved(read(selector)[left[0]])
             if may_add:
                 fields[unique([*fields, _NUMBER.sub("", name)])[-1]] = selector
+            elif whole := _as_many(read, selector, fields):
+                fields |= whole
             elif twin := _twin(read, name, selector, fields):
                 fields[twin] = _mended(read, fields[twin], selector, left)
     _check_kinds(read, fields, fresh)
@@ -398,6 +410,22 @@ def _took_a_place(read: _Reader, row: int, fields: Fields, fresh: Fields) -> boo
 
 def _tag(path: str) -> str:
     return path.removeprefix("xpath:").removeprefix("./")
+
+
+def _as_many(read: _Reader, selector: str, fields: Fields) -> Fields:
+    """Return the column that has only some of a row's tags, with a selector for them all."""
+    new = Selector.parse("", selector)
+    if not new.wants_all or new.names_columns:
+        return {}
+    for name, known in fields.items():
+        old = Selector.parse("", known)
+        paths = (old.xpath or "", new.xpath or "")
+        if old.names_columns or not all(path.startswith((".", "descendant")) for path in paths):
+            continue
+        both = f"xpath:{' | '.join(dict.fromkeys(paths))}::all"
+        if any(read(known)) and read(both) == read(selector):
+            return {name: both}
+    return {}
 
 
 def _twin(read: _Reader, name: str, selector: str, fields: Fields) -> str:

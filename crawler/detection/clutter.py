@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from functools import reduce
 
 from crawler.detection.columns import Column, kind_of
+from crawler.detection.controls import SHOWS
 from crawler.detection.elements import HEADINGS, TEXT, USUAL, is_prefix
 from crawler.detection.markup_names import words_in
 from crawler.detection.slots import BY_CAPTION, Slot
@@ -218,13 +219,14 @@ def _is_informative(column: Column, row_count: int) -> bool:
         return True
     if len(values) == 1 and is_substantial:
         return True
-    if len(values) == 1 and column.is_link:
+    if len(values) == 1 and (column.is_link or (row_count > 2 and _is_name_of_link(column))):
         return not slot.is_positional or row_count < 12 or slot.outermost.is_cell
     if not column.is_text or any(s.first.tag in ("button", "label") for s in slot.outwards()):
         return False
     is_count = next(iter(counts)).isdecimal()  # As of comments, which is often a link.
+    members = slot.members.values()
     # A link with the same words and target in some rows names a group that they are in.
-    is_group = len(values) > 1 and len({m.first_link for m in slot.members.values()}) == 1
+    is_group = len(values) > 1 and len({m.href or m.first_link for m in members}) == 1
     is_badge = len(values) < USUAL * row_count and (is_count or is_group or not slot.first.links)
     is_lone_word = len(values) == 1 and next(iter(counts)).isalpha()
     is_badge &= slot.is_named or not (is_lone_word or slot.first.tag == TEXT)
@@ -233,6 +235,13 @@ def _is_informative(column: Column, row_count: int) -> bool:
     is_microdata = "itemprop" in slot.first.attributes and slot.first.tag != "meta"
     is_field = is_microdata or not _FIELDS.isdisjoint(names)
     return is_badge or is_labelled or is_field or bool(kind_of(list(counts)))
+
+
+def _is_name_of_link(column: Column) -> bool:
+    """A link that a single row has says little without its words, unless they are a label."""
+    words, after = column.slot.first, column.slot.first.node.next
+    is_label = after is not None and (after.text_content or "").startswith(":")
+    return column.is_text and bool(words.link) and not (is_label or SHOWS.search(words.text))
 
 
 def _repeats(column: Column, kept: Column) -> bool:

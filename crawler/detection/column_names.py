@@ -7,7 +7,8 @@ from itertools import count
 from statistics import fmean
 
 from crawler.detection.columns import Column, kind_of
-from crawler.detection.elements import HEADINGS, TEXT, Element, is_prefix, lead_of
+from crawler.detection.controls import SHOWS
+from crawler.detection.elements import HEADINGS, TEXT, USUAL, Element, is_prefix, lead_of
 from crawler.detection.markup_names import frailty, words_in
 from crawler.detection.slots import BY_CAPTION, NAMING_ATTRIBUTES, Slot
 
@@ -199,10 +200,12 @@ def _name_links(links: list[Column], texts: list[Column], title: Column | None) 
     for column in texts:
         near[column.slot.outermost].append(column)
     beside = {link: _text_beside(link, near[link.slot.outermost]) for link in links}
+    tools = [link for link in links if not beside[link] and _is_tool(link)]
     main = max(
         (link for link in links if not _is_address(link)),
         key=lambda c: (
-            len(set(c.values.values())) * (1.5 if beside[c] is title else 1),
+            len(set(c.values.values())) * (1.5 if beside[c] is title and c not in tools else 1),
+            c not in tools,
             not beside[c],
         ),
         default=None,
@@ -216,6 +219,16 @@ def _name_links(links: list[Column], texts: list[Column], title: Column | None) 
             continue
         about = text.name if text else as_name(about[:24])
         link.name = "link" if link is main else f"{about or 'other'}_link"
+
+
+def _is_tool(link: Column) -> bool:
+    """Say whether it is one of several with the same words in each row, as "talk" and "log"."""
+    caption, *others = {member.text for member in link.slot.members.values()}
+    if others or not caption or SHOWS.search(caption) or len(link.slot.members) < 2:
+        return False
+    rows = link.slot.outermost.members.values()
+    texts = Counter(a.text for row in rows for a in row.walk() if a.tag == "a" and a.size)
+    return sum(count >= USUAL * len(rows) for count in texts.values()) > 1
 
 
 def _is_address(link: Column) -> bool:

@@ -13,6 +13,7 @@ _VERBS = """delete del remove rm destroy erase purge trash untrash discard drop 
     like unlike flag approve unapprove reject accept spam ban block unblock activate deactivate
     enable disable toggle publish unpublish restore revert rollback undo reset resetpassword restart
     duplicate clone add addtocart buy checkout cart basket wishlist compare mark move send confirm
+    edit bearbeiten modifier editar
     löschen loeschen entfernen abmelden warenkorb kaufen supprimer effacer retirer deconnexion
     déconnexion panier ajouter acheter eliminar borrar quitar salir carrito añadir agregar comprar
     excluir apagar remover sair carrinho adicionar elimina cancella rimuovi esci carrello aggiungi
@@ -25,8 +26,13 @@ _COMMAND = re.compile(
     r"|modifier|supprimer|editar|eliminar|excluir|modifica|elimina|изменить|удалить|编辑|删除|削除)\W*",
     re.IGNORECASE,
 )
+SHOWS = re.compile(
+    r"\b(?:view|show|open|more|details?|info|read|ansehen|anzeigen|mehr|voir|détails?|ver|más"
+    r"|detalles?|detalhes|dettagli|bekijk|szczegóły|подробнее)\b|详情|詳細|查看",
+    re.IGNORECASE,
+)
 _NONCE = re.compile(r"[?&;][\w-]*(?:nonce|[cx]srf|sesskey|authenticity|form_key)[\w-]*=", re.I)
-_EDITOR = re.compile(r"[/=]edit(?:$|[/?&.])")
+_EDITOR = re.compile(r"(?:(?<!/)/|action=)edit(?:$|[/?&.#])")
 _COMMAND_KEYS = {"action", "act", "do", "op", "cmd", "task", "mode", "method", "a", "func", "r"}
 _NOT_GET = re.compile(r"confirm|^(?:data-)?hx-(?:post|put|patch|delete)$|^data-post$")
 _LETTERS = re.compile(r"[^\W\d]")
@@ -53,7 +59,12 @@ def may_change_something(url: str, text: str = "") -> bool:
         is_title = len(words) > _LONGEST_COMMAND or (len(words) > 1 and title.issuperset(words))
         if not is_title and not _CHANGES.isdisjoint((*words, "".join(words))):
             return True
-    return bool(_NONCE.search(url))
+    return bool(_NONCE.search(url)) or opens_editor(url)
+
+
+def opens_editor(url: str) -> bool:
+    """An editor may lock its record. A wiki links a page that is yet to be written to one."""
+    return bool(_EDITOR.search(url))
 
 
 def sends_command(attributes: Mapping[str, str | None]) -> bool:
@@ -81,7 +92,7 @@ def mute_controls(records: list[list[Element]], passed_over: set[int]) -> None:
         text for found in inner for text in {e.text for e in found if e.tag in ("a", "button")}
     )
     for record, elements in zip(records, inner, strict=True):
-        has_plain_link = any(e.link and not _is_action(e.link, e.text) for e in elements)
+        has_plain_link = any(e.link and not may_change_something(e.link, e.text) for e in elements)
         for element in elements:
             if element.tag in ("td", "th") or not element.has_content:
                 continue
@@ -96,13 +107,9 @@ def mute_controls(records: list[list[Element]], passed_over: set[int]) -> None:
                 element.mute(record, is_read=element.node.mem_id not in passed_over)
             elif element.link and (is_caption or not _LETTERS.search(element.text)):
                 # A row's only link stays, as /buy/123 may well be the page of a house.
-                is_suspect = has_plain_link and _is_action(element.link)
+                is_suspect = has_plain_link and may_change_something(element.link)
                 if is_suspect or sends_command(element.attributes) or _NONCE.search(element.link):
                     element.link = ""
-
-
-def _is_action(url: str, text: str = "") -> bool:
-    return may_change_something(url, text) or bool(_EDITOR.search(url))
 
 
 def _is_widget(element: Element) -> bool:

@@ -1,15 +1,22 @@
 """`follow=auto`: which link leads to a row's own page, and the labelled values of that page."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
 from crawler.detection.column_names import as_name, unique
-from crawler.detection.controls import is_unseen, may_change_something, sends_command
+from crawler.detection.controls import (
+    SHOWS,
+    is_unseen,
+    may_change_something,
+    opens_editor,
+    sends_command,
+)
 from crawler.detection.elements import (
     INLINE,
     TEXT,
@@ -22,7 +29,7 @@ from crawler.detection.elements import (
 )
 from crawler.detection.json_tables import further_fields
 from crawler.detection.ranking import Regions
-from crawler.detection.slots import name_test
+from crawler.detection.slots import BY_CAPTION, name_test
 from crawler.extraction.css import Match, Part
 from crawler.extraction.documents import JsonDocument
 from crawler.extraction.fields import Field
@@ -35,11 +42,6 @@ _OWN_LINK = ("link", "url", "href", "permalink", "self", "links_self", "self_hre
 _ASIDE_NAME = re.compile(r"image|img|photo|thumb|avatar|icon|author|user|categor|tag|comment")
 _FILE = re.compile(r"\.(?:pdf|zip|gz|docx?|xlsx?|pptx?|csv|jpe?g|png|gif|webp|svg|mp[34])$", re.I)
 _SECRET = re.compile(r"[?&;][\w-]*(?:token|hash|signature)=", re.IGNORECASE)
-_SHOWS = re.compile(
-    r"\b(?:view|show|open|more|details?|info|read|ansehen|anzeigen|mehr|voir|détails?|ver|más"
-    r"|detalles?|detalhes|dettagli|bekijk|szczegóły|подробнее)\b|详情|詳細|查看",
-    re.IGNORECASE,
-)
 _BUTTON = re.compile("btn|button")
 _NO_VALUE = ("hidden", "password", "submit", "button", "image", "reset", "file", "search")
 _PLAIN_NAME = re.compile(r"[\w.\[\]$:-]+")
@@ -49,29 +51,48 @@ _MOST_VALUES = 200
 
 
 def own_page_link(page: Page, choice: Mapping[str, Any]) -> str | None:
-    """Return a `follow` selector for each row's own page, or None if no link is surely that."""
+    """Return a `follow` selector for each row's own page, or None if no link is surely that.
+
+    If there is no other, it is one for titles that open an editor. The caller must leave those.
+    """
     items = Selector.parse("items", choice["items"])
     document = page.parse(items)
     html = document.html if isinstance(document, JsonDocument) else document
     rows = document.rows(items) or []
     elements = as_built(html, items, rows) if html else []
     names = [name[6:] for name in choice if _LINK_FIELD.fullmatch(name)] if rows else []
-    for name in sorted(names, key=lambda name: name not in _OWN_LINK):
-        selector = Field.parse("follow", choice[f"field.{name}"]).selector
+    fields = [
+        (Field.parse("follow", choice[f"field.{name}"]).selector, name in _OWN_LINK)
+        for name in sorted(names, key=lambda name: name not in _OWN_LINK)
+        if not _ASIDE_NAME.search(name)
+    ]
+    views = ((selector, False) for selector in _view_links(elements))
+    to_editors = None
+    for selector, is_main in chain(fields, views):
         links = [next(iter(document.links(selector, row)), "") for row in rows]
         found = list(filter(None, links))
-        if _ASIDE_NAME.search(name) or 2 * len(set(found)) < len(rows):
+        if 2 * len(set(found)) < len(rows):
             continue
         if not all(_is_page_of(link, page.url) for link in found):
             continue
         if html and elements:
             pairs = zip(links, html.tree.select(selector, elements), strict=True)
             anchors = {link: _anchor(matches[0]) for link, matches in pairs if link and matches}
-            if _only_show(anchors, is_main=name in _OWN_LINK):
+            if not _only_show(anchors, is_main):
+                continue
+            if not any(map(opens_editor, found)):
                 return selector.text
+            to_editors = to_editors or selector.text
         elif not any(map(may_change_something, found)):
             return selector.text
-    return None
+    return to_editors
+
+
+def _view_links(rows: list[LexborNode]) -> Iterator[Selector]:
+    """Yield selectors for a View among the rows' actions, which has no column."""
+    captions = Counter(a.text().strip() for row in rows for a in row.css("a[href]"))
+    for caption in filter(SHOWS.fullmatch, captions):
+        yield Selector.parse("follow", f'.//a{BY_CAPTION}"{caption}"]/@href')
 
 
 def _is_page_of(link: str, site: str) -> bool:
@@ -97,11 +118,12 @@ def _only_show(anchors: dict[str, LexborNode], is_main: bool) -> bool:
     """
     texts = {link: " ".join(anchor.text().split()) for link, anchor in anchors.items()}
     for link, anchor in anchors.items():
-        if sends_command(anchor.attributes) or may_change_something(link, texts[link]):
+        is_command = may_change_something(link, texts[link]) and not opens_editor(link)
+        if is_command or sends_command(anchor.attributes):
             return False
     if not anchors or any(map(_SECRET.search, anchors)):
         return False
-    if all(_SHOWS.search(texts[link] or a.attrs.sget("title")) for link, a in anchors.items()):
+    if all(SHOWS.search(texts[link] or a.attrs.sget("title")) for link, a in anchors.items()):
         return True
     faces = {texts[link] or _picture_in(anchor) for link, anchor in anchors.items()}
     # "Delete Alder" and "Delete Birch" differ too, but they start alike and are buttons.

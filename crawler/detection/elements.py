@@ -64,6 +64,11 @@ class Element:
         return next((inner.link for inner in self.walk() if inner.link), "") if self.links else ""
 
     @property
+    def href(self) -> str:
+        """Where it leads, even if that is a command and so no `link`."""
+        return self.attributes.get("href") or ""
+
+    @property
     def start(self) -> "Element":
         """Its first part that has text, or else itself."""
         return next((part for part in self.parts if part.size), self)
@@ -269,7 +274,7 @@ def link_captions(families: list[list[Element]]) -> set[str]:
         )
     )
     # Tags repeat too, but then the same text always leads to the same page.
-    return set(counts) if are_captions and len({a.link for a in links}) > len(counts) else set()
+    return set(counts) if are_captions and len({a.href for a in links}) > len(counts) else set()
 
 
 def is_prefix(lead: str) -> bool:

@@ -27,6 +27,7 @@ WAY_UP = re.compile(r"(?:\.\./?|\[?(?:to )?parent directory\]?/?)[ -]*(?:directo
 _HEADER_LINKS = 6  # So many links that sort an index of files may come before that one.
 _MAX_SPAN = 2000
 _HEADER_WORDS = {"head", "header", "heading", "hdr", "thead", "tcat", "colhead", "columnheader"}
+_PARTS_OF_A_RECORD = 4  # With fewer kinds of parts, an entry may be one fact about its heading.
 _MAX_TAIL = 12  # Siblings after a row that may belong to it.
 _SHARE_WITH_TAIL, _SHARE_WITH_SECOND_TR = 0.6, 0.25  # Of the rows, at least.
 
@@ -241,6 +242,21 @@ class Group:
         if len(below) < len(rest[:8]) or not reads_as_header(first, first.children, below):
             return self
         return Group(rest, names={cell.position: cell.text for cell in first.children})
+
+    def without_sections(self) -> "Group":
+        """Return the entries in place of the headings over them, even if most head only one."""
+        boxes = self.rows
+        if self.rows[0].tag in HEADINGS and not any(row.links for row in self.rows):
+            tails = [self.tails.get(row, []) for row in self.rows]
+            boxes = [part for tail in tails for part in tail if part.has_content]
+        if len(boxes) != len(self.rows) or any(box.tag not in ("ul", "ol") for box in boxes):
+            return self
+        entries = [entry for box in boxes for entry in box.children if entry.has_content]
+        shape = usual_shape(entries)
+        are_records = len(shape) >= _PARTS_OF_A_RECORD and all(
+            entry.links and likeness(shape, entry.shape) >= _ALIKE_WITH_NAME for entry in entries
+        )
+        return Group(entries) if are_records else self
 
     def unwrapped(self) -> "Group":
         """Return the cards in place of the grid cells around them, if only they have a name."""

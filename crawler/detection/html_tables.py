@@ -36,7 +36,7 @@ def html_tables(root: Root) -> Iterator[tuple[float, Table]]:
     for score, found in ranked:
         if not (group := found.without_header()).rows:
             return  # An empty folder.
-        group = with_strays(group.unwrapped(), root)
+        group = with_strays(group.without_sections().unwrapped(), root)
         if suggested := suggestions(group.rows):
             group = replace(group, rows=[row for row in group.rows if row not in suggested])
         if group.rows and taken.isdisjoint(group.rows) and (table := _table_of(group, root)):

@@ -8,6 +8,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from crawler.detection.columns import DECIMAL, PIECE, Column
+from crawler.detection.edges import have_stray_edges, trimmed
 from crawler.detection.elements import (
     INLINE,
     TEXT,
@@ -32,7 +33,6 @@ _MAX_TRIES = 60
 _MOST_CONDITIONS = 4
 _NEAR = 5  # Levels around an element in which a name for its place is sought.
 _MAX_COLUMN_TRIES = 40
-_SEPARATORS = ",;|·•"
 _PLAIN_LABEL = re.compile(r"[\w -]+[:：]")
 _LONGEST_LINE = 150
 _PLAIN_TAGS = ("div", "span", "p", "td", "li", "font", "b", "i", "*")
@@ -283,7 +283,9 @@ def select_columns(columns: list[Column], rows: list[Element]) -> dict[str, str]
         if cell.column not in writers:
             scopes = cell.members if cell.column else dict(enumerate(rows))
             writers[cell.column] = _ColumnWriter(scopes, are_cells=bool(cell.column))
-        fields[column.name] = f"{cell.column} {writers[cell.column].write(column)}".lstrip()
+        selector = f"{cell.column} {writers[cell.column].write(column)}".lstrip()
+        is_ragged = column.slot.first.tag == TEXT and have_stray_edges(column.values.values())
+        fields[column.name] = trimmed(selector) if is_ragged else selector
     return fields
 
 
@@ -420,18 +422,12 @@ def _cost(outer: str, name: str) -> float:
 
 
 def _frame(slot: Slot) -> str:
-    """Return a pattern for the label before each value, or for the separator after it.
-
-    A later value that lacks it is read whole.
-    """
+    """Return a pattern for the label before each value. One that lacks it is read whole."""
     members = [member for member in slot.members.values() if member.size]
     if not members or slot.is_in_heading or slot.outermost.is_cell or slot.is_row:
         return ""
     if slot.is_positional or slot.goes_by_content:
         return ""  # Later pages are checked by the form of such a selector.
-    ends = {member.text[-1] for member in members}
-    if slot.first.tag == TEXT and len(ends) == 1 and (end := ends.pop()) in _SEPARATORS:
-        return rf"\s*[{end}]$"
     is_line = all(
         member.size < _LONGEST_LINE
         and member.linked_size < member.size

@@ -241,6 +241,13 @@ def _by_label_or_place(step: str, siblings: Families) -> Iterator[tuple[Element,
     if are_tags(families):
         yield from ((link, Step(step, is_many=True)) for family in families for link in family)
         return
+    if are_links and (start := _start_of_series(families)) is not None:
+        series = Step(f"{step}[position() > {start}]" if start else step, is_many=True)
+        for family in families:
+            for place, link in enumerate(family, 1):
+                own = Step(f"{step}[{place}]", is_positional=True)
+                yield link, series if place > start else own
+        return
     labels = repeated_leads(families)
     by_form = {} if labels or are_links else _by_form(step, families)
     for family in families:
@@ -274,6 +281,27 @@ def are_tags(families: list[list[Element]]) -> bool:
     in_rows = [link for found in by_row for link in found if link_form(link) == form]
     is_open_ended = len(set(map(len, families))) > 1 and len(set(in_rows)) < len(in_rows)
     return is_open_ended and count > USUAL * len(links)
+
+
+def _start_of_series(families: list[list[Element]]) -> int | None:
+    """Return the place from which like links are listed with commas, as many as a row has."""
+    longest = max(families, key=len)
+    start = len(longest) - 1
+    while start and _are_listed(longest[start - 1], longest[start]):
+        start -= 1
+    rests = [family[start:] for family in families]
+    is_series = all(_are_listed(*pair) for rest in rests for pair in pairwise(rest))
+    # Where a single row has any, the others have none.
+    is_open_ended = len(set(map(len, rests))) > 1 or len(rests) == 1
+    return start if is_series and is_open_ended and start < len(longest) - 1 else None
+
+
+def _are_listed(one: Element, other: Element) -> bool:
+    between = one.node.next
+    if between is None or between.next is None or between.next.mem_id != other.node.mem_id:
+        return False
+    is_comma = (between.text_content or "").strip() in (",", "、", "،")
+    return is_comma and one.size > 0 and link_form(one.href) == link_form(other.href)
 
 
 def _by_form(step: str, families: list[list[Element]]) -> dict[Element, Step]:

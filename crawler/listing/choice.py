@@ -5,7 +5,6 @@ Every page is held against the choice, and widens it if it has a row or a value 
 
 import json
 import logging
-import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -169,12 +168,13 @@ class Choice:
         if not self._given.finds_follow:
             return set()
         from crawler.detection.controls import may_change_something  # Slow to load.
+        from crawler.detection.elements import link_form
 
         values = {row.link: row.values.values() for row in rows if row.link}
         doubted = set(filter(may_change_something, values))
         if len(self._places) < MOST_PLACES:
-            self._places.update(map(_place_of, values.keys() - doubted))
-        for link in [link for link in doubted if _place_of(link) in self._places]:
+            self._places.update(map(link_form, values.keys() - doubted))
+        for link in [link for link in doubted if link_form(link) in self._places]:
             texts = (v for v in values[link] if isinstance(v, str) and "://" not in v)
             if not all(may_change_something(link, text) for text in texts):
                 doubted.remove(link)
@@ -193,7 +193,8 @@ class Choice:
 
     def add_details(self, found: Chosen, url: str) -> None:
         if found.keys() - self._chosen.keys():
-            self._widen(found | self._chosen, url, is_outdated=bool(table(self._chosen, "detail")))
+            has_written = bool(table(self._chosen, "detail") or self._left_link)
+            self._widen(found | self._chosen, url, is_outdated=has_written)
 
     def _follow_redesign(self, page: Page) -> None:
         if not (self.mend and (self.is_inherited or not self._given.finds_items)):
@@ -307,11 +308,6 @@ class Choice:
             )
         if self.finds_details and self._places and not details:
             yield "follow=auto found no values on the rows' own pages. Name some with detail.NAME."
-
-
-def _place_of(link: str) -> str:
-    """Return a link up to its last part, whatever its dates and ids."""
-    return re.sub(r"\d+", "0", link.rstrip("/").rpartition("/")[0])
 
 
 def _rows(page: Page, selectors: Mapping[str, Any]) -> list[Any]:

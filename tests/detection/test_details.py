@@ -29,7 +29,11 @@ def with_link(link):
         ('<a href="/trees/{n}">View</a>', "/trees/1"),
         ('<a href="/t/{n}/delete">Delete</a> <a href="/t/{n}">Details</a>', "/t/1"),
         ('<a href="/how-to-remove-a-tree-{n}">On the {name}</a>', "/how-to-remove-a-tree-1"),
-        ('<a href="/post?id={n}&action=edit">{name}</a>', "/post?id=1&action=edit"),
+        (
+            '<a href="/post?id={n}&action=edit">{name}</a><div class="row-actions">'
+            '<a href="/post?id={n}&action=trash">Trash</a> | <a href="/?p={n}">View</a></div>',
+            "/?p=1",
+        ),
     ],
 )
 def test_a_rows_own_link_is_followed(link, path):

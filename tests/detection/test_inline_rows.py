@@ -4,7 +4,10 @@ import pytest
 
 from crawler.detection.choice import choose, revise
 from crawler.detection.controls import may_change_something
-from tests.detection.pages import NAMES, SITE, column, each, html_page, rows_of
+from crawler.detection.details import own_page_link
+from crawler.detection.edges import trimmed
+from crawler.detection.table import Table
+from tests.detection.pages import NAMES, SITE, column, each, extract, html_page, rows_of
 
 
 def test_a_list_in_a_box_that_is_named_after_its_pager_is_found():
@@ -28,8 +31,7 @@ def members():
 
 
 def test_brackets_in_some_rows_do_not_split_a_column():
-    dates = [date.lstrip(") ") for date in column(members(), "date")]
-    assert dates == [f"(Joined 1{n} May 2021)" for n in range(8)]
+    assert column(members(), "date") == [f"(Joined 1{n} May 2021)" for n in range(8)]
 
 
 def test_a_linked_group_that_some_rows_are_in_is_kept():
@@ -86,3 +88,96 @@ def test_the_parent_folder_is_no_file_where_it_is_linked_from_the_root(start, ro
     assert column(rows_of(page), "link") == [f"{SITE}/{name}.txt" for name in NAMES[:6]]
     choice, _ = choose(page)
     assert revise(page, choice) == choice
+
+
+def table_of(*contents):
+    """Return the rows of all pages, as the choice reads them once each page has widened it."""
+    pages = [html_page(content) for content in contents]
+    choice, _ = choose(pages[0])
+    for page in pages:
+        choice = revise(page, choice)
+    assert revise(pages[-1], choice) is choice
+    fields = {name[6:]: selector for name, selector in choice.items() if name != "items"}
+    return [row for page in pages for row in extract(Table(choice["items"], fields, 0), page)]
+
+
+def roll(groups, start=0, mark=' class="member"'):
+    def row(n, name):
+        links = [f'<a href="/groups/{group}">{group}</a>' for group in groups.get(n, ())]
+        listed = f" ({', '.join(links)})" if links else ""
+        return f'<li><a{mark} href="/u/{n}">{name} Smith</a>{listed} (Joined {n + 1} May 2021)</li>'
+
+    return f"<ul>{each(row, 8, start)}</ul>"
+
+
+@pytest.mark.parametrize("mark", ["", ' class="member"'])
+@pytest.mark.parametrize(
+    "groups",
+    [
+        {9: ["warden"]},
+        {2: ["warden"], 11: ["ranger"]},
+        {9: ["warden", "ranger", "guide"]},
+        {1: ["warden"], 4: ["warden"], 9: ["guide", "ranger", "warden"]},
+        {1: ["warden", "ranger"], 4: ["warden"], 9: ["guide"]},
+    ],
+)
+def test_optional_links_in_brackets_fill_one_column_and_leave_the_next_whole(groups, mark):
+    rows = table_of(roll(groups, 0, mark), roll(groups, 8, mark))
+    assert column(rows, "date") == [f"(Joined {n + 1} May 2021)" for n in range(16)]
+    texts = [name for name in rows[0] if "link" not in name and name != "date"]
+    _, listed = texts
+    found = [[cell] if isinstance(cell, str) else cell for cell in column(rows, listed)]
+    assert found == [groups.get(n) for n in range(16)]
+
+
+def test_a_comma_before_an_optional_link_is_no_part_of_the_text():
+    def towns(start):
+        def row(n, name):
+            shire = ', <a class="shire" href="/shires/kent">Kent</a>' * (n > 9)
+            return f'<li><a class="tree" href="/t/{n}">The old {name}</a> {name}ton{shire}</li>'
+
+        return f"<ul>{each(row, 8, start)}</ul>"
+
+    assert column(table_of(towns(0), towns(8)), "info") == [f"{name}ton" for name in NAMES * 2]
+
+
+@pytest.mark.parametrize(
+    ("selector", "value"),
+    [("p::text", "Leeds"), ("./p/text()[2]", "Leeds"), ('./p[.//text()[. = "1"]]', "1 Leeds,")],
+)
+def test_only_a_bare_text_is_trimmed(selector, value):
+    page = html_page('<div class="town"><p> <b>1</b> Leeds, </p></div>')
+    assert extract(Table(".town", {"town": trimmed(selector)}, 1), page) == [{"town": value}]
+
+
+def test_a_tag_that_one_row_has_keeps_its_words():
+    def row(n, name):
+        tag = '<span class="marks"><a class="release" href="/tag?h=v2">v2</a></span>' * (n == 3)
+        return f'<tr><td><a href="/commit?id={n}">Plant the {name}</a>{tag}<td>1{n}</tr>'
+
+    rows = rows_of(f"<table><tr><th>Message<th>Lines</tr>{each(row)}</table>")
+    assert ["v2" in row.values() for row in rows] == [n == 3 for n in range(6)]
+
+
+def history(*days):
+    entry = (
+        '<li><span class="tools"><a href="/w?diff=99&id={n}">cur</a> <a href="/w?diff={n}">prev</a>'
+        '</span> <a class="when" href="/w?id={n}">09:{n}, 4 May 2021</a> <span class="who">{name}'
+        '</span> <span class="size">{n}0 bytes</span> <span class="note">Cut {name}</span></li>'
+    )
+    return "".join(f"<h4>Day {n}</h4><ul>{each(entry, count, n)}</ul>" for n, count in days)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_days_that_mostly_have_one_entry_are_sections(count):
+    first = history(*((n, 1) for n in range(10, 18)), (18, count))
+    rows = table_of(first, history((20, 1), (21, 3), (24, 1)))
+    numbers = [*range(10, 18 + count), *range(20, 25)]
+    assert column(rows, "size") == [f"{n}0 bytes" for n in numbers]
+    assert column(rows, "section")[-4:] == ["Day 21"] * 3 + ["Day 24"]
+
+
+def test_a_rows_tools_are_not_its_own_link():
+    page = html_page(history((10, 8)))
+    assert column(rows_of(page), "link") == [f"{SITE}/w?id={n}" for n in range(10, 18)]
+    assert own_page_link(page, choose(page)[0]) == ".when::attr(href)"
