@@ -1,5 +1,6 @@
 """What `items=auto` and `next=auto` make of a page."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +16,7 @@ from crawler.detection.table import Table
 from crawler.detection.tables import ONE_CARD, find_tables, why_no_table
 from crawler.extraction import ExtractionError
 from crawler.extraction.documents import JsonDocument
+from crawler.extraction.links import LinkBase
 from crawler.extraction.looks import ancestors, box_of
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
@@ -23,6 +25,7 @@ from crawler.pacing.suspicion import words_of
 
 # A wall or an error page may list a few hints. Many real lists have a login form beside them.
 _MOST_HINTS, _LONGEST_NOTICE = 8, 1500
+_COUNTED = re.compile(r".{1,60}?\s*[(\[]\s*\d[\d.,]*\s*[)\]]")
 
 
 def selectors_of(table: Table) -> dict[str, Any]:
@@ -112,6 +115,8 @@ def why_no_list_page(page: Page, table: Table) -> str:
         return (
             f"It says that it has one result, so what repeats on it is no list of them. {ONE_CARD}"
         )
+    if _are_filters_of_a_card(rows, page):
+        return f"It has a single card, and the filters beside it are no list. {ONE_CARD}"
     if table.row_count <= _MOST_HINTS and (signs := page.parse().warning_signs()):
         is_notice = len(words_of(page.text)) <= _LONGEST_NOTICE
         return f"It looks like {signs[-1]}." if is_notice else ""
@@ -125,6 +130,22 @@ def _says_one_result(page: Page, items: Selector) -> bool:
     rows = (row for row in page.parse(items).rows(items) or () if isinstance(row, LexborNode))
     figures = (figure for row in rows for figure in figures_in(plain(row.text(separator=" "))))
     return not any(figure.value == 1 and figure.noun is Noun.RESULTS for figure in figures)
+
+
+def _are_filters_of_a_card(rows: list[LexborNode], page: Page) -> bool:
+    """Each has a count and leads back to this page, while one heading leads on to another."""
+    if not rows or not all(_COUNTED.fullmatch(row.text(separator=" ").strip()) for row in rows):
+        return False
+    base = LinkBase(page.url)
+
+    def stays(link: LexborNode) -> bool:
+        target = base.resolve(link.attrs.sget("href"))
+        return target.partition("#")[0].partition("?")[0] == page.url.partition("?")[0]
+
+    links = [link for row in rows for link in row.css("a[href]")]
+    titles = rows[0].parser.css(":is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)")
+    cards = [title for title in titles if title.tag != "a" or not stays(title)]
+    return len(links) == len(rows) and all(map(stays, links)) and len(cards) == 1
 
 
 def _are_labels_of_a_card(rows: list[LexborNode]) -> bool:

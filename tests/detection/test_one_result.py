@@ -17,7 +17,11 @@ def page(content):
 
 @pytest.mark.parametrize(
     "around",
-    ["", *(f"<p>{count}</p>{FILTERS}" for count in ("1 result", "1 Treffer", "Showing 1-1 of 1"))],
+    [
+        "",
+        FILTERS,
+        *(f"<p>{count}</p>{FILTERS}" for count in ("1 result", "1 Treffer", "Showing 1-1 of 1")),
+    ],
 )
 def test_a_lone_card_gives_no_table_and_says_what_to_do(around):
     choice, why = choose(page(around + each(CARD, 1)))
@@ -36,3 +40,8 @@ def test_a_lone_card_gives_no_table_and_says_what_to_do(around):
 )
 def test_a_count_of_something_else_leaves_the_list_alone(content):
     assert choose(page(content))[0]["items"] == "div.card"
+
+
+@pytest.mark.parametrize("content", [FILTERS, FILTERS.replace("?kind=", "/kinds/") + each(CARD, 1)])
+def test_an_index_of_categories_with_their_counts_is_a_list(content):
+    assert choose(page(content))[0]["items"] == "ul.refine li"
