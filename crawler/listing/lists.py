@@ -87,12 +87,12 @@ class Lists:
     def take_control(self, job: Job, control: Task, fetched: Fetched) -> list[Task]:
         """A short page that serves as the control needs no second look, unless it has grown."""
         task, rows = self._short.get(control.name, (None, 0))
-        if task is None or task.page_name != control.page_name or fetched.problem:
+        if task is None or task.page_name != control.page_name:
             return []
+        del self._short[task.name]
         with suppress(ExtractionError):
-            if rows_now := len(_listing_of(job, control, fetched).rows):
-                del self._short[task.name]
-                return [_for_second_look(task)] * (rows_now > rows)
+            if not fetched.problem and len(_listing_of(job, control, fetched).rows) > rows:
+                return [_for_second_look(task)]
         return []
 
     def _take(self, job: Job, task: Task, fetched: Fetched, may_wait: bool) -> Turn:
@@ -256,6 +256,7 @@ class Lists:
             breaks_off=bool(page and not listing.look.is_closed and breaks_off(page, items)),
             has_stand_ins=bool(rows) and are_stand_ins(listing, _filled(task)),
             is_stepped=bool(task.step),
+            is_by_number=listing.is_later_address and not (task.step or task.is_scroll),
             says_empty=listing.says_empty,
             redirected_to=url if is_elsewhere else "",
             is_at_home=is_elsewhere and not task.is_first and url == urljoin(url, "/"),
@@ -280,7 +281,7 @@ class Lists:
         if page and page.rows == 0 and not (step.end or task.is_scroll or page.is_next_itself):
             return self._proof.of_odd_page(task)
         if step.end is End.NO_NEXT and page:
-            if not fetched.is_unchanged and _may_lack_its_link(task, self._progress(task), page):
+            if not fetched.is_unchanged and _may_lack_its_link(self._progress(task), page):
                 return self._proof.of_odd_page(task)
             # The next page may be named in a header, which a 304 need not repeat.
             if fetched.is_unchanged and page.look.is_json and self._driver.can_ask:
@@ -384,7 +385,7 @@ class Lists:
         progress.unchecked_shifts += has_fallen
         if not (progress.total or page.total or self._source.has_many_lists):
             self._short[task.name] = doubted, progress.last_rows
-            self._proof.use_as_control(doubted)
+            self._proof.offer_as_control(doubted)
             return []
         return [_for_second_look(doubted)]
 
@@ -401,7 +402,9 @@ class Lists:
 
     def _look_again(self, job: Job, task: Task, fetched: Fetched) -> Turn:
         if fetched.problem:
-            return Turn()
+            # A link or a cursor may be good for one use only, and the page has given its rows.
+            is_used_up = task.index and fetched.status in (*_GONE, *_CAPPED)
+            return Turn(Step(end=End.NOT_FOUND) if is_used_up else Step())
         listing, progress = _listing_of(job, task, fetched), self._progress(task)
         if self._pages_with(task, listing):
             if self._driver.can_ask and not task.tries:  # A mishap may not have passed yet.
@@ -563,12 +566,11 @@ def _for_second_look(task: Task) -> Task:
     return task.but(is_second_look=True, is_later=True, is_ahead=False, is_forced=True, tries=0)
 
 
-def _may_lack_its_link(task: Task, progress: Progress, page: Seen) -> bool:
+def _may_lack_its_link(progress: Progress, page: Seen) -> bool:
     """Nothing but a missing Next link says that this page, as full as the others, is the last."""
     is_full = progress.has_linked_on and (page.rows or 0) >= progress.most_rows
     is_called_last = page.total or (page.page and page.page == page.last_page)
-    is_repeatable = task.may_be_repeated and not task.step
-    return is_full and is_repeatable and not (is_called_last or progress.second_looks)
+    return is_full and page.is_by_number and not (is_called_last or progress.second_looks)
 
 
 def _is_a_guess(task: Task) -> bool:

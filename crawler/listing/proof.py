@@ -41,7 +41,8 @@ class Again(NamedTuple):
 class Proof:
     def __init__(self, driver: Driver, *, has_many_lists: bool) -> None:
         self._driver, self._works_in_rounds = driver, has_many_lists and driver.can_hold
-        self._controls: dict[str, Task] = {}  # By host: a page that has had rows.
+        self._controls: dict[str, Task] = {}  # By host: the first page of a list with rows.
+        self._volunteer: Task | None = None
         self._pages = self._sampled = self._in_vain = self._cut_short = 0
         self._truly_odd = Counter[Kind]()
         self._has_seen_content = False
@@ -69,15 +70,16 @@ class Proof:
         self._streak = 0
         self._outages.discard(task.home)
         if is_control:
-            self.use_as_control(task)
+            self._controls[task.home] = task
         if task.tries and (form := self._forms.pop(topic := topic_of(task), None)) is not None:
             self._in_vain, self._lapses = 0, self._lapses + 1
             self._asked_at.pop(topic, None)
             if form:
                 self._driver.was_refusal(task, form)
 
-    def use_as_control(self, task: Task) -> None:
-        self._controls[task.home] = task.but(is_ahead=False)
+    def offer_as_control(self, task: Task) -> None:
+        """A page that is to be seen anew in any case spares the request for the first one."""
+        self._volunteer = task.but(is_ahead=False)
 
     def forget_control(self, task: Task) -> None:
         """A scroll's first page cannot serve: asking for it may start the scroll anew."""
@@ -171,6 +173,8 @@ class Proof:
     def of_control(self, control: Task, fetched: Fetched, *, is_out: bool) -> Again:
         task = control.stands_for
         assert task
+        if is_out and control.index and (usual := self._control_for(task)) and not usual.index:
+            return Again(usual, 0)  # A link or a cursor may be good for one use only.
         self._lapses += is_out
         if is_out and fetched.form:
             self._longest_streak = FIRST_STREAK
@@ -188,6 +192,7 @@ class Proof:
     def _control_for(self, task: Task) -> Task | None:
         if task.is_scroll or not (control := self._controls.get(task.home)):
             return None
+        control, self._volunteer = self._volunteer or control, None
         return control.but(stands_for=_again(task), tries=1, is_forced=True, may_be_empty=False)
 
     def _is_in_sample(self, shape: int) -> bool:

@@ -497,6 +497,22 @@ def test_a_full_page_without_its_next_link_is_asked_for_again(tmp_path, total, r
     assert len(result.requests) == 5 + repeats
 
 
+@pytest.mark.parametrize("sizes", [[10, 10, 10], [10, 4, 10, 3], [10, 4, 10, 3, 0]])
+def test_a_cursor_that_is_good_for_one_use_raises_no_alarm(tmp_path, sizes):
+    asked = Counter()
+
+    def answer(query, now):
+        asked[page := ord(query.get("after", "a")) - ord("a")] += 1
+        if page and sizes[page] and asked[page] > 1:
+            return status(404)
+        onward = f'<a rel="next" href="?after={chr(ord("b") + page)}">Next</a>'
+        numbers = range(sum(sizes[:page]), sum(sizes[: page + 1]))
+        return rows_page(numbers, onward * (page < len(sizes) - 1))
+
+    result = crawl(site(answer), tmp_path, url=BASE, next="auto", **shop.ROWS)
+    assert (result.summary["complete"], names(result)) == (True, all_names(sum(sizes)))
+
+
 @pytest.mark.parametrize(
     "details", [{"follow": "auto"}, {"follow": "a", "detail__sku": ".sku", **shop.ROWS}]
 )
