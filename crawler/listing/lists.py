@@ -25,10 +25,11 @@ from crawler.listing.frames import Frame, markup_of
 from crawler.listing.met_rows import MetRows, Print, Spot, count_strays
 from crawler.listing.paging import Paginator, paginator_for
 from crawler.listing.proof import PAUSE, SITE_IS_OUT, Again, Proof
+from crawler.listing.second_looks import SecondLooks
 from crawler.listing.selecting import listing_of
 from crawler.listing.stand_ins import are_stand_ins
 from crawler.pacing.suspicion import words_of
-from crawler.tasks import LeftOut, Task
+from crawler.tasks import Kind, LeftOut, Task
 
 ANY_ROWS = "a page with rows"  # A topic to wait for.
 # A short list is not worth guessing at. A longer one is asked for up to so many pages ahead.
@@ -62,8 +63,7 @@ class Lists:
         self._has_waited_in_vain = False
         # For each list under way, its latest page with rows.
         self._latest: dict[str, Task] = {}
-        # A page that was shorter than the next, and its rows. It is seen anew at its list's end.
-        self._short: dict[str, tuple[Task, int]] = {}
+        self._second_looks = SecondLooks(proof, has_many_lists=source.has_many_lists)
         self._met_rows = MetRows(record)
         self._framed_hosts: set[str] = set()
         self._was_killed = record.is_open
@@ -80,20 +80,16 @@ class Lists:
 
     def take(self, job: Job, task: Task, fetched: Fetched, may_wait: bool) -> Turn:
         turn = self._take(job, task, fetched, may_wait)
-        if (turn.step.end or turn.step.failure) and (short := self._short.pop(task.name, None)):
-            return turn._replace(onward=[*turn.onward, _for_second_look(short[0])])
+        if (turn.step.end or turn.step.failure) and (looks := self._second_looks.at_end()):
+            return turn._replace(onward=[*turn.onward, *looks])
         return turn
 
     def take_control(self, job: Job, control: Task, fetched: Fetched) -> list[Task]:
-        """A short page that serves as the control needs no second look, unless it has grown."""
-        task, rows = self._short.get(control.name, (None, 0))
-        if task is None or task.page_name != control.page_name:
-            return []
-        del self._short[task.name]
-        with suppress(ExtractionError):
-            if not fetched.problem and len(_listing_of(job, control, fetched).rows) > rows:
-                return [_for_second_look(task)]
-        return []
+        rows = 0
+        if control.kind is Kind.LIST and job.extractor.wants_rows and not fetched.problem:
+            with suppress(ExtractionError):
+                rows = len(_listing_of(job, control, fetched).rows)
+        return self._second_looks.after_control(control, rows)
 
     def _take(self, job: Job, task: Task, fetched: Fetched, may_wait: bool) -> Turn:
         if fetched.problem == SkippedUrl("duplicate") and not fetched.is_redirected:
@@ -179,7 +175,8 @@ class Lists:
         self.cautions.note(task, fetched, listing)
         onward: list[Task | LeftOut] = []
         if step.takes_rows:
-            onward += self._second_look(task, progress, page) if not was_read else []
+            before = None if was_read else self._latest.get(task.name)
+            onward += self._second_looks.after_page(before, task, progress, page)
             progress = self._count(job, task, fetched, listing, progress, page)
             if rows:
                 self._met_rows.note(around.spot, marks, repeated)
@@ -364,41 +361,13 @@ class Lists:
         left = progress.total - progress.rows_before - progress.distinct_rows
         return max(min(self.most_ahead, math.ceil(left / rows)), 1)
 
-    def _second_look(self, task: Task, progress: Progress, page: Seen) -> list[Task]:
-        """Ask anew for a page that may lack rows.
-
-        When the total falls, rows may have moved up to the page before. And a page that is shorter
-        than its neighbour may be so by mishap, if there is a total or it stands between full ones.
-        """
-        if not ((before := self._latest.get(task.name)) and page.rows) or page.is_next_itself:
-            return []
-        has_fallen = bool(page.total and page.total < (progress.total or 0))
-        is_uneven = page.rows != progress.last_rows and not progress.second_looks
-        was_short = page.rows > progress.last_rows and (progress.total or not progress.was_full)
-        if has_fallen or (is_uneven and was_short):
-            doubted = before
-        elif is_uneven and page.has_next and progress.after(page).lacks:
-            doubted = task
-        else:
-            return []
-        progress.second_looks += 1
-        progress.unchecked_shifts += has_fallen
-        if not (progress.total or page.total or self._source.has_many_lists):
-            self._short[task.name] = doubted, progress.last_rows
-            self._proof.offer_as_control(doubted)
-            return []
-        return [_for_second_look(doubted)]
-
     def _look_back(self, task: Task, step: Step, later: Again | str) -> list[Task]:
-        """A list that ends short after one page has no other to show that this one was full."""
-        if not step.failure or isinstance(later, str) or task.is_scroll:
+        first = self._latest.get(task.name)
+        if not (step.failure and first) or isinstance(later, str) or task.is_scroll:
             return []
-        progress, first = self._progress(task), self._latest.get(task.name, task)
-        if progress.pages != 1 or progress.second_looks or not progress.lacks or first is task:
-            return []
-        progress.second_looks += 1
-        self._save(task, progress)
-        return [_for_second_look(first)]
+        if looks := self._second_looks.after_only_page(first, progress := self._progress(task)):
+            self._save(task, progress)
+        return looks
 
     def _look_again(self, job: Job, task: Task, fetched: Fetched) -> Turn:
         if fetched.problem:
@@ -560,10 +529,6 @@ def _uncount(progress: Progress, earlier: Print, own_rows: int | None) -> bool:
 
 def _filled(task: Task) -> Sequence[str]:
     return Look.of(task.usual or {}).filled
-
-
-def _for_second_look(task: Task) -> Task:
-    return task.but(is_second_look=True, is_later=True, is_ahead=False, is_forced=True, tries=0)
 
 
 def _may_lack_its_link(progress: Progress, page: Seen) -> bool:
