@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from crawler.common.calls import Call
@@ -110,17 +111,19 @@ class Extractor:
         nodes = document.rows(self.items) if self.items else [document.root]
         rows = self._rows(document, nodes or [], paging)
         if nodes and self.items:
-            records = [row.values | {"": row.link} if row.link else row.values for row in rows]
-            places = places_of_records(records, nodes, partial(_header, document))
-            nodes, rows = [nodes[place] for place in places], [rows[place] for place in places]
+            places = places_of_records(_records_of(rows), nodes, partial(_header, document))
+            if len(places) < len(rows):
+                nodes, rows = [nodes[n] for n in places], [rows[n] for n in places]
         listing = Listing(rows, remarks=_remarks(document, page, self.items, self.fields, rows))
         if self.items and not rows:
             listing.miss = document.explain_miss(self.items)
         if paging:
             self._read_for_paging(listing, document, nodes, page)
         elif self.items:
-            cells = [[cell for cell in row.values.values() if cell is not None] for row in rows]
-            listing.digests = (repeats.digest([cells, [row.link for row in rows]]),)
+            cells = [
+                [cell for cell in row.values() if cell is not None] for row in _records_of(rows)
+            ]
+            listing.digests = (repeats.digest(cells),)
             # With a link or an id in each row, only those that may be pinned need their text read.
             columns = _columns_of(rows)
             top = (nodes or [])[: repeats.MOST_PINNED if repeats.have_keys(columns) else None]
@@ -157,7 +160,7 @@ class Extractor:
     ) -> list[Row]:
         names = [field.name for field in self.fields]
         columns = [document.column(field, nodes) for field in self.fields]
-        records = [dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]
+        records = list(map(dict, map(zip, repeat(names), zip(*columns, strict=True))))
         if not self.items:
             values = records[0] if records else {}
             if self.follow:
@@ -253,7 +256,11 @@ def _header(document: HtmlDocument | JsonDocument) -> list[str]:
 
 
 def _columns_of(rows: list[Row]) -> repeats.Columns:
-    return repeats.columns_of([row.values | {"": row.link} for row in rows])
+    return repeats.columns_of(_records_of(rows))
+
+
+def _records_of(rows: list[Row]) -> list[dict[str, Any]]:
+    return [values | {"": link} if link else values for values, link in rows]
 
 
 def _text(whole: dict[str, Any]) -> str:

@@ -19,7 +19,6 @@ MOST_KEYS, MOST_FILLED = 30, 5
 _TAG = re.compile(r"<[a-z!?]", re.IGNORECASE)
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|title|body)\b", re.IGNORECASE)
 _BLOCKS = ("div", "table", "ul", "ol", "main")
-_CLOSED = re.compile(r"</html", re.IGNORECASE)
 # These words never prove an end. They keep a notice out of the table, and excuse a bare one.
 _NOTHING_FOUND = re.compile(
     r"(?:sorry\W+|there (?:are|were) )?(?:nothing (?:was )?found|(?:no|0) (?:more |matching )?"
@@ -90,7 +89,7 @@ def look_of_markup(source: str, rows: Sequence[Any], signs: Sequence[str], *, is
 
 
 def is_closed(source: str) -> bool:
-    return bool(_CLOSED.search(source, max(len(source) - 200, 0)) or _CLOSED.search(source))
+    return any(source.rfind(tag) >= 0 for tag in ("</html", "</HTML", "</Html"))
 
 
 def is_one_cell(row: Any) -> bool:
@@ -101,7 +100,7 @@ def is_one_cell(row: Any) -> bool:
 
 def seems_cut_short(source: str) -> bool:
     """Old pages may lack their last tags, but do not break off within their blocks."""
-    if is_closed(source) or "<html" not in source[:1000] or "</body" in source:
+    if "<html" not in source[:1000] or is_closed(source) or "</body" in source:
         return False
     return any(source.count(f"<{tag}") > source.count(f"</{tag}") for tag in _BLOCKS)
 

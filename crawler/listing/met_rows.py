@@ -1,6 +1,5 @@
 """Knows the rows that a list has had on another page, so that each is written once."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from itertools import islice, repeat
 from typing import NamedTuple
@@ -60,7 +59,7 @@ class Around(NamedTuple):
 class MetRows:
     def __init__(self, record: ListRecord) -> None:
         self._record = record
-        self._page_of_row = OrderedDict[tuple[str, str], str]()  # By its list and its mark.
+        self._page_of_row: dict[tuple[str, str], str] = {}  # By its list and its mark.
         self._recalled: set[str] = set()
         self._at_hand = LocalCache[str, Print](MOST_AT_HAND)
 
@@ -100,8 +99,8 @@ class MetRows:
     def remember(self, spot: Spot, page: Fingerprint) -> None:
         for mark in page.rows if page.has_keys else ():
             self._page_of_row.setdefault((spot.list, mark), spot.own)
-        while len(self._page_of_row) > MOST_REMEMBERED:
-            self._page_of_row.popitem(last=False)
+        if (surplus := len(self._page_of_row) - MOST_REMEMBERED) > MOST_REMEMBERED / 4:
+            self._page_of_row = dict(islice(self._page_of_row.items(), surplus, None))
 
     def _recall(self, spot: Spot, before: Fingerprint) -> None:
         """Take up a list that an earlier attempt began. It may have shifted by many pages since."""
