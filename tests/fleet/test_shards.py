@@ -5,9 +5,15 @@ import json
 import pytest
 
 from crawler.fleet.results import Results
+from crawler.sources.pages import Shard
 from tests.crawls.test_changes import ROWS, Shop
 from tests.fleet.test_results import name_of
 from tests.support.site import status
+
+
+def has_pages_for_both_shards(site):
+    """Its port is part of what picks them."""
+    return len({site.template.format(page=page) in Shard(1, 2) for page in range(1, 5)}) == 2
 
 
 class Job:
@@ -15,7 +21,8 @@ class Job:
 
     def __init__(self, work, serve):
         self.work, self.shop = work, Shop(12)
-        self.site, self.webhook = serve(self.shop), serve()
+        sites = iter(lambda: serve(self.shop), None)
+        self.site, self.webhook = next(filter(has_pages_for_both_shards, sites)), serve()
         self.results = Results(str(work.folder / "results/shop"))
         self.settings = {"NOTIFY": f"json://{self.webhook.host}/", "POLITE_NODE": "node"}
         self.settings["POLITE_RESULTS"] = work.folder / "results"
