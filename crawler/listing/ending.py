@@ -78,7 +78,7 @@ class Seen(NamedTuple):
     has_next: bool = False  # A link or a cursor; for numbered pages, a further number.
     is_next_itself: bool = False
     is_stepped: bool = False  # The browser brought it, perhaps with several of the site's pages.
-    is_by_number: bool = False  # Its URL names its place, so it can be had a second time.
+    is_by_number: bool = False  # Its request names its place, so it can be had a second time.
     is_repeat: bool = False
     repeated_rows: int = 0  # Those of its rows that the list has already.
     breaks_off: bool = False

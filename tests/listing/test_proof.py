@@ -26,7 +26,7 @@ from tests.support.site import status
 from tests.support.virtual import BASE, crawl
 
 
-@pytest.mark.parametrize("seed", [*range(48), 136, 2056, 4914, 7024, 7270])
+@pytest.mark.parametrize("seed", [*range(48), 136, 2056, 3164, 4914, 7024, 7270])
 def test_a_generated_site_gives_its_table_or_says_that_it_is_short(seed, tmp_path):
     generated = make_site(seed)
     assert fault_of(generated, tmp_path) is None, generated.describe()

@@ -270,8 +270,10 @@ def has_pager(spell):
 
 
 def shows_that_a_pager_is_missing(spell):
+    """Only a second request can tell otherwise, and a cursor may be good for one use."""
     is_over_at_once = spell.kind == "passing" and spell.requests == 1
-    return states_length(spell) or (is_later(spell) and is_over_at_once)
+    is_repeatable = is_later(spell) and not isinstance(spell.plan.style, paging.RelNext)
+    return states_length(spell) or (is_repeatable and is_over_at_once)
 
 
 def has_address(spell):
