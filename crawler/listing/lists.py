@@ -37,7 +37,6 @@ PAGES_BEFORE_AHEAD, MOST_AHEAD = 5, 4
 MOST_SUGGESTIONS = 12
 _GONE = (404, 410, 204, 416)
 _CAPPED = (400, 403, 422)  # How sites refuse a page that is too far into the results.
-_PAGE_IN_FORM = re.compile(r"pag[a-z_]*(?:=|%24)\d", re.IGNORECASE)  # Also `Page$2`.
 _NO_SUCH_PAGE = re.compile(rb"invalid_page_number|page\b[^.]{0,20} out of (?:range|bounds)", re.I)
 
 
@@ -242,7 +241,6 @@ class Lists:
         page, items, unlike = fetched.page, job.extractor.items, ""
         if page and frame:
             unlike = Frame(*frame).why_unlike(page, items, may_have_rows=may_have_rows)
-        is_by_number = listing.is_later_address or bool(_PAGE_IN_FORM.search(task.call.body or ""))
         return Seen(
             listing.look,
             usual=None,
@@ -255,7 +253,7 @@ class Lists:
             breaks_off=bool(page and not listing.look.is_closed and breaks_off(page, items)),
             has_stand_ins=bool(rows) and are_stand_ins(listing, _filled(task)),
             is_stepped=bool(task.step),
-            is_by_number=is_by_number and not (task.step or task.is_scroll),
+            is_by_number=_is_by_number(task, listing),
             says_empty=listing.says_empty,
             redirected_to=url if is_elsewhere else "",
             is_at_home=is_elsewhere and not task.is_first and url == urljoin(url, "/"),
@@ -531,6 +529,13 @@ def _uncount(progress: Progress, earlier: Print, own_rows: int | None) -> bool:
 
 def _filled(task: Task) -> Sequence[str]:
     return Look.of(task.usual or {}).filled
+
+
+def _is_by_number(task: Task, listing: Listing) -> bool:
+    from crawler.detection.paging.addresses import names_a_page  # Slow to load.
+
+    form = (task.call.body or "").replace("%24", "=")  # A postback sends `Page$2`.
+    return (listing.is_later_address or names_a_page(form)) and not (task.step or task.is_scroll)
 
 
 def _may_lack_its_link(progress: Progress, page: Seen) -> bool:
