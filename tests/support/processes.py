@@ -1,5 +1,6 @@
 """Real servers and the real command line, as child processes on loopback."""
 
+import atexit
 import json
 import os
 import shutil
@@ -7,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.support.warm import WarmProcess
@@ -15,11 +16,22 @@ from tests.support.warm import WarmProcess
 ROOT = Path(__file__).parents[2]
 PATIENCE = 120  # Seconds. Only a hang takes this long.
 
+_reserved = ExitStack()
+atexit.register(_reserved.close)
+
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Return a port that refuses connections until a server is told to listen on it.
+
+    A socket stays bound to it, or the system might give it to another test's server first.
+    """
+    holder = _reserved.enter_context(socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    port = holder.getsockname()[1]
+    if sys.platform != "linux":
+        holder.close()  # Only Linux lets a server bind beside it.
+    return port
 
 
 def wait_until(condition, what="the condition"):
