@@ -73,6 +73,7 @@ class Csv(Json):
         lines = _lines(self._text, self._delimiter)
         has_header = bool(lines) and not any(map(_NO_HEADER.fullmatch, lines[0]))
         header = lines.pop(0) if has_header else []
+        _check_widths(lines, len(header))
         names: dict[str, None] = {}
         for column in range(max([len(header), *map(len, lines)])):
             name = " ".join("".join(header[column : column + 1]).split()) or f"column_{column + 1}"
@@ -117,6 +118,17 @@ def _lines(text: str, delimiter: str) -> list[list[str]]:
     if is_unended and 1 < len(lines[-1]) < min(map(len, lines[:-1])):
         raise ExtractionError("The response is cut short: it ends in the middle of a line of CSV.")
     return lines
+
+
+def _check_widths(lines: list[list[str]], width: int) -> None:
+    """Among lines that fit the header, a longer one has a delimiter in a value with no quotes."""
+    if 2 * sum(len(line) == width for line in lines) > len(lines):
+        for number, line in enumerate(lines, 1):
+            if any(line[width:]):
+                raise ExtractionError(
+                    f"The response is not valid CSV: row {number} has {len(line)} cells, and the "
+                    f"header {width}, so its values have no certain columns."
+                )
 
 
 class JsonDocument:
