@@ -13,6 +13,7 @@ LEAST_TERMS, LONGEST_GROUP = 3, 200
 # So many different numbers hardly add up by chance to one with so many digits.
 ENOUGH_TERMS, LARGE = 5, 1000
 _AMOUNT = re.compile(r"([^\d\s]{0,4}) ?(\d[\d.,'\s]{0,20})\D{0,5}")
+_NUMBER = re.compile(r"\d{1,9}")
 _NO_DIGIT = re.compile(r"\D")
 _BLANK: tuple[object, ...] = (None, "", [], "-", "–", "—")
 
@@ -55,6 +56,8 @@ def _ends_in_subtotal(records: Sequence[Record], rows: Sequence[Any]) -> bool:
 def _ends_in_sums(records: Sequence[Record], rows: Sequence[Any]) -> bool:
     """A true row must never be lost, so it takes more than a sum that may be chance."""
     *others, last = records
+    if _counts_the_others(last, others):
+        return True
     if not (parts := _parts(last, others)):
         return False
     has_gap, stands_out = _has_gap(last, others), _stands_out(rows)
@@ -63,6 +66,19 @@ def _ends_in_sums(records: Sequence[Record], rows: Sequence[Any]) -> bool:
         return has_gap and stands_out and any(whole > sum(terms) for whole, terms in parts)
     is_no_chance = any(count >= ENOUGH_TERMS and abs(whole) >= LARGE for whole, count in sums)
     return has_gap or stands_out or is_no_chance or len(sums) > 1
+
+
+def _counts_the_others(last: Record, others: Sequence[Record]) -> bool:
+    """As "14 in total" does, under 14 rows that each lead to a page."""
+    if _links(last) or len(others) < ENOUGH_TERMS or not all(map(_links, others)):
+        return False
+    names = (name for name, cell in last.items() if _numbers_in(cell) == [len(others)])
+    # Where other rows have numbers too, this one may be a size or the row's own number.
+    return any(2 * sum(bool(_numbers_in(r.get(n))) for r in others) < len(others) for n in names)
+
+
+def _numbers_in(cell: Any) -> list[int]:
+    return [*map(int, _NUMBER.findall(cell))] if isinstance(cell, str) else []
 
 
 def _parts(last: Record, others: Sequence[Record]) -> list[tuple[float, list[float]]]:
