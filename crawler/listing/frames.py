@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from scrapy.utils.datatypes import LocalCache
 from selectolax.lexbor import LexborNode
 
 from crawler.extraction.documents import JsonDocument
@@ -19,12 +20,14 @@ from crawler.items import PageError
 from crawler.ledger.records import Note, Record, Storage
 from crawler.listing.driver import Driver
 from crawler.listing.ending import CUT_SHORT
+from crawler.pacing.suspicion import words_of
 
 USUAL_DETAILS = "some more detail pages"  # A topic to wait for.
 LEAST_SHARED = 0.4  # Of a list page's frame. One with no rows has lost its pager, and perhaps more.
 MOST_NEW_TEXTS = 8  # A notice with a few hints.
 DEEPEST_ARRAY, MOST_LINKS, MOST_BOXES = 4, 50, 2
 LEAST_DETAILS, ENOUGH_DETAILS, MOST_DETAILS = 3, 8, 50
+MOST_OWNERS = 20_000
 UNMATCHED_ROWS = "The page seems to have rows, but the selectors match none of them."
 _ON_EVERY_PAGE = {"html", "head", "body", "meta"}
 _UNREAD = {"script", "style", "noscript", "template", "option", "title"}
@@ -98,6 +101,7 @@ class UsualDetails(Record):
         super().__init__(storage)
         self._driver, stored = driver, self.detail_traits
         self._named, self._others = Counter(stored.get("named")), Counter(stored.get("others"))
+        self._owners = LocalCache[int, str](MOST_OWNERS)  # What a page shows -> its URL.
 
     def check(self, row: Row, fetched: Fetched, values: Row, may_wait: bool) -> str:
         """Return a topic to wait for, if any. Raises PageError for a page unlike the others."""
@@ -107,7 +111,10 @@ class UsualDetails(Record):
                 self.are_details_closed = True
         elif self.are_details_closed and "<html" in fetched.page.text[:1000].lower():
             raise PageError(CUT_SHORT)
-        is_named = fetched.found["is_named"] = _names_its_row(fetched.page, row, values)
+        shown = fetched.found["shown"] = _shown(fetched.page, values)
+        is_named = fetched.found["is_named"] = _names(row, shown)
+        if is_named:
+            self._owners[hash(shown)] = fetched.url
         if is_named and self._named[""] >= ENOUGH_DETAILS:
             return ""
         if "traits" not in fetched.found:
@@ -131,6 +138,16 @@ class UsualDetails(Record):
         usual = {t for t, count in self._named.items() if t.startswith("=") and count >= pages - 1}
         return 2 * len(usual - _filled(values)) >= len(usual) > 0
 
+    def check_owner(self, row: Row, fetched: Fetched) -> None:
+        """Raises PageError if a checked page is another row's, as from a cache that errs."""
+        assert fetched.page
+        if fetched.found["is_named"] or fetched.is_redirected:  # A redirect names an alias.
+            return
+        owner, url = self._owners.get(hash(fetched.found["shown"])), fetched.url
+        is_anothers = owner and not (_extends(url, owner) or _extends(owner, url))
+        if is_anothers and not _names(row, [words_of(fetched.page.text)]):
+            raise PageError(f"The page shows the same as {owner}, and does not name its own row.")
+
     @property
     def _are_known(self) -> bool:
         return bool(self._named) or self._others[""] >= ENOUGH_DETAILS
@@ -153,13 +170,22 @@ class UsualDetails(Record):
         return lacking > 0 if self._named else 2 * lacking > len(fields) > 2
 
 
-def _names_its_row(page: Page, row: Row, values: Row) -> bool:
-    """Say whether a detail page's heading or values repeat one of its row's texts."""
+def _shown(page: Page, values: Row) -> tuple[str, ...]:
+    """Return a detail page's values and headings."""
     document, shown = page.parse(), [*map(str, values.values())]
     if isinstance(document, HtmlDocument):
         shown += (" ".join(node.text().split()) for node in document.root.css("title, h1"))
+    return tuple(shown)
+
+
+def _names(row: Row, shown: Sequence[str]) -> bool:
     texts = (v[:20] for v in row.values() if isinstance(v, str) and len(v) > 2 and "://" not in v)
     return any(text in each for text in texts for each in shown)
+
+
+def _extends(url: str, other: str) -> bool:
+    """A variant's URL is its product's, and some more."""
+    return url.startswith(other) and not url[len(other) : len(other) + 1].isalnum()
 
 
 def _traits(page: Page, values: Row) -> set[str]:
