@@ -45,6 +45,7 @@ class Task(msgspec.Struct, frozen=True):
     is_scroll: bool = False  # Each time that it is sent, it brings other rows.
     is_forced: bool = False  # It is sent even if the run has asked for it before.
     is_second_look: bool = False  # It has been read, and may have gained rows since.
+    seeks_link: bool = False  # That look is for the Next link that it lacked.
     seeks_rows: bool = False  # It is read again for known rows that the run has not found.
     may_be_known: bool = False  # The page that leads to it is being read a second time.
     # Of a detail page or a file.

@@ -9,7 +9,7 @@ from crawler import meta, signals
 from crawler.extensions.queues import HostQueues
 from crawler.extensions.recorder import Recorder
 from crawler.items import FailedUrl, SkippedUrl
-from crawler.ledger.database import Entry
+from crawler.ledger.database import Entry, State
 
 
 class _Origin(NamedTuple):
@@ -47,8 +47,8 @@ class Intake:
         """Queue a request that has reached our scheduler, unless it is a duplicate."""
         assert self._queues
         self._has_arrived, origin = True, self._origin
+        delay = request.meta.pop(meta.DELAY, 0)
         if entry := origin.hop_of:
-            delay = request.meta.pop(meta.DELAY, 0)
             self._backlog.advance(entry, request)
             self._queues.requeue(entry, delay)
             return True
@@ -60,7 +60,11 @@ class Intake:
         if not is_replay and self._backlog.landed_on(entry.id):
             self._recorder.record(entry, SkippedUrl("duplicate"))
             return False
-        self._queues.add(entry)
+        if delay:
+            self._backlog.ledger.set_state(entry, State.TAKEN)
+            self._queues.requeue(entry, delay)
+        else:
+            self._queues.add(entry)
         self._entry = entry
         return True
 

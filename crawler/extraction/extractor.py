@@ -13,7 +13,7 @@ from crawler.extraction.documents import JsonDocument
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.looks import Look
-from crawler.extraction.non_records import places_of_records
+from crawler.extraction.non_records import count_masks, places_of_records
 from crawler.extraction.page import Page
 from crawler.extraction.remarks import Details, Doubt, Remarks
 from crawler.extraction.repeats import Fingerprint
@@ -34,6 +34,7 @@ class Listing:
     miss: str = ""  # If `items` matched nothing, a sentence on what came nearest.
     says_empty: bool = False
     had_rows: bool = False  # Beside that notice, so they are taken for suggestions.
+    masks: int = 0  # Rows that are all the same, where each should lead to a page of its own.
     remarks: Remarks | None = None
     # Only when paging.
     next: str | None = None
@@ -47,6 +48,7 @@ class Listing:
     # What detection adds: the request that `next` stands for, and the site's claims.
     next_call: Call | None = None
     first_row: int | None = None
+    unshown: int = 0  # Of the rows that it says it has.
     page: int | None = None
     last_page: int | None = None
     link: str | None = None  # To the next page, whatever the job's own way on.
@@ -127,7 +129,7 @@ class Extractor:
             # With a link or an id in each row, only those that may be pinned need their text read.
             columns = _columns_of(rows)
             top = (nodes or [])[: repeats.MOST_PINNED if repeats.have_keys(columns) else None]
-            self._note_marks(listing, columns, map(_text, map(document.whole, top)))
+            self._note_marks(listing, columns, top, map(_text, map(document.whole, top)))
         self._read_markers(listing, document)
         # Last, because a repeated page is known by its text, and "an hour ago" moves.
         values = [row.values for row in listing.rows]
@@ -222,12 +224,12 @@ class Extractor:
         if nodes and getattr(nodes[0], "tag", "") == "tr":
             listing.look = listing.look._replace(columns=_header(document))
         if self.wants_rows:
-            self._note_digests(listing, rows, map(document.whole, selected))
+            self._note_digests(listing, rows, selected, map(document.whole, selected))
         else:
             listing.digests = repeats.digest(page.text), repeats.loose_digest([page.text], [])
 
     def _note_digests(
-        self, listing: Listing, rows: list[Row], wholes: Iterable[dict[str, Any]]
+        self, listing: Listing, rows: list[Row], nodes: list[Any], wholes: Iterable[dict[str, Any]]
     ) -> None:
         columns, exact = _columns_of(rows), []
         texts: Iterable[str] = map(_text, wholes)
@@ -238,16 +240,26 @@ class Extractor:
             texts = list(map(_text, wholes))
         values = repeats.lines_of(list(columns.values()), " ")
         listing.digests = (*exact, repeats.loose_digest(values, texts))
-        self._note_marks(listing, columns, texts)
+        self._note_marks(listing, columns, nodes, texts)
 
-    def _note_marks(self, listing: Listing, columns: repeats.Columns, texts: Iterable[str]) -> None:
-        marks = Fingerprint.of(columns, [] if self.takes_all else list(texts), len(listing.rows))
+    def _note_marks(
+        self, listing: Listing, columns: repeats.Columns, nodes: list[Any], texts: Iterable[str]
+    ) -> None:
+        texts = [] if self.takes_all else list(texts)
+        marks = Fingerprint.of(columns, texts, len(listing.rows))
         if marks.has_keys and self.items:
             marks = marks.with_verbatim([(*row.values.values(), row.link) for row in listing.rows])
-        listing.fingerprint = marks if self.items else marks._replace(has_keys=False)
+        listing.fingerprint = marks = marks if self.items else marks._replace(has_keys=False)
         if len(set(marks.rows)) == len(marks.rows) > 1:
             filled = [name for name, cells in columns.items() if name and all(cells)]
-            listing.look = listing.look._replace(filled=filled[: looks.MOST_FILLED])
+            has_own_texts, has_one_text = repeats.variety_of(columns, texts)
+            listing.look = listing.look._replace(
+                filled=filled[: looks.MOST_FILLED],
+                has_own_texts=has_own_texts,
+                has_one_text=has_one_text,
+            )
+        elif nodes:
+            listing.masks = count_masks(marks.rows, columns, nodes)
 
 
 def _header(document: HtmlDocument | JsonDocument) -> list[str]:

@@ -47,6 +47,8 @@ class Look(NamedTuple):
     columns: Sequence[str] = ()  # The headers of its rows' table.
     names_next: bool = False  # An API's answer that gives the next page's URL.
     filled: Sequence[str] = ()  # Columns that each row fills, if no two rows are the same.
+    has_own_texts: bool = False  # No two rows read the same.
+    has_one_text: bool = False  # All do, whatever their links.
     is_boxed: bool = False  # Its rows stand under a heading of their own, as suggestions do.
 
     @classmethod

@@ -1,5 +1,6 @@
-"""Finds what matches as a row and holds no record: a spacer, a repeated header, totals, a copy."""
+"""Finds what matches as a row and holds no record: a spacer, a header, totals, a copy, a mask."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from crawler.extraction import repeats
 from crawler.extraction.sums import Record, places_of_sums
 
+LEAST_ALIKE = 3
 _EMPTY: tuple[object, ...] = (None, "", [])
 
 
@@ -18,7 +20,10 @@ def places_of_records(
     half = len(records) // 2
     # A page may have its list once for wide screens and once for narrow ones.
     is_doubled = half > 1 and records[:half] == records[half:]
-    is_doubled = is_doubled and repeats.have_keys(repeats.columns_of(records[:half]))
+    if is_doubled:  # A row's link tells it from others, also where no field takes that.
+        has_keys = repeats.have_keys(repeats.columns_of(records[:half]))
+        links = [*map(_link_in, nodes)]
+        is_doubled = has_keys or (links[:half] == links[half:] and len(set(links)) == half)
     places: Sequence[int] = range(half if is_doubled else len(records))
     if len(places) < 3 or getattr(nodes[-1], "tag", "") != "tr":
         return places
@@ -34,6 +39,22 @@ def places_of_records(
         places = [place for place in places if place not in fillers]
     sums = places_of_sums([records[n] for n in places], [nodes[n] for n in places])
     return [place for n, place in enumerate(places) if n not in sums]
+
+
+def count_masks(marks: Sequence[str], columns: repeats.Columns, nodes: Sequence[Any]) -> int:
+    """Count rows that are all the same, unless the others show that rows have no identity."""
+    if len(marks) < LEAST_ALIKE or (commonest := Counter(marks).most_common(1)[0])[1] < LEAST_ALIKE:
+        return 0
+    (mask, count), links = commonest, [*map(_link_in, nodes)]
+    if not (others := [place for place, mark in enumerate(marks) if mark != mask]):
+        return count if links[0] else 0
+    own = {name: [cells[n] for n in others] for name, cells in (columns | {"key": links}).items()}
+    return count if len(others) > 1 and repeats.have_keys(own) else 0
+
+
+def _link_in(row: Any) -> str | None:
+    link = row.css_first("a[href]") if isinstance(row, LexborNode) else None
+    return link.attrs.get("href") if link else None
 
 
 def _is_filler(row: Any, header: list[str]) -> bool:

@@ -63,6 +63,17 @@ def have_keys(columns: Columns) -> bool:
     )
 
 
+def variety_of(columns: Columns, wholes: Sequence[str]) -> tuple[bool, bool]:
+    """Say whether each row has a text of its own, and whether all have the same one."""
+    is_one = None
+    for cells in (wholes, *columns.values()):
+        if cells and not _IS_LINK.match(cells[0] or ""):
+            if (count := len(set(cells))) == len(cells):
+                return True, False
+            is_one = count == 1 and is_one is not False
+    return False, bool(is_one)
+
+
 def lines_of(columns: Sequence[list[str | None]], separator: str) -> list[str]:
     """Without its blanks, a row stays the same when `auto` adds a column."""
     filled = [cells for cells in columns if any(cells)] or columns

@@ -78,11 +78,11 @@ class Seen(NamedTuple):
     has_next: bool = False  # A link or a cursor; for numbered pages, a further number.
     is_next_itself: bool = False
     is_stepped: bool = False  # The browser brought it, perhaps with several of the site's pages.
-    is_by_number: bool = False  # Its request names its place, so it can be had a second time.
     is_repeat: bool = False
     repeated_rows: int = 0  # Those of its rows that the list has already.
     breaks_off: bool = False
     has_stand_ins: bool = False
+    withheld: int = 0  # Rows that it has a place for, and does not show.
     strays: int = 0  # Repeated rows that no pin and no shift explains.
     is_alike: bool = False  # To the page before.
     is_known: bool = False  # With stop=known: the previous run had all its rows.
@@ -130,6 +130,7 @@ class Progress:
     has_shown_end: bool = False  # The furthest page is short, and has no such link any more.
     # What became of it.
     gaps: list[str] = field(default_factory=list)  # The pages that failed, and were passed over.
+    withheld: dict[str, int] = field(default_factory=dict)  # By page.
     has_lost_batch: bool = False  # Of a scroll.
     is_alone: bool = False  # It failed, but has no further pages that this could hide.
     end: str = ""
@@ -194,6 +195,12 @@ class Progress:
             after._take_claims(page)
         return after
 
+    def note_withheld(self, page_name: str, count: int) -> None:
+        if count > 0:
+            self.withheld = self.withheld | {page_name: count}
+        elif page_name in self.withheld:
+            self.withheld = {name: n for name, n in self.withheld.items() if name != page_name}
+
     def open_claim(self) -> str:
         """Say what the site has promised beyond the pages that were read."""
         if self.lacks:
@@ -223,6 +230,9 @@ class Progress:
             return "Rows were deleted during the crawl, so others may have moved up past us."
         if self.strays > MOST_STRAYS and not self.has_total:
             return UNSTEADY
+        if self.withheld:
+            count = sum(self.withheld.values())
+            return f"Its pages have places for {count:,} rows that they mask, or count and omit."
         if self.gaps:
             return f"{len(self.gaps):,} of its pages failed."
         claim = "" if self.end in CHOSEN_ENDS else self.open_claim()
@@ -257,12 +267,13 @@ class ListRecord(Record):
     prints = Topic[Sequence[Any]]("marks")  # A page -> its Print.
     frames = Topic[Sequence[Any]]("frame")  # A host -> the Frame of its list pages.
     closed_range = Note[dict[str, Any]]({})  # Its Progress.
-    filled = Note[Sequence[str]](())  # The columns that all rows had on a page of that range.
+    range_look = Note[dict[str, Any]]({})  # Of a good page of that range.
     is_one_list = Note(False)  # Its numbers count the pages of one list.
     front_number = Note[int | None](None)  # The page of a closed range that was read first.
     any_look = Note[dict[str, Any]]({})  # Of a page that had rows.
     unmatched = Note[list[str]]([])  # The arguments whose selectors matched on no page.
     misses = Note(0)  # How many pages failed that other selectors might read.
+    waiting_look = Note[Sequence[Any]](())  # A short page's Task, and how many rows it had.
     is_open = Note(False)  # An attempt is under way, or was killed.
 
 

@@ -27,7 +27,7 @@ from crawler.listing.paging import Paginator, paginator_for
 from crawler.listing.proof import PAUSE, SITE_IS_OUT, Again, Proof
 from crawler.listing.second_looks import SecondLooks
 from crawler.listing.selecting import listing_of
-from crawler.listing.stand_ins import are_stand_ins
+from crawler.listing.stand_ins import are_stand_ins, count_withheld
 from crawler.pacing.suspicion import words_of
 from crawler.tasks import Kind, LeftOut, Task
 
@@ -63,7 +63,7 @@ class Lists:
         self._has_waited_in_vain = False
         # For each list under way, its latest page with rows.
         self._latest: dict[str, Task] = {}
-        self._second_looks = SecondLooks(proof, has_many_lists=source.has_many_lists)
+        self._second_looks = SecondLooks(record, proof, has_many_lists=source.has_many_lists)
         self._met_rows = MetRows(record)
         self._framed_hosts: set[str] = set()
         self._was_killed = record.is_open
@@ -174,6 +174,8 @@ class Lists:
             step = Step(failure=SITE_IS_OUT, reason="incomplete")
         self.cautions.note(task, fetched, listing)
         onward: list[Task | LeftOut] = []
+        if self._may_lack_its_link(task, fetched, step, page) and not _can_be_had_again(task):
+            onward += self._second_looks.after_unlinked_page(task)
         if step.takes_rows:
             before = None if was_read else self._latest.get(task.name)
             onward += self._second_looks.after_page(before, task, progress, page)
@@ -213,7 +215,7 @@ class Lists:
         progress: Progress,
     ) -> list[Row]:
         """Return no rows for a page whose matches are a template, a notice or suggestions."""
-        if len(listing.rows) == 1 and are_stand_ins(listing, _filled(task)):
+        if len(listing.rows) == 1 and are_stand_ins(listing, _usual(task)):
             return []
         if listing.look.has_hidden_row_only and usual and not usual.has_hidden_row_only:
             return []
@@ -251,9 +253,9 @@ class Lists:
             is_list_absent=listing.is_list_absent,
             unlike=unlike,
             breaks_off=bool(page and not listing.look.is_closed and breaks_off(page, items)),
-            has_stand_ins=bool(rows) and are_stand_ins(listing, _filled(task)),
+            has_stand_ins=bool(rows) and are_stand_ins(listing, _usual(task)),
+            withheld=count_withheld(listing, _usual(task), progress.most_rows) if rows else 0,
             is_stepped=bool(task.step),
-            is_by_number=_is_by_number(task, listing),
             says_empty=listing.says_empty,
             redirected_to=url if is_elsewhere else "",
             is_at_home=is_elsewhere and not task.is_first and url == urljoin(url, "/"),
@@ -277,16 +279,27 @@ class Lists:
             return self._proof.of_failure(task, fetched, may_wait, hides_pages=hides_pages)
         if page and page.rows == 0 and not (step.end or task.is_scroll or page.is_next_itself):
             return self._proof.of_odd_page(task)
-        if step.end is End.NO_NEXT and page:
-            if not fetched.is_unchanged and _may_lack_its_link(self._progress(task), page):
-                return self._proof.of_odd_page(task)
+        if page and step.takes_rows:
+            is_odd = page.withheld or self._may_lack_its_link(task, fetched, step, page)
+            if is_odd and _can_be_had_again(task) and (again := self._proof.of_odd_page(task)):
+                return again
             # The next page may be named in a header, which a 304 need not repeat.
-            if fetched.is_unchanged and page.look.is_json and self._driver.can_ask:
+            may_lack_header = step.end is End.NO_NEXT and fetched.is_unchanged and page.look.is_json
+            if may_lack_header and self._driver.can_ask:
                 return None if task.tries else Again(task.but(tries=1), 0)
         if step.end in ABSENCES or (step.end is End.LINK_BACK and page is None):
             shape = hash((step.end, frozenset(markup_of(fetched.page) if fetched.page else ())))
             return self._proof.of_end(task, fetched, shape, may_wait)
         return None
+
+    def _may_lack_its_link(self, task: Task, fetched: Fetched, step: Step, page: Seen) -> bool:
+        """Only a missing Next link says that this page, as full as the others, is the last."""
+        if step.end is not End.NO_NEXT or fetched.is_unchanged or task.step or task.is_scroll:
+            return False
+        progress = self._progress(task)
+        is_full = progress.has_linked_on and (page.rows or 0) >= progress.most_rows
+        is_called_last = page.total or (page.page and page.page == page.last_page)
+        return is_full and not (is_called_last or progress.second_looks)
 
     def _count(
         self,
@@ -299,6 +312,7 @@ class Lists:
     ) -> Progress:
         progress = progress.after(page)
         progress.gaps = [name for name in progress.gaps if name != task.page_name]
+        progress.note_withheld(task.page_name, page.withheld)
         progress.step = job.numbered.offset_step if task.number is not None else 1
         if page.rows == 0:
             return progress
@@ -375,6 +389,8 @@ class Lists:
             is_used_up = task.index and fetched.status in (*_GONE, *_CAPPED)
             return Turn(Step(end=End.NOT_FOUND) if is_used_up else Step())
         listing, progress = _listing_of(job, task, fetched), self._progress(task)
+        if task.seeks_link:
+            return Turn(Step(takes_rows=True), self._take_up(job, task, fetched, listing, progress))
         if self._pages_with(task, listing):
             if self._driver.can_ask and not task.tries:  # A mishap may not have passed yet.
                 return Turn(later=Again(task.but(tries=1), 2 * PAUSE))
@@ -387,10 +403,23 @@ class Lists:
         # With none of its own rows, it is some other page by now.
         rows = [row for place, row in enumerate(listing.rows) if own and place not in met]
         progress.rows += len(rows)
+        progress.note_withheld(task.page_name, progress.withheld.get(task.page_name, 0) - len(rows))
         if own:
             self._met_rows.remember(around.spot, marks)
             self._note_checked(task, progress)
         return Turn(Step(takes_rows=True), rows=rows)
+
+    def _take_up(
+        self, job: Job, task: Task, fetched: Fetched, listing: Listing, progress: Progress
+    ) -> Sequence[Task | LeftOut]:
+        """Go on with a list that had ended, if its last page now links to another."""
+        paginator = self._paginator(job, task, fetched, listing, has_rows=bool(listing.rows))
+        next_page = paginator.after(fetched, listing)
+        if not (next_page and task.page_name in self._pages_with(task, listing)):
+            return []
+        self._second_looks.note_found_link()
+        progress.end, progress.promise = "", ending.LINKS_ON
+        return self._onward(task, progress, paginator, next_page, len(listing.rows))
 
     def _note_checked(self, task: Task, progress: Progress) -> None:
         progress.unchecked_shifts = max(progress.unchecked_shifts - 1, 0)
@@ -527,27 +556,22 @@ def _uncount(progress: Progress, earlier: Print, own_rows: int | None) -> bool:
     return rows is not None
 
 
-def _filled(task: Task) -> Sequence[str]:
-    return Look.of(task.usual or {}).filled
+def _usual(task: Task) -> Look:
+    return Look.of(task.usual or {})
 
 
-def _is_by_number(task: Task, listing: Listing) -> bool:
-    from crawler.detection.paging.addresses import names_a_page  # Slow to load.
+def _can_be_had_again(task: Task) -> bool:
+    """Say whether a request names its page's place. A cursor may be good for one use only."""
+    from crawler.detection.paging.addresses import Address, names_a_page  # Slow to load.
 
     form = (task.call.body or "").replace("%24", "=")  # A postback sends `Page$2`.
-    return (listing.is_later_address or names_a_page(form)) and not (task.step or task.is_scroll)
-
-
-def _may_lack_its_link(progress: Progress, page: Seen) -> bool:
-    """Nothing but a missing Next link says that this page, as full as the others, is the last."""
-    is_full = progress.has_linked_on and (page.rows or 0) >= progress.most_rows
-    is_called_last = page.total or (page.page and page.page == page.last_page)
-    return is_full and page.is_by_number and not (is_called_last or progress.second_looks)
+    is_placed = any(place > 1 for place in Address.of(task.call.url).places.values())
+    return not (task.step or task.is_scroll) and (not task.index or is_placed or names_a_page(form))
 
 
 def _is_a_guess(task: Task) -> bool:
     """Say whether the page was asked for by our own count, and not named by the site."""
-    usual = Look.of(task.usual or {})
+    usual = _usual(task)
     return task.number is not None or (usual.kind == JSON_ARRAY and not usual.names_next)
 
 

@@ -121,10 +121,15 @@ class MetRows:
 
 def count_strays(around: Around, page: Fingerprint, met: set[int]) -> int:
     """Count the repeated rows that stand neither at an edge, nor where they stood before."""
-    count = len(page.records)
-    own = [place for place in range(count) if place not in met] if met and page.has_keys else []
+    own = [place for place in range(len(page.records)) if place not in met] if met else []
     inner = (place for place in met if own and own[0] < place < own[-1])
     others = around.before.records, around.after.records, around.front.records
     return sum(
         all(page.records[place] not in o[place : place + 1] for o in others) for place in inner
     )
+
+
+def count_from_afar(around: Around, page: Fingerprint) -> int:
+    """For a page of known rows only. A pin or a shift would have them on a page beside it too."""
+    beside = {*around.before.records, *around.after.records} or set(around.front.records)
+    return sum(record not in beside for record in page.records)

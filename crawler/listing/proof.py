@@ -19,6 +19,7 @@ from crawler.tasks import Kind, Task
 
 A_ROUND = "the next round of proof"  # A topic to wait for.
 PAUSE = 0.75  # Seconds before the control, and again after it.
+LONG_PAUSE = 3.0  # Before a page is asked for again with no control.
 MOST_CONTROLS = 5  # With pauses that double, the site has some 25 seconds to come back.
 FIRST_GAP, WIDEST_GAP = 0.1, 5.0  # Between the ends of a round. A round with a lapse doubles it.
 FIRST_STREAK = (
@@ -112,7 +113,7 @@ class Proof:
         if is_doubtful and fetched.page and seems_cut_short(fetched.page.text):
             self._cut_short += 1
             if self._driver.can_ask and self._cut_short <= MOST_IN_VAIN:
-                return Again(_again(task), 4 * PAUSE)
+                return Again(_again(task), LONG_PAUSE)
         return None
 
     def of_odd_page(self, task: Task) -> Again | None:
@@ -123,7 +124,7 @@ class Proof:
         if task.tries:
             self._truly_odd[task.kind] += 1
         elif self._driver.can_ask and self._truly_odd[task.kind] < MOST_IN_VAIN:
-            return Again(_again(task), 4 * PAUSE)
+            return Again(_again(task), LONG_PAUSE)
         return None
 
     def of_end(

@@ -3,16 +3,16 @@
 import re
 
 from crawler.extraction.extractor import Listing, Row
-from crawler.extraction.looks import is_closed
+from crawler.extraction.looks import Look, is_closed
 from crawler.fetched import Fetched
 from crawler.items import PageError, SkippedUrl
 from crawler.job.job import Job
 from crawler.listing.driver import Driver
 from crawler.listing.ending import CUT_SHORT, End, ListRecord, Progress
-from crawler.listing.met_rows import MetRows, Spot, count_strays
+from crawler.listing.met_rows import MetRows, Spot, count_from_afar, count_strays
 from crawler.listing.proof import A_ROUND, Again, Proof
 from crawler.listing.selecting import claims_of, promises_more
-from crawler.listing.stand_ins import STAND_INS, are_stand_ins
+from crawler.listing.stand_ins import STAND_INS, are_stand_ins, count_withheld
 from crawler.tasks import Task
 
 _NAMED_AS_A_PAGE = re.compile(r"(?:pag\w*|seite|offset|start|\bpg?)\W{0,4}\{page", re.IGNORECASE)
@@ -29,7 +29,7 @@ class Ranges:
         self._is_one_list = record.is_one_list
         self._progress = Progress.of(record.closed_range)
         self._is_reported = bool(record.closed_range and record.lists[""])
-        self._filled = record.filled
+        self._usual = Look.of(record.range_look)
 
     def take(
         self, job: Job, task: Task, fetched: Fetched, listing: Listing, may_wait: bool
@@ -40,10 +40,16 @@ class Ranges:
         if self._is_closed and not is_closed(fetched.page.text):
             raise PageError(CUT_SHORT)
         self._is_closed |= "</html" in fetched.page.text[-200:]
-        if are_stand_ins(listing, self._filled):
+        if are_stand_ins(listing, self._usual):
             raise PageError(STAND_INS)
-        if not self._filled and listing.look.filled:
-            self._filled = self._record.filled = listing.look.filled
+        # To read a page's claims takes time, and a page that is as long as another needs none.
+        if len(rows) != self._most_rows:
+            listing.unshown = claims_of(job, fetched).unshown
+        withheld = fetched.found["withheld"] = count_withheld(listing, self._usual, self._most_rows)
+        if withheld and (again := self._proof.of_odd_page(task)):
+            return again
+        if not self._usual.filled and listing.look.filled:
+            self._usual, self._record.range_look = listing.look, listing.look.stored()
         self._most_rows = max(self._most_rows, len(rows))
         writer, first = self._record.ranges[listing.digests[0]] or (number, number)
         if number <= first:
@@ -97,9 +103,15 @@ class Ranges:
             marks = max(marks, claims_of(job, fetched).fingerprint, key=lambda each: len(each.rows))
         met = self._met_rows.places(around, marks)
         self._met_rows.note(around.spot, marks, met)
+        self._progress.note_withheld(around.spot.own, fetched.found["withheld"])
         if not around.own.fingerprint.records:
-            self._progress.strays += count_strays(around, marks, met)
+            is_known = len(met) == len(marks.records)
+            strays = (
+                count_from_afar(around, marks) if is_known else count_strays(around, marks, met)
+            )
+            self._progress.strays += strays
             self._count(job, task, len(listing.rows), len(met))
+        self._save()
         # A key leaves out every repeated row, and counts it.
         return [row for place, row in enumerate(listing.rows) if job.key or place not in met]
 
@@ -117,6 +129,9 @@ class Ranges:
         progress.end = End.NO_NEXT if progress.lacks else End.LAST_NUMBER
         is_mendable = progress.lacks and progress.step == 1
         progress.advice = {"pages": f"{job.listed.first}-"} if is_mendable else {}
+
+    def _save(self) -> None:
+        progress = self._progress
         self._record.closed_range = vars(progress)
         is_reported = progress.step > 1 or bool(progress.shortfall())
         if is_reported or self._is_reported:

@@ -10,7 +10,7 @@ from crawler.common.urls import host_of, without_password
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing, Row
 from crawler.extraction.fields import Field
-from crawler.extraction.looks import SHORT
+from crawler.extraction.looks import SHORT, Look
 from crawler.extraction.matches import Matches
 from crawler.extraction.titles import title_of
 from crawler.fetched import Fetched
@@ -227,7 +227,7 @@ class Reader:
             raise PageError(BREAKS_OFF)
         if not (listing.rows or listing.says_empty):
             raise PageError(f"{NO_ROWS} {listing.miss}".strip())
-        if not self._is_of_a_range(task) and are_stand_ins(listing, ()):
+        if not self._is_of_a_range(task) and are_stand_ins(listing, Look()):
             raise PageError(STAND_INS)
         rows = listing.rows
         if self._is_of_a_range(task) and rows:
@@ -304,6 +304,7 @@ class Reader:
             is_odd = self._usual_details.is_odd(fetched, values)
             if is_odd and (again := self._proof.of_odd_page(task)):
                 return Reading(again=again)
+            self._usual_details.check_owner(task.item, fetched)
             self._proof.served(task)
             if found:  # This page may label a value in another way than the earlier ones.
                 self.choice.add_details(found, fetched.url)

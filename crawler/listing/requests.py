@@ -11,6 +11,7 @@ from scrapy.spidermiddlewares.referer import StrictOriginWhenCrossOriginPolicy
 from crawler import meta
 from crawler.common.urls import host_of
 from crawler.job.job import Job
+from crawler.listing.proof import LONG_PAUSE
 from crawler.secrets.tokens import FormFingerprinter
 from crawler.sources import sitemaps
 from crawler.tasks import Kind, Task, TaskFingerprinter
@@ -59,6 +60,8 @@ def request_for(task: Task, spider: Any, job: Job) -> Request:
         request.meta[meta.INPUT_URL] = url
     # The user's headers are added as it leaves. These are what a page's form or button sends.
     request.headers.update({n: v for n, v in headers.items() if n not in job.template.headers})
+    if task.seeks_link:
+        request.meta[meta.DELAY] = LONG_PAUSE
     if job.has_sessions:
         request.meta["cookiejar"] = task.name
     return request

@@ -1,18 +1,20 @@
 """Which pages of a list are read a second time, because they may have lacked rows, and when."""
 
-from crawler.listing.ending import Progress, Seen
-from crawler.listing.proof import Proof
+import msgspec
+
+from crawler.listing.ending import ListRecord, Progress, Seen
+from crawler.listing.proof import MOST_IN_VAIN, Proof
 from crawler.tasks import Task
 
 
 class SecondLooks:
-    """Its methods count each look in the `progress` that they are given."""
+    """Methods that are given the `progress` count their looks in it."""
 
-    def __init__(self, proof: Proof, *, has_many_lists: bool) -> None:
-        self._proof, self._has_many_lists = proof, has_many_lists
-        # A short page of a list with no total, and its rows. It waits for the list's end, whose
-        # proof needs a control: so one request serves both.
-        self._waiting: tuple[Task, int] | None = None
+    def __init__(self, record: ListRecord, proof: Proof, *, has_many_lists: bool) -> None:
+        self._record, self._proof, self._has_many_lists = record, proof, has_many_lists
+        self._links_sought_in_vain = 0
+        if waiting := self._waiting():
+            proof.offer_as_control(waiting[0])
 
     def after_page(
         self, before: Task | None, task: Task, progress: Progress, page: Seen
@@ -37,7 +39,8 @@ class SecondLooks:
         progress.unchecked_shifts += has_fallen
         if progress.total or page.total or self._has_many_lists:
             return [_anew(doubted)]
-        self._waiting = doubted, progress.last_rows
+        # It waits for the list's end, whose proof needs a control: so one request serves both.
+        self._record.waiting_look = msgspec.to_builtins((doubted, progress.last_rows))
         self._proof.offer_as_control(doubted)
         return []
 
@@ -48,16 +51,32 @@ class SecondLooks:
         progress.second_looks += 1
         return [_anew(first)]
 
+    def after_unlinked_page(self, task: Task) -> list[Task]:
+        """A cursor may be good for one use, so the page's rows are taken before it is doubted."""
+        if self._links_sought_in_vain >= MOST_IN_VAIN:
+            return []
+        self._links_sought_in_vain += 1
+        return [_anew(task).but(seeks_link=True)]
+
+    def note_found_link(self) -> None:
+        self._links_sought_in_vain = 0
+
     def after_control(self, control: Task, rows: int) -> list[Task]:
         """A page that has served as the control is read once more only if it has grown."""
-        if not self._waiting or self._waiting[0].page_name != control.page_name:
+        if not (waiting := self._waiting()) or waiting[0].page_name != control.page_name:
             return []
-        (task, rows_before), self._waiting = self._waiting, None
-        return [_anew(task)] if rows > rows_before else []
+        looks = self.at_end()
+        return looks if rows > waiting[1] else []
 
     def at_end(self) -> list[Task]:
-        waiting, self._waiting = self._waiting, None
-        return [_anew(waiting[0])] if waiting else []
+        if not (waiting := self._waiting()):
+            return []
+        self._record.waiting_look = ()
+        return [_anew(waiting[0])]
+
+    def _waiting(self) -> tuple[Task, int] | None:
+        stored = self._record.waiting_look
+        return msgspec.convert(stored, tuple[Task, int]) if stored else None
 
 
 def _anew(task: Task) -> Task:

@@ -63,7 +63,7 @@ def _with_claims(job: Job, task: Task, page: Page, asked: Call) -> Listing:
     if job.finds_next or (extractor.next and not (extractor.cursor or job.cursor_parameter)):
         listing.next_call = call_of(page, asked, extractor.next) if extractor.next else found
     if job.finds_total and (items or not listing.rows):
-        listing.total = claims.total
+        listing.total, listing.unshown = claims.total, claims.unshown
     listing.more = (
         listing.more if extractor.more and not claims.is_more_disputed else claims.has_more
     )

@@ -2,29 +2,38 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 from crawler.extraction.extractor import Listing
+from crawler.extraction.looks import Look
+from crawler.extraction.non_records import LEAST_ALIKE
 
-LEAST_ALIKE = 3
+LEAST_WITH_ONE_TEXT = 5  # A few offers may differ only in their links.
 STAND_INS = "The page has only stand-ins for its rows: they are blank, or all the same."
 _TEMPLATE = re.compile(r"\{\{.*\}\}")
 
 
-def are_stand_ins(listing: Listing, filled: Sequence[str]) -> bool:
-    """`filled` names the columns that every row had on a good page of the list."""
+def are_stand_ins(listing: Listing, usual: Look) -> bool:
+    """`usual` is the look of a good page of the list, or an empty one."""
     records, marks = [row.values for row in listing.rows], listing.fingerprint.rows
     if not (records and marks):
         return False
-    is_wide = len(records[0]) > 1  # A lone column may well be empty, or the same in many rows.
-    if len(records) == 1 and is_wide and all(_TEMPLATE.search(str(v)) for v in records[0].values()):
+    filled, cells = usual.filled, records[0].values()
+    if len(records) == 1 and cells and all(_TEMPLATE.search(str(cell)) for cell in cells):
         return True
     if filled and set(filled).isdisjoint(listing.look.filled):
         needed = filled if len(filled) > 1 else list(records[0])
         if 2 * sum(all(row.get(n) in (None, "") for n in needed) for row in records) > len(records):
             return True
+    if usual.has_own_texts and listing.look.has_one_text and len(records) >= LEAST_WITH_ONE_TEXT:
+        return True
     if (alike := max(Counter(marks).values())) < LEAST_ALIKE:
         return False
-    if alike == len(marks):
-        return bool(filled) or is_wide or not any(records[0].values())
+    if alike == len(marks):  # A lone column may well be the same in many rows.
+        return bool(filled or listing.masks) or len(cells) > 1 or not any(cells)
     return len(filled) > 1 and 2 * alike > len(marks)
+
+
+def count_withheld(listing: Listing, usual: Look, most_rows: int) -> int:
+    """Count the rows that a page has a place for and does not show. Adverts take no row's place."""
+    are_in_place = usual.filled and len(listing.rows) <= most_rows
+    return listing.unshown + (listing.masks if are_in_place else 0)

@@ -482,15 +482,29 @@ def test_a_short_page_between_full_ones_is_asked_for_again(tmp_path, paging, tot
         assert (len(result.items), asked.total() - len(asked)) == (total - 6, 2)
 
 
-@pytest.mark.parametrize(("total", "repeats"), [(45, 1), (50, 2)])
-def test_a_full_page_without_its_next_link_is_asked_for_again(tmp_path, total, repeats):
+def test_a_short_page_is_asked_for_again_also_after_a_stop(tmp_path):
     asked = Counter()
 
     def answer(query, now):
         asked[page := query["page"]] += 1
-        return rows_page(
-            page_of(total, page), next_link(query, 5) * ((page, asked[page]) != (3, 1))
-        )
+        numbers = page_of(95, page)[: 4 if (page, asked[page]) == (2, 1) else 10]
+        return rows_page(numbers, next_link(query, 10))
+
+    arguments = {"url": BASE, "next": "auto", **shop.ROWS}
+    assert len(crawl(site(answer), tmp_path, **arguments, CLOSESPIDER_PAGECOUNT=5).items) < 80
+    assert names(crawl(site(answer), tmp_path, **arguments)) == all_names(95)
+
+
+@pytest.mark.parametrize(("total", "repeats"), [(45, 1), (50, 2)])
+@pytest.mark.parametrize("link", ["?page={0}", "?after={1}"])
+def test_a_full_page_without_its_next_link_is_asked_for_again(tmp_path, total, repeats, link):
+    asked, first_asked = Counter(), {}
+
+    def answer(query, now):
+        asked[page := len(query.get("after", "")) or query["page"]] += 1
+        is_linked = page < 5 and (page != 3 or now > first_asked.setdefault(page, now) + 2)
+        onward = f'<a rel="next" href="{link.format(page + 1, "x" * (page + 1))}">Next</a>'
+        return rows_page(page_of(total, page), onward * is_linked)
 
     result = crawl(site(answer), tmp_path, url=BASE, next="auto", **shop.ROWS)
     assert (result.exit_code, names(result)) == (0, all_names(total))
@@ -531,6 +545,23 @@ def test_a_detail_page_with_no_values_or_anothers_is_asked_for_again(tmp_path, d
     result = crawl(site(answer), tmp_path, url=BASE, **details)
     assert sorted(item["sku"] for item in result.items) == [f"S{n}" for n in range(9)]
     assert asked["7"] == 2
+
+
+@pytest.mark.parametrize(
+    ("odd", "failed"),
+    [("<h1>Item 3</h1>{}", 1), ("<h1>Item 3</h1><p>Also: Item 7{}", 0), (None, 0)],
+)
+def test_a_detail_page_that_stays_anothers_fails_unless_it_is_an_alias(tmp_path, odd, failed):
+    sku = "<p class=sku>S{}".format
+
+    def answer(query, now):
+        number = query["url"].rpartition("/item/")[2]
+        if number == "7":
+            return odd.format(sku(3)) if odd else status(302, Location="/item/3")
+        return f"<h1>Item {number}</h1>{sku(number)}" if number.isdecimal() else rows_page(range(9))
+
+    result = crawl(site(answer), tmp_path, url=BASE, follow="a", detail__sku=".sku", **shop.ROWS)
+    assert (len(result.items), len(result.failed)) == (9 - failed, failed)
 
 
 @pytest.mark.parametrize(

@@ -111,6 +111,16 @@ def test_a_row_of_sums_is_no_row(tmp_path, scores, last, count):
     assert len(crawl(site(lambda *_: body), tmp_path, url=BASE, items="auto").items) == count
 
 
+@pytest.mark.parametrize(
+    ("name", "last", "count"), [("t{1}", "7 in total", 7), ("t{1}", "Top 9", 8), ("t{0}", "t7", 8)]
+)
+def test_a_row_that_counts_the_others_is_no_row(tmp_path, name, last, count):
+    link = f"<a href=/table/{{0}}>{name}</a>"
+    rows = [(n * 7 % 10, link.format(n, chr(97 + n)), "InnoDB") for n in range(7)]
+    body = table([*rows, ("", last, "InnoDB")])
+    assert len(crawl(site(lambda *_: body), tmp_path, url=BASE, items="auto").items) == count
+
+
 @pytest.mark.parametrize(("label", "count"), [("<b>Summe</b>", 9), ("Item 99", 12)])
 def test_subtotals_are_no_rows(tmp_path, label, count):
     rows = []
@@ -167,6 +177,9 @@ PAGINGS = [
 STAND_INS = [
     "<li class=row><a></a> <b class=price></b></li>" * 10,
     '<li class=row><a href="/join">Members only</a> <b class=price>***</b></li>' * 10,
+    "".join(
+        f'<li class=row><a href="/join?{n}">Join</a> <b class=price>*</b></li>' for n in range(10)
+    ),
     '<li class=row><a href="{{url}}">{{name}}</a> <b class=price>{{price}}</b></li>',
     "<li class=row>Virhe: tietokanta ei vastaa</li>",
 ]
@@ -185,9 +198,47 @@ def test_stand_ins_fail_their_page_and_add_no_column(tmp_path, paging, stand_ins
     assert all(item["title"].startswith("Item") and len(item) == 4 for item in result.items)
 
 
+@pytest.mark.parametrize("paging", PAGINGS)
+@pytest.mark.parametrize("fields", [{"items": "auto"}, shop.ROWS])
+@pytest.mark.parametrize(("shown", "times"), [(6, 1), (6, 99), (10, 99)])
+def test_masks_in_the_place_of_some_rows_are_a_shortfall(tmp_path, paging, fields, shown, times):
+    asked, mask = Counter(), '<li class=row><a href="/join">Join</a> <b class=price>*</b></li>'
+
+    def answer(query, now):
+        asked[page := query["page"]] += 1
+        if page == 4 and asked[page] <= times:
+            body = rows_page(page_of(45, page)[:shown], next_link(query, 5))
+            return body.replace("</ul>", mask * 4 + "</ul>")
+        return rows_page(page_of(45, page), next_link(query, 5))
+
+    result = crawl(site(answer), tmp_path, **paging, **fields)
+    lost = 10 - shown if times > 1 else 0
+    assert (is_incomplete(result), str(result.items).count("Item ")) == (lost > 0, 45 - lost)
+
+
+@pytest.mark.parametrize("paging", PAGINGS)
+@pytest.mark.parametrize("total", ["many", "1,000+"])
+@pytest.mark.parametrize("times", [0, 1, 99])
+def test_a_page_owes_the_rows_of_its_own_range(tmp_path, paging, total, times):
+    asked = Counter()
+
+    def answer(query, now):
+        asked[page := query["page"]] += 1
+        numbers = page_of(47, page)[: 8 if page == 2 and asked[page] <= times else 10]
+        below = f"<p>Showing {page * 10 - 9}–{page * 10} of {total}</p>{next_link(query, 5)}"
+        return rows_page(numbers, below if numbers else "")
+
+    result = crawl(site(answer), tmp_path, **paging, **shop.ROWS)
+    assert (result.exit_code, len(result.items)) == ((4, 45) if times > 1 else (0, 47))
+
+
 @pytest.mark.parametrize("paging", [*PAGINGS, {"url": BASE}])
-def test_a_skeleton_is_no_table(tmp_path, paging):
-    body = rows_page([]).replace("</ul>", STAND_INS[0] + "</ul>")
+@pytest.mark.parametrize(
+    "rows",
+    [STAND_INS[0], '<li class=row><a href="#">Loading</a>' * 9, "<li class=row><a>{{name}}</a>"],
+)
+def test_a_skeleton_is_no_table(tmp_path, paging, rows):
+    body = rows_page([]).replace("</ul>", rows + "</ul>")
     result = crawl(site(lambda *_: body), tmp_path, **paging, **shop.ROWS)
     assert (result.exit_code, result.items) == (4, [])
 
@@ -211,20 +262,46 @@ def test_a_repeated_header_and_a_grand_total_are_no_rows(tmp_path, paging):
     assert names(crawl(site(answer), tmp_path, items="auto", **paging)) == all_names(45)
 
 
-def test_a_list_that_is_written_twice_counts_once(tmp_path):
+@pytest.mark.parametrize("link", [{}, {"field__link": "a::attr(href)"}])
+def test_a_list_that_is_written_twice_counts_once(tmp_path, link):
     respond = site(lambda *_: rows_page(range(6)) * 2)
-    result = crawl(respond, tmp_path, url=BASE, **shop.ROWS, field__link="a::attr(href)")
+    result = crawl(respond, tmp_path, url=BASE, **shop.ROWS, **link)
     assert names(result) == all_names(6)
 
 
 @pytest.mark.parametrize("paging", PAGINGS)
-def test_an_unsteady_order_is_incomplete(tmp_path, paging):
+@pytest.mark.parametrize("fields", [{"items": "auto"}, shop.ROWS])
+def test_an_unsteady_order_is_incomplete(tmp_path, paging, fields):
     def answer(query, now):
         numbers = Random(query["page"]).sample(range(50), 10) if query["page"] < 6 else []
         return rows_page(numbers, next_link(query, 5))
 
-    result = crawl(site(answer), tmp_path, items="auto", **paging)
+    result = crawl(site(answer), tmp_path, **fields, **paging)
     assert is_incomplete(result) and "unsteady" in result.summary["incomplete"]["lists"][0]["why"]
+
+
+@pytest.mark.parametrize("paging", PAGINGS)
+@pytest.mark.parametrize("turn", [2, 3, 4])
+def test_an_order_that_turns_round_is_incomplete(tmp_path, paging, turn):
+    def answer(query, now):
+        numbers = page_of(45, query["page"])
+        return rows_page(
+            [44 - n if query["page"] >= turn else n for n in numbers], next_link(query, 5)
+        )
+
+    assert is_incomplete(crawl(site(answer), tmp_path, items="auto", **paging))
+
+
+@pytest.mark.parametrize("paging", PAGINGS)
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_rows_that_are_pinned_below_are_no_unsteady_order(tmp_path, paging, is_shuffled):
+    def answer(query, now):
+        pinned = Random(query["page"] * is_shuffled).sample(range(45, 49), 4)
+        numbers = page_of(45, query["page"])
+        return rows_page(numbers and [*numbers, *pinned], next_link(query, 5))
+
+    result = crawl(site(answer), tmp_path, items="auto", **paging)
+    assert (result.exit_code, len(result.items)) == (0, 49)
 
 
 def test_a_list_that_grew_by_pages_before_its_retry_has_each_row_once(tmp_path):
@@ -281,8 +358,11 @@ def test_an_arrow_on_a_header_makes_no_second_column(tmp_path):
     assert [*result.items[-1]] == ["url", "no", "name", "score"]
 
 
-@pytest.mark.parametrize(("end", "exit_code"), [("Cleo,Yo", 4), ("Cleo,York,3", 0)])
-def test_a_csv_that_ends_within_a_line_fails(tmp_path, end, exit_code):
+@pytest.mark.parametrize(
+    ("end", "exit_code"),
+    [("Cleo,Yo", 4), ("Cleo,York,3", 0), ("Cleo, Jr,York,3", 4), ("Cleo,York,3,", 0)],
+)
+def test_a_csv_with_a_line_that_does_not_fit_fails(tmp_path, end, exit_code):
     reply = Reply(
         f"name,town,size\nAnna,Bath,1\nBert,Hull,2\n{end}", headers={"Content-Type": "text/csv"}
     )

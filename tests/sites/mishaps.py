@@ -270,10 +270,9 @@ def has_pager(spell):
 
 
 def shows_that_a_pager_is_missing(spell):
-    """Only a second request can tell otherwise, and a cursor may be good for one use."""
+    """Only a second request can tell otherwise."""
     is_over_at_once = spell.kind == "passing" and spell.requests == 1
-    is_repeatable = is_later(spell) and not isinstance(spell.plan.style, paging.RelNext)
-    return states_length(spell) or (is_repeatable and is_over_at_once)
+    return states_length(spell) or (is_later(spell) and is_over_at_once)
 
 
 def has_address(spell):

@@ -52,6 +52,7 @@ class Claims:
     last_page: int | None = None  # There are at least this many.
     has_more: bool | None = None
     unfollowed: str = ""  # Names what promises more rows, and gives us no request for them.
+    unshown: int = 0  # The page lacks so many rows of its own range, and states no total.
     is_more_disputed: bool = False  # Another flag says that there is no more.
 
 
@@ -126,12 +127,15 @@ class _HtmlClaims:
             total = next(self._shown_of_total(), None) or self._count()
         is_last = is_last or bool(span and span.last == total) or total == self._rows
         control = None if is_last or self._pager.next_url else promise_of(asked, self._pager)
+        # A last page may state the range that a full one would have.
+        size = span.last - (span.first or 1) + 1 if span and self._pager.next_url else 0
         return Claims(
             total=total,
             first_row=span.first or None if span else None,
             page=self._page,
             last_page=self._last_page,
             unfollowed=control.description if control else "",
+            unshown=max(size - self._rows, 0) if total is None else 0,
         )
 
     def _spans(self) -> Iterator[Span]:

@@ -156,6 +156,10 @@ def span_in(figures: list[Figure], rows: int) -> Span | None:
         named = [total for total in totals if _says_of(total) or total.noun > Noun.UNKNOWN]
         # "1-20" beside a 20 is the whole list in any language, also if the page lacks a few rows.
         is_all = first.value == 1 and any(rows < t.value == last.value < 2 * rows for t in totals)
+        size = last.value - first.value + 1
+        is_of_many = not totals and _HAS_OF.match(last.after.strip()) and rows < size < 2 * rows
+        if is_of_many and (first.value - 1) % size == 0:
+            return Span(first.value, last.value, None, True)
         if fits or is_all or (named and _says_of(named[0])):
             totals = named or [total for total in totals if _is_one_word_away(total, first, last)]
             is_exact = totals and totals[0].is_exact_count and not _may_be_rounded(totals[0])
