@@ -12,12 +12,28 @@ from selectolax.lexbor import LexborNode
 
 from crawler.detection.column_names import unique
 from crawler.detection.columns import kind_of
+from crawler.detection.doubts import NEVER_CLOSED, are_never_closed, lines_without_link
 from crawler.detection.edges import have_stray_edges, trimmed, untrimmed
-from crawler.detection.elements import TEXT, USUAL, Element, Root, as_built, read_elements, spread
+from crawler.detection.elements import (
+    LONGEST_LINE,
+    TEXT,
+    USUAL,
+    Element,
+    Root,
+    as_built,
+    read_elements,
+    spread,
+)
 from crawler.detection.featured import lookalikes, says_no_results, suggesting_class, suggestions
 from crawler.detection.groups import Grid, Group, cells_of, span_of
 from crawler.detection.html_tables import fields_of, html_tables
-from crawler.detection.line_order import moved, with_moved_lines
+from crawler.detection.line_order import (
+    BY_PLACE,
+    lines_of,
+    moved,
+    with_moved_lines,
+    with_unplaced_lines,
+)
 from crawler.detection.ranking import Regions
 from crawler.detection.selectors import select_rows
 from crawler.extraction import ExtractionError
@@ -43,16 +59,15 @@ _MEANINGLESS = re.compile(r"info|number|other_link|.*_\d+")
 _COLUMN, _HEADER = "td:column(", re.compile(r'td:column\("(?:[^"\\]|\\.)*"(?:, \d+)?\)')
 _KINDS = {"price", "date"}  # Names that say what a column holds.
 _BY_CLEAR_FORM = re.compile(r'(?:xpath:normalize-space\()?(.*)\[(re:test\(\., "[^"]*"\))\]\)?')
-_BY_ORDER = re.compile(r"(?:\[|:nth-child\()\d")
+_BY_ORDER = re.compile(rf"(?:\[|:nth-child\()\d|{BY_PLACE.pattern}")
 _HAS_FORM = re.compile(r"(?:\[|and )re:test")
 _NUMBER = re.compile(r"_\d\d?$")
 _PAGERS = ":not(:has(> td[colspan]:only-child))"
 _MOST_OUTLINES, _MOST_TEXTS, _LONGEST_TEXT = 5000, 100, 60
-_LONGEST_LINE = 150
 
 
 def accounted(
-    document: HtmlDocument, items: str, fields: Fields, nodes: list[LexborNode]
+    document: HtmlDocument, items: str, fields: Fields, nodes: list[LexborNode], source: str
 ) -> tuple[str, Fields]:
     """Return selectors that leave nothing of the page's list over. `nodes` match `items`."""
     if nodes and not (nodes := as_built(document, parsed_items(items), nodes)):
@@ -62,21 +77,37 @@ def accounted(
         return items, fields
     root = read_elements(document)
     wider = _with_all_records(document, root, items, fields)
-    if not (rows := _elements(root, _rows(document, wider))):
+    if not (rows := elements_of(root, _rows(document, wider))):
         return wider, fields
     read = _Reader(document, wider)
     is_lone_text = len(rows) == 1 and not any(any(read(selector)) for selector in fields.values())
     if is_lone_text or len(_pager_rows(rows)) == len(rows):
         return wider, fields  # A notice in the place of the rows.
+    if are_never_closed(rows, source):
+        raise ExtractionError(NEVER_CLOSED)
     fresh = fields_of(_group_of(rows, fields), rows, root, least_rows=2)
     bare = _untrimmed(fields)
     more = _with_all_values(read, bare, _untrimmed(fresh))
     for name, selector in more.items():
         if bare.get(name) != fields.get(name) or have_stray_edges(read(selector)):
             more[name] = trimmed(selector)
+    _check_lines(read, rows, more)
     if (wider, more) == (items, fields):
         known.add(document, nodes, _repeated_texts(rows))
     return wider, more
+
+
+def _check_lines(read: "_Reader", rows: list[Element], fields: Fields) -> None:
+    """Fail if a line among the rows is in no column. It has no element that could be a row."""
+    lines = list(lines_without_link(rows))
+    words = _words_by_row(map(read, fields.values())) if lines else []
+    for before, line in lines:
+        own = set(_WORD.findall(line))
+        if not any(own <= row for row in words[max(before - 1, 0) : before + 1]):
+            raise ExtractionError(
+                f"The list has a line without a link, which may be a row: {line[:80]!r}. "
+                "Give selectors of your own."
+            )
 
 
 def _untrimmed(fields: Fields) -> Fields:
@@ -181,7 +212,7 @@ def parsed_items(items: str) -> Selector:
     return Selector.parse("items", items)
 
 
-def _elements(root: Root, nodes: list[LexborNode]) -> list[Element]:
+def elements_of(root: Root, nodes: list[LexborNode]) -> list[Element]:
     wanted = {node.mem_id for node in nodes}
     return [element for element in root.walk(hidden_too=True) if element.node.mem_id in wanted]
 
@@ -203,7 +234,7 @@ def _group_of(rows: list[Element], fields: Fields) -> Group:
 
 def _with_all_records(document: HtmlDocument, root: Root, items: str, fields: Fields) -> str:
     """Return a selector for all the records of the list, and for no pager or suggestion."""
-    if not (rows := _elements(root, _rows(document, items))):
+    if not (rows := elements_of(root, _rows(document, items))):
         return _for_renamed_rows(document, root, items, fields)
     if suggested := suggestions(rows):
         for mark in dict.fromkeys(suggested.values()):
@@ -212,7 +243,7 @@ def _with_all_records(document: HtmlDocument, root: Root, items: str, fields: Fi
         tries = (_where(items, _PAGERS + inner) for inner in ("", ":not(td[colspan] tr)"))
         count = len(rows) - len(pagers)
         items = next((one for one in tries if len(_rows(document, one)) == count), items)
-    if not (rows := _elements(root, _rows(document, items))):
+    if not (rows := elements_of(root, _rows(document, items))):
         return items
     group = _group_of(rows, fields)
     reaches_on = any("following-sibling::" in selector for selector in fields.values())
@@ -228,7 +259,7 @@ def _with_all_records(document: HtmlDocument, root: Root, items: str, fields: Fi
         return items
     for group_rows in (others, sorted(rows + others, key=attrgetter("number"))):
         wider = _or(items, select_rows(root, group_rows)[0])
-        if set(_elements(root, _rows(document, wider))) == {*rows, *others}:
+        if set(elements_of(root, _rows(document, wider))) == {*rows, *others}:
             return wider
     raise ExtractionError(
         f"The list has a record that items=auto has no sure selector for: {others[0].text[:80]!r}."
@@ -258,13 +289,13 @@ def _outside(mark: Element) -> str:
 def _for_renamed_rows(document: HtmlDocument, root: Root, items: str, fields: Fields) -> str:
     """Where nothing matches, take the page's main list only if it is plainly the same list."""
     _, table = next(html_tables(root), (0, None))
-    if not table or not (rows := _elements(root, _rows(document, table.items))):
+    if not table or not (rows := elements_of(root, _rows(document, table.items))):
         return items
     shared = set(fields.values()) & set(table.fields.values())
     if len(shared) < max(2, USUAL * len(fields)):
         return items
     scope = re.match(r"[\w.#-]+(?= )", items)
-    holders = set(_elements(root, root.node.css(scope[0]))) if scope else set()
+    holders = set(elements_of(root, root.node.css(scope[0]))) if scope else set()
     is_elsewhere = bool(scope) and holders.isdisjoint(rows[0].ancestors())
     if is_elsewhere or Regions(root).is_aside(rows[0]) or says_no_results(rows[0]):
         return items
@@ -299,6 +330,7 @@ def _with_all_values(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
         fields |= _under_other_headers(read, headed, fresh)
     fields = with_moved_lines(read, fields)
     fields = _without_new_forms(read, fields, fresh)
+    fields = with_unplaced_lines(read, fields)
     for may_add in (False, True):  # A column that is mended may leave a value to a new one.
         words = _words_by_row(map(read, fields.values()))
         for name, selector in fresh.items():
@@ -310,7 +342,7 @@ def _with_all_values(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
                 raise moved(read(selector)[left[0]])
             if may_add:
                 fields[unique([*fields, _NUMBER.sub("", name)])[-1]] = selector
-            elif whole := _as_many(read, selector, fields):
+            elif whole := _as_many(read, lines_of(selector) or selector, fields):
                 fields |= whole
             elif twin := _twin(read, name, selector, fields):
                 fields[twin] = _mended(read, fields[twin], selector, left)
@@ -398,7 +430,7 @@ def _lies_beyond(read: _Reader, selector: str, fields: Fields) -> bool:
         return True
     lines = [read(other) for other in (selector, *alike.values())]
     are_fields = all(all(cells) for cells in lines[1:]) and int(place[2]) == max(alike) + 1
-    return are_fields and all(len(cell) < _LONGEST_LINE for cells in lines for cell in cells)
+    return are_fields and all(len(cell) < LONGEST_LINE for cells in lines for cell in cells)
 
 
 def _took_a_place(read: _Reader, row: int, fields: Fields, fresh: Fields) -> bool:
@@ -420,7 +452,8 @@ def _as_many(read: _Reader, selector: str, fields: Fields) -> Fields:
     for name, known in fields.items():
         old = Selector.parse("", known)
         paths = (old.xpath or "", new.xpath or "")
-        if old.names_columns or not all(path.startswith((".", "descendant")) for path in paths):
+        are_paths = all(path.startswith((".", "(.", "descendant")) for path in paths)
+        if old.names_columns or not are_paths:
             continue
         both = f"xpath:{' | '.join(dict.fromkeys(paths))}::all"
         if any(read(known)) and read(both) == read(selector):

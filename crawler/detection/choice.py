@@ -1,13 +1,14 @@
 """What `items=auto` and `next=auto` make of a page."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from crawler.detection.accounting import accounted, parsed_items
+from crawler.detection.accounting import accounted, elements_of, parsed_items
 from crawler.detection.column_names import unique
+from crawler.detection.doubts import NEVER_CLOSED, are_never_closed, only_lead_to_other_lists
+from crawler.detection.elements import as_built, read_elements
 from crawler.detection.json_tables import further_fields
 from crawler.detection.paging.claims import find_claims
 from crawler.detection.paging.counts import Noun, figures_in
@@ -16,7 +17,7 @@ from crawler.detection.table import Table
 from crawler.detection.tables import ONE_CARD, find_tables, why_no_table
 from crawler.extraction import ExtractionError
 from crawler.extraction.documents import JsonDocument
-from crawler.extraction.links import LinkBase
+from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.looks import ancestors, box_of
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
@@ -25,7 +26,6 @@ from crawler.pacing.suspicion import words_of
 
 # A wall or an error page may list a few hints. Many real lists have a login form beside them.
 _MOST_HINTS, _LONGEST_NOTICE = 8, 1500
-_COUNTED = re.compile(r".{1,60}?\s*[(\[]\s*\d[\d.,]*\s*[)\]]")
 
 
 def selectors_of(table: Table) -> dict[str, Any]:
@@ -65,13 +65,21 @@ def revise(page: Page, choice: dict[str, Any]) -> dict[str, Any]:
     elif rows and not isinstance(rows[0], LexborNode):
         wider = items, _with_new_keys(rows, fields)
     elif html and selector.xpath and fields:
-        wider = accounted(html, items, fields, rows)
+        wider = accounted(html, items, fields, rows, page.text)
+        if wider[1] != fields and _was_repaired(page, html):
+            raise ExtractionError(NEVER_CLOSED)
     else:
         return choice
     if wider == (items, fields):
         return choice
     changed = {f"field.{name}": s for name, s in wider[1].items() if s != fields.get(name)}
     return {**choice, "items": wider[0], **changed}
+
+
+def _was_repaired(page: Page, document: HtmlDocument) -> bool:
+    """Extraction parts rows that are never closed, but they still hold the rest of the page."""
+    shared = page.parse()
+    return isinstance(shared, HtmlDocument) and shared.tree is not document.tree
 
 
 def _selector_of(field: str | Mapping[str, Any]) -> str:
@@ -115,8 +123,13 @@ def why_no_list_page(page: Page, table: Table) -> str:
         return (
             f"It says that it has one result, so what repeats on it is no list of them. {ONE_CARD}"
         )
-    if _are_filters_of_a_card(rows, page):
-        return f"It has a single card, and the filters beside it are no list. {ONE_CARD}"
+    if rows and isinstance(document, HtmlDocument):
+        root = read_elements(document)
+        found = elements_of(root, as_built(document, items, rows))
+        if found and are_never_closed(found, page.text):
+            return NEVER_CLOSED
+        if found and only_lead_to_other_lists(found, root, page.url):
+            return f"What repeats on it is filters or a menu, which are no list. {ONE_CARD}"
     if table.row_count <= _MOST_HINTS and (signs := page.parse().warning_signs()):
         is_notice = len(words_of(page.text)) <= _LONGEST_NOTICE
         return f"It looks like {signs[-1]}." if is_notice else ""
@@ -130,22 +143,6 @@ def _says_one_result(page: Page, items: Selector) -> bool:
     rows = (row for row in page.parse(items).rows(items) or () if isinstance(row, LexborNode))
     figures = (figure for row in rows for figure in figures_in(plain(row.text(separator=" "))))
     return not any(figure.value == 1 and figure.noun is Noun.RESULTS for figure in figures)
-
-
-def _are_filters_of_a_card(rows: list[LexborNode], page: Page) -> bool:
-    """Each has a count and leads back to this page, while one heading leads on to another."""
-    if not rows or not all(_COUNTED.fullmatch(row.text(separator=" ").strip()) for row in rows):
-        return False
-    base = LinkBase(page.url)
-
-    def stays(link: LexborNode) -> bool:
-        target = base.resolve(link.attrs.sget("href"))
-        return target.partition("#")[0].partition("?")[0] == page.url.partition("?")[0]
-
-    links = [link for row in rows for link in row.css("a[href]")]
-    titles = rows[0].parser.css(":is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)")
-    cards = [title for title in titles if title.tag != "a" or not stays(title)]
-    return len(links) == len(rows) and all(map(stays, links)) and len(cards) == 1
 
 
 def _are_labels_of_a_card(rows: list[LexborNode]) -> bool:

@@ -202,6 +202,8 @@ def _is_named_cell(column: Column) -> bool:
 
 def _is_informative(column: Column, row_count: int) -> bool:
     values, slot = column.values, column.slot
+    if slot.is_unsorted:
+        return True  # Its values here are only each row's first line.
     if column.is_link and not any(member.link for member in slot.members.values()):
         return False
     counts = Counter(value for value in values.values() if not value.startswith("data:"))
@@ -246,7 +248,7 @@ def _is_name_of_link(column: Column) -> bool:
 
 def _repeats(column: Column, kept: Column) -> bool:
     label = column.slot.label if column.is_text or column.slot.outermost.is_cell else ""
-    if column.piece or (label and label != kept.slot.label):
+    if column.piece or column.slot.is_unsorted or (label and label != kept.slot.label):
         return False
     is_alike = column.is_text == kept.is_text or column.is_spelled_address
     # Links to different places in one page say more than a link to that page.

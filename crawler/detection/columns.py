@@ -13,6 +13,7 @@ from crawler.detection.elements import (
     HEADINGS,
     INLINE,
     LINK_ATTRIBUTES,
+    LONGEST_LINE,
     TEXT,
     USUAL,
     Element,
@@ -26,7 +27,6 @@ from crawler.detection.slots import BY_CAPTION, Slot, are_tags
 
 PIECE = re.compile(r"\S+(?: \S+)*")  # In text of fixed width, two spaces part the columns.
 _CUT_SHORT = re.compile(r"\s*(?:\.\.\.|…)$")
-_SHORT = 150  # Characters. A longer text is a passage, and no value.
 _CENTS = re.compile(r"[.,]\d\d")
 DECIMAL = re.compile(r"\d+ [.,]\d+|\d+[.,] \d+")  # With its fraction in an element of its own.
 _HIT = re.compile(r"(?:search\w*?[-_]?)?(?:match|hit|term|highlight(?:ed)?|hilite)", re.IGNORECASE)
@@ -119,7 +119,7 @@ def columns_in(slot: Slot) -> list[Column]:
         count = max(len(PIECE.findall(member.source_text)) for member in slot.members.values())
         return [Column(slot, piece=n + 1) for n in range(count)] if count > 1 else [Column(slot)]
     if slot.is_many:
-        return [Column(slot)]
+        return [Column(slot), *_addresses_in_lines(slot)]
     if links := _rare_list_of_links(slot):
         return [Column(links), Column(links, "href")]
     if tag != TEXT and not _is_one_value(slot):
@@ -127,11 +127,26 @@ def columns_in(slot: Slot) -> list[Column]:
         if not _are_fragments(parts, slot):
             parts = _with_paragraphs_joined(parts, slot)
             return [*parts, Column(slot, "href")] if tag == "a" else parts
-    is_long = any(member.size > _SHORT for member in slot.members.values())
+    is_long = any(member.size > LONGEST_LINE for member in slot.members.values())
     lines = _short_lines(slot) if is_long and _has_a_head(slot) else ()
     text = _text(slot)
     text.is_whole_cell = slot.is_cell and bool(slot.label)
     return [text, *lines, *_links_and_images(slot)]
+
+
+def _addresses_in_lines(slot: Slot) -> Iterator[Column]:
+    """Yield the links and the first picture of lines that share a column."""
+    for tag, attribute in (("a", "href"), ("img", "src")) if slot.is_unsorted else ():
+        found = {
+            number: inner
+            for number, lines in slot.every.items()
+            if (inner := [e for line in lines for e in line.walk() if e.tag == tag])
+        }
+        if found:
+            is_many = tag == "a" and any(inner[1:] for inner in found.values())
+            firsts = {number: inner[0] for number, inner in found.items()}
+            path = f"{slot.xpath}/descendant-or-self::{tag}"
+            yield Column(Slot(path, firsts, slot.parent, is_many=is_many), attribute)
 
 
 def _rare_list_of_links(slot: Slot) -> Slot | None:
@@ -161,7 +176,7 @@ def _are_fragments(parts: list[Column], slot: Slot) -> bool:
     # What only a row or two have shows no pattern of its own, so it is measured by all rows.
     count = len(slot.members if len(slot.members) > 2 else slot.outermost.members)
     scraps = [part for part in texts if len(part.values) < USUAL * count]
-    is_passage = any(member.size > 2 * _SHORT for member in slot.members.values())
+    is_passage = any(member.size > 2 * LONGEST_LINE for member in slot.members.values())
     is_written = slot.is_named and _is_written(slot)
     least = _SELDOM * count if is_passage or is_written else 0
     usual = (part for part in texts if len(part.values) >= least or part.slot.label)
@@ -178,7 +193,7 @@ def _are_fragments(parts: list[Column], slot: Slot) -> bool:
 def _is_written(slot: Slot) -> bool:
     """Say whether it holds what an editor makes: paragraphs and the like, with no names."""
     blocks = [child for child in slot.children if any(m.size for m in child.members.values())]
-    is_running = any(m.size > _SHORT for m in slot.members.values())
+    is_running = any(m.size > LONGEST_LINE for m in slot.members.values())
     return (is_running or any(child.first.tag == "p" for child in blocks)) and not any(
         child.is_named or child.goes_by_content or child.first.tag not in _WRITTEN
         for child in blocks
@@ -210,7 +225,7 @@ def _with_paragraphs_joined(parts: list[Column], slot: Slot) -> list[Column]:
         if part.is_text and part.slot.parent is slot and part.slot.is_positional and part.values
     ]
     rare = [part for part in loose if len(part.values) < USUAL * len(slot.members)]
-    long = [part for part in loose if max(map(len, part.values.values())) > _SHORT]
+    long = [part for part in loose if max(map(len, part.values.values())) > LONGEST_LINE]
     if len(rare) < 3 or not (long or len(rare) > 5):
         return parts
     least = USUAL * len(slot.members)
@@ -233,12 +248,14 @@ def _is_one_value(slot: Slot) -> bool:
     has_forms = any("re:test(" in child.xpath for child in children)
     if not (slot.is_row or has_forms) and _is_enumeration(members):
         return True
-    if any(child.label for child in children):
+    if any(child.label for child in children) or (len(children) == 1 and children[0].is_unsorted):
         return False
     if any(child.goes_by_content for child in children) and not slot.goes_by_content:
         return False
     loose = [c for c in children if c.is_positional or c.first.tag in EMPHASIS | {TEXT}]
-    rare = [child for child in loose if len(child.members) < USUAL * len(members)]
+    rare = [
+        child for child in loose if child.is_unsorted or len(child.members) < USUAL * len(members)
+    ]
     if slot.is_row and any(
         c not in loose and len(c.members) >= USUAL * len(members) for c in children
     ):
@@ -267,9 +284,9 @@ def _is_broken_text(slot: Slot, children: list[Slot]) -> bool:
     lines = [c for c in children if c.first.tag == TEXT]
     return (
         slot.is_named
-        and any(line not in usual for line in lines)
+        and any(line not in usual or line.is_unsorted for line in lines)
         and any(line in usual for line in lines)
-        and all(max(m.size for m in child.members.values()) > _SHORT for child in usual)
+        and all(max(m.size for m in child.members.values()) > LONGEST_LINE for child in usual)
     )
 
 
@@ -375,7 +392,7 @@ def _short_lines(slot: Slot) -> Iterator[Column]:
     """Yield the title or the number with which each row's passage starts."""
     for child in slot.children[:4]:
         sizes = [member.size for member in child.members.values()]
-        if len(sizes) >= 0.9 * len(slot.members) and 0 < max(sizes) < _SHORT:
+        if len(sizes) >= 0.9 * len(slot.members) and 0 < max(sizes) < LONGEST_LINE:
             yield Column(child)
         elif len(sizes) >= 0.9 * len(slot.members) and child.first.tag != TEXT:
             yield from _short_lines(child)
@@ -398,7 +415,7 @@ def _links_and_images(slot: Slot) -> Iterator[Column]:
 
     links = {n: [e for e in inside[n] if e.tag == "a" and "href" in e.attributes] for n in inside}
     families = [found for some in links.values() if (found := [a for a in some if a in shown])]
-    is_passage = fmean(member.size for member in slot.members.values()) > _SHORT
+    is_passage = fmean(member.size for member in slot.members.values()) > LONGEST_LINE
     if captions := not is_passage and link_captions(families):
         for text in dict.fromkeys(a.text for family in families for a in family):
             named = {n: [a for a in some if a.text == text] for n, some in links.items()}

@@ -1,7 +1,6 @@
 """`follow=auto`: which link leads to a row's own page, and the labelled values of that page."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice, pairwise
 from typing import Any
@@ -90,7 +89,7 @@ def own_page_link(page: Page, choice: Mapping[str, Any]) -> str | None:
 
 def _view_links(rows: list[LexborNode]) -> Iterator[Selector]:
     """Yield selectors for a View among the rows' actions, which has no column."""
-    captions = Counter(a.text().strip() for row in rows for a in row.css("a[href]"))
+    captions = dict.fromkeys(a.text().strip() for row in rows for a in row.css("a[href]"))
     for caption in filter(SHOWS.fullmatch, captions):
         yield Selector.parse("follow", f'.//a{BY_CAPTION}"{caption}"]/@href')
 

@@ -3,24 +3,24 @@
 import re
 from collections.abc import Iterable
 
+from crawler.detection.elements import LONGEST_LINE
 from crawler.extraction.selectors import Selector
 
 _STRAY = re.compile(r"^[\s)\],;|·•]+|[\s(\[,;|·•]+$")
 _START, _END = "xpath:re:replace(normalize-space(", f'), "{_STRAY.pattern}", "g", "")'
 _TRIMMED = re.compile(f"(.*?){re.escape(_START)}(.*){re.escape(_END)}")
 _LITERAL, _PREDICATE = re.compile(r"\"[^\"]*\"|'[^']*'"), re.compile(r"\[[^][]*\]")
-_COLUMN = re.compile(r'(?:td:column\("(?:[^"\\]|\\.)*"(?:, \d+)?\) )?')
-_LONGEST_LINE = 150
+UNDER_HEADER = re.compile(r'(?:td:column\("(?:[^"\\]|\\.)*"(?:, \d+)?\) )?')
 
 
 def have_stray_edges(texts: Iterable[str]) -> bool:
     """Say whether a value is like the `) 4 May` of `(<a>warden</a>) 4 May`."""
-    return any(len(text) < _LONGEST_LINE and _STRAY.search(text) for text in texts)
+    return any(len(text) < LONGEST_LINE and _STRAY.search(text) for text in texts)
 
 
 def trimmed(selector: str) -> str:
     """Return a selector that trims what it reads, or the same one if it reads no bare text."""
-    column = _COLUMN.match(selector)
+    column = UNDER_HEADER.match(selector)
     assert column
     if not (rest := selector[column.end() :]):
         return selector

@@ -21,6 +21,7 @@ EMPHASIS = frozenset({"b", "strong", "i", "em", "u", "mark", "font", "sub", "sup
 INLINE = EMPHASIS | {TEXT, "a", "span", "small", "abbr", "time", "cite", "img", "ins", "del", "s"}
 LINK_ATTRIBUTES = {"a": "href", "link": "href", "enclosure": "url"}  # The last two are of feeds.
 USUAL = 0.7  # What this share of the rows has is usual for them.
+LONGEST_LINE = 150  # Characters. A longer text is a passage, and no value.
 _FORMATTING = EMPHASIS | {"span", "center", "small", "big", "blockquote"}
 _WITHOUT_DATA = frozenset(
     {"head", "script", "style", "template", "noscript", "svg", "select", "textarea", "iframe"}

@@ -11,6 +11,7 @@ from crawler.detection.columns import DECIMAL, PIECE, Column
 from crawler.detection.edges import have_stray_edges, trimmed
 from crawler.detection.elements import (
     INLINE,
+    LONGEST_LINE,
     TEXT,
     Element,
     is_prefix,
@@ -34,7 +35,6 @@ _MOST_CONDITIONS = 4
 _NEAR = 5  # Levels around an element in which a name for its place is sought.
 _MAX_COLUMN_TRIES = 40
 _PLAIN_LABEL = re.compile(r"[\w -]+[:：]")
-_LONGEST_LINE = 150
 _PLAIN_TAGS = ("div", "span", "p", "td", "li", "font", "b", "i", "*")
 
 
@@ -315,7 +315,8 @@ class _ColumnWriter:
         if column.piece:
             return f'xpath:string(re:match({slot.xpath}, "{PIECE.pattern}", "g")[{column.piece}])'
         if slot.is_many:
-            return f"{self._shortened(slot)}{'/@href' if attribute else ''}::all"
+            path = self._shortened(slot) + ("/@href" if attribute else "")
+            return f"{'' if path.startswith('./') else 'xpath:'}{path}::all"
         if column.values and all(map(DECIMAL.fullmatch, column.values.values())):
             return f'xpath:translate(normalize-space({self._shortened(slot)}), " ", "")'
         if not (attribute or slot.label) and (frame := _frame(slot)):
@@ -346,7 +347,8 @@ class _ColumnWriter:
                     return outer + joint + name
                 if count and not first_only:
                     first_only = outer + joint + name
-        return "" if column.slot.goes_by_content and not column.slot.is_named else first_only
+        has_form = column.slot.goes_by_content and not column.slot.is_named
+        return "" if has_form or column.slot.is_guarded else first_only
 
     def _shortened(self, slot: Slot) -> str:
         """Return the slot's XPath, starting at the nearest element that its class alone finds."""
@@ -429,7 +431,7 @@ def _frame(slot: Slot) -> str:
     if slot.is_positional or slot.goes_by_content:
         return ""  # Later pages are checked by the form of such a selector.
     is_line = all(
-        member.size < _LONGEST_LINE
+        member.size < LONGEST_LINE
         and member.linked_size < member.size
         and all(
             e is member or (e.tag in INLINE and not e.is_hidden)
@@ -456,7 +458,7 @@ def _relies_on_label(slot: Slot) -> bool:
 
 def _is_first_text(slot: Slot) -> bool:
     """Say whether the members are the first texts of their parents, as `::text` finds them."""
-    if not slot.parent or slot.parent.xpath == "." or slot.goes_by_content:
+    if not slot.parent or slot.parent.xpath == "." or slot.goes_by_content or slot.is_guarded:
         return False
     return slot.members.keys() <= slot.parent.members.keys() and all(
         next((part for part in outer.parts if part.tag == TEXT and part.size), None)

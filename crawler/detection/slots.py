@@ -11,6 +11,7 @@ from typing import NamedTuple
 from crawler.detection.elements import (
     HEADINGS,
     INLINE,
+    LONGEST_LINE,
     TEXT,
     USUAL,
     Element,
@@ -23,18 +24,20 @@ from crawler.detection.elements import (
     spread,
 )
 from crawler.detection.groups import Grid, Group, cells_of, span_of
+from crawler.detection.line_order import BY_PLACE, at_place
 from crawler.detection.markup_names import frailty
 from crawler.extraction.columns import Columns
 from crawler.extraction.selectors import column_selector
 
 Families = dict[int, list[Element]]  # For the number of each row, some siblings in it.
 _MAX_REPEATS = 12
-_MOST_LINES, _LONGEST_LINE = 8, 150
+_MOST_LINES = 8
 # An email address, a web address, a price and a date.
 _CLEAR_FORMS = (r"\w@\w", r"://|www\.", "[$€£¥₹₽₺₩₴円元]", r"\d[-/.]\d\d?[-/.]\d")
 _VAGUE_FORMS = (r"\d", r"^[\W\d]+$", r"\d:\d\d", r"^\s*\d", r"\d{4}", r"\d\s*$", ",")
 _UNIT = re.compile(r"\d\s*([^\W\d_]+)\W*$")
 BY_CAPTION = "[normalize-space() = "
+_BY_FOLDER, _FOLDER = "[starts-with(@href, ", re.compile(r'(?:\w+://[^/"]*)?+[^\d"]*?\w[/=]')
 _WORDED = r'[re:test(., "\w")]'
 _GENERIC = ("div", "span", "p", "li")
 _NAME = re.compile(r"[a-z][a-z0-9-]*")
@@ -76,6 +79,7 @@ class Slot:
     column: str = ""  # Of a cell under a header: its selector, from which the paths then start.
     is_many: bool = False  # A row has any number of them, as of tags. The member is the first.
     is_positional: bool = False  # Only its place tells it from its siblings.
+    every: Families = field(default_factory=dict)  # Where it has many, all of each row's.
 
     @cached_property
     def first(self) -> Element:
@@ -105,6 +109,17 @@ class Slot:
         """Say whether its path asks what a line says, so that a missing line moves no other."""
         return "re:test(" in self.xpath or BY_CAPTION in self.xpath
 
+    @property
+    def is_guarded(self) -> bool:
+        """Say whether its path keeps a sibling from standing in for a member that is missing."""
+        is_main_link = self.first.link == self.outermost.first.first_link
+        return bool(BY_PLACE.search(self.xpath)) or (_BY_FOLDER in self.xpath and not is_main_link)
+
+    @property
+    def is_unsorted(self) -> bool:
+        """Say whether it holds several lines, because nothing says which is which."""
+        return self.is_many and self.is_positional
+
     @cached_property
     def is_named(self) -> bool:
         """Say whether the markup says what the members are."""
@@ -123,7 +138,7 @@ class Slot:
             if any(_is_data(part) for family in siblings.values() for part in family):
                 steps.update(_steps(siblings))
         for part, named in _labelled_values(list(self.members.values())).items():
-            is_many = part in steps and steps[part].is_many
+            is_many = part in steps and steps[part].is_many and not steps[part].is_positional
             steps[part] = steps[part]._replace(label=named.label) if is_many else named
         slots: dict[str, Slot] = {}
         order: list[Slot] = []
@@ -136,6 +151,8 @@ class Slot:
                         _, slot.label, slot.is_positional, slot.is_many = step
                         order.insert(order.index(previous) + 1 if previous else 0, slot)
                     (previous := slot).members.setdefault(number, part)
+                    if step.is_many:
+                        slot.every.setdefault(number, []).append(part)
         return order
 
 
@@ -235,8 +252,8 @@ def _by_label_or_place(step: str, siblings: Families) -> Iterator[tuple[Element,
         return
     are_links = families[0][0].tag == "a"
     if are_links and (captions := link_captions(families)):
-        steps = {text: Step(f'{step}{BY_CAPTION}"{text}"]') for text in captions}
-        yield from ((link, steps[link.text]) for family in families for link in family)
+        named = {text: Step(f'{step}{BY_CAPTION}"{text}"]') for text in captions}
+        yield from ((link, named[link.text]) for family in families for link in family)
         return
     if are_tags(families):
         yield from ((link, Step(step, is_many=True)) for family in families for link in family)
@@ -249,13 +266,72 @@ def _by_label_or_place(step: str, siblings: Families) -> Iterator[tuple[Element,
                 yield link, series if place > start else own
         return
     labels = repeated_leads(families)
-    by_form = {} if labels or are_links else _by_form(step, families)
-    for family in families:
-        for place, part in enumerate(family[:_MAX_REPEATS]):
-            if labels and (lead := lead_of(part)) in labels:
-                yield part, Step(step + starts_with(lead, labels), lead)
-            else:
-                yield part, by_form.get(part) or Step(f"{step}[{place + 1}]", is_positional=True)
+    labelled = {p: lead for f in families for p in f if labels and (lead := lead_of(p)) in labels}
+    for part, lead in labelled.items():
+        yield part, Step(step + starts_with(lead, labels), lead)
+    rest = [left for family in families if (left := [p for p in family if p not in labelled])]
+    if labels and rest and all(_is_one_text(part) for family in rest for part in family):
+        tests = " or ".join(starts_with(lead, labels)[1:-1] for lead in sorted(labels))
+        steps = _by_order(f"{step}[not({tests})]", rest)
+    elif labels:
+        steps = _by_order(step, families)
+    else:
+        steps = (_by_folder if are_links else _by_form)(step, families) or _by_order(step, families)
+    yield from ((part, own) for part, own in steps.items() if part not in labelled)
+
+
+def _by_folder(step: str, families: list[list[Element]]) -> dict[Element, Step]:
+    """Align links by where they lead, if no two in a row lead into one folder."""
+    found = {link: _FOLDER.match(link.href) for family in families for link in family}
+    folders = {link: folder[0] for link, folder in found.items() if folder and link.size}
+    distinct = sorted(set(folders.values()))
+    if (
+        len(folders) < len(found)
+        or len(distinct) != max(map(len, families))
+        or any(other.startswith(one) for one, other in pairwise(distinct))
+        or any(len({folders[link] for link in family}) < len(family) for family in families)
+    ):
+        return {}
+    return {
+        link: Step(f'{step}{_BY_FOLDER}"{folder}")]', is_positional=True)
+        for link, folder in folders.items()
+    }
+
+
+def _by_order(step: str, families: list[list[Element]]) -> dict[Element, Step]:
+    """Lines that only their order tells apart have a place only where none can be missing."""
+    count = max(map(len, families))
+    are_lines = count > 1 and _are_plain_lines(families)
+    if are_lines and any(len(family) < count for family in families):
+        parts = [part for family in families for part in family]
+        has_marks = any(part.size and not re.search(r"\w", part.text) for part in parts)
+        if all(map(_is_one_text, parts)):
+            together = Step(step + _WORDED * has_marks, is_positional=True, is_many=True)
+            return dict.fromkeys(parts, together)
+        are_lines = False
+    tests = [at_place(n, count) if are_lines else f"[{n}]" for n in range(1, _MAX_REPEATS + 1)]
+    steps = [Step(step + test, is_positional=True) for test in tests]
+    return {part: own for family in families for part, own in zip(family, steps, strict=False)}
+
+
+def _are_plain_lines(families: list[list[Element]]) -> bool:
+    """Say whether siblings are values, and not links, boxes or the paragraphs of one text."""
+    texts = [
+        [
+            p
+            for p in family
+            if _is_one_text(p) and p.size > p.linked_size and re.search(r"\w", p.text)
+        ]
+        for family in families
+    ]
+    inside = (e for found in texts for p in found for child in p.children for e in child.walk())
+    if len({e.kind for e in inside if e.size and (e.kind != e.tag or e.tag in HEADINGS)}) > 1:
+        return False  # The markup within them says which is which.
+    passages = [sum(part.size >= LONGEST_LINE for part in found) for found in texts]
+    most = max(map(len, texts))
+    is_regular = sum(len(found) == most for found in texts) >= USUAL * len(texts)
+    is_prose = max(passages) > 1 or (sum(passages) * 2 > len(texts) and not is_regular)
+    return 1 < most <= _MOST_LINES and not is_prose
 
 
 def _without_punctuation(siblings: Families) -> Families:
@@ -304,7 +380,9 @@ def _are_listed(one: Element, other: Element) -> bool:
     return is_comma and one.size > 0 and link_form(one.href) == link_form(other.href)
 
 
-def _by_form(step: str, families: list[list[Element]]) -> dict[Element, Step]:
+def _by_form(
+    step: str, families: list[list[Element]], are_siblings: bool = True
+) -> dict[Element, Step]:
     """Align bare lines by what they say. A line with a clear form, as of a price, goes by that."""
     parts = [part for family in families for part in family]
     if max(map(len, families)) > _MOST_LINES or not all(map(_is_line, parts)):
@@ -325,10 +403,10 @@ def _by_form(step: str, families: list[list[Element]]) -> dict[Element, Step]:
             forms.append(form)
     step += f'[not(re:test(., "{"|".join(forms)}"))]' if forms else ""
     rest = [left for family in families if (left := [p for p in family if p not in found])]
-    if rest and not (vague := _by_vague_form(step, rest, texts)) and forms:
-        places = ((part, place) for family in rest for place, part in enumerate(family, 1))
-        vague = {part: Step(f"{step}[{place}]", is_positional=True) for part, place in places}
-    return found | vague if rest else found
+    if not rest:
+        return found
+    vague = _by_vague_form(step, rest, texts) if are_siblings else {}
+    return found | (vague or (_by_order(step, rest) if forms else {}))
 
 
 def _are_one_field(lines: set[Element], families: list[list[Element]]) -> bool:
@@ -351,10 +429,12 @@ def _by_vague_form(
     for place, form in forms.items():
         in_full_row = f"last() = {count} and position() = {place + 1}"
         steps[place] = Step(f'{step}[{in_full_row} or last() != {count} and re:test(., "{form}")]')
-    rest = f'{step}[last() = {count} or not(re:test(., "{"|".join(forms.values())}"))]'
-    for rank, place in enumerate(others):
-        shift = f" + {place - rank} * (last() = {count})" if place > rank else ""
-        steps[place] = Step(f"{rest}[{rank + 1}{shift}]", is_positional=True)
+    formed = f're:test(., "{"|".join(forms.values())}")'
+    among = " or ".join(f"position() = {place + 1}" for place in others)
+    rest = f"{step}[last() = {count} and ({among}) or last() != {count} and not({formed})]"
+    for rank, place in enumerate(others, 1):
+        steps[place] = Step(rest + at_place(rank, len(others)), is_positional=True)
+    is_in_doubt = False
     found: dict[Element, Step] = {}
     for family in families:
         places, free = list(range(count)), iter(others)
@@ -363,17 +443,26 @@ def _by_vague_form(
             places = [p for fit in fits for p in fit or [next(free, -1)]]
             if -1 in places or len(places) != len(family) or places != sorted(set(places)):
                 return {}
+            is_in_doubt |= 0 < len(set(places).intersection(others)) < len(others)
         found.update(zip(family, map(steps.__getitem__, places), strict=True))
+    if is_in_doubt:
+        together = Step(rest, is_positional=True, is_many=True)
+        return {part: together if own.is_positional else own for part, own in found.items()}
     return found
 
 
 def _is_line(part: Element) -> bool:
-    """Say whether it is a short text, and no piece of a sentence with stressed words."""
+    return _is_one_text(part) and part.size < LONGEST_LINE
+
+
+def _is_one_text(part: Element) -> bool:
+    """Say whether it is one block of text, and no piece of a sentence with stressed words."""
     if part.tag == TEXT and part.parent:
-        is_apart = any(child.tag not in INLINE for child in part.parent.children)
-    else:
-        is_apart = all(inner.tag in INLINE for inner in part.walk() if inner is not part)
-    return is_apart and part.size < _LONGEST_LINE
+        return any(child.tag not in INLINE for child in part.parent.children)
+    inside = list(part.walk())
+    texts = sum(p.tag == TEXT and p.size > 0 for inner in inside for p in inner.parts)
+    is_wrapped = texts == 1 and not (part.links or part.images)
+    return is_wrapped or all(inner.tag in INLINE for inner in inside[1:])
 
 
 def _form_at(place: int, rows: list[list[str]]) -> str:
@@ -621,8 +710,12 @@ def _tail_slots(group: Group, rows: list[Element], taken: set[Element]) -> Itera
                 test += "[not(@class)]"
                 alike = [other for other in alike if "class" not in other.attributes]
             kinds[test, alike.index(part) + 1][number] = part
+    lines = {test: _lines_after(rows, test, kinds, guard) for test, count in kinds if count == 2}
     for (test, count), members in kinds.items():
         first = next(iter(members.values()))
+        if lines.get(test):
+            yield from lines[test] if count == 1 else ()
+            continue
         if first.tag == TEXT:
             if all(_is_next(rows[n], text) for n, text in members.items()):
                 yield Slot("./following-sibling::node()[1]/self::text()", members)
@@ -639,6 +732,37 @@ def _tail_slots(group: Group, rows: list[Element], taken: set[Element]) -> Itera
             stop = f"self::{_row_test(rows)} or self::{test}"
             step = f"/following-sibling::*[{stop}][1]/self::{test}"
         yield Slot("." + step * count, members)
+
+
+def _lines_after(
+    rows: list[Element], test: str, kinds: dict[tuple[str, int], dict[int, Element]], guard: str
+) -> list[Slot]:
+    """Return slots for the like lines that follow each row, which no markup tells apart."""
+    families: Families = defaultdict(list)
+    for (kind, _), members in kinds.items():
+        for number, part in members.items() if kind == test else ():
+            families[number].append(part)
+    parts = [part for family in families.values() for part in family]
+    if not all(_is_line(part) and _starts_line(part) and not part.links for part in parts):
+        return []
+    step = f"/following-sibling::node()[self::{_row_test(rows)} or self::{test}][1]/self::{test}"
+    if parts[0].tag == rows[0].tag:
+        step = f"/following-sibling::{test}[1]{guard}"
+    # One more than any row has, so that a later row with more is noticed.
+    chain = ("." + step * count for count in range(1, max(map(len, families.values())) + 2))
+    path, lists = f"({' | '.join(chain)})", list(families.values())
+    steps = _by_form(path, lists, are_siblings=False) or _by_order(path, lists)
+    slots: dict[Step, Slot] = {}
+    for number, family in families.items():
+        for part, own in ((part, steps[part]) for part in family if part in steps):
+            slot = Slot(own.xpath, is_many=own.is_many, is_positional=own.is_positional)
+            slots.setdefault(own, slot).members.setdefault(number, part)
+    return list(slots.values())
+
+
+def _starts_line(part: Element) -> bool:
+    before = part.node.prev
+    return part.tag not in INLINE or (before is not None and before.tag not in (*INLINE, "-text"))
 
 
 def _slots_by_lead(rows: list[Element], tails: dict[int, list[Element]]) -> list[Slot]:

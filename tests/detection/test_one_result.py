@@ -45,3 +45,18 @@ def test_a_count_of_something_else_leaves_the_list_alone(content):
 @pytest.mark.parametrize("content", [FILTERS, FILTERS.replace("?kind=", "/kinds/") + each(CARD, 1)])
 def test_an_index_of_categories_with_their_counts_is_a_list(content):
     assert choose(page(content))[0]["items"] == "ul.refine li"
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        '<a href="?kind={n}">Kinds of {name} tree</a>',
+        '<a href="/search?q=oak&kind={n}">Kinds of {name} tree</a> {n}2',
+        '<a href="/kinds/{name}">Kinds of {name} tree</a>',
+        '<label><input type="checkbox"> Kinds of {name} tree</label> <span>({n}2)</span>',
+    ],
+)
+@pytest.mark.parametrize("results", [each(CARD, 1), "<p>No results found.</p>"])
+def test_the_filters_or_the_menu_beside_a_search_are_no_list(choice, results):
+    text = f'<h1>Trees</h1>{results}<ul class="refine">{each(f"<li>{choice}</li>", 8)}</ul>'
+    assert not choose(Page(f"{SITE}/search?q=oak", text, False))[0]

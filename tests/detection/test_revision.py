@@ -99,6 +99,12 @@ def test_bare_lines_that_change_places_keep_their_columns(in_order):
     ]
 
 
+def test_a_price_in_a_box_of_its_own_is_found_at_any_place():
+    town, price = "<div><p>{name}ton</p></div>", "<div><p>${n}</p></div>"
+    row = revised_rows(cards(town + price), cards(price + town))[1]
+    assert list(row.values())[2:] == ["Birchton", "$1"]
+
+
 def test_a_new_header_is_a_new_column():
     first = table("<th>Name<th>Price", "<td>{name}<td>${n}")
     rows = revised_rows(first, table("<th>Name<th>Stock<th>Price", "<td>{name}<td>{n}<td>${n}"))
@@ -163,10 +169,6 @@ def test_suggestions_that_come_later_are_no_rows(box, before, count):
         (
             cards("<p>{name}ton</p><p>{name}s</p><p>1{n}</p>"),
             cards("<p>1{n}</p><p>{n} {name}s</p><p>{name}ton</p>"),
-        ),
-        (
-            cards("<div><p>{name}ton</p></div><div><p>${n}</p></div>"),
-            cards("<div><p>${n}</p></div><div><p>{name}ton</p></div>"),
         ),
         (
             cards("<p>By {name}</p><p>By {name}s</p>"),
