@@ -457,6 +457,8 @@ def _as_many(read: _Reader, selector: str, fields: Fields) -> Fields:
             continue
         both = f"xpath:{' | '.join(dict.fromkeys(paths))}::all"
         if any(read(known)) and read(both) == read(selector):
+            if BY_PLACE.search(known):  # The other lines have columns too.
+                raise moved(max(read(selector), key=len))
             return {name: both}
     return {}
 

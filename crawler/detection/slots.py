@@ -748,6 +748,8 @@ def _lines_after(
     step = f"/following-sibling::node()[self::{_row_test(rows)} or self::{test}][1]/self::{test}"
     if parts[0].tag == rows[0].tag:
         step = f"/following-sibling::{test}[1]{guard}"
+    elif all(f[-1].position == rows[n].position + len(f) for n, f in families.items()):
+        step = f"/following-sibling::*[1]/self::{test}"  # Far quicker in a long list.
     # One more than any row has, so that a later row with more is noticed.
     chain = ("." + step * count for count in range(1, max(map(len, families.values())) + 2))
     path, lists = f"({' | '.join(chain)})", list(families.values())

@@ -66,6 +66,13 @@ def test_a_passage_does_not_take_the_place_of_a_missing_line():
     assert [list(row.values())[2][0][:9] for row in rows[1:3]] == ["Birchson", "The Cedar"]
 
 
+def test_a_picture_between_the_lines_after_a_heading_fails_the_page():
+    first = books(f"{TITLE}@", "<p>@</p>")
+    later = first.replace("Cedarson</p>", 'Cedarson</p><img src="/cedar.jpg">')
+    with pytest.raises(ExtractionError, match="which is which"):
+        revised_rows(first, later)
+
+
 def test_a_lone_line_that_gets_a_second_shares_its_column():
     choice, _ = choose(html_page(books(CARD, "<p>@</p>", lines=LINES[2:])))
     wider = revise(html_page(books(CARD, "<p>@</p>", lines=LINES[1:])), choice)
