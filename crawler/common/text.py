@@ -31,13 +31,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def json_line(value: Any, default: Callable[[Any], Any] = str) -> bytes:
-    if type(value) is dict and _FLAT.issuperset(map(type, value.values())):
-        try:  # The same bytes, in a fraction of the time.
-            line = msgspec.json.format(msgspec.json.encode(value), indent=0)
-            if line.isascii() or not _LINE_BREAKS.search(line.decode()):
-                return line + b"\n"
-        except (TypeError, ValueError):
-            pass
+    if type(value) is dict and (lines := _quick_lines([value])):
+        return lines[0]
     try:
         text = _ENCODER.encode(value)
     except (TypeError, ValueError):
@@ -49,14 +44,18 @@ def json_line(value: Any, default: Callable[[Any], Any] = str) -> bytes:
 
 
 def json_lines(values: list[dict[str, Any]]) -> list[bytes]:
-    """The `json_line` of each, with one look at them all for what needs care."""
+    return _quick_lines(values) or list(map(json_line, values))
+
+
+def _quick_lines(values: list[dict[str, Any]]) -> list[bytes]:
+    """Give the same bytes in a fraction of the time, or none if some value needs care."""
     if _FLAT.issuperset(map(type, chain.from_iterable(map(dict.values, values)))):
         with suppress(TypeError, ValueError):
             encoded = map(msgspec.json.encode, values)
             lines = [msgspec.json.format(line, indent=0) + b"\n" for line in encoded]
             if (whole := b"".join(lines)).isascii() or not _LINE_BREAKS.search(whole.decode()):
                 return lines
-    return list(map(json_line, values))
+    return []
 
 
 def json_text(value: Any) -> str:

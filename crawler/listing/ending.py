@@ -232,7 +232,7 @@ class Progress:
             return UNSTEADY
         if self.withheld:
             count = sum(self.withheld.values())
-            return f"Its pages have places for {count:,} rows that they mask, or count and omit."
+            return f"Its pages have places for {count:,} more rows, but mask or omit them."
         if self.gaps:
             return f"{len(self.gaps):,} of its pages failed."
         claim = "" if self.end in CHOSEN_ENDS else self.open_claim()

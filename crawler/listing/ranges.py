@@ -25,6 +25,8 @@ class Ranges:
         self._furthest: tuple[int, Fetched] | None = None  # The last page with rows of its own.
         self._firsts: list[int] = []  # For each set of rows, the first page that has it.
         self._has_warned = False
+        self._doubted: int | None = None  # A short page that is being asked for again.
+        self._is_uneven = False
         self._met_rows, self._front = MetRows(record), record.front_number
         self._is_one_list = record.is_one_list
         self._progress = Progress.of(record.closed_range)
@@ -43,11 +45,12 @@ class Ranges:
         if are_stand_ins(listing, self._usual):
             raise PageError(STAND_INS)
         # To read a page's claims takes time, and a page that is as long as another needs none.
-        if len(rows) != self._most_rows:
-            listing.unshown = claims_of(job, fetched).unshown
-        withheld = fetched.found["withheld"] = count_withheld(listing, self._usual, self._most_rows)
-        if withheld and (again := self._proof.of_odd_page(task)):
-            return again
+        shown = listing if len(rows) == self._most_rows else claims_of(job, fetched)
+        withheld = fetched.found["withheld"] = count_withheld(shown, self._usual, self._most_rows)
+        is_short = self._is_one_list and len(rows) < self._most_rows
+        is_short = is_short and bool(shown.links_on or shown.more)
+        if later := self._doubt(task, bool(withheld), is_short, may_wait):
+            return later
         if not self._usual.filled and listing.look.filled:
             self._usual, self._record.range_look = listing.look, listing.look.stored()
         self._most_rows = max(self._most_rows, len(rows))
@@ -114,6 +117,20 @@ class Ranges:
         self._save()
         # A key leaves out every repeated row, and counts it.
         return [row for place, row in enumerate(listing.rows) if job.key or place not in met]
+
+    def _doubt(
+        self, task: Task, withholds: bool, is_short: bool, may_wait: bool
+    ) -> Again | str | None:
+        """Short pages that others follow are asked for again one by one, until one stays short."""
+        if task.listed == self._doubted:
+            self._doubted, self._is_uneven = None, is_short
+        elif is_short and not self._is_uneven:
+            if self._doubted is not None and may_wait:
+                return A_ROUND
+            if self._doubted is None and (again := self._proof.of_odd_page(task)):
+                self._doubted = task.listed
+                return again
+        return self._proof.of_odd_page(task) if withholds else None
 
     def _count(self, job: Job, task: Task, rows: int, repeated: int) -> None:
         """Hold the range to the site's total, once its pages have had room for that many rows."""

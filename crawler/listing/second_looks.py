@@ -21,15 +21,14 @@ class SecondLooks:
     ) -> list[Task]:
         """When the total falls, rows may have moved up to the page `before`.
 
-        And a page that is shorter than its neighbour may be so by mishap, if there is a total or
-        it stands between full ones.
+        And a page that is short, though another follows it, may be so by mishap.
         """
         if not (before and page.rows) or page.is_next_itself:
             return []
         has_fallen = bool(page.total and page.total < (progress.total or 0))
+        is_outdone = page.rows > progress.last_rows and (progress.total or progress.pages == 1)
         is_uneven = page.rows != progress.last_rows and not progress.second_looks
-        was_short = page.rows > progress.last_rows and (progress.total or not progress.was_full)
-        if has_fallen or (is_uneven and was_short):
+        if has_fallen or ((is_outdone or not progress.was_full) and not progress.second_looks):
             doubted = before
         elif is_uneven and page.has_next and progress.after(page).lacks:
             doubted = task

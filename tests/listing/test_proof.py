@@ -465,21 +465,49 @@ def test_a_page_that_jumps_ahead_is_not_believed(tmp_path, paging, until, exit_c
     "paging", [{"url": BASE, "next": "auto"}, {"url": TEMPLATE, "pages": "1-"}]
 )
 @pytest.mark.parametrize("total", [45, 50])
-@pytest.mark.parametrize("times", [1, 99])
-def test_a_short_page_between_full_ones_is_asked_for_again(tmp_path, paging, total, times):
+@pytest.mark.parametrize(("short", "times"), [(1, 1), (3, 1), (4, 1), (1, 99), (3, 99)])
+def test_a_short_page_before_others_is_asked_for_again(tmp_path, paging, total, short, times):
     asked = Counter()
 
     def answer(query, now):
         asked[page := query["page"]] += 1
-        is_short = page == 3 and asked[page] <= times
-        return rows_page(page_of(total, page)[: 4 if is_short else 10], next_link(query, 5))
+        is_short = page == short and asked[page] <= times
+        return rows_page(page_of(total, page)[: 6 if is_short else 10], next_link(query, 5))
 
     result = crawl(site(answer), tmp_path, **paging, **shop.ROWS)
     assert result.exit_code == 0
     if times == 1:
         assert names(result) == all_names(total)
     else:  # The list is just uneven.
-        assert (len(result.items), asked.total() - len(asked)) == (total - 6, 2)
+        assert (len(result.items), asked.total() - len(asked)) == (total - 4, 2)
+
+
+@pytest.mark.parametrize(("times", "rows"), [(1, 100), (99, 94)])
+def test_a_closed_range_asks_again_for_short_pages_until_one_stays_so(tmp_path, times, rows):
+    asked = Counter()
+
+    def answer(query, now):
+        asked[page := query["page"]] += 1
+        is_short = page in (3, 18) and asked[page] <= times
+        return rows_page(page_of(100, page, 5)[: 2 if is_short else 5], next_link(query, 20))
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-20", **shop.ROWS)
+    assert (len(result.items), asked.total()) == (rows, 22 if times == 1 else 21)
+
+
+@pytest.mark.parametrize("pages", ["1-", "1-5"])
+@pytest.mark.parametrize(("times", "expected"), [(1, (0, 45)), (99, (4, 39))])
+def test_a_short_answer_that_states_errors_has_lost_rows(tmp_path, pages, times, expected):
+    asked = Counter()
+
+    def answer(query, now):
+        asked[page := query["page"]] += 1
+        if page == 3 and asked[page] <= times:
+            return as_json({"data": records(range(20, 24)), "errors": [{"message": "shard"}]})
+        return as_json({"data": records(page_of(45, page))})
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages=pages, items="data")
+    assert (result.exit_code, len(result.items)) == expected
 
 
 def test_a_short_page_is_asked_for_again_also_after_a_stop(tmp_path):
