@@ -448,6 +448,16 @@ def test_a_pager_may_count_one_empty_page_after_a_short_one(tmp_path, total, las
     assert (result.exit_code, len(result.items)) == (exit_code, total)
 
 
+@pytest.mark.parametrize(("reached", "expected"), [(5, (0, 45)), (3, (4, 30))])
+def test_a_link_to_the_last_page_is_a_promise(tmp_path, reached, expected):
+    def answer(query, now):
+        links = next_link(query, reached)
+        return rows_page(page_of(45, query["page"]), links and links + '<a href="?page=5">Last</a>')
+
+    result = crawl(site(answer), tmp_path, url=BASE, next="auto", **shop.ROWS)
+    assert (result.exit_code, len(result.items)) == expected
+
+
 @pytest.mark.parametrize("paging", [{"next": "auto"}, {"pages": "1-"}])
 @pytest.mark.parametrize(("until", "exit_code"), [(2, 0), (9999, 4)])
 def test_a_page_that_jumps_ahead_is_not_believed(tmp_path, paging, until, exit_code):

@@ -111,7 +111,17 @@ class Pager:
             is_pager = is_pager or any(self._is_next_link(after) for _, after in row.steps)
             if is_pager and self.frame.is_near(first.node) and self._is_of_this_list(row):
                 return here.first, self._highest(row, here)
-        return (self.menu.page, len(self.menu.values)) if self.menu else (None, None)
+        return (self.menu.page, len(self.menu.values)) if self.menu else self._numbering_by_links()
+
+    def _numbering_by_links(self) -> tuple[int | None, int | None]:
+        """A pager of only First, Previous, Next and Last has the numbers in its links."""
+        page, following = self.here.page or 1, Address.of(self.next_url or "")
+        if not (following.names_a_page and following.page == page + 1):
+            return None, None
+        links = (c for c in self.controls if c.href and not (c.leads_on or numbers_in(c.text)))
+        addresses = (Address.of(self._url_of(c)) for c in links if self.frame.is_near(c.node))
+        last = max((each.page or 0 for each in addresses if following.precedes(each)), default=0)
+        return (page, last) if last > page + 1 else (None, None)
 
     def _is_next_link(self, number: Number) -> bool:
         return bool(number.control and self._url_of(number.control) == self.next_url)
