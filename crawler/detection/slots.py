@@ -743,7 +743,8 @@ def _lines_after(
         for number, part in members.items() if kind == test else ():
             families[number].append(part)
     parts = [part for family in families.values() for part in family]
-    if not all(_is_line(part) and _starts_line(part) and not part.links for part in parts):
+    are_apart = all(_is_one_text(part) and _starts_line(part) for part in parts)
+    if not (are_apart and _are_plain_lines([*families.values()])):
         return []
     step = f"/following-sibling::node()[self::{_row_test(rows)} or self::{test}][1]/self::{test}"
     if parts[0].tag == rows[0].tag:
@@ -758,7 +759,8 @@ def _lines_after(
     for number, family in families.items():
         for part, own in ((part, steps[part]) for part in family if part in steps):
             slot = Slot(own.xpath, is_many=own.is_many, is_positional=own.is_positional)
-            slots.setdefault(own, slot).members.setdefault(number, part)
+            (slot := slots.setdefault(own, slot)).members.setdefault(number, part)
+            slot.every.setdefault(number, []).append(part)
     return list(slots.values())
 
 

@@ -73,6 +73,14 @@ def test_a_picture_between_the_lines_after_a_heading_fails_the_page():
         revised_rows(first, later)
 
 
+@pytest.mark.parametrize("last", ['<a href="/{n}.pdf">Get {name}</a>', "The {name} grows. " * 12])
+def test_a_link_or_a_passage_after_a_heading_takes_no_place_of_a_line(last):
+    row = rows_of(books(f"{TITLE}@<p>{last}</p>", "<p>@</p>", [2]))[2]
+    (lines,) = (value for value in row.values() if isinstance(value, list))
+    assert lines[:-1] == ["Cedar Cedarson", "Cedarton"]
+    assert (f"{SITE}/2.pdf" in row.values()) == ("href" in last)
+
+
 def test_a_lone_line_that_gets_a_second_shares_its_column():
     choice, _ = choose(html_page(books(CARD, "<p>@</p>", lines=LINES[2:])))
     wider = revise(html_page(books(CARD, "<p>@</p>", lines=LINES[1:])), choice)
