@@ -52,7 +52,7 @@ _VALUE = re.compile(r'="(?<! class=")(?<! style=")[^"<\0]*+"')
 _LABEL = re.compile(r'normalize-space\([^()]*\)(?:,| ?=) ?"([^"]+)"')
 _FORM = re.compile(r're:test\(\., "([^"]+)"')
 _WORD = re.compile(r"\w+")
-_URL = re.compile(r"https?://\S+$")
+_URLS = re.compile(r"https?://\S+(?: https?://\S+)*$")
 _PLACE = re.compile(r"(?:xpath:normalize-space\()?(.*?)(?:\[|:nth-child\()(\d+)[\])]+")
 _NAMES_A_THING = re.compile(r"(?<![.)])\.[A-Za-z_]|[@\[](?!href|src)[a-z-]+[=,]|\"")
 _MEANINGLESS = re.compile(r"info|number|other_link|.*_\d+")
@@ -397,7 +397,11 @@ def _under_other_headers(read: _Reader, headed: Fields, fresh: Fields) -> Fields
 def _words_by_row(columns: Iterable[Cells]) -> list[set[str]]:
     """A link counts only as a whole: the 1 in its `?label=1` is no value that a column has."""
     rows = zip(*columns, strict=True)
-    return [{*row, *_WORD.findall(" ".join(c for c in row if not _URL.match(c)))} for row in rows]
+    return [{*row, *(part for cell in row for part in _parts_of(cell))} for row in rows]
+
+
+def _parts_of(cell: str) -> list[str]:
+    return cell.split() + ([] if _URLS.match(cell) else _WORD.findall(cell))
 
 
 def _left_over(read: _Reader, selector: str, fields: Fields, words: list[set[str]]) -> list[int]:
@@ -407,7 +411,7 @@ def _left_over(read: _Reader, selector: str, fields: Fields, words: list[set[str
         # A new header is a new column, whatever it says, unless a known one reads just its cells.
         is_known = any(s.startswith(_COLUMN) and read(s) == cells for s in fields.values())
         return [] if is_known else [n for n, cell in enumerate(cells) if cell]
-    parts = (lambda cell: [cell]) if parsed.selects_links else _WORD.findall
+    parts = str.split if parsed.selects_links else _WORD.findall
     return [n for n, cell in enumerate(cells) if cell and not words[n].issuperset(parts(cell))]
 
 

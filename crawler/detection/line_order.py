@@ -56,9 +56,15 @@ def with_unplaced_lines(read: Callable[[str], list[str]], fields: dict[str, str]
         for lines, has_passage in zip(more, long, strict=True):
             if lines and not has_passage:
                 raise moved(lines)  # So the earlier rows lacked one, and perhaps not all the same.
-        names = ("unplaced", *(f"unplaced_{n}" for n in range(2, len(fields) + 2)))
-        fields[next(name for name in names if name not in fields)] = unplaced
+        fields[_free_name("unplaced", fields)] = unplaced
+        if any(read(links := f"{unplaced.removesuffix('::all')}/descendant-or-self::a/@href::all")):
+            fields[_free_name("unplaced_link", fields)] = links
     return fields
+
+
+def _free_name(stem: str, fields: dict[str, str]) -> str:
+    names = (stem, *(f"{stem}_{n}" for n in range(2, len(fields) + 2)))
+    return next(name for name in names if name not in fields)
 
 
 def moved(value: str) -> ExtractionError:

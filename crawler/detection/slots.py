@@ -301,17 +301,38 @@ def _by_folder(step: str, families: list[list[Element]]) -> dict[Element, Step]:
 def _by_order(step: str, families: list[list[Element]]) -> dict[Element, Step]:
     """Lines that only their order tells apart have a place only where none can be missing."""
     count = max(map(len, families))
-    are_lines = count > 1 and _are_plain_lines(families)
+    are_alike = count > 1 and _are_interchangeable(families)
+    are_lines = count > 1 and (are_alike or _are_plain_lines(families))
     if are_lines and any(len(family) < count for family in families):
         parts = [part for family in families for part in family]
         has_marks = any(part.size and not re.search(r"\w", part.text) for part in parts)
-        if all(map(_is_one_text, parts)):
+        if are_alike or all(map(_is_one_text, parts)):
             together = Step(step + _WORDED * has_marks, is_positional=True, is_many=True)
             return dict.fromkeys(parts, together)
         are_lines = False
     tests = [at_place(n, count) if are_lines else f"[{n}]" for n in range(1, _MAX_REPEATS + 1)]
     steps = [Step(step + test, is_positional=True) for test in tests]
     return {part: own for family in families for part, own in zip(family, steps, strict=False)}
+
+
+def _are_interchangeable(families: list[list[Element]]) -> bool:
+    """Say whether short siblings are all built alike, as links into one folder are."""
+    parts = [part for family in families for part in family]
+    if len(families) < 2 or not all(0 < part.size < LONGEST_LINE for part in parts):
+        return False
+    counts = [*map(len, families)]
+    is_regular = counts.count(max(counts)) >= USUAL * len(counts)
+    if not (parts[0].links or (is_regular and parts[0].tag not in INLINE)):
+        return False  # They may be the pieces of one text.
+    shapes = (tuple((e.kind, link_form(e.link) if e.link else "") for e in p.walk()) for p in parts)
+    usual = next(shapes)
+    if not all(shape == usual for shape in shapes) or not all(
+        re.search(r"\w", p.text) for p in parts
+    ):
+        return False
+    shared = set(parts[-1].ancestors())
+    row = [parts[0], *(outer for outer in parts[0].ancestors() if outer not in shared)][-1]
+    return not parts[0].links or parts[0].first_link != row.first_link  # That is never missing.
 
 
 def _are_plain_lines(families: list[list[Element]]) -> bool:
@@ -751,8 +772,12 @@ def _lines_after(
         step = f"/following-sibling::{test}[1]{guard}"
     elif all(f[-1].position == rows[n].position + len(f) for n, f in families.items()):
         step = f"/following-sibling::*[1]/self::{test}"  # Far quicker in a long list.
+    first = "." + step
+    if all(_are_parted_by_breaks(rows[n], family) for n, family in families.items()):
+        first = f"./following-sibling::node()[1]/self::{test}"
+        step = f"/following-sibling::node()[1]/self::br{first[1:]}"
     # One more than any row has, so that a later row with more is noticed.
-    chain = ("." + step * count for count in range(1, max(map(len, families.values())) + 2))
+    chain = (first + step * count for count in range(max(map(len, families.values())) + 1))
     path, lists = f"({' | '.join(chain)})", list(families.values())
     steps = _by_form(path, lists, are_siblings=False) or _by_order(path, lists)
     slots: dict[Step, Slot] = {}
@@ -762,6 +787,14 @@ def _lines_after(
             (slot := slots.setdefault(own, slot)).members.setdefault(number, part)
             slot.every.setdefault(number, []).append(part)
     return list(slots.values())
+
+
+def _are_parted_by_breaks(row: Element, lines: list[Element]) -> bool:
+    """Say whether bare texts follow a row directly, with one `<br>` between each two."""
+    assert row.parent
+    start = row.parent.parts.index(row, row.position - 1) + 1
+    after = row.parent.parts[start : start + 2 * len(lines) - 1]
+    return lines[0].tag == TEXT and after[::2] == lines and all(p.tag == "br" for p in after[1::2])
 
 
 def _starts_line(part: Element) -> bool:

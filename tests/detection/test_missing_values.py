@@ -17,6 +17,8 @@ BUILDS = [  # A record, and each of its lines.
     (CARD, "<span>@</span> "),
     (CARD, "<div><i></i><p>@</p></div>"),
     (CARD, "@<br>"),
+    (CARD, '<a href="/people/@">@</a><br>'),
+    (CARD, "<div><p>@</p><p></p></div>"),
     (CARD.replace("@", "<p>@</p>"), "@<br>"),
     (CARD.replace("@", "@<p>${n}.50</p>"), "<p>@</p>"),
     (CARD.replace("@", "@<p>19{n}</p>"), "<p>@</p>"),
@@ -58,6 +60,13 @@ def test_a_later_row_that_lacks_a_line_has_the_others_apart(record, line, lackin
 def test_a_later_row_with_a_line_more_fails_the_page(record, line):
     with pytest.raises(ExtractionError, match="which is which"):
         revised_rows(books(record, line, range(8)), books(record, line, range(1, 8)))
+
+
+def test_many_lines_and_boxes_of_several_have_no_sure_place_either():
+    lines = [f"{{name}}{letter} {letter}{{name}}" for letter in "abcdefghij"]
+    assert len(rows_of(books(CARD, "<p>@</p>", [2], lines))[2]["info"]) == 9
+    boxes = rows_of(books(CARD, "<div><p>@</p><p>@ too</p></div>", [2], LINES[::-1]))
+    assert boxes[2]["info"] == ["Cedarton Cedarton too", "Cedar Cedarson Cedar Cedarson too"]
 
 
 def test_a_passage_does_not_take_the_place_of_a_missing_line():
