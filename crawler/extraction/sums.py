@@ -72,6 +72,9 @@ def _counts_the_others(last: Record, others: Sequence[Record]) -> bool:
     """As "14 in total" does, under 14 rows that each lead to a page."""
     if _links(last) or len(others) < ENOUGH_TERMS or not all(map(_links, others)):
         return False
+    texts = {name: last.get(name) for name, cell in others[0].items() if "://" not in str(cell)}
+    if not _has_gap(texts, [{name: row.get(name) for name in texts} for row in others]):
+        return False
     names = (name for name, cell in last.items() if _numbers_in(cell) == [len(others)])
     # Where other rows have numbers too, this one may be a size or the row's own number.
     return any(2 * sum(bool(_numbers_in(r.get(n))) for r in others) < len(others) for n in names)

@@ -44,12 +44,8 @@ class Ranges:
         self._is_closed |= "</html" in fetched.page.text[-200:]
         if are_stand_ins(listing, self._usual):
             raise PageError(STAND_INS)
-        # To read a page's claims takes time, and a page that is as long as another needs none.
-        shown = listing if len(rows) == self._most_rows else claims_of(job, fetched)
-        withheld = fetched.found["withheld"] = count_withheld(shown, self._usual, self._most_rows)
-        is_short = self._is_one_list and len(rows) < self._most_rows
-        is_short = is_short and bool(shown.links_on or shown.more)
-        if later := self._doubt(task, bool(withheld), is_short, may_wait):
+        may_be_one_list = self._is_one_list or self._front is None
+        if may_be_one_list and (later := self._doubt(job, task, fetched, listing, may_wait)):
             return later
         if not self._usual.filled and listing.look.filled:
             self._usual, self._record.range_look = listing.look, listing.look.stored()
@@ -119,9 +115,13 @@ class Ranges:
         return [row for place, row in enumerate(listing.rows) if job.key or place not in met]
 
     def _doubt(
-        self, task: Task, withholds: bool, is_short: bool, may_wait: bool
+        self, job: Job, task: Task, fetched: Fetched, listing: Listing, may_wait: bool
     ) -> Again | str | None:
         """Short pages that others follow are asked for again one by one, until one stays short."""
+        if len(listing.rows) != self._most_rows:  # To read a page's claims takes time.
+            listing = claims_of(job, fetched)
+        withheld = fetched.found["withheld"] = count_withheld(listing, self._usual, self._most_rows)
+        is_short = len(listing.rows) < self._most_rows and bool(listing.links_on or listing.more)
         if task.listed == self._doubted:
             self._doubted, self._is_uneven = None, is_short
         elif is_short and not self._is_uneven:
@@ -130,7 +130,7 @@ class Ranges:
             if self._doubted is None and (again := self._proof.of_odd_page(task)):
                 self._doubted = task.listed
                 return again
-        return self._proof.of_odd_page(task) if withholds else None
+        return self._proof.of_odd_page(task) if withheld else None
 
     def _count(self, job: Job, task: Task, rows: int, repeated: int) -> None:
         """Hold the range to the site's total, once its pages have had room for that many rows."""

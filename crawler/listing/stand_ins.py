@@ -37,5 +37,6 @@ def count_withheld(listing: Listing, usual: Look, most_rows: int) -> int:
     """Count the rows that a page has a place for and does not show. Adverts take no row's place."""
     are_in_place = usual.filled and len(listing.rows) <= most_rows
     states_errors = listing.look.is_json and listing.look.signs and not usual.signs
-    lost = most_rows - len(listing.rows) if states_errors and listing.more is not False else 0
+    is_unbounded = listing.total is None and listing.more is not False
+    lost = most_rows - len(listing.rows) if states_errors and is_unbounded else 0
     return max(listing.unshown, lost) + (listing.masks if are_in_place else 0)

@@ -112,12 +112,18 @@ def test_a_row_of_sums_is_no_row(tmp_path, scores, last, count):
 
 
 @pytest.mark.parametrize(
-    ("name", "last", "count"), [("t{1}", "7 in total", 7), ("t{1}", "Top 9", 8), ("t{0}", "t7", 8)]
+    ("name", "last", "count"),
+    [
+        ("t{1}", ("", "7 in total"), 7),
+        ("t{1}", (3, "Apollo 7"), 8),
+        ("t{1}", ("", "Top 9"), 8),
+        ("t{0}", ("", "t7"), 8),
+    ],
 )
 def test_a_row_that_counts_the_others_is_no_row(tmp_path, name, last, count):
     link = f"<a href=/table/{{0}}>{name}</a>"
     rows = [(n * 7 % 10, link.format(n, chr(97 + n)), "InnoDB") for n in range(7)]
-    body = table([*rows, ("", last, "InnoDB")])
+    body = table([*rows, (*last, "InnoDB")])
     assert len(crawl(site(lambda *_: body), tmp_path, url=BASE, items="auto").items) == count
 
 
