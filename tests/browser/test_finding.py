@@ -120,5 +120,5 @@ def test_a_plain_list_starts_no_browser(work, serve):
 
     site = serve(respond)
     work.crawl(url=f"{site.url}/", **AUTO, BROWSER_PATH="false")
-    assert site.targets == ["/", "/?page=1"]
+    assert site.targets == ["/", "/?page=1", "/?page=1"]  # A full last page is asked again.
     assert len(work.lines("items")) == len(ROWS)

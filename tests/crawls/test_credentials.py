@@ -62,7 +62,8 @@ def test_echoed_secrets_are_followed_and_written_nowhere(work, serve):
         HTTPCACHE_ENABLED=True,
         MAX_FAILED=10,
     )
-    assert [hit.page for hit in site.pages if hit.path == "/list"] == [1, 2, 3, 3]
+    # The first page is shorter than those after it, so it is asked for again.
+    assert [hit.page for hit in site.pages if hit.path == "/list"] == [1, 2, 3, 1, 1]
     for hit in site.pages:
         assert hit.headers["Authorization"] == f"Bearer {SECRET}"
         assert hit.headers.get_all("Accept") == ["text/x-mine"]

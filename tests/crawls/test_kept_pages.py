@@ -100,7 +100,8 @@ def test_a_second_run_asks_only_for_changes(work, serve, validator, condition):
     site.forget()
     later = work.another("later")
     later.crawl(**command, PREVIOUS_DIR=work.folder)
-    assert [hit.status for hit in site.pages] == [304, 200, 304, 304, 304]
+    assert [hit.status for hit in site.pages[:5]] == [304, 200, 304, 304, 304]
+    assert [hit.page for hit in site.pages[5:]] == [1, 1]  # It now looks short.
     assert (len(later.lines("items")), len(kept(later))) == (16, 5)
 
 
