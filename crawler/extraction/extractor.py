@@ -13,7 +13,7 @@ from crawler.extraction.documents import JsonDocument
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.looks import Look
-from crawler.extraction.non_records import count_masks, places_of_records
+from crawler.extraction.non_records import count_masks, places_of_blanks, places_of_records
 from crawler.extraction.page import Page
 from crawler.extraction.remarks import Details, Doubt, Remarks
 from crawler.extraction.repeats import Fingerprint
@@ -112,10 +112,15 @@ class Extractor:
             raise ExtractionError(f"The site says that this answer lacks rows: {flag} is true.")
         nodes = document.rows(self.items) if self.items else [document.root]
         rows = self._rows(document, nodes or [], paging)
+        blanks: set[int] = set()
         if nodes and self.items:
-            places = places_of_records(_records_of(rows), nodes, partial(_header, document))
+            records = _records_of(rows)
+            if blanks := places_of_blanks(records, nodes, document.whole):
+                shown = [n for n in range(len(rows)) if n not in blanks]
+                nodes, rows, records = _at(shown, nodes), _at(shown, rows), _at(shown, records)
+            places = places_of_records(records, nodes, partial(_header, document))
             if len(places) < len(rows):
-                nodes, rows = [nodes[n] for n in places], [rows[n] for n in places]
+                nodes, rows = _at(places, nodes), _at(places, rows)
         listing = Listing(rows, remarks=_remarks(document, page, self.items, self.fields, rows))
         if self.items and not rows:
             listing.miss = document.explain_miss(self.items)
@@ -130,6 +135,8 @@ class Extractor:
             columns = _columns_of(rows)
             top = (nodes or [])[: repeats.MOST_PINNED if repeats.have_keys(columns) else None]
             self._note_marks(listing, columns, top, map(_text, map(document.whole, top)))
+        if blanks:
+            listing.look = listing.look._replace(has_blanks=True)
         self._read_markers(listing, document)
         # Last, because a repeated page is known by its text, and "an hour ago" moves.
         values = [row.values for row in listing.rows]
@@ -260,6 +267,10 @@ class Extractor:
             )
         elif nodes:
             listing.masks = count_masks(marks.rows, columns, nodes)
+
+
+def _at(places: Sequence[int], things: list[Any]) -> list[Any]:
+    return [things[place] for place in places]
 
 
 def _header(document: HtmlDocument | JsonDocument) -> list[str]:

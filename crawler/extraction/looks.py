@@ -49,6 +49,7 @@ class Look(NamedTuple):
     filled: Sequence[str] = ()  # Columns that each row fills, if no two rows are the same.
     has_own_texts: bool = False  # No two rows read the same.
     has_one_text: bool = False  # All do, whatever their links.
+    has_blanks: bool = False  # Among its rows. They were left out.
     is_boxed: bool = False  # Its rows stand under a heading of their own, as suggestions do.
 
     @classmethod

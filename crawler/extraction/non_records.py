@@ -13,6 +13,22 @@ LEAST_ALIKE = 3
 _EMPTY: tuple[object, ...] = (None, "", [])
 
 
+def places_of_blanks(
+    records: Sequence[Record], nodes: Sequence[Any], whole: Callable[[Any], Record]
+) -> set[int]:
+    """Find the rows that show nothing. If most do, the page is a skeleton, which must show."""
+    blanks = {
+        place
+        for place, values in enumerate(records)
+        if not any(values.values()) and _is_blank(nodes[place], whole(nodes[place]))
+    }
+    if not blanks or 2 * len(blanks) > len(records):
+        return set()
+    # In a bare series, such as a row's cells, a blank holds a value's place.
+    is_series = {name for values in records for name in values} in ({"text"}, {"value"})
+    return set() if is_series and not _is_table(nodes) else blanks
+
+
 def places_of_records(
     records: Sequence[Record], nodes: Sequence[Any], header: Callable[[], list[str]]
 ) -> Sequence[int]:
@@ -25,18 +41,17 @@ def places_of_records(
         links = [*map(_link_in, nodes)]
         is_doubled = has_keys or (links[:half] == links[half:] and len(set(links)) == half)
     places: Sequence[int] = range(half if is_doubled else len(records))
-    if len(places) < 3 or getattr(nodes[-1], "tag", "") != "tr":
+    if len(places) < 3 or not _is_table(nodes):
         return places
     names = header()
     telling_nothing = (*_EMPTY, *names)
-    fillers = {
+    places = [
         place
-        for place in places[1:]
-        if all(cell in telling_nothing for cell in records[place].values())
-        and _is_filler(nodes[place], names)
-    }
-    if 2 * len(fillers) < len(places):  # Or else the page is a skeleton, which must show.
-        places = [place for place in places if place not in fillers]
+        for place in places
+        if not place
+        or any(cell not in telling_nothing for cell in records[place].values())
+        or names != [" ".join(cell.text().split()) for cell in nodes[place].iter()]
+    ]
     sums = places_of_sums([records[n] for n in places], [nodes[n] for n in places])
     return [place for n, place in enumerate(places) if n not in sums]
 
@@ -57,8 +72,10 @@ def _link_in(row: Any) -> str | None:
     return link.attrs.get("href") if link else None
 
 
-def _is_filler(row: Any, header: list[str]) -> bool:
-    if not isinstance(row, LexborNode):
-        return False
-    texts = [" ".join(cell.text().split()) for cell in row.iter()]
-    return texts == header or not (any(texts) or row.css_first("a, img, input"))
+def _is_table(nodes: Sequence[Any]) -> bool:
+    return isinstance(nodes[-1], LexborNode) and nodes[-1].tag == "tr"
+
+
+def _is_blank(row: Any, whole: Record) -> bool:
+    has_more = isinstance(row, LexborNode) and row.css_first("a[href], img, input")
+    return not has_more and all(cell in _EMPTY for cell in whole.values())

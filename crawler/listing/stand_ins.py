@@ -36,7 +36,10 @@ def are_stand_ins(listing: Listing, usual: Look) -> bool:
 def count_withheld(listing: Listing, usual: Look, most_rows: int) -> int:
     """Count the rows that a page has a place for and does not show. Adverts take no row's place."""
     are_in_place = usual.filled and len(listing.rows) <= most_rows
-    states_errors = listing.look.is_json and listing.look.signs and not usual.signs
+    look = listing.look
+    states_errors = look.is_json and look.signs and not usual.signs
+    # Blanks may pad the last page of markup.
+    has_holes = look.has_blanks and not usual.has_blanks and (look.is_json or listing.links_on)
     is_unbounded = listing.total is None and listing.more is not False
-    lost = most_rows - len(listing.rows) if states_errors and is_unbounded else 0
+    lost = most_rows - len(listing.rows) if (states_errors or has_holes) and is_unbounded else 0
     return max(listing.unshown, lost) + (listing.masks if are_in_place else 0)

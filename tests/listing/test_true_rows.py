@@ -223,6 +223,59 @@ def test_masks_in_the_place_of_some_rows_are_a_shortfall(tmp_path, paging, field
 
 
 @pytest.mark.parametrize("paging", PAGINGS)
+@pytest.mark.parametrize("fields", [{"items": "auto"}, shop.ROWS])
+@pytest.mark.parametrize("times", [1, 99])
+def test_a_blank_in_the_place_of_a_row_is_a_shortfall(tmp_path, paging, fields, times):
+    asked = Counter()
+
+    def answer(query, now):
+        asked[page := query["page"]] += 1
+        body = rows_page(page_of(45, page), next_link(query, 5))
+        if page == 4 and asked[page] <= times:
+            body = rows_page(page_of(45, page)[:-1], next_link(query, 5))
+            return body.replace("</ul>", "<li class=row><a></a> <b class=price></b></li></ul>")
+        return body
+
+    result = crawl(site(answer), tmp_path, **paging, **fields)
+    assert (result.exit_code, len(result.items)) == ((4, 44) if times > 1 else (0, 45))
+
+
+@pytest.mark.parametrize("paging", PAGINGS)
+@pytest.mark.parametrize("padded", [[5], [1, 2, 3, 4, 5]])
+def test_blanks_that_pad_a_grid_are_no_rows(tmp_path, paging, padded):
+    def answer(query, now):
+        padding = "<li class=row></li>" * 3 * (query["page"] in padded)
+        body = rows_page(page_of(45, query["page"]), next_link(query, 5))
+        return body.replace("</ul>", padding + "</ul>")
+
+    result = crawl(site(answer), tmp_path, items="auto", **paging)
+    assert (result.exit_code, sorted(row["title"] for row in result.items)) == (0, all_names(45))
+
+
+@pytest.mark.parametrize("total", [{}, {"total": 45}])
+@pytest.mark.parametrize(("hole", "items"), [(None, "auto"), (None, "data"), ({}, "auto")])
+@pytest.mark.parametrize("times", [1, 99])
+def test_a_null_among_objects_is_a_missing_row(tmp_path, total, hole, items, times):
+    asked = Counter()
+
+    def answer(query, now):
+        asked[page := query["page"]] += 1
+        rows = [{"id": n, "name": f"Item {n}"} for n in page_of(45, page)]
+        if page == 3 and asked[page] <= times:
+            rows[4] = hole
+        return as_json({"data": rows, **total})
+
+    result = crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items=items)
+    assert (result.exit_code, len(result.items)) == ((4, 44) if times > 1 else (0, 45))
+
+
+def test_a_null_in_a_series_keeps_its_place(tmp_path):
+    respond = site(lambda *_: as_json({"readings": [3, None, 0, 5]}))
+    result = crawl(respond, tmp_path, url=BASE, items="readings")
+    assert [item["value"] for item in result.items] == [3, None, 0, 5]
+
+
+@pytest.mark.parametrize("paging", PAGINGS)
 @pytest.mark.parametrize("total", ["many", "1,000+"])
 @pytest.mark.parametrize("times", [0, 1, 99])
 def test_a_page_owes_the_rows_of_its_own_range(tmp_path, paging, total, times):
