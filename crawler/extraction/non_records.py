@@ -25,8 +25,8 @@ def places_of_blanks(
     if not blanks or 2 * len(blanks) > len(records):
         return set()
     # In a bare series, such as a row's cells, a blank holds a value's place.
-    is_series = {name for values in records for name in values} in ({"text"}, {"value"})
-    return set() if is_series and not _is_table(nodes) else blanks
+    are_cells = isinstance(nodes[0], LexborNode) and nodes[0].tag in ("td", "th")
+    return set() if are_cells or any(isinstance(n, str | int | float) for n in nodes) else blanks
 
 
 def places_of_records(
@@ -41,7 +41,7 @@ def places_of_records(
         links = [*map(_link_in, nodes)]
         is_doubled = has_keys or (links[:half] == links[half:] and len(set(links)) == half)
     places: Sequence[int] = range(half if is_doubled else len(records))
-    if len(places) < 3 or not _is_table(nodes):
+    if len(places) < 3 or getattr(nodes[-1], "tag", "") != "tr":
         return places
     names = header()
     telling_nothing = (*_EMPTY, *names)
@@ -72,10 +72,8 @@ def _link_in(row: Any) -> str | None:
     return link.attrs.get("href") if link else None
 
 
-def _is_table(nodes: Sequence[Any]) -> bool:
-    return isinstance(nodes[-1], LexborNode) and nodes[-1].tag == "tr"
-
-
 def _is_blank(row: Any, whole: Record) -> bool:
+    if isinstance(row, dict):
+        return not row
     has_more = isinstance(row, LexborNode) and row.css_first("a[href], img, input")
     return not has_more and all(cell in _EMPTY for cell in whole.values())

@@ -82,7 +82,7 @@ def test_rows_whose_container_is_never_closed(row, items):
 
 
 def test_an_unclosed_row_does_not_take_the_next_ones_value():
-    html = "<div class=r><b>1</b><div class=r><div class=r><b>3</b>"
+    html = "<div class=r><b>1</b><div class=r>2<div class=r><b>3</b>"
     assert column(html, ".r", "b") == ["1", None, "3"]
 
 

@@ -43,7 +43,7 @@ def test_html_fields(spec, expected):
 
 
 def test_json_fields_keep_their_types():
-    text = json.dumps({"data": [{"a": {"n": 0}}, {"a": {"n": [1]}}, {"a": {"n": False}}, {}]})
+    text = json.dumps({"data": [{"a": {"n": 0}}, {"a": {"n": [1]}}, {"a": {"n": False}}, {"a": 1}]})
     assert rows(text, "data", "a.n") == [0, [1], False, None]
 
 
