@@ -32,6 +32,7 @@ class _Column:
     units: list[str] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)  # The decimal marks that values have shown.
     needs_mark: bool = False  # A value such as 12.500 was not settled by its page's language.
+    assumed: list[str] = field(default_factory=list)  # The decimal marks that a language settled.
     widths: list[int] = field(default_factory=list)  # Of bare digits; 0 for any other number.
     orders: list[str] = field(default_factory=lambda: ["DMY", "MDY"])  # Those that read all.
     needs_order: bool = False
@@ -49,7 +50,10 @@ class _Column:
         _add(self.units, amount[1] or amount[3] or "")
         _add(self.widths, len(text) if text.isdecimal() else 0)
         _add(self.marks, mark)
-        self.needs_mark |= parse_number(text, None, Notation(language)) is None
+        by_language = parse_number(text, None, Notation(language))
+        self.needs_mark |= by_language is None
+        if len(fitting := [one for one in ".," if parse_number(text, one) == by_language]) == 1:
+            _add(self.assumed, fitting[0])
 
     def see_date(self, text: str, language: str, now: datetime) -> None:
         if not any(map(str.isdecimal, text)):
@@ -64,13 +68,15 @@ class _Column:
             self.needs_order = True
             self.is_day_first &= puts_day_first(language)
 
-    def number_type(self) -> str | None:
+    def number_type(self, shown: set[str]) -> str | None:
+        """`shown` has the decimal marks of all columns. A page's language may be its template's."""
         is_code = len(self.widths) == 1 and self.widths[0] >= _LONG_CODE
         if not (self.may_be_number and self.widths) or is_code or len({*self.units} - {""}) > 1:
             return None
         if len(marks := {*self.marks} - {""}) == 1:
             return f"number:{marks.pop()}"
-        return None if self.needs_mark or marks else "number"
+        is_belied = bool(shown) and not shown.issuperset(self.assumed)
+        return None if self.needs_mark or marks or is_belied else "number"
 
     def date_type(self) -> str | None:
         if not (self.orders and self.has_dates):
@@ -115,10 +121,11 @@ class TypeSurvey:
 
     def types(self) -> dict[str, str]:
         """Return arguments such as `{"type.price": "number:,"}`. JSON's own numbers need none."""
-        found = {}
+        found, numbers = {}, [c for c in self._columns.values() if c.may_be_number]
+        shown = {mark for column in numbers for mark in column.marks if mark}
         for name, column in self._columns.items():
             is_code = _CODE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-            if kind := (not is_code and column.number_type()) or column.date_type():
+            if kind := (not is_code and column.number_type(shown)) or column.date_type():
                 found[f"type.{name}"] = kind
         return found
 

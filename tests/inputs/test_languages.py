@@ -120,6 +120,13 @@ def test_a_column_has_a_type_only_if_every_value_plainly_has(name, language, cel
     assert survey.types() == ({f"type.{name}": kind} if kind else {})
 
 
+@pytest.mark.parametrize(("price", "kind"), [("0,50 €", None), ("0.50 €", "number")])
+def test_another_column_may_belie_the_pages_language(price, kind):
+    survey = TypeSurvey()
+    survey.see({"people": "1.250", "price": price}, "en")
+    assert survey.types().get("type.people") == kind
+
+
 def test_a_surveys_state_stays_small():
     survey = TypeSurvey()
     for n in range(1000):
