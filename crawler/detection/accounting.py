@@ -10,7 +10,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from crawler.detection.column_names import unique
+from crawler.detection.column_names import OLD_PRICE, unique
 from crawler.detection.columns import kind_of
 from crawler.detection.doubts import NEVER_CLOSED, are_never_closed, lines_without_link
 from crawler.detection.edges import have_stray_edges, trimmed, untrimmed
@@ -61,6 +61,7 @@ _KINDS = {"price", "date"}  # Names that say what a column holds.
 _BY_CLEAR_FORM = re.compile(r'(?:xpath:normalize-space\()?(.*)\[(re:test\(\., "[^"]*"\))\]\)?')
 _BY_ORDER = re.compile(rf"(?:\[|:nth-child\()\d|{BY_PLACE.pattern}")
 _HAS_FORM = re.compile(r"(?:\[|and )re:test")
+_CLASSES = re.compile(r"(?:[\w.-]+ )?[\w.-]+")
 _NUMBER = re.compile(r"_\d\d?$")
 _PAGERS = ":not(:has(> td[colspan]:only-child))"
 _MOST_OUTLINES, _MOST_TEXTS, _LONGEST_TEXT = 5000, 100, 60
@@ -344,8 +345,8 @@ def _with_all_values(read: _Reader, fields: Fields, fresh: Fields) -> Fields:
                 fields[unique([*fields, _NUMBER.sub("", name)])[-1]] = selector
             elif whole := _as_many(read, lines_of(selector) or selector, fields):
                 fields |= whole
-            elif twin := _twin(read, name, selector, fields):
-                fields[twin] = _mended(read, fields[twin], selector, left)
+            elif twin := _twin(read, name, fresh, fields):
+                fields[twin] = _mended(read, fields[twin], selector, left, fresh)
     _check_kinds(read, fields, fresh)
     return fields
 
@@ -467,9 +468,9 @@ def _as_many(read: _Reader, selector: str, fields: Fields) -> Fields:
     return {}
 
 
-def _twin(read: _Reader, name: str, selector: str, fields: Fields) -> str:
+def _twin(read: _Reader, name: str, fresh: Fields, fields: Fields) -> str:
     """Return the column that holds the same thing: it agrees in most rows, or has the same name."""
-    cells = read(selector)
+    cells = read(fresh[name])
     agreeing = {
         other: {
             mine for mine, theirs in zip(cells, read(s), strict=True) if mine and mine == theirs
@@ -482,13 +483,22 @@ def _twin(read: _Reader, name: str, selector: str, fields: Fields) -> str:
     kind = _NUMBER.sub("", name)
     if kind in fields and kind in _KINDS and not any(map(min, cells, read(fields[kind]))):
         return kind  # No row has both.
+    if OLD_PRICE in fresh.keys() - fields.keys() and kind_of([*filter(None, cells)]) == "price":
+        struck = read(fresh[OLD_PRICE])  # If all is on sale, the price's column reads only these.
+        if own := [other for other, s in fields.items() if read(s) == struck]:
+            return own[0]
     return best if len(agreeing[best]) * 2 > len(set(cells)) else ""
 
 
-def _mended(read: _Reader, old: str, new: str, left: list[int]) -> str:
+def _mended(read: _Reader, old: str, new: str, left: list[int], fresh: Fields) -> str:
     """Let a column read its value also where these rows have it, or return it as it is."""
     before, wanted = read(old), read(new)
     is_displaced = any(before[n] for n in left)
+    if is_displaced and (intruder := _intruder(read, old, new, left, fresh)):
+        cells = zip(read(intruder), before, wanted, strict=True)
+        right = [now if other else was for other, was, now in cells]
+        if narrow := next((s for s in _without(old, intruder, new) if read(s) == right), ""):
+            return narrow
     if is_displaced and _NAMES_A_THING.search(old) and "not(re:test" not in old:
         return old  # It reads what it names, so the other value is a second one.
     for both in _either(new, old) if is_displaced else _either(old, new):
@@ -496,6 +506,30 @@ def _mended(read: _Reader, old: str, new: str, left: list[int]) -> str:
         if all(got == ((now or was) if is_displaced else (was or now)) for got, was, now in rows):
             return both
     return old
+
+
+def _intruder(read: _Reader, old: str, new: str, left: list[int], fresh: Fields) -> str:
+    """Return the selector of what a column reads in its value's place, as a new badge or price."""
+    before = read(old)
+    is_same_column = any(was == now != "" for was, now in zip(before, read(new), strict=True))
+    for name, other in fresh.items():
+        is_read = all(read(other)[n] == before[n] for n in left if before[n])
+        if is_read and (name == OLD_PRICE or (is_same_column and read(other) != before)):
+            return other
+    return ""
+
+
+def _without(old: str, intruder: str, new: str) -> Iterable[str]:
+    """Yield ways to write: `old`, or in a row that has the intruder `new`."""
+    if all(map(_CLASSES.fullmatch, (old, intruder))):
+        yield f"{old}:not({intruder})"
+    parsed = [Selector.parse("", text) for text in (old, intruder, new)]
+    paths = [s.xpath or "" for s in parsed if not (s.names_columns or s.wants_all)]
+    if len(paths) == 3 and all(path.startswith((".", "descendant", "(.")) for path in paths):
+        # What stands in brackets cannot be a step, so each of its paths gets the test.
+        steps = [path[1:-1].split(" | ") if path[0] == "(" else [path] for path in paths]
+        ways = [f"self::*[not({paths[1]})]/{step}" for step in steps[0]]
+        yield "xpath:" + " | ".join(ways + [f"self::*[{paths[1]}]/{step}" for step in steps[2]])
 
 
 def _either(first: str, second: str) -> Iterable[str]:

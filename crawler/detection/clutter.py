@@ -6,7 +6,7 @@ from functools import reduce
 
 from crawler.detection.columns import Column, kind_of
 from crawler.detection.controls import SHOWS
-from crawler.detection.elements import HEADINGS, TEXT, USUAL, is_prefix
+from crawler.detection.elements import HEADINGS, TEXT, USUAL, Element, is_prefix, link_form
 from crawler.detection.markup_names import words_in
 from crawler.detection.slots import BY_CAPTION, Slot
 
@@ -165,9 +165,19 @@ def _are_one_thing(one: Column, other: Column) -> bool:
         return False
     if not one.slot.members.keys().isdisjoint(other.slot.members):
         return False
+    if one.slot.is_struck != other.slot.is_struck:
+        return False
+    if one.slot.parent is other.slot.parent and _is_variant(one.slot.first, other.slot.first):
+        return True
     if _FORMATTING.sub("", one.slot.xpath) == _FORMATTING.sub("", other.slot.xpath):
         return True
     return bool(_identity(one)) and _identity(one) == _identity(other)
+
+
+def _is_variant(one: Element, other: Element) -> bool:
+    """Say whether links differ only in their class, as a moderator's name and a member's do."""
+    are_named = one.link and other.link and one.size and other.size
+    return bool(are_named) and link_form(one.link) == link_form(other.link)
 
 
 def _identity(column: Column) -> list[str]:

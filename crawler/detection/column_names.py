@@ -9,7 +9,7 @@ from statistics import fmean
 from crawler.detection.columns import Column, kind_of
 from crawler.detection.controls import SHOWS
 from crawler.detection.elements import HEADINGS, TEXT, USUAL, Element, is_prefix, lead_of
-from crawler.detection.markup_names import frailty, words_in
+from crawler.detection.markup_names import ICON, frailty, words_in
 from crawler.detection.slots import BY_CAPTION, NAMING_ATTRIBUTES, Slot
 
 _NOT_IN_NAME = re.compile(
@@ -27,6 +27,7 @@ _USUAL_WORDS = re.compile(
 )
 _FILE_SIZE = re.compile(r"-|[\d.]+[KMGT]?")
 _CELL_ROLES = ("gridcell", "cell", "rowheader")
+OLD_PRICE = "old_price"
 _SAME_AS = {"headline": "title", "heading": "title", "tit": "title", "desc": "description"}
 
 
@@ -74,7 +75,9 @@ def _name_texts(texts: list[Column], row_words: set[str]) -> Column | None:
     firsts = {column.slot.outermost: column for column in reversed(texts)}
     given = {c: _given_name(c, own[c], firsts[c.slot.outermost] is c) for c in texts}
     for column in texts:
-        column.name = given[column] or _class_name(own[column], row_words)
+        # Its class often says what the box is, as "sale price" does.
+        is_old = column.slot.is_struck and kind_of(list(column.values.values())) == "price"
+        column.name = given[column] or OLD_PRICE * is_old or _class_name(own[column], row_words)
     title = _title(texts)
     is_prominent = title and (_is_heading(title) or _is_linked(title))
     if title and is_prominent and not (given[title] or _USUAL_WORDS.search(title.name)):
@@ -184,8 +187,9 @@ def _content_name(column: Column, title: Column | None) -> str:
     if column.slot.first.tag == "time":
         return "date"
     if kind := kind_of(values):
-        is_struck = any(slot.first.tag in ("del", "s") for slot in column.slot.outwards())
-        return f"old_{kind}" if is_struck else kind
+        return f"old_{kind}" if column.slot.is_struck else kind
+    if icon := ICON.search(column.slot.xpath.partition("[not(")[0]):
+        return as_name(icon[1])
     if column.piece and all(map(_FILE_SIZE.fullmatch, values)):
         return "size"
     if all(value.replace(",", "").replace(".", "").isdecimal() for value in values):

@@ -238,6 +238,9 @@ def _is_one_value(slot: Slot) -> bool:
     """Say whether the members are read whole, because their parts are no fields of their own."""
     members = [member for member in slot.members.values() if member.has_content]
     inner = [child for member in members for child in member.children if not child.is_hidden]
+    may_have_icons = len(inner) > len(members) and not (slot.is_cell or slot.goes_by_icon)
+    if may_have_icons and sum(child.goes_by_icon for child in slot.children) > 1:
+        return False
     if not any(child.size or child.tag in ("br", "meta", *LINK_ATTRIBUTES) for child in inner):
         return True
     if slot.is_cell and slot.label and _is_plain_cell(slot):

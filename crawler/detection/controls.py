@@ -40,7 +40,9 @@ _LONGEST_COMMAND = 3  # Words in a segment of a path. More are a title, as in /h
 
 # Style sheets are not fetched, but these classes hide an element wherever they are used.
 _UNSEEN = re.compile(
-    r"hidden|hide|d-none|sr-only|(?:screen-?reader|show-for-sr|visually-?hidden).*", re.IGNORECASE
+    r"hidden|hide|d-none|sr-only|(?:screen-?reader|show-for-sr|visually-?hidden).*"
+    r"|material-(?:icons|symbols).*",
+    re.IGNORECASE,
 )
 _SHOWN_WHEN_WIDE = re.compile(r"\bd-(?:sm|md|lg|xl)-|\b(?:sm|md|lg|xl):")
 _WIDGETS = {"share", "sharing", "social", "tooltip", "pager", "pagination", "jump", "dropdown"}

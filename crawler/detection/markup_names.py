@@ -25,6 +25,10 @@ _LOOKS = re.compile(
     r"|align(?:left|right|center|none)|container|wrap|wrapper|inner|nowrap|fa|icon|table|table-\w+|img-\w+|\w\w?\d*)$",
     re.IGNORECASE,
 )
+ICON = re.compile(  # As icon fonts name their pictures, and not their styles or sizes.
+    r"(?<![\w-])(?:fa|bi|ti|ri|la|mdi|glyphicon|icon|lucide|octicon)-"
+    r"(?!(?:solid|regular|light|thin|brands|duotone|small|large|left|right)\b)([a-z]{3}[a-z-]*)"
+)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 

@@ -348,7 +348,10 @@ class _ColumnWriter:
                 if count and not first_only:
                     first_only = outer + joint + name
         has_form = column.slot.goes_by_content and not column.slot.is_named
-        return "" if has_form or column.slot.is_guarded else first_only
+        # Where a row lacks the value, the next match would be read as that.
+        is_by_name = not column.attribute and "[not(" in column.slot.xpath
+        is_guarded = column.slot.is_guarded or column.slot.goes_by_icon or is_by_name
+        return "" if has_form or is_guarded else first_only
 
     def _shortened(self, slot: Slot) -> str:
         """Return the slot's XPath, starting at the nearest element that its class alone finds."""

@@ -25,7 +25,7 @@ from crawler.detection.elements import (
 )
 from crawler.detection.groups import Grid, Group, cells_of, span_of
 from crawler.detection.line_order import BY_PLACE, at_place
-from crawler.detection.markup_names import frailty
+from crawler.detection.markup_names import ICON, frailty
 from crawler.extraction.columns import Columns
 from crawler.extraction.selectors import column_selector
 
@@ -44,6 +44,7 @@ _NAME = re.compile(r"[a-z][a-z0-9-]*")
 _NOT_IN_NAME = re.compile(r"[^\w:.@-]")  # As in the tree that XPath runs on.
 _VALUE = re.compile(r"[\w -]{1,40}")
 NAMING_ATTRIBUTES = ("itemprop", "data-label", "data-field", "data-testid", "data-test")
+_OWN_ICON, _ICON_BEFORE = "*", "preceding-sibling::*[1]"
 _BOLD = ("b", "strong")
 _BY_COLUMN = (
     "*[count(preceding-sibling::*[not(@colspan)]) + sum(preceding-sibling::*/@colspan) = {}]"
@@ -53,7 +54,7 @@ _BY_COLUMN = (
 class Test(NamedTuple):
     """What an XPath step can ask of an element to tell it from its siblings."""
 
-    kind: str  # "class", "child", or the name of an attribute.
+    kind: str  # "class", "child", the way to an icon, or the name of an attribute.
     value: str
     frailty: int  # As of a class: 0 if it has a meaning.
 
@@ -103,6 +104,14 @@ class Slot:
     @property
     def is_in_heading(self) -> bool:
         return any(outer.first.tag in HEADINGS for outer in self.outwards())
+
+    @property
+    def is_struck(self) -> bool:
+        return any(outer.first.tag in ("del", "s", "strike") for outer in self.outwards())
+
+    @property
+    def goes_by_icon(self) -> bool:
+        return bool(ICON.search(self.xpath))
 
     @property
     def goes_by_content(self) -> bool:
@@ -208,6 +217,7 @@ def _telling_tests(siblings: Families, tests: dict[Element, list[Test]]) -> list
         total.update(found)
         rows.update(dict.fromkeys(found, 1))
     is_even = len(set(map(len, siblings.values()))) == 1
+    are_boxes = is_even and not all(map(_is_one_text, tests))
     telling = [
         test
         for test in rows
@@ -215,7 +225,7 @@ def _telling_tests(siblings: Families, tests: dict[Element, list[Test]]) -> list
         and (rows[test] > 1 or test.frailty == 0)
         # While every row has as many, their places are a better guide than their looks.
         and (not is_even or test.frailty < 1 + (total[test] == rows[test] == len(siblings)))
-        and not (test.kind == "child" and (is_even or total[test] > rows[test]))
+        and not (test.kind == "child" and (are_boxes or total[test] > rows[test]))
     ]
     # What each row has once is one place in all of them, whatever else a row calls it.
     in_each = {t for t in telling if total[t] == rows[t] == len(siblings) > 2 and t.kind != "child"}
@@ -541,13 +551,29 @@ def tests_of(part: Element) -> list[Test]:
     ]
     tests += [Test("class", name, frailty(name)) for name in part.classes]
     inner = dict.fromkeys(child.tag for child in part.children[:8] if child.tag != "br")
-    return tests + [Test("child", tag, 1) for tag in inner if _NAME.fullmatch(tag)]
+    tests += [Test("child", tag, 1) for tag in inner if _NAME.fullmatch(tag)]
+    return [*tests, *_icon_tests(part)]
+
+
+def _icon_tests(part: Element) -> Iterator[Test]:
+    """An icon labels the value that it stands in, or before, as a bed does "3"."""
+    if not (part.parent and 0 < part.size < LONGEST_LINE):
+        return
+    icons = [(_OWN_ICON, child) for child in part.children[:3]]
+    line = part.parent.parts
+    if 3 < len(line) <= 2 * _MOST_LINES and not any(icon.size for icon in line[::2]):
+        icons.append((_ICON_BEFORE, line[line.index(part) - 1]))
+    for way, icon in icons:
+        if not (icon.size or icon.links):
+            yield from (Test(way, name, 1) for name in icon.classes if ICON.fullmatch(name))
 
 
 def written(test: Test, among: Iterable[Element]) -> str:
     """Return the shortest condition that is true of just those elements that pass the test."""
     if test.kind == "child":
         return test.value
+    if test.kind in (_OWN_ICON, _ICON_BEFORE):
+        return f'{test.kind}[contains(concat(@class, " "), "{test.value} ")]'
     if test.kind != "class":
         return f'@{test.kind}="{test.value}"'
     for part in among:

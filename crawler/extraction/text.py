@@ -21,6 +21,10 @@ _INLINE = {
     *("mark", "q", "s", "small", "span", "strong", "sub", "sup", "time", "u", "var", "wbr"),
 }
 
+_NOT_SEEN_AS_WORDS = (
+    ".sr-only, .screen-reader-text, .visually-hidden, .visuallyhidden, "
+    "[class*=material-icons], [class*=material-symbols]"
+)
 _TOUCHING = re.compile(r"\0(?<=\S\0)\S")
 
 _LABEL_ATTRIBUTES = ("alt", "aria-label", "title", "data-original-title", "data-bs-title")
@@ -233,9 +237,8 @@ class Styles:
 
     @cached_property
     def out_of_sight(self) -> set[int]:
-        """The hidden nodes, and those that are only for screen readers."""
-        spoken = self._root.css(".sr-only, .screen-reader-text, .visually-hidden, .visuallyhidden")
-        return self.hidden | {node.mem_id for node in spoken}
+        """The hidden nodes, those only for screen readers, and words that a font draws as icons."""
+        return self.hidden | {node.mem_id for node in self._root.css(_NOT_SEEN_AS_WORDS)}
 
     def _hidden(self) -> dict[int, LexborNode]:
         """Return each node that is not shown, with all that is in it, by its `mem_id`."""
