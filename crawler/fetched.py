@@ -32,6 +32,7 @@ class Fetched:
     page: Page | None = None  # Unless it is not text.
     at: datetime = field(default_factory=lambda: datetime.now().astimezone())
     is_redirected: bool = False
+    first_url: str = ""  # Before any redirect.
     is_unchanged: bool = False  # The server answered 304, and this is the kept page.
     follows_a_loss: bool = False  # An earlier answer to the same request did not reach us.
     form: str = ""  # If the throttle found it odd, in what way.
@@ -59,6 +60,7 @@ class Fetched:
             headers=response.headers,
             body=response.body,
             is_redirected="redirect_urls" in request.meta,
+            first_url=request.meta.get("redirect_urls", [response.url])[0],
             cookies_sent=request.headers.get("Cookie"),
             is_unchanged="unchanged" in response.flags,
             held_secret=HELD_SECRET in response.flags,

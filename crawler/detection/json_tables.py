@@ -43,7 +43,9 @@ def json_tables(root: Any, *, is_answer: bool) -> list[tuple[float, Table]]:
             continue
         fields = _fields(rows, holder, is_answer)
         if fields and (score := _score(path, rows, fields, is_answer)):
-            found.append((score, Table(path or "@", fields, len(rows))))
+            # Beside a paged list, an answer may bring along the records that it refers to.
+            is_paged = is_answer and "." in path and not _is_projection(path) and _is_paged(holder)
+            found.append((score * (10 if is_paged else 1), Table(path or "@", fields, len(rows))))
     return sorted(found, key=lambda one: -one[0])
 
 
@@ -55,6 +57,10 @@ def further_fields(rows: list[Any], selectors: Iterable[str]) -> dict[str, str]:
         for name, path in (_fields(rows, None, is_answer=False) if rows else {}).items()
         if not f"{path}.".startswith(known)
     }
+
+
+def _is_paged(holder: Any) -> bool:
+    return isinstance(holder, dict) and any("page" in words_in(key)[-2:] for key in holder)
 
 
 def _is_beside_the_point(path: str, root: Any) -> bool:

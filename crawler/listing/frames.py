@@ -3,9 +3,10 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from lxml import etree
 from scrapy.utils.datatypes import LocalCache
 from selectolax.lexbor import LexborNode
 
@@ -32,6 +33,7 @@ UNMATCHED_ROWS = "The page seems to have rows, but the selectors match none of t
 _ON_EVERY_PAGE = {"html", "head", "body", "meta"}
 _UNREAD = {"script", "style", "noscript", "template", "option", "title"}
 _LINK_START = re.compile(r"(?:\w+://[^/]+|(?!\w+:))[^#]*\w[/=]")
+_SUGGESTING = "[class*=related], [class*=recommend], [class*=suggest], [class*=similar]"
 _DIGITS = re.compile(r"\d+")
 
 Row = Mapping[str, Any]
@@ -51,7 +53,8 @@ class Frame(NamedTuple):
         if isinstance(document, JsonDocument):
             return cls([path for path, has in _arrays(document.root).items() if has], (), ())
         if isinstance(document, XmlDocument):  # An answer in its format is the site's own.
-            return cls((), (), ())
+            records = (items and document.rows(items)) or ()
+            return cls((), (), sorted(_tags_in(records[:1]) - _tags_beside(records[:1])))
         rows = [
             row for row in (items and document.rows(items)) or () if isinstance(row, LexborNode)
         ]
@@ -69,6 +72,9 @@ class Frame(NamedTuple):
             usual, arrays = set(self.markup), _arrays(document.root)
             is_renamed = usual - arrays.keys() and any(arrays[p] for p in arrays.keys() - usual)
             return UNMATCHED_ROWS if is_renamed else ""
+        if isinstance(document, XmlDocument):
+            shared = _tags_in([document.xml.root]).intersection(self.row_markup)
+            return UNMATCHED_ROWS if 2 * len(shared) > len(self.row_markup) else ""
         markup = _markup(list(_nodes(document.root, set())))
         if len(markup & set(self.markup)) < LEAST_SHARED * len(self.markup):
             return "The page has no rows, and is unlike the list's pages."
@@ -204,6 +210,18 @@ def _arrays(value: Any, path: str = "") -> dict[str, bool]:
     return {path: any(isinstance(v, dict) for v in value[:1])} if isinstance(value, list) else {}
 
 
+def _tags_in(elements: Iterable[Any]) -> set[str]:
+    """These are of XML, where a selector may also give texts."""
+    outer = (element for element in elements if etree.iselement(element))
+    return {str(inner.tag) for element in outer for inner in element.iterdescendants("*")}
+
+
+def _tags_beside(rows: Iterable[Any]) -> set[str]:
+    """A feed has a title and a link of its own, as its entries do."""
+    holders = (outer for row in rows if etree.iselement(row) for outer in row.iterancestors())
+    return {str(inner.tag) for holder in holders for inner in holder.iterchildren("*")}
+
+
 def _nodes(root: LexborNode, skipped: set[int]) -> Iterator[LexborNode]:
     """Yield the elements and texts inside, but for the skipped elements and theirs."""
     stack = [root]
@@ -228,7 +246,7 @@ def _boxes(root: LexborNode) -> list[LexborNode]:
     headings = (heading for heading in root.css(", ".join(HEADINGS)) if not heading.css_first("a"))
     boxes = [box for heading in headings if (box := heading.parent) and box.tag != "a"]
     counts = Counter(map(name_of, boxes))
-    return [box for box in boxes if counts[name_of(box)] <= MOST_BOXES]
+    return [box for box in boxes if counts[name_of(box)] <= MOST_BOXES] + root.css(_SUGGESTING)
 
 
 def _link_starts(nodes: Sequence[LexborNode]) -> set[str]:

@@ -219,6 +219,8 @@ class Lists:
             return []
         if listing.look.has_hidden_row_only and usual and not usual.has_hidden_row_only:
             return []
+        if usual and _are_in_another_box(listing, usual, progress):
+            return []
         if not _may_be_suggestions(listing, progress.distinct_rows) or progress.open_claim():
             return listing.rows
         if usual and usual.place and not (task.is_first and job.has_categories):
@@ -591,6 +593,14 @@ def _may_meet_others(task: Task) -> bool:
 def _may_be_suggestions(listing: Listing, rows_before: int = 0) -> bool:
     is_vouched_for = listing.links_on or listing.next or (listing.total or 0) > rows_before
     return listing.look.is_boxed and len(listing.rows) <= MOST_SUGGESTIONS and not is_vouched_for
+
+
+def _are_in_another_box(listing: Listing, usual: Look, progress: Progress) -> bool:
+    """A few rows outside the list's own element are none of it, unless they make up its total."""
+    holder, own = (look.place.partition(" ")[0] for look in (listing.look, usual))
+    are_few = len(listing.rows) < min(progress.most_rows, MOST_SUGGESTIONS + 1)
+    is_elsewhere = listing.look.is_boxed and own not in ("", holder)
+    return is_elsewhere and are_few and len(listing.rows) != progress.lacks
 
 
 def _lacks_pages(progress: Progress, step: Step) -> bool:

@@ -1,8 +1,10 @@
 """Runs a job's selectors over a page, once: for the verdict on it, and for its reading."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from urllib.parse import urljoin, urlsplit
 
 from crawler.common.calls import Call
 from crawler.extraction import ExtractionError
@@ -13,6 +15,11 @@ from crawler.fetched import BOOKMARK, Fetched
 from crawler.files.kinds import why_no_file
 from crawler.job.job import Job
 from crawler.tasks import Kind, Task
+
+# Also its first page, or its language.
+_NAME_OF_HOME = re.compile(
+    r"(?:/(?:(?:index|default|home)[\w.]*|page|[01]|\w\w(?:-\w\w)?)?)*", re.I
+)
 
 
 def is_paging(job: Job, task: Task) -> bool:
@@ -133,6 +140,8 @@ def choice_of(fetched: Fetched) -> tuple[dict[str, Any], str]:
     """Return the selectors that `items=auto` would take from this page, or why it has none."""
     from crawler.detection.choice import choose  # Slow to load.
 
+    if _is_sent_home(fetched):
+        return {}, "It redirects to the home page. If that has the list, give its URL."
     if "choice" not in fetched.found:
         try:
             fetched.found["choice"] = choose(fetched.page) if fetched.page else ({}, "")
@@ -140,6 +149,14 @@ def choice_of(fetched: Fetched) -> tuple[dict[str, Any], str]:
             fetched.found["choice"] = {}, str(error)
     choice: tuple[dict[str, Any], str] = fetched.found["choice"]
     return choice
+
+
+def _is_sent_home(fetched: Fetched) -> bool:
+    """Sites do so with a page that is out or gone, and a home page has lists of its own."""
+    if not fetched.is_redirected or fetched.cookies_sent:  # A session may hold a search there.
+        return False
+    is_home = fetched.url == urljoin(fetched.first_url, "/")
+    return is_home and not _NAME_OF_HOME.fullmatch(urlsplit(fetched.first_url).path)
 
 
 def has_content(job: Job, task: Task, fetched: Fetched) -> bool | None:

@@ -64,6 +64,8 @@ def test_a_range_that_the_selectors_fall_short_of():
         ("<p>Books: 137</p>", NEXT),
         ("", pager(1, 2, 3, 7) + "<p>Tudalen 2 o 7 (137 llyfr)</p>"),
         ("<header>Basket: 30 items</header><h2>137 products</h2>", ""),
+        ("<p>137 homes for sale</p>", NEXT),
+        ("<p>Znaleziono 137 ogłoszeń</p>", NEXT),
     ],
 )
 def test_a_count_beside_the_list(above, below):

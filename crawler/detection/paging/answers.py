@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from crawler.detection.paging.addresses import names_a_page
 from crawler.extraction.documents import JsonDocument
 from crawler.extraction.selectors import Selector
 
 _DEEPEST, _DEEPEST_LINK = 5, 3  # Further in, a `next` is more likely a row's own.
 _NEXT = re.compile(r"(?:odata|hydra|links?)?next(?:page|records|results)?(?:ur[li]|link|href)?")
+_MORE = re.compile("next|more")  # Within a longer name, as in `more_topics_url`.
 _LINK = re.compile(r"https?://|\.?/|[^\s?]*\?")
 # Objects that describe the list, unlike a `cart`, a `user` or `facets`.
 _ABOUT_THE_LIST = re.compile(
@@ -19,14 +21,14 @@ _ABOUT_THE_LIST = re.compile(
 )
 _THINGS = "(?:results?|items?|records?|rows?|entries|elements|hits|objects|matches|docs)"
 # The surest first: DataTables' `recordsTotal` is the count before the search.
-_TOTALS = (
+TOTALS = (
     re.compile("recordsfiltered|itotaldisplayrecords|filtered(?:tablerows)?count|totalfiltered"),
     re.compile(
         rf"(?:hydra|opensearch|i)?total(?:numberof|num)?{_THINGS}?(?:count)?|{_THINGS}total"
         r"|totalsize|numfound|nbhits|numbermatched|odatacount|found|gesamt|totale|totaal"
     ),
 )
-_COUNT = re.compile(rf"{_THINGS}?count|(?:num|nb|numberof)results|hits|anzahl")
+COUNT = re.compile(rf"{_THINGS}?count|(?:num|nb|numberof)results|hits|anzahl")
 _INEXACT = re.compile(r"\w*(?:estimated?|approximate|capped|lowerbound)")
 _EXACT = re.compile(r"exhaustivenbhits|\w*exact")
 _MONEY = re.compile(r"currency\w*|subtotal|tax|vat|shipping|discount\w*")
@@ -162,8 +164,9 @@ class Answer:
     @property
     def first_page(self) -> int:
         """Spring and Algolia count pages from 0."""
-        is_known = any(fact.key in ("totalelements", "nbpages") for fact in self.facts)
-        return 0 if is_known or (self.page and self.page.value == 0) else 1
+        keys = {fact.key for fact in self.facts}
+        is_known = keys >= {"totalelements", "number"} or keys >= {"nbpages", "hitsperpage"}
+        return 0 if self.page and (is_known or self.page.value == 0) else 1
 
     @cached_property
     def last_page(self) -> int | None:
@@ -180,11 +183,11 @@ class Answer:
                 return whole_number(fact.value.get("value")) if is_exact else None
         name = bare(self.path.rpartition(".")[2]).removesuffix("s")
         by_name = re.compile(rf"total{name}s?(?:count)?|{name}s?(?:total|count)")
-        for keys in (*_TOTALS, by_name, _COUNT):
+        for keys in (*TOTALS, by_name, COUNT):
             if (count := self.number(keys)) and not self._is_sum(count):
                 # `count` is as often that of this page. Django REST framework's never is.
                 is_whole = self.has_no_next and any(f.key == "previous" for f in self.facts)
-                if "total" in count.key or keys in _TOTALS or is_whole:
+                if "total" in count.key or keys in TOTALS or is_whole:
                     return int(count.value)
                 return count.value if count.value not in (len(self.rows), self.size) else None
         return None
@@ -216,6 +219,8 @@ def _links_in(fact: Fact) -> Iterator[tuple[str, Any]]:
         yield "", fact.value
         if isinstance(fact.value, dict):
             yield from ((f".{key}", fact.value.get(key)) for key in ("href", "url", "uri", "link"))
+    elif _MORE.search(fact.key) and isinstance(fact.value, str) and names_a_page(fact.value):
+        yield "", fact.value
     elif fact.key in ("link", "links") and isinstance(fact.value, list):
         for link in fact.value:
             for rel, name in (("rel", "href"), ("rel", "url"), ("relation", "url")):

@@ -241,6 +241,8 @@ class _Count:
         if offset and self._total:
             return first_row_at(int(offset.value), rows) + rows <= self._total
         pages = int(number.value) + 1 - answer.first_page if number else 0
+        if number and answer.page and not answer.first_page:  # Requests may yet count from 1.
+            pages = min(pages, answer.page.value + 1)
         if number and self._last_page:
             return max(pages, 1) < self._last_page
         # A server may cap the size that was asked for, but does so at a round number. A bare array

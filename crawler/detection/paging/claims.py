@@ -5,14 +5,16 @@ the rows: its place, its words, or arithmetic.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from math import ceil
 
 from crawler.common.calls import Call
 from crawler.detection.paging import headers
 from crawler.detection.paging.addresses import Address
-from crawler.detection.paging.answers import Answer, first_row_at, whole_number
+from crawler.detection.paging.answers import COUNT, TOTALS, Answer, bare, first_row_at
 from crawler.detection.paging.api_styles import cursor_in
 from crawler.detection.paging.button_styles import promise_of
 from crawler.detection.paging.controls import PAGER, Control, names_of
@@ -28,9 +30,12 @@ from crawler.extraction.selectors import Selector
 _XML_START = re.compile(
     r"\s*(?:<[?!][^>]*>\s*)*<(?:[\w-]+:\w+|OAI-PMH|feed|rss|\w+Response)\b|\s*<\?xml"
 )
+_XML_COUNT = re.compile(
+    r"""[\s:]([\w-]++)=["'](\d{1,15})["']|<(?:\w++:)?([\w-]++)[^<>]*+>\s*(\d{1,15})\s*</"""
+)
+# Standards name these. Any other total must be told from a row's value, and from a sum.
 _XML_TOTAL = re.compile(
-    r"""\b(?:completeListSize|numberMatched|numberOfRecordsMatched|numFound)=["'](\d{1,15})["']"""
-    r"|<(?:\w+:)?(?:totalResults|numberOfRecords|totalCount)\b[^<>]*>\s*(\d{1,15})\s*<"
+    "completelistsize|numbermatched|numberofrecords(?:matched)?|numfound|totalresults|totalcount"
 )
 _XML_OFFSET = re.compile(
     r"""resumptionToken\b[^<>]*\bcursor=["'](\d{1,15})|startIndex\b[^<>]*>(\d{1,15})<"""
@@ -62,7 +67,7 @@ def find_claims(page: Page, items: Selector | None, rows: int, asked: Call | Non
     if isinstance(reading, Answer):
         claims = _of_json(reading)
     elif _XML_START.match(page.text) and "<html" not in page.text[:1000]:
-        claims = _of_xml(page.text)
+        claims = _of_xml(page.text, rows, is_paged=bool(reading.here.places or reading.next_url))
     else:
         claims = _HtmlClaims(reading, rows).read(asked)
     if page.headers:
@@ -100,12 +105,18 @@ def _of_json(answer: Answer) -> Claims:
     )
 
 
-def _of_xml(text: str) -> Claims:
-    total, place = _XML_TOTAL.search(text), _XML_OFFSET.search(text)
+def _of_xml(text: str, rows: int, *, is_paged: bool) -> Claims:
+    counts: dict[str, list[int]] = defaultdict(list)
+    for attribute, value, element, content in _XML_COUNT.findall(text):
+        counts[bare(attribute or element)].append(int(value or content))
+    lone = [name for name, (n, *more) in counts.items() if is_paged and 1 < rows < n and not more]
+    others = (name for keys in (*TOTALS, COUNT) for name in filter(keys.fullmatch, lone))
+    totals = (counts[name][0] for name in chain(filter(_XML_TOTAL.fullmatch, counts), others))
+    place = _XML_OFFSET.search(text)
     first_row = None
     if place:  # OAI-PMH counts from 0, and OpenSearch from 1.
         first_row = int(place[1]) + 1 if place[1] else max(int(place[2]), 1)
-    return Claims(whole_number(total[1] or total[2]) if total else None, first_row)
+    return Claims(next(totals, None), first_row)
 
 
 class _HtmlClaims:
@@ -151,6 +162,7 @@ class _HtmlClaims:
                     continue
                 is_here = part.value == (self._page or self._pager.here.page or 1) != self._rows
                 is_bare_page = is_here and self._is_paged and self._is_in_pager(line)
+                is_bare_page = is_bare_page and self._is_about_the_list(line)
                 is_page = part.is_page or whole.is_page or is_bare_page
                 if is_page and self._frame.is_near(line.node):
                     yield part.value, whole.value

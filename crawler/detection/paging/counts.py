@@ -61,7 +61,8 @@ _INEXACT_AFTER = re.compile(
 _PAGE_BEFORE = re.compile(rf"(?:{_word(PAGE)}|[页頁][次码碼数數])\W*$")
 _PAGE_AFTER = re.compile(rf"\s*{_word(PAGE)}(?!\W*$(?<=[:\s]))")
 _RESULTS_AFTER = re.compile(rf"\s*(?:[^\W\d]+\s+){{0,2}}{_word(_RESULTS)}")
-_RESULTS_BEFORE = re.compile(rf"{_word(_RESULTS)}\s*[:(]\s*$|{_word('(?:found|наидено)')}:?\s*$")
+_FOUND = any_of("found найдено znaleziono nalezeno encontramos trovat[ie]")
+_RESULTS_BEFORE = re.compile(rf"{_word(_RESULTS)}\s*[:(]\s*$|{_word(_FOUND)}:?\s*$")
 _ROWS_AFTER = re.compile(rf"\s*(?:[^\W\d]+\s+)?{_word(_ROWS)}")
 _ROWS_BEFORE = re.compile(rf"{_word(_ROWS)}\s*[:(]\s*$")
 _TOTAL_BEFORE = re.compile(rf"{_word(_TOTAL)}\W*$")
@@ -108,7 +109,7 @@ class Figure(NamedTuple):
         """Whether it stands as in "137 old books" or "Books: 137", and not in a sentence."""
         before, after = len(_WORDS.findall(self.before)), len(_WORDS.findall(self.after))
         is_labelled = not after and self.before.rstrip().endswith((":", "("))
-        return before + after <= 2 and (is_labelled or not before)
+        return before <= 2 if is_labelled else not before and after <= 3
 
     @property
     def noun(self) -> Noun:

@@ -1,0 +1,135 @@
+"""What stands beside a list, or in its place, is not taken for it. Crawls in virtual time."""
+
+from collections import Counter
+
+import pytest
+
+from tests.listing.pages import TEMPLATE, as_json, is_incomplete, page_of, records, rows_page, site
+from tests.support.site import Reply, redirect
+from tests.support.virtual import BASE, crawl
+
+CARD = (
+    '<article class=card><h4><a href="/p/{0}">Item {0}</a></h4><b class=price>{0}.50</b></article>'
+)
+
+
+def cards(numbers, name="grid"):
+    return f"<div class={name}>{''.join(map(CARD.format, numbers))}</div>"
+
+
+def shop_page(numbers, below=""):
+    tips = "<p>Ei tuloksia</p><h3>Katso myös</h3>" + cards(range(90, 94), "suggest")
+    return (
+        f"<html><main><h1>Kauppa</h1>{cards(numbers)}{'' if numbers else tips}{below}</main></html>"
+    )
+
+
+def titles(result):
+    return sorted(int(row["title"].split()[1]) for row in result.items)
+
+
+@pytest.mark.parametrize("count", [47, 50])
+def test_suggestions_past_the_end_are_no_rows_in_any_language(tmp_path, count):
+    respond = site(lambda query, now: shop_page(page_of(count, query["page"])))
+    result = crawl(respond, tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, titles(result)) == (0, list(range(count)))
+
+
+@pytest.mark.parametrize("times", [1, 99])
+def test_suggestions_in_the_place_of_a_page_are_no_rows(tmp_path, times):
+    asked = Counter()
+
+    def answer(query, now):
+        asked[page := query["page"]] += 1
+        numbers = [] if page == 3 and asked[page] <= times else page_of(47, page)
+        return shop_page(numbers, f'<a rel=next href="?page={page + 1}">Seuraava</a>' * (page < 5))
+
+    result = crawl(site(answer), tmp_path, url=BASE, next="auto", items="auto")
+    expected = (0, list(range(47))) if times == 1 else (4, list(range(20)))
+    assert (result.exit_code, titles(result)) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "times", "expected"),
+    [("/shop", 1, range(7)), ("/shop", 99, []), ("/index.php", 99, range(90, 94))],
+)
+def test_the_home_page_is_no_list_that_redirects_to_it(tmp_path, path, times, expected):
+    asked = Counter()
+
+    def answer(query, now):
+        asked[url := query["url"]] += 1
+        if url.endswith(path):
+            return redirect("/") if asked[url] <= times else shop_page(range(7))
+        return shop_page(range(90, 94))
+
+    result = crawl(site(answer), tmp_path, url=BASE + path, next="auto", items="auto")
+    assert (result.exit_code, titles(result)) == (0 if expected else 4, list(expected))
+
+
+def test_a_carousel_is_no_pager(tmp_path):
+    banner = "<div class=carousel><button>Previous</button>1 / 5<button>Next</button></div>"
+
+    def answer(query, now):
+        page = "abc".index(query.get("after", "a")) + 1
+        link = f'<a href="?after={"abc"[page % 3]}">Next page</a>' * (page < 3)
+        return rows_page(page_of(27, page), banner + link)
+
+    result = crawl(site(answer), tmp_path, url=BASE, next="auto", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, 27)
+
+
+@pytest.mark.parametrize("users", [5, 70])
+def test_records_that_a_paged_list_refers_to_are_not_the_list(tmp_path, users):
+    def answer(query, now):
+        page, people = query["page"], [{"id": n, "login": f"u{n}", "x": 1} for n in range(users)]
+        topics = [{"id": n, "title": f"Item {n}", "views": n} for n in page_of(80, page, 30)]
+        more = {"more_topics_url": f"/latest?page={page + 1}"} if page < 3 else {}
+        return as_json({"users": people, "topic_list": {"per_page": 30, "topics": topics, **more}})
+
+    result = crawl(site(answer), tmp_path, url=BASE + "/latest", next="auto", items="auto")
+    assert (result.exit_code, titles(result)) == (0, list(range(80)))
+
+
+@pytest.mark.parametrize(
+    ("key", "first", "said"), [("page", 1, 0), ("page", 0, 0), ("number", 1, -1)]
+)
+@pytest.mark.parametrize("pages", [{}, {"totalPages": 5}])
+def test_an_api_may_count_its_pages_from_either_number(tmp_path, key, first, said, pages):
+    def answer(query, now):
+        rows = records(page_of(47, query["page"] + 1 - first))
+        return as_json({"data": rows, key: query["page"] + said, "totalElements": 47, **pages})
+
+    result = crawl(site(answer), tmp_path, url=f"{BASE}/?page={first}", next="auto", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, 47)
+
+
+def xml(numbers, tag="product", head="", cell="price"):
+    rows = "".join(
+        f"<{tag}><name>Item {n}</name><{cell}>{n + 60}</{cell}></{tag}>" for n in numbers
+    )
+    body = f'<?xml version="1.0"?><answer><name>Shop</name>{head}<rows>{rows}</rows></answer>'
+    return Reply(body, headers={"Content-Type": "application/xml"})
+
+
+@pytest.mark.parametrize(
+    "total", ["<total>47</total>", "<count>47</count>", '<paging total_entries="47"/>']
+)
+@pytest.mark.parametrize("shown", [20, 47])
+def test_xml_is_held_to_its_total(tmp_path, total, shown):
+    respond = site(lambda query, now: xml(page_of(shown, query["page"]), head=total))
+    result = crawl(respond, tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (is_incomplete(result), len(result.items)) == (shown < 47, shown)
+
+
+@pytest.mark.parametrize("count", [21, 27])
+def test_the_total_of_a_row_is_not_the_lists(tmp_path, count):
+    respond = site(lambda query, now: xml(page_of(count, query["page"]), cell="total"))
+    result = crawl(respond, tmp_path, url=TEMPLATE, pages="1-", items="auto")
+    assert (result.exit_code, len(result.items)) == (0, count)
+
+
+def test_xml_rows_under_another_name_are_no_end(tmp_path):
+    def answer(query, now):
+        return xml(page_of(47, query["page"]), "entry" if query["page"] > 2 else "product")
+
+    assert crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto").exit_code == 4
