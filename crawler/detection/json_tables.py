@@ -13,6 +13,7 @@ from selectolax.lexbor import LexborNode
 from crawler.detection.column_names import unique
 from crawler.detection.elements import spread
 from crawler.detection.markup_names import frailty, words_in
+from crawler.detection.paging.answers import place_of_rows
 from crawler.detection.table import Table
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.script_json import json_in_script
@@ -72,6 +73,9 @@ def _is_beside_the_point(path: str, root: Any) -> bool:
 
 def _lists(values: list[Any], path: str, depth: int) -> Iterator[tuple[str, list[Any], Any]]:
     """Yield the path, the rows and the holder of each list under `values`, which `path` selects."""
+    if depth == 0 and (place := place_of_rows(values[0])) is not None:
+        yield from _list_and_inner(values[0][place], f"[{place}]", None, depth)
+        return
     if depth == 0 and isinstance(values[0], list):
         yield from _list_and_inner(values[0], "", None, depth)
         return

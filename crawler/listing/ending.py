@@ -41,6 +41,9 @@ ALIKE = (
 _SPLIT = (
     "If the site caps its results, split the search into smaller ones with each.NAME or inputs."
 )
+_NAME_THE_PAGE = (
+    "If a parameter names its pages, put that into the URL, as in page={page} with pages=1-."
+)
 
 
 class End(StrEnum):
@@ -204,7 +207,8 @@ class Progress:
     def open_claim(self) -> str:
         """Say what the site has promised beyond the pages that were read."""
         if self.lacks:
-            return f"the site says that it has {self.owed:,}. {_SPLIT}"
+            advice = _SPLIT if self.pages > 1 else _NAME_THE_PAGE
+            return f"the site says that it has {self.owed:,}. {advice}"
         if self.has_total:
             return ""
         # Some pagers count a page too many. After a short page, an empty one shows that.

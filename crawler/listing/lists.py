@@ -146,6 +146,7 @@ class Lists:
         page = self._seen(job, task, fetched, listing, rows, progress)._replace(
             usual=usual,
             is_repeat=is_repeat,
+            more=(is_repeat and _filled_its_size(task, progress)) or listing.more,
             has_next=next_page is not None,
             is_next_itself=bool(next_page and next_page.is_scroll),
             repeated_rows=len(repeated),
@@ -583,6 +584,14 @@ def _was_short(task: Task, progress: Progress) -> bool:
 
     is_alone = progress.pages == 1
     return progress.last_rows < (size_asked(task.call) if is_alone else progress.most_rows)
+
+
+def _filled_its_size(task: Task, progress: Progress) -> bool:
+    """An API's only page had just as many rows as were asked for, so it hardly had them all."""
+    from crawler.detection.paging.api_styles import size_asked  # Slow to load.
+
+    is_alone = progress.pages == 1 and _usual(task).is_json
+    return is_alone and progress.last_rows == size_asked(task.call)
 
 
 def _may_meet_others(task: Task) -> bool:

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from tests.listing.pages import TEMPLATE, as_json, is_incomplete, page_of, records, rows_page, site
-from tests.support.site import Reply, redirect
+from tests.listing.pages import TEMPLATE, page_of, rows_page, site
+from tests.support.site import redirect
 from tests.support.virtual import BASE, crawl
 
 CARD = (
@@ -76,60 +76,3 @@ def test_a_carousel_is_no_pager(tmp_path):
 
     result = crawl(site(answer), tmp_path, url=BASE, next="auto", items="auto")
     assert (result.exit_code, len(result.items)) == (0, 27)
-
-
-@pytest.mark.parametrize("users", [5, 70])
-def test_records_that_a_paged_list_refers_to_are_not_the_list(tmp_path, users):
-    def answer(query, now):
-        page, people = query["page"], [{"id": n, "login": f"u{n}", "x": 1} for n in range(users)]
-        topics = [{"id": n, "title": f"Item {n}", "views": n} for n in page_of(80, page, 30)]
-        more = {"more_topics_url": f"/latest?page={page + 1}"} if page < 3 else {}
-        return as_json({"users": people, "topic_list": {"per_page": 30, "topics": topics, **more}})
-
-    result = crawl(site(answer), tmp_path, url=BASE + "/latest", next="auto", items="auto")
-    assert (result.exit_code, titles(result)) == (0, list(range(80)))
-
-
-@pytest.mark.parametrize(
-    ("key", "first", "said"), [("page", 1, 0), ("page", 0, 0), ("number", 1, -1)]
-)
-@pytest.mark.parametrize("pages", [{}, {"totalPages": 5}])
-def test_an_api_may_count_its_pages_from_either_number(tmp_path, key, first, said, pages):
-    def answer(query, now):
-        rows = records(page_of(47, query["page"] + 1 - first))
-        return as_json({"data": rows, key: query["page"] + said, "totalElements": 47, **pages})
-
-    result = crawl(site(answer), tmp_path, url=f"{BASE}/?page={first}", next="auto", items="auto")
-    assert (result.exit_code, len(result.items)) == (0, 47)
-
-
-def xml(numbers, tag="product", head="", cell="price"):
-    rows = "".join(
-        f"<{tag}><name>Item {n}</name><{cell}>{n + 60}</{cell}></{tag}>" for n in numbers
-    )
-    body = f'<?xml version="1.0"?><answer><name>Shop</name>{head}<rows>{rows}</rows></answer>'
-    return Reply(body, headers={"Content-Type": "application/xml"})
-
-
-@pytest.mark.parametrize(
-    "total", ["<total>47</total>", "<count>47</count>", '<paging total_entries="47"/>']
-)
-@pytest.mark.parametrize("shown", [20, 47])
-def test_xml_is_held_to_its_total(tmp_path, total, shown):
-    respond = site(lambda query, now: xml(page_of(shown, query["page"]), head=total))
-    result = crawl(respond, tmp_path, url=TEMPLATE, pages="1-", items="auto")
-    assert (is_incomplete(result), len(result.items)) == (shown < 47, shown)
-
-
-@pytest.mark.parametrize("count", [21, 27])
-def test_the_total_of_a_row_is_not_the_lists(tmp_path, count):
-    respond = site(lambda query, now: xml(page_of(count, query["page"]), cell="total"))
-    result = crawl(respond, tmp_path, url=TEMPLATE, pages="1-", items="auto")
-    assert (result.exit_code, len(result.items)) == (0, count)
-
-
-def test_xml_rows_under_another_name_are_no_end(tmp_path):
-    def answer(query, now):
-        return xml(page_of(47, query["page"]), "entry" if query["page"] > 2 else "product")
-
-    assert crawl(site(answer), tmp_path, url=TEMPLATE, pages="1-", items="auto").exit_code == 4

@@ -19,16 +19,18 @@ _ABOUT_THE_LIST = re.compile(
     r"\w*(?:meta|metadata|pagination|paging|pager|paginator)(?:info)?|(?:page|result|search)?info"
     r"|pages?|links?|cursors?|next|total|(?:response)?header|hydraview|summary"
 )
-_THINGS = "(?:results?|items?|records?|rows?|entries|elements|hits|objects|matches|docs)"
+_THINGS = "(?:results?|items?|records?|rows?|entries|elements|hits?|objects|matches|docs)"
 # The surest first: DataTables' `recordsTotal` is the count before the search.
-TOTALS = (
-    re.compile("recordsfiltered|itotaldisplayrecords|filtered(?:tablerows)?count|totalfiltered"),
+_TOTALS = (
+    re.compile(
+        "recordsfiltered|itotaldisplayrecords|filter(?:ed)?(?:tablerows)?count|totalfiltered"
+    ),
     re.compile(
         rf"(?:hydra|opensearch|i)?total(?:numberof|num)?{_THINGS}?(?:count)?|{_THINGS}total"
         r"|totalsize|numfound|nbhits|numbermatched|odatacount|found|gesamt|totale|totaal"
     ),
 )
-COUNT = re.compile(rf"{_THINGS}?count|(?:num|nb|numberof)results|hits|anzahl")
+_COUNT = re.compile(rf"{_THINGS}?count|(?:num|nb|numberof)results|hits|anzahl")
 _INEXACT = re.compile(r"\w*(?:estimated?|approximate|capped|lowerbound)")
 _EXACT = re.compile(r"exhaustivenbhits|\w*exact")
 _MONEY = re.compile(r"currency\w*|subtotal|tax|vat|shipping|discount\w*")
@@ -71,12 +73,15 @@ def first_row_at(offset: int, rows: int) -> int:
 
 
 class Answer:
-    def __init__(self, document: JsonDocument, items: Selector | None) -> None:
-        self.root = root = document.root
+    def __init__(
+        self, root: Any, items: Selector | None, document: JsonDocument | None = None
+    ) -> None:
+        self.root = root
         self._everything = list(_facts_in(root))
         arrays = [fact for fact in self._everything if isinstance(fact.value, list)]
         chosen = items.in_json(root) if items and items.is_jmespath else None
-        self.html = document.html if items and items.xpath and chosen is None else None
+        is_markup = items and items.xpath and chosen is None
+        self.html = document.html if document and is_markup else None
         if items and self.html:  # The rows are markup, in a text of the answer.
             chosen = self.html.rows(items)
         array = _array_of_rows(arrays, items.text if items else "")
@@ -92,12 +97,12 @@ class Answer:
     def facts(self) -> list[Fact]:
         """The values of the objects that hold the rows or describe them, the nearest first."""
         holders = {self.path[: dot.end()] for dot in re.finditer(r"^|\.", self.path)}
-        nearness = {prefix: len(prefix) for prefix in holders}
+        nearness = {prefix: len(prefix) for prefix in holders} | {"[0].": 0, "[1].": 0}
         found = []
         for fact in self._everything:
             if (near := nearness.get(fact.path.removesuffix(_step(fact.name)))) is not None:
                 found.append((near, fact))
-                if _ABOUT_THE_LIST.fullmatch(fact.key):
+                if _ABOUT_THE_LIST.fullmatch(fact.key) or _counts_pages(fact.value):
                     nearness.setdefault(f"{fact.path}.", near)
         return [fact for _, fact in sorted(found, key=lambda pair: -pair[0])]
 
@@ -183,11 +188,11 @@ class Answer:
                 return whole_number(fact.value.get("value")) if is_exact else None
         name = bare(self.path.rpartition(".")[2]).removesuffix("s")
         by_name = re.compile(rf"total{name}s?(?:count)?|{name}s?(?:total|count)")
-        for keys in (*TOTALS, by_name, COUNT):
+        for keys in (*_TOTALS, by_name, _COUNT):
             if (count := self.number(keys)) and not self._is_sum(count):
                 # `count` is as often that of this page. Django REST framework's never is.
                 is_whole = self.has_no_next and any(f.key == "previous" for f in self.facts)
-                if "total" in count.key or keys in TOTALS or is_whole:
+                if "total" in count.key or keys in _TOTALS or is_whole:
                     return int(count.value)
                 return count.value if count.value not in (len(self.rows), self.size) else None
         return None
@@ -202,6 +207,18 @@ class Answer:
         amounts = ([row.get(name, "") for row in rows] for name in (rows[0] if rows else ()))
         sums = (sum(c) for c in amounts if all(type(value) in (int, float) for value in c))
         return any(self.named(_MONEY)) or total.value in sums
+
+
+def _counts_pages(value: Any) -> bool:
+    keys = [bare(name) for name in value] if isinstance(value, dict) else []
+    return any(map(_PAGE.fullmatch, keys)) and any(map(_LAST_PAGE.fullmatch, keys))
+
+
+def place_of_rows(root: Any) -> int | None:
+    """Return where the rows are in a pair of them and their description, or their total."""
+    kinds = [type(part) for part in root] if isinstance(root, list) and len(root) == 2 else []
+    is_pair = list in kinds and (dict in kinds or int in kinds)
+    return kinds.index(list) if is_pair else None
 
 
 def _array_of_rows(arrays: list[Fact], selector: str) -> Fact | None:
@@ -231,6 +248,10 @@ def _links_in(fact: Fact) -> Iterator[tuple[str, Any]]:
 def _facts_in(root: Any) -> Iterator[Fact]:
     """Yield what lies outside all arrays, the outermost first."""
     holders = [("", root, 1)] if isinstance(root, dict) else []
+    if (place := place_of_rows(root)) is not None:
+        yield Fact(f"[{place}]", "", "", root[place])
+        other = root[1 - place]
+        holders = [(f"[{1 - place}].", other if isinstance(other, dict) else {"total": other}, 1)]
     for prefix, holder, depth in holders:
         for name, value in holder.items():
             yield (fact := Fact(prefix + _step(name), name, bare(name), value))

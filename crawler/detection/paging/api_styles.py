@@ -157,7 +157,8 @@ def counted(page: Page, asked: Call, answer: Answer) -> Call | None:
         offset = None
     size = _numeric(sent, _SIZE_PARAMETER)
     if not (number or offset):
-        number, offset = count.unsent(sent, size) if count.is_stated else (None, None)
+        is_filled = size and int(size.value) == len(answer.rows) >= _A_PAGE
+        number, offset = count.unsent(sent, size) if count.is_stated or is_filled else (None, None)
     if not (number or offset) or not count.goes_on(number, offset, size):
         return None
     steps = ((number, 1), (offset, len(answer.rows)))
@@ -226,10 +227,11 @@ class _Count:
             name = "resultOffset"
         elif self._range_start is not None:
             name = "offset"
-        elif size and self._total and not answer.has_more:
+        elif size and not answer.has_more:
             if size.key not in _BY_SIZE:
                 return sent.place_for("page")._replace(value=1), None
             name = _BY_SIZE[size.key]
+            name = f"${name}" if size.path[-1] == "$limit" else name
         return None, sent.place_for(name)._replace(value=0) if name else None
 
     def goes_on(

@@ -5,16 +5,14 @@ the rows: its place, its words, or arithmetic.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 from math import ceil
 
 from crawler.common.calls import Call
 from crawler.detection.paging import headers
 from crawler.detection.paging.addresses import Address
-from crawler.detection.paging.answers import COUNT, TOTALS, Answer, bare, first_row_at
+from crawler.detection.paging.answers import Answer, first_row_at, whole_number
 from crawler.detection.paging.api_styles import cursor_in
 from crawler.detection.paging.button_styles import promise_of
 from crawler.detection.paging.controls import PAGER, Control, names_of
@@ -24,18 +22,16 @@ from crawler.detection.paging.next_call import find_next_call
 from crawler.detection.paging.next_page import reading_of
 from crawler.detection.paging.pager import Pager
 from crawler.detection.paging.words import words_in_name
+from crawler.detection.paging.xml_answers import xml_answer
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 
 _XML_START = re.compile(
     r"\s*(?:<[?!][^>]*>\s*)*<(?:[\w-]+:\w+|OAI-PMH|feed|rss|\w+Response)\b|\s*<\?xml"
 )
-_XML_COUNT = re.compile(
-    r"""[\s:]([\w-]++)=["'](\d{1,15})["']|<(?:\w++:)?([\w-]++)[^<>]*+>\s*(\d{1,15})\s*</"""
-)
-# Standards name these. Any other total must be told from a row's value, and from a sum.
 _XML_TOTAL = re.compile(
-    "completelistsize|numbermatched|numberofrecords(?:matched)?|numfound|totalresults|totalcount"
+    r"""\b(?:completeListSize|numberMatched|numberOfRecordsMatched|numFound)=["'](\d{1,15})["']"""
+    r"|<(?:\w+:)?(?:totalResults|numberOfRecords|totalCount)\b[^<>]*>\s*(\d{1,15})\s*<"
 )
 _XML_OFFSET = re.compile(
     r"""resumptionToken\b[^<>]*\bcursor=["'](\d{1,15})|startIndex\b[^<>]*>(\d{1,15})<"""
@@ -67,16 +63,22 @@ def find_claims(page: Page, items: Selector | None, rows: int, asked: Call | Non
     if isinstance(reading, Answer):
         claims = _of_json(reading)
     elif _XML_START.match(page.text) and "<html" not in page.text[:1000]:
-        claims = _of_xml(page.text, rows, is_paged=bool(reading.here.places or reading.next_url))
+        claims = _of_xml(page.text)
+        if answer := xml_answer(reading.document, items):
+            claims = _joined(claims, _of_json(answer))
     else:
         claims = _HtmlClaims(reading, rows).read(asked)
     if page.headers:
-        pairs = zip(vars(claims).values(), vars(_of_headers(page)).values(), strict=True)
-        claims = Claims(*(in_headers if own is None else own for own, in_headers in pairs))
+        claims = _joined(claims, _of_headers(page))
     if claims.unfollowed and find_next_call(page, asked, items):
         claims = replace(claims, unfollowed="")
     counts_others = isinstance(reading, Answer) and not reading.counts_rows
     return replace(claims, total=None, first_row=None) if counts_others else claims
+
+
+def _joined(claims: Claims, more: Claims) -> Claims:
+    pairs = zip(vars(claims).values(), vars(more).values(), strict=True)
+    return Claims(*(other if own in (None, "") else own for own, other in pairs))
 
 
 def _of_headers(page: Page) -> Claims:
@@ -105,18 +107,12 @@ def _of_json(answer: Answer) -> Claims:
     )
 
 
-def _of_xml(text: str, rows: int, *, is_paged: bool) -> Claims:
-    counts: dict[str, list[int]] = defaultdict(list)
-    for attribute, value, element, content in _XML_COUNT.findall(text):
-        counts[bare(attribute or element)].append(int(value or content))
-    lone = [name for name, (n, *more) in counts.items() if is_paged and 1 < rows < n and not more]
-    others = (name for keys in (*TOTALS, COUNT) for name in filter(keys.fullmatch, lone))
-    totals = (counts[name][0] for name in chain(filter(_XML_TOTAL.fullmatch, counts), others))
-    place = _XML_OFFSET.search(text)
+def _of_xml(text: str) -> Claims:
+    total, place = _XML_TOTAL.search(text), _XML_OFFSET.search(text)
     first_row = None
     if place:  # OAI-PMH counts from 0, and OpenSearch from 1.
         first_row = int(place[1]) + 1 if place[1] else max(int(place[2]), 1)
-    return Claims(next(totals, None), first_row)
+    return Claims(whole_number(total[1] or total[2]) if total else None, first_row)
 
 
 class _HtmlClaims:

@@ -5,6 +5,7 @@ A style is a function that returns that request, or None. The first that has one
 
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
@@ -14,6 +15,7 @@ from crawler.detection.paging.answers import Answer
 from crawler.detection.paging.controls import Control
 from crawler.detection.paging.next_page import reading_of
 from crawler.detection.paging.pager import Pager
+from crawler.detection.paging.xml_answers import xml_answer
 from crawler.extraction.links import LinkBase
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
@@ -31,8 +33,13 @@ def _link_in_html(page: Page, asked: Call, pager: Pager) -> Call | None:
 
 def _link_in_json(page: Page, asked: Call, answer: Answer) -> Call | None:
     """An API that is searched with a POST wants the same body at each link."""
-    found = answer.next_link()
-    return asked._replace(url=LinkBase(page.url).resolve(found[1])) if found else None
+    if not (found := answer.next_link()):
+        return None
+    # An API under a folder may write its links from there, and state that as their `base`.
+    bases = (f.value for f in answer.facts if f.key == "base" and found[1].startswith("/"))
+    base = next((b for b in bases if isinstance(b, str) and page.url.startswith(f"{b}/")), "")
+    is_whole = found[1].startswith(f"{urlsplit(base).path}/")
+    return asked._replace(url=LinkBase(page.url).resolve(found[1] if is_whole else base + found[1]))
 
 
 def _link_in_carried_html(page: Page, asked: Call, answer: Answer) -> Call | None:
@@ -73,7 +80,13 @@ _STYLES: tuple[tuple[type, Callable[[Page, Call, Any], Call | None]], ...] = (
 
 def find_next_call(page: Page, asked: Call, items: Selector | None = None) -> Call | None:
     """`asked` is the request that brought the page, and `items` the selector of its rows."""
-    reading = reading_of(page, items)
+    call = _by_any_style(page, asked, reading := reading_of(page, items))
+    if not call and isinstance(reading, Pager) and (answer := xml_answer(reading.document, items)):
+        return _by_any_style(page, asked, answer)
+    return call
+
+
+def _by_any_style(page: Page, asked: Call, reading: Pager | Answer) -> Call | None:
     calls = (style(page, asked, reading) for kind, style in _STYLES if isinstance(reading, kind))
     return next(filter(None, calls), None)
 

@@ -56,7 +56,7 @@ def reading_of(page: Page, items: Selector | None) -> Pager | Answer:
         return latest[2]
     document = page.parse(items)
     if isinstance(document, JsonDocument):
-        reading: Pager | Answer = Answer(document, items)
+        reading: Pager | Answer = Answer(document.root, items, document)
     else:
         reading = Pager(page.url, document, items)
     _latest = page, items, reading

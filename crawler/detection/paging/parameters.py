@@ -24,7 +24,7 @@ class Parameter(NamedTuple):
 
     @property
     def key(self) -> str:
-        return bare(self.path[-1])
+        return bare(self.path[-1].removeprefix("pagination["))
 
 
 class Parameters:
