@@ -17,7 +17,7 @@ from crawler.detection.table import Table
 from crawler.extraction.css import ancestry
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
-from crawler.extraction.looks import says_nothing_found
+from crawler.extraction.looks import SUGGESTING_NAME, says_nothing_found
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 
@@ -31,9 +31,6 @@ _SUGGESTS = re.compile(
     r"|auch (?:gefallen|interessieren)|vous (?:aimerez|pourriez) aussi|te pueden? interesar"
     r"|potrebbe(?:ro)? (?:anche )?(?:piacerti|interessarti)|может понравиться|猜你喜欢",
     re.IGNORECASE,
-)
-_SUGGESTING_NAME = re.compile(
-    r"(?<![a-z])(?:related|recommend|suggest|similar|up-?sell|cross-?sell)", re.I
 )
 _LEAST_COLUMNS, _LEAST_SHARE = 3, 0.6
 _LINK_PATTERN = re.compile(r"((?:\w+://[^/]*)?[^\d?]{0,12}).*?(\.\w{2,4})?(?:[?#].*)?", re.DOTALL)
@@ -178,7 +175,7 @@ def suggestions(rows: list[Element]) -> dict[Element, Element]:
 
 
 def suggesting_class(box: Element) -> str:
-    names = (name for name in box.classes if _SUGGESTING_NAME.search(name))
+    names = (name for name in box.classes if SUGGESTING_NAME.search(name))
     return next(names, "") if box.tag != "body" else ""
 
 

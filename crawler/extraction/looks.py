@@ -33,6 +33,9 @@ _NO_MORE = re.compile(
     r"(?: (?:were )?found| to (?:show|load|display))?\W*",
     re.IGNORECASE,
 )
+SUGGESTING_NAME = re.compile(
+    r"(?<![a-z])(?:related|recommend|suggest|similar|up-?sell|cross-?sell)", re.I
+)
 _DIGITS = re.compile(r"\d+")
 
 
@@ -88,15 +91,7 @@ def look_of_markup(source: str, rows: Sequence[Any], signs: Sequence[str], *, is
     if not (rows and isinstance(rows[0], LexborNode)):
         return look
     around = list(islice(ancestors(rows[0]), 3))
-    is_boxed = bool(box_of(rows[0])) or any(map(_follows_a_heading, around[:1]))
-    return look._replace(place=" ".join(map(name_of, around)), is_boxed=is_boxed)
-
-
-def _follows_a_heading(element: LexborNode) -> bool:
-    before = element.prev
-    while before is not None and not before.is_element_node:
-        before = before.prev
-    return before is not None and before.tag in HEADINGS
+    return look._replace(place=" ".join(map(name_of, around)), is_boxed=bool(box_of(rows[0])))
 
 
 def is_closed(source: str) -> bool:

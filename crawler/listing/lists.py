@@ -10,7 +10,7 @@ from urllib.parse import urljoin, urlsplit
 from crawler.common.urls import host_of
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Listing, Row
-from crawler.extraction.looks import JSON_ARRAY, Look, says_nothing_found
+from crawler.extraction.looks import JSON_ARRAY, SUGGESTING_NAME, Look, says_nothing_found
 from crawler.extraction.remarks import IS_A_SHELL
 from crawler.fetched import Fetched
 from crawler.items import SkippedUrl
@@ -220,7 +220,7 @@ class Lists:
             return []
         if listing.look.has_hidden_row_only and usual and not usual.has_hidden_row_only:
             return []
-        if usual and _are_in_another_box(listing, usual, progress):
+        if usual and usual.place and _are_named_suggestions(listing, usual, progress):
             return []
         if not _may_be_suggestions(listing, progress.distinct_rows) or progress.open_claim():
             return listing.rows
@@ -604,12 +604,11 @@ def _may_be_suggestions(listing: Listing, rows_before: int = 0) -> bool:
     return listing.look.is_boxed and len(listing.rows) <= MOST_SUGGESTIONS and not is_vouched_for
 
 
-def _are_in_another_box(listing: Listing, usual: Look, progress: Progress) -> bool:
-    """A few rows outside the list's own element are none of it, unless they make up its total."""
-    holder, own = (look.place.partition(" ")[0] for look in (listing.look, usual))
+def _are_named_suggestions(listing: Listing, usual: Look, progress: Progress) -> bool:
+    """Class names are mostly English in any language. Rows that make up the total are true."""
+    is_named, was_named = (SUGGESTING_NAME.search(look.place) for look in (listing.look, usual))
     are_few = len(listing.rows) < min(progress.most_rows, MOST_SUGGESTIONS + 1)
-    is_elsewhere = listing.look.is_boxed and own not in ("", holder)
-    return is_elsewhere and are_few and len(listing.rows) != progress.lacks
+    return bool(is_named and not was_named) and are_few and len(listing.rows) != progress.lacks
 
 
 def _lacks_pages(progress: Progress, step: Step) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from tests.listing.pages import TEMPLATE, page_of, rows_page, site
+from tests.listing.pages import TEMPLATE, next_link, page_of, rows_page, site
 from tests.support.site import redirect
 from tests.support.virtual import BASE, crawl
 
@@ -33,6 +33,19 @@ def test_suggestions_past_the_end_are_no_rows_in_any_language(tmp_path, count):
     respond = site(lambda query, now: shop_page(page_of(count, query["page"])))
     result = crawl(respond, tmp_path, url=TEMPLATE, pages="1-", items="auto")
     assert (result.exit_code, titles(result)) == (0, list(range(count)))
+
+
+@pytest.mark.parametrize(
+    "paging", [{"url": TEMPLATE, "pages": "1-"}, {"url": BASE, "next": "auto"}]
+)
+def test_a_last_page_under_another_heading_has_true_rows(tmp_path, paging):
+    def answer(query, now):
+        name = "past" if query["page"] > 2 else "coming"
+        rows = cards(page_of(24, query["page"]), name)
+        return f"<html><main><h1>All</h1><h2>{name}</h2>{rows}{next_link(query, 3)}</main></html>"
+
+    result = crawl(site(answer), tmp_path, items="auto", **paging)
+    assert (result.exit_code, titles(result)) == (0, list(range(24)))
 
 
 @pytest.mark.parametrize("times", [1, 99])
