@@ -9,6 +9,7 @@ from scrapy import Request
 from scrapy.http import Headers, Response, TextResponse
 from w3lib.encoding import html_to_unicode, http_content_type_encoding, read_bom
 
+from crawler import meta
 from crawler.common.calls import Call
 from crawler.common.encoding import guess_encoding
 from crawler.extraction.page import Page
@@ -47,7 +48,7 @@ class Fetched:
 
     @classmethod
     def without_answer(cls, request: Request, problem: FailedUrl | SkippedUrl) -> "Fetched":
-        return cls(call_of(request), problem, is_redirected="redirect_urls" in request.meta)
+        return cls(call_of(request), problem, is_redirected=meta.is_redirected(request))
 
     @classmethod
     def of(cls, request: Request, response: Response, at: datetime | None = None) -> "Fetched":
@@ -59,8 +60,8 @@ class Fetched:
             status=response.status,
             headers=response.headers,
             body=response.body,
-            is_redirected="redirect_urls" in request.meta,
-            first_url=request.meta.get("redirect_urls", [response.url])[0],
+            is_redirected=meta.is_redirected(request),
+            first_url=meta.first_url(request),
             cookies_sent=request.headers.get("Cookie"),
             is_unchanged="unchanged" in response.flags,
             held_secret=HELD_SECRET in response.flags,
@@ -94,3 +95,9 @@ def with_encoding(response: Response, encoding: str | None) -> Response:
         # The detectors of Scrapy and w3lib often misread a page that has only a few words.
         encoding, _ = html_to_unicode(content_type, body, auto_detect_fun=guess_encoding)
     return response if response.encoding == encoding else response.replace(encoding=encoding)
+
+
+def replaced(response: Response, kind: type[Response] | None = None, **changes: Any) -> Response:
+    """`Response.replace` would guess an encoding, and state it as if the site had."""
+    fields = {name: getattr(response, name) for name in Response.attributes}
+    return (kind or type(response))(**fields | changes)

@@ -1,6 +1,6 @@
 """What we keep in `Request.meta`, and read from it."""
 
-from scrapy.http import Request, Response
+from scrapy.http import Request
 
 # Set by a spider.
 TASK = "polite_task"  # For `list_pages`: what the request is for.
@@ -37,7 +37,11 @@ def input_url(request: Request) -> str:
     return url
 
 
-def first_url(message: Request | Response) -> str:
+def is_redirected(request: Request) -> bool:
+    return "redirect_urls" in request.meta
+
+
+def first_url(request: Request) -> str:
     """Return the URL that was asked for, before any redirect."""
-    url: str = message.meta.get("redirect_urls", [message.url])[0]
+    url: str = request.meta.get("redirect_urls", [request.url])[0]
     return url

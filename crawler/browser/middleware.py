@@ -52,7 +52,7 @@ class RenderMiddleware:
             return None
         elif rendered := await self._renderer.next_step(task):
             return _response(rendered, task)
-        elif self._renderer.waiting and not task.step and "redirect_urls" not in request.meta:
+        elif self._renderer.waiting and not task.step and not meta.is_redirected(request):
             return request.replace(meta=request.meta | {meta.DELAY: _LOOK_AGAIN})
         return None
 

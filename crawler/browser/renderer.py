@@ -19,6 +19,7 @@ from crawler.browser.view import View
 from crawler.browser.walk import Walk
 from crawler.common.text import printable
 from crawler.common.urls import host_of
+from crawler.compat.downloader import room_for_one_more
 from crawler.fetched import Fetched
 from crawler.items import PageError
 from crawler.job.job import Job
@@ -119,15 +120,12 @@ class Renderer:
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
         """A page that waits must leave room in the downloader for the steps of the list ahead."""
-        downloader = self._crawler.engine.downloader
-        room = 1 if downloader.total_concurrency else 0
-        downloader.total_concurrency += room
         self.waiting += 1
         try:
-            while self._in_use.locked() or time.monotonic() < self._kept_until:
-                await asyncio.sleep(_POLL)
+            with room_for_one_more(self._crawler.engine):
+                while self._in_use.locked() or time.monotonic() < self._kept_until:
+                    await asyncio.sleep(_POLL)
         finally:
-            downloader.total_concurrency -= room
             self.waiting -= 1
         async with self._in_use:
             yield

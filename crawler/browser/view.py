@@ -8,7 +8,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborNode
 
 from crawler.browser.in_page import MARK
-from crawler.extraction.css import ancestry
+from crawler.extraction.css import ancestry, elements_among
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 from crawler.items import PageError
@@ -24,7 +24,7 @@ class View:
         self.url, self.html, self.items = url, html, items
         self.document = Page(url, html, False).parse()
         found = self.document.rows(items) or [] if items and not items.into_json else []
-        self._nodes = [node for node in found if isinstance(node, LexborNode)]
+        self._nodes = elements_among(found)
         read = [(node, row) for node in self._nodes if (row := _row_of(node))]
         self._filled = [node for node, _ in read]  # The others only hold a place.
         self.rows = [row for _, row in read]
@@ -44,7 +44,7 @@ class View:
             return self
         kept = {number_of(self._filled[place]) for place in places}
         nodes = Page(self.url, self.html, False).parse().rows(self.items) if self.items else None
-        copies = [node for node in nodes or () if isinstance(node, LexborNode)]
+        copies = elements_among(nodes)
         root = [node for node in ancestry(copies[0]) if node.tag == "html"][-1]
         for node in reversed(copies):
             if number_of(node) not in kept:

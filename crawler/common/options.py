@@ -27,6 +27,11 @@ def argument_text(name: str, value: object) -> str:
     )
 
 
+def as_options(arguments: Mapping[str, object]) -> list[str]:
+    """Return the words of a command line that give a spider these arguments."""
+    return [word for n, v in arguments.items() for word in ("-a", f"{n}={argument_text(n, v)}")]
+
+
 def _is_collection(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 

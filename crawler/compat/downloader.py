@@ -1,6 +1,7 @@
 """What we change in the download handlers, where they have no setting."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
@@ -54,6 +55,17 @@ def accept_any_headers(engine: ExecutionEngine) -> None:
         session: Any = getattr(handler, "_session", None)
         if hasattr(session, "connector"):
             session.request = partial(_request_leniently, session.request)
+
+
+@contextmanager
+def room_for_one_more(engine: ExecutionEngine) -> Iterator[None]:
+    """A request that only waits in a middleware still counts against CONCURRENT_REQUESTS."""
+    room = 1 if engine.downloader.total_concurrency else 0
+    engine.downloader.total_concurrency += room
+    try:
+        yield
+    finally:
+        engine.downloader.total_concurrency -= room
 
 
 def use_bundled_suffix_list() -> None:

@@ -16,6 +16,7 @@ from crawler.detection.paging.words import plain
 from crawler.detection.table import Table
 from crawler.detection.tables import ONE_CARD, find_tables, why_no_table
 from crawler.extraction import ExtractionError
+from crawler.extraction.css import elements_among
 from crawler.extraction.documents import JsonDocument
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.looks import ancestors, box_of
@@ -114,7 +115,7 @@ def _joined(fields: dict[str, str], more: dict[str, str]) -> dict[str, str]:
 def why_no_list_page(page: Page, table: Table) -> str:
     """Return a sentence if the list is only part of a notice, or else nothing."""
     document = page.parse(items := parsed_items(table.items))
-    rows = [row for row in document.rows(items) or () if isinstance(row, LexborNode)]
+    rows = elements_among(document.rows(items))
     if rows and all(any(outer.tag == "aside" for outer in ancestors(row)) for row in rows):
         return "Its only list is in a sidebar."
     if 0 < len(rows) <= _MOST_HINTS and _are_labels_of_a_card(rows):
@@ -140,7 +141,7 @@ def _says_one_result(page: Page, items: Selector) -> bool:
     """A count within the rows, as beside a filter, is not the page's."""
     if find_claims(page, None, 1).total != 1:
         return False
-    rows = (row for row in page.parse(items).rows(items) or () if isinstance(row, LexborNode))
+    rows = elements_among(page.parse(items).rows(items))
     figures = (figure for row in rows for figure in figures_in(plain(row.text(separator=" "))))
     return not any(figure.value == 1 and figure.noun is Noun.RESULTS for figure in figures)
 

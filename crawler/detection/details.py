@@ -35,6 +35,7 @@ from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
+from crawler.extraction.text import SHOWS_NO_VALUE
 
 _LINK_FIELD = re.compile(r"field\.(?:.*_)?(?:url|uri|href|(?:perma)?link|self)", re.IGNORECASE)
 _OWN_LINK = ("link", "url", "href", "permalink", "self", "links_self", "self_href")
@@ -42,7 +43,7 @@ _ASIDE_NAME = re.compile(r"image|img|photo|thumb|avatar|icon|author|user|categor
 _FILE = re.compile(r"\.(?:pdf|zip|gz|docx?|xlsx?|pptx?|csv|jpe?g|png|gif|webp|svg|mp[34])$", re.I)
 _SECRET = re.compile(r"[?&;][\w-]*(?:token|hash|signature)=", re.IGNORECASE)
 _BUTTON = re.compile("btn|button")
-_NO_VALUE = ("hidden", "password", "submit", "button", "image", "reset", "file", "search")
+_NO_VALUE = (*SHOWS_NO_VALUE, "file", "search")
 _PLAIN_NAME = re.compile(r"[\w.\[\]$:-]+")
 _HEADINGS = ("main h1", "article h1", "h1")
 _LONGEST_LABEL = 40

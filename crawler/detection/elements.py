@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from selectolax.lexbor import LexborNode
 
 from crawler.detection.markup_names import frailty, lasting_classes, words_in
+from crawler.extraction.css import elements_among
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.selectors import Selector
 from crawler.extraction.text import label_of as caption_of
@@ -150,7 +151,7 @@ def as_built(document: HtmlDocument, items: Selector, rows: list[Any]) -> list[L
     if rows and isinstance(rows[0], LexborNode) and rows[0].parser is not document.tree.parser:
         (built,) = document.tree.select(items, [document.root])
         rows = built if len(built) == len(rows) else []
-    return [row for row in rows if isinstance(row, LexborNode)]
+    return elements_among(rows)
 
 
 def link_form(link: str) -> str:

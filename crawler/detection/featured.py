@@ -14,7 +14,7 @@ from crawler.detection.controls import is_unseen
 from crawler.detection.elements import HEADINGS, INLINE, Element, likeness, link_form, spread
 from crawler.detection.groups import WAY_UP, Group, usual_shape
 from crawler.detection.table import Table
-from crawler.extraction.css import ancestry
+from crawler.extraction.css import ancestry, elements_among
 from crawler.extraction.fields import Field
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.looks import SUGGESTING_NAME, says_nothing_found
@@ -43,7 +43,7 @@ def with_featured(page: Page, table: Table) -> Table:
         return table
     if not isinstance(document := page.parse(), HtmlDocument):
         return table
-    rows = [row for row in document.rows(items) or () if isinstance(row, LexborNode)]
+    rows = elements_among(document.rows(items))
     if not rows or not (lead := _article_before(rows[0], document)):
         return table
     fields = [Field.parse(f"field.{name}", spec) for name, spec in table.fields.items()]
@@ -66,7 +66,7 @@ def without_copy(page: Page, table: Table) -> Table:
         return table
     if not isinstance(document := page.parse(), HtmlDocument):
         return table
-    rows = [row for row in document.rows(items) or () if isinstance(row, LexborNode)]
+    rows = elements_among(document.rows(items))
     half = len(rows) // 2
     if half < 2 or any(a.text() != b.text() for a, b in zip(rows, rows[half:], strict=False)):
         return table

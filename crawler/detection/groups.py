@@ -20,6 +20,7 @@ from crawler.detection.elements import (
     spread,
 )
 from crawler.detection.markup_names import frailty, words_in
+from crawler.extraction.columns import span_in
 
 _NEVER_ROWS = {"tr", "th", "tbody", "thead", "br", "img", "body", "button", "label"}
 _ALIKE, _ALIKE_WITH_NAME = 0.6, 0.35  # How much of their shapes two parts of one list share.
@@ -37,8 +38,7 @@ def cells_of(row: Element) -> list[Element]:
 
 
 def span_of(cell: Element, attribute: str) -> int:
-    value = (cell.attributes.get(attribute) or "").strip()
-    return max(int(value), 1) if value.isdecimal() and len(value) < 6 else 1
+    return span_in(cell.attributes.get(attribute))
 
 
 class Grid:

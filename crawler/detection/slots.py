@@ -28,6 +28,7 @@ from crawler.detection.line_order import BY_PLACE, at_place
 from crawler.detection.markup_names import ICON, frailty
 from crawler.extraction.columns import Columns
 from crawler.extraction.selectors import column_selector
+from crawler.extraction.trees import NOT_IN_NAME
 
 Families = dict[int, list[Element]]  # For the number of each row, some siblings in it.
 _MAX_REPEATS = 12
@@ -41,7 +42,6 @@ _BY_FOLDER, _FOLDER = "[starts-with(@href, ", re.compile(r'(?:\w+://[^/"]*)?+[^\
 _WORDED = r'[re:test(., "\w")]'
 _GENERIC = ("div", "span", "p", "li")
 _NAME = re.compile(r"[a-z][a-z0-9-]*")
-_NOT_IN_NAME = re.compile(r"[^\w:.@-]")  # As in the tree that XPath runs on.
 _VALUE = re.compile(r"[\w -]{1,40}")
 NAMING_ATTRIBUTES = ("itemprop", "data-label", "data-field", "data-testid", "data-test")
 _OWN_ICON, _ICON_BEFORE = "*", "preceding-sibling::*[1]"
@@ -540,7 +540,7 @@ def name_test(part: Element) -> str:
         return "text()[normalize-space()]"
     if _NAME.fullmatch(part.tag):
         return part.tag
-    return f'*[name()="{_NOT_IN_NAME.sub("_", part.tag)}"]'
+    return f'*[name()="{NOT_IN_NAME.sub("_", part.tag)}"]'
 
 
 def tests_of(part: Element) -> list[Test]:

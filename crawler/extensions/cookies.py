@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.http import Response
 
+from crawler import meta
 from crawler.extensions.lifecycle import Component
 from crawler.ledger import codec
 from crawler.ledger.database import State
@@ -43,7 +44,7 @@ class Cookies(Component):
 
     def _downloaded(self, request: Request, response: Response) -> None:
         """A jar changes between the two signals, and a redirect sends only the first."""
-        is_hop = "redirect_urls" in request.meta
+        is_hop = meta.is_redirected(request)
         self._have_changed |= bool(is_hop or request.cookies or b"Set-Cookie" in response.headers)
 
     def _save(self) -> None:

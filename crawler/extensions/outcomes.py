@@ -127,7 +127,7 @@ class Outcomes(Component):
         if visit:
             visit.attempts = failures.attempts_of(request)
             request.meta.pop(meta.SENT, None)  # A callback may copy its meta into an item.
-            visit.is_redirected = "redirect_urls" in request.meta and error is None
+            visit.is_redirected = meta.is_redirected(request) and error is None
             visit.outcome = failures.download_outcome(request, error) if error else None
             self._begin_scraping(visit, result)
         return True

@@ -126,19 +126,16 @@ class Pacer(Component):
     @contextmanager
     def set_aside(self, host: HostState) -> Iterator[None]:
         """Keep an answer in the downloader without it counting as a request in flight."""
-        downloader = self.crawler.engine.downloader
-        room = 1 if downloader.total_concurrency else 0
-        downloader.total_concurrency += room
-        host.set_aside += 1
-        self.set_aside_count += 1
-        self._send(our_signals.host_changed, host=host)
-        self._lifecycle.wake()
-        try:
-            yield
-        finally:
-            downloader.total_concurrency -= room
-            host.set_aside -= 1
-            self.set_aside_count -= 1
+        with downloader.room_for_one_more(self.crawler.engine):
+            host.set_aside += 1
+            self.set_aside_count += 1
+            self._send(our_signals.host_changed, host=host)
+            self._lifecycle.wake()
+            try:
+                yield
+            finally:
+                host.set_aside -= 1
+                self.set_aside_count -= 1
 
     def hold(self, host: HostState) -> None:
         """Keep a host's requests in their queue until `release`."""

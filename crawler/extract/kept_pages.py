@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scrapy import Request
-from scrapy.http import Headers, Response, TextResponse
+from scrapy.http import Response, TextResponse
 
 from crawler.common.calls import Call
 from crawler.extract.earlier import Visit
@@ -49,9 +49,7 @@ class KeptPages:
         page = read_page(self._file, note.offset)
         if page.request.get("id") != visit.id:
             raise ArchiveError("a page is not where it was")
-        headers = Headers()
-        for name, value in page.headers:
-            headers.appendlist(name, value)
+        headers = page.scrapy_headers()
         response = Response(note.url, page.status, headers, page.body)
         if encoding := page.request.get("encoding"):
             response = TextResponse(note.url, page.status, headers, page.body, encoding=encoding)

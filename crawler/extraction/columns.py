@@ -171,16 +171,18 @@ def _laid_out(rows: list[LexborNode]) -> Iterator[Line]:
             while len(line) in reaching:
                 line.append(reaching[len(line)][0])
             start, attributes = len(line), cell.attributes
-            line += [cell] * max(1, min(_span(attributes.get("colspan")), _WIDEST - start))
-            if (height := _span(attributes.get("rowspan"))) > 1:
+            line += [cell] * max(1, min(span_in(attributes.get("colspan")), _WIDEST - start))
+            if (height := span_in(attributes.get("rowspan"))) > 1:
                 reaching |= dict.fromkeys(range(start, len(line)), (cell, number + height - 1))
         for column in range(len(line), max(reaching, default=-1) + 1):
             line.append(reaching[column][0] if column in reaching else None)
         yield line
 
 
-def _span(text: str | None) -> int:
-    return int(text) if text and (text := text.strip()).isdecimal() and len(text) < 6 else 1
+def span_in(attribute: str | None) -> int:
+    """Read a `colspan` or a `rowspan`."""
+    text = (attribute or "").strip()
+    return max(int(text), 1) if text.isdecimal() and len(text) < 6 else 1
 
 
 def _is_marked(row: LexborNode, line: Line) -> bool:

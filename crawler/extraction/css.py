@@ -4,7 +4,7 @@ The results are those of the selector's XPath, which runs everything that is not
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -150,6 +150,11 @@ def ancestry(node: LexborNode | None) -> Iterator[LexborNode]:
     while node is not None:
         yield node
         node = node.parent
+
+
+def elements_among(matches: Iterable[object] | None) -> list[LexborNode]:
+    """A selector may also give texts, attributes or JSON."""
+    return [match for match in matches or () if isinstance(match, LexborNode)]
 
 
 def bare_value(attribute: str) -> str:

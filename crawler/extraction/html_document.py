@@ -10,7 +10,7 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from crawler.extraction import ExtractionError
-from crawler.extraction.css import Match, Part, ancestry, share_a_parent
+from crawler.extraction.css import Match, Part, ancestry, elements_among, share_a_parent
 from crawler.extraction.fields import Field
 from crawler.extraction.links import LinkBase
 from crawler.extraction.looks import LOGIN_PAGE
@@ -78,7 +78,7 @@ class HtmlDocument:
         is_broken = _are_emptied(found) or _are_copied(found)
         if is_broken and (written := self._select_in_source(selector, [self.root])):
             tree, (found,) = written
-        elements = [match for match in found if isinstance(match, LexborNode)]
+        elements = elements_among(found)
         if elements and (swallowed := swallowed_rows(elements, self._text)):
             if self._is_shared:  # Other readers of the page must not see its elements move.
                 self._markup, self._is_shared = Markup(self._text, self._markup.language), False
@@ -87,7 +87,7 @@ class HtmlDocument:
         rows = _shown(found, tree, selector, tree.root)
         self.remarks.hidden_rows = len(found) - len(rows)
         self._items, self._columns = selector, {}
-        self._rows = [row for row in rows if isinstance(row, LexborNode)]
+        self._rows = elements_among(rows)
         self._row_numbers = {row.mem_id: number for number, row in enumerate(self._rows)}
         self._are_rows_siblings = share_a_parent(self._rows)
         return rows
@@ -161,7 +161,7 @@ class HtmlDocument:
             if values := [value for m in found if (value := json_in_script(text_of(m, set())))]:
                 return explain_json_miss(path, values)
             return f"{scripts.text!r} matches nothing that holds JSON."
-        scopes = [row for row in rows or () if isinstance(row, LexborNode)] or [self.root]
+        scopes = elements_among(rows) or [self.root]
 
         if "<" not in self._text and "\n" in self._text.strip():
             return "The answer is plain text. If it is CSV, write items=@ for its lines."
@@ -334,7 +334,7 @@ class HtmlDocument:
         twins = [tree.root]
         if items:
             shown = _shown(tree.select(items, twins)[0], tree, items, tree.root)
-            twins = [row for row in shown if isinstance(row, LexborNode)]
+            twins = elements_among(shown)
         return (tree, tree.select(selector, twins)) if len(twins) == len(rows) else None
 
 

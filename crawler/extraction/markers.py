@@ -6,7 +6,7 @@ from typing import Any
 _WHOLE_NUMBER = re.compile(r"\d{1,3}(?:,\d\d)*(?:[,.'\s]\d{3})+(?!\d)|\d+")
 _OF = re.compile(r"\b(?:of|von|de|sur|di|van|av|из)\b|共|/", re.IGNORECASE)
 # Where a page repeats the search, whose numbers count nothing.
-_QUOTED = re.compile(r'"[^"]{0,200}"|[“„«「][^“”»」]{0,200}[”“»」]')
+QUOTED_SEARCH = re.compile(r'"[^"]{0,200}"|[“„«「][^“”»」]{0,200}[”“»」]')
 _SEARCH_FOLLOWS = re.compile(r"\s(?:for|where|matching|near|within|in|für|pour|para|voor)\s")
 _PARTIAL = ("timed_out", "incomplete_results", "partialResults")  # Elasticsearch, GitHub, Solr.
 _NO = ("false", "0", "no", "null", "none", "[]", "{}")
@@ -23,7 +23,7 @@ def total_in(value: Any) -> int | None:
         return int(value) if 0 <= value < 1e18 else None
     if not isinstance(value, str):
         return None
-    unquoted = _QUOTED.sub(" ", value)
+    unquoted = QUOTED_SEARCH.sub(" ", value)
     likeliest = (_OF.split(unquoted, maxsplit=1)[-1], unquoted)
     for text in (*(_SEARCH_FOLLOWS.split(part)[0] for part in likeliest), *likeliest, value):
         numbers = [int(re.sub(r"\D", "", found)[:18]) for found in _WHOLE_NUMBER.findall(text)]

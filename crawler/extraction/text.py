@@ -28,7 +28,7 @@ _NOT_SEEN_AS_WORDS = (
 _TOUCHING = re.compile(r"\0(?<=\S\0)\S")
 
 _LABEL_ATTRIBUTES = ("alt", "aria-label", "title", "data-original-title", "data-bs-title")
-_NO_VALUE_SHOWN = ("hidden", "password", "submit", "button", "image", "reset")
+SHOWS_NO_VALUE = ("hidden", "password", "submit", "button", "image", "reset")
 _TICK_OR_CROSS = re.compile(  # As icon fonts name them.
     r"\b(?:fa|bi|ti|mdi|glyphicon|icon|lucide|octicon)-(?:circle-|square-)?"
     r"(?:(?P<tick>check2?|checkmark|ok|tick|yes)|times|xmark|x|cross|close|remove|no)"
@@ -105,7 +105,7 @@ def label_of(element: LexborNode, hidden: set[int]) -> str | bool:
         if attributes.get("aria-checked") in ("true", "false"):
             return attributes["aria-checked"] == "true"
         if node.tag == "input":
-            labels.append("" if kind in _NO_VALUE_SHOWN else attributes.get("value") or "")
+            labels.append("" if kind in SHOWS_NO_VALUE else attributes.get("value") or "")
         elif label := next(filter(None, map(attributes.get, _LABEL_ATTRIBUTES)), None):
             labels.append(label)
         elif icon := _TICK_OR_CROSS.search(attributes.get("class") or ""):

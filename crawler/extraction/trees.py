@@ -32,7 +32,7 @@ _FORMATTING = re.compile(
 )
 _EARLY_END = re.compile(r"</(?:body|html)\s*>(?![\"'\\])", re.IGNORECASE)
 NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_NOT_IN_NAME = re.compile(r"[^\w:.@-]")
+NOT_IN_NAME = re.compile(r"[^\w:.@-]")
 # A browser ends these by itself, so one inside another is meant to be there.
 _END_IS_OPTIONAL = {"li", "dd", "dt", "p", "tr", "td", "th", "tbody", "option"}
 
@@ -294,13 +294,13 @@ def _append(parent: Any, node: LexborNode) -> Any:
     try:
         return etree.SubElement(parent, tag, node.attributes)  # type: ignore[arg-type]
     except (ValueError, TypeError):
-        return etree.SubElement(parent, _NOT_IN_NAME.sub("_", tag), _attributes(node))
+        return etree.SubElement(parent, NOT_IN_NAME.sub("_", tag), _attributes(node))
 
 
 def _attributes(node: LexborNode) -> dict[str, str]:
     pairs = node.attributes.items()
     return {
-        _NOT_IN_NAME.sub("_", name): _for_xml(value or bare_value(name)) for name, value in pairs
+        NOT_IN_NAME.sub("_", name): _for_xml(value or bare_value(name)) for name, value in pairs
     }
 
 

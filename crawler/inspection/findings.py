@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 
 from crawler.common.calls import Call
-from crawler.common.options import program
+from crawler.common.options import as_options, program
 from crawler.common.urls import without_password
 from crawler.detection.choice import selectors_of, why_no_list_page
 from crawler.detection.paging.next_call import find_next_call
@@ -21,7 +21,6 @@ from crawler.extraction.page import Page
 from crawler.fetched import Fetched
 from crawler.files.store import FileStore
 from crawler.forms.form import Form, find_forms
-from crawler.inspection.visiting import as_options
 from crawler.job.arguments import RECIPE_VERSION
 from crawler.job.job import Job
 from crawler.job.source import Source

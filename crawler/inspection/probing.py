@@ -11,11 +11,11 @@ from scrapy import Request
 
 from crawler import signals
 from crawler.budget.hosts import Permit
-from crawler.common.options import program
+from crawler.common.options import as_options, program
 from crawler.common.text import counted
 from crawler.common.urls import without_password
 from crawler.fetched import Fetched
-from crawler.inspection.visiting import VisitingSpider, as_options, why_no_page
+from crawler.inspection.visiting import VisitingSpider, why_no_page
 from crawler.pacing.answers import Answer, Kind
 from crawler.pacing.headers import QuotaReading
 from crawler.pacing.rates import Cap, format_duration, format_rate

@@ -1,6 +1,5 @@
 """What `inspect` and `probe` share: they ask as a crawl would, with its headers and sign-in."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -56,7 +55,3 @@ def why_no_page(fetched: Fetched | None) -> str:
     if fetched.status or fetched.problem.reason == "robots":
         return f"HTTP {fetched.status}." if fetched.status else "robots.txt disallows this URL."
     return getattr(fetched.problem, "error", f"{fetched.problem.reason}.")
-
-
-def as_options(arguments: Mapping[str, Any]) -> list[str]:
-    return [word for name, value in arguments.items() for word in ("-a", f"{name}={value}")]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crawler.common.options import as_options
 from crawler.ledger import folder
 from crawler.secrets.hiding import Secrets
 from crawler.secrets.lifting import OF_ACCOUNT
@@ -117,12 +118,10 @@ class Command:
         for word in self.words:
             is_replaced = words[-1:] == ["-a"] and word.partition("=")[0] in arguments
             words = words[:-1] if is_replaced else [*words, word]
-        return words + [word for pair in arguments.items() for word in ("-a", "=".join(pair))]
+        return words + as_options(arguments)
 
     def to_extract(self, arguments: Mapping[str, Any], place: Place) -> list[str]:
-        words = [self.words[0], "extract"]
-        for name, value in arguments.items():
-            words += ["-a", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
+        words = [self.words[0], "extract", *as_options(arguments)]
         for name, path in (("OUTPUT_DIR", place.folder), ("JOBDIR", place.job_folder)):
             if path and (name == "JOBDIR" or path != Path()):
                 words += ["-s", f"{name}={path}"]

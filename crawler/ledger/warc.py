@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple
 from uuid import uuid4
 
 from isal import isal_zlib
+from scrapy.http import Headers
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
 
@@ -41,6 +42,12 @@ class KeptPage:
     fetched_at: str = field(default_factory=iso_time)
     # How it was asked for: `id`, `url`, `ok`, `method` and, if it is text, its `encoding`.
     request: dict[str, Any] = field(default_factory=dict)
+
+    def scrapy_headers(self) -> Headers:
+        headers = Headers()
+        for name, value in self.headers:
+            headers.appendlist(name, value)
+        return headers
 
 
 class PageNote(NamedTuple):

@@ -3,7 +3,6 @@
 Every page is held against the choice, and widens it if it has a row or a value that is left out.
 """
 
-import json
 import logging
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 from scrapy.exceptions import UsageError
 
+from crawler.common.options import as_options
 from crawler.common.text import did_you_mean, printable
 from crawler.extraction import ExtractionError
 from crawler.extraction.extractor import Extractor, Row
@@ -116,7 +116,7 @@ class Choice:
     def go_behind(self, behind: Behind, origin: str) -> None:
         """`render=auto`: crawl the request that brings the page its rows, and not the page."""
         self.behind.request_behind = behind.request
-        said = self._driver.hide(f"{origin}: {_as_options(behind.applied_to({}))}")
+        said = self._driver.hide(f"{origin}: {_as_line(behind.applied_to({}))}")
         logger.info("render=auto, %s", printable(said, 2000))
         self._turn_to(behind)
         self._use(behind.selectors, origin)
@@ -207,7 +207,7 @@ class Choice:
             self._record.mended = own
             self._driver.warn(
                 "The site seems to have a new design. These selectors give the previous run's "
-                f"rows: {_as_options(own)}"
+                f"rows: {_as_line(own)}"
             )
             return
         if lost := table(self._chosen, "field").keys() - table(mended, "field").keys():
@@ -263,7 +263,7 @@ class Choice:
 
     def _use(self, chosen: Chosen, origin: str) -> None:
         news = {name: v for name, v in chosen.items() if self._chosen.get(name) != v}
-        options = printable(_as_options(news), 10_000)
+        options = printable(_as_line(news), 10_000)
         logger.info("items=auto, %s: %s", printable(self._driver.hide(origin)), options)
         self._chosen = self._record.chosen = chosen
         self._record.chosen_for = self._source
@@ -339,6 +339,5 @@ def _gives_way(offer: _Offer, other: _Offer) -> bool:
     return bool(text) and all(str(row.get("text")) in str(text) for row in offer.rows)
 
 
-def _as_options(arguments: Mapping[str, Any]) -> str:
-    texts = {name: s if isinstance(s, str) else json.dumps(s) for name, s in arguments.items()}
-    return shlex.join(word for name, s in texts.items() for word in ("-a", f"{name}={s}"))
+def _as_line(arguments: Mapping[str, Any]) -> str:
+    return shlex.join(as_options(arguments))

@@ -10,9 +10,10 @@ from lxml import etree
 from scrapy.utils.datatypes import LocalCache
 from selectolax.lexbor import LexborNode
 
+from crawler.extraction.css import elements_among
 from crawler.extraction.documents import JsonDocument
 from crawler.extraction.html_document import HtmlDocument
-from crawler.extraction.looks import HEADINGS, is_closed, name_of
+from crawler.extraction.looks import HEADINGS, SUGGESTING_NAME, is_closed, name_of
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 from crawler.extraction.xml_document import XmlDocument
@@ -33,7 +34,6 @@ UNMATCHED_ROWS = "The page seems to have rows, but the selectors match none of t
 _ON_EVERY_PAGE = {"html", "head", "body", "meta"}
 _UNREAD = {"script", "style", "noscript", "template", "option", "title"}
 _LINK_START = re.compile(r"(?:\w+://[^/]+|(?!\w+:))[^#]*\w[/=]")
-_SUGGESTING = "[class*=related], [class*=recommend], [class*=suggest], [class*=similar]"
 _DIGITS = re.compile(r"\d+")
 
 Row = Mapping[str, Any]
@@ -55,9 +55,7 @@ class Frame(NamedTuple):
         if isinstance(document, XmlDocument):  # An answer in its format is the site's own.
             records = (items and document.rows(items)) or ()
             return cls((), (), sorted(_tags_in(records[:1]) - _tags_beside(records[:1])))
-        rows = [
-            row for row in (items and document.rows(items)) or () if isinstance(row, LexborNode)
-        ]
+        rows = elements_among(document.rows(items)) if items else []
         outside = list(_nodes(document.root, {row.mem_id for row in rows}))
         markup = _markup(outside)
         inside = [node for row in rows for node in _nodes(row, set())]
@@ -246,7 +244,8 @@ def _boxes(root: LexborNode) -> list[LexborNode]:
     headings = (heading for heading in root.css(", ".join(HEADINGS)) if not heading.css_first("a"))
     boxes = [box for heading in headings if (box := heading.parent) and box.tag != "a"]
     counts = Counter(map(name_of, boxes))
-    return [box for box in boxes if counts[name_of(box)] <= MOST_BOXES] + root.css(_SUGGESTING)
+    named = [box for box in root.css("[class]") if SUGGESTING_NAME.search(box.attrs.sget("class"))]
+    return [box for box in boxes if counts[name_of(box)] <= MOST_BOXES] + named
 
 
 def _link_starts(nodes: Sequence[LexborNode]) -> set[str]:

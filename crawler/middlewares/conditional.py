@@ -1,6 +1,5 @@
 """Asks only for a change where an earlier run has the page or the file. A 304 gives that copy."""
 
-from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -68,7 +67,7 @@ class UnchangedPagesMiddleware(_Conditional):
             return
         with suppress(warc.ArchiveError):  # Then the page is simply fetched.
             page = warc.read_page(self._pages, offset)
-            kept = Response(request.url, page.status, _headers_of(page.headers), page.body)
+            kept = Response(request.url, page.status, page.scrapy_headers(), page.body)
             variant = self._read_note(f"{warc.VARIANTS}:{key}") or ""
             if self._variants.of(request, kept.headers) == variant:
                 self._ask_if_changed(request, kept)
@@ -107,10 +106,3 @@ class UnchangedFilesMiddleware(_Conditional):
         headers.pop("Content-Length", None)
         headers.update(earlier.headers)
         return Response(response.url, 200, headers, earlier.body, ["unchanged"])
-
-
-def _headers_of(lines: Iterable[tuple[bytes, bytes]]) -> Headers:
-    headers = Headers()
-    for name, value in lines:
-        headers.appendlist(name, value)
-    return headers

@@ -2,7 +2,6 @@
 
 import logging
 from contextlib import suppress
-from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -14,7 +13,7 @@ from crawler import meta
 from crawler.compat import downloader
 from crawler.extensions.lifecycle import Component, Lifecycle
 from crawler.extensions.pacer import Pacer
-from crawler.fetched import HELD_SECRET
+from crawler.fetched import HELD_SECRET, replaced
 from crawler.secrets.credentials import Credentials
 from crawler.tasks import may_repeat
 from crawler.verdicts.failures import Stopped
@@ -34,7 +33,7 @@ class CredentialsMiddleware(Component):
             response.headers[name] = [hide(value) for value in values]
         if (body := hide(response.body)) == response.body:
             return response
-        return _replaced(response, body=body, flags=[*response.flags, HELD_SECRET])
+        return replaced(response, body=body, flags=[*response.flags, HELD_SECRET])
 
     def _opened(self) -> None:
         downloader.wrap_downloads(self._crawler.engine, self._download)
@@ -59,7 +58,7 @@ class CredentialsMiddleware(Component):
             raise
         if "download_latency" in filled.meta:
             request.meta["download_latency"] = filled.meta["download_latency"]
-        return _replaced(response, url=request.url, request=None)
+        return replaced(response, url=request.url, request=None)
 
     def _hide_in_log(self, record: logging.LogRecord) -> bool:
         """The download handlers name the URL that they were given, as do their errors' causes."""
@@ -69,12 +68,6 @@ class CredentialsMiddleware(Component):
         if record.exc_info:
             record.exc_text = hide(logging.Formatter().formatException(record.exc_info))
         return True
-
-
-def _replaced(response: Response, **changes: Any) -> Response:
-    """`Response.replace` would guess an encoding, and state it as if the site had."""
-    fields = {name: getattr(response, name) for name in Response.attributes}
-    return type(response)(**fields | changes)
 
 
 MOST_REFUSED = 5  # Pages, while none has been served.

@@ -7,6 +7,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response, TextResponse
 
+from crawler import meta
 from crawler.common.text import iso_time, json_text, parse_json
 from crawler.fetched import Fetched
 from crawler.items import FetchedUrl, Outcome
@@ -79,7 +80,7 @@ class Archive:
             if first and '"task"' in first and (task.is_submitted or task.index):
                 first = _without_tokens(first)
             where = self._journal.size, response.url, at.isoformat(), task.kind, first
-            self._record.pages[entry.id] = warc.PageNote(*where, "redirect_urls" in request.meta)
+            self._record.pages[entry.id] = warc.PageNote(*where, meta.is_redirected(request))
         hide = self._secrets.hide
         asked = {"id": entry.id, "url": hide(entry.url), "ok": is_ok, "method": request.method}
         if task and isinstance(response, TextResponse):

@@ -73,7 +73,7 @@ class RenewalMiddleware(Component):
             return self._again(request, task, await self._searches.call_anew(task))
         if self._account and SIGNED_OUT in response.flags:
             is_a_page = response.status < 300 and bool(content_in(response))
-            is_a_page &= "redirect_urls" not in request.meta
+            is_a_page &= not meta.is_redirected(request)
             session = request.meta[meta.SIGN_IN]
             if await self._account.return_for(task, session, is_a_page=is_a_page):
                 return self._again(request, task, None)

@@ -20,6 +20,7 @@ from crawler import meta
 from crawler.common.compression import DECODERS, unpack
 from crawler.common.text import printable
 from crawler.common.urls import host_of, name_of_host
+from crawler.fetched import replaced
 from crawler.sources.robots import MOST_BYTES
 from crawler.tasks import task_of
 from crawler.verdicts.judge import CUT_SHORT, content_in
@@ -123,9 +124,7 @@ def _with_body(response: Response, body: bytes, codings: list[str]) -> Response:
     if not codings:
         del response.headers["Content-Encoding"]
     kind = responsetypes.from_args(headers=response.headers, url=response.url, body=body)
-    fields = {name: getattr(response, name) for name in Response.attributes}
-    fields["body"] = body
-    return kind(**fields)
+    return replaced(response, kind, body=body)
 
 
 LONGEST_NOTICE = 10  # Seconds. A page that stays longer than this is there to be read.

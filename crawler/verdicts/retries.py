@@ -102,4 +102,4 @@ def _can_start_over(request: Request) -> bool:
     """Across hosts, or after a POST, a redirect has dropped part of the first request."""
     hosts = {host_of(url) for url in (request.url, *request.meta.get("redirect_urls", ()))}
     is_whole = len(hosts) == 1 and meta.REDIRECTED_POST not in request.meta
-    return is_whole and "redirect_urls" in request.meta
+    return is_whole and meta.is_redirected(request)

@@ -22,7 +22,6 @@ from crawler.detection.paging.next_call import find_next_call
 from crawler.detection.paging.next_page import reading_of
 from crawler.detection.paging.pager import Pager
 from crawler.detection.paging.words import words_in_name
-from crawler.detection.paging.xml_answers import xml_answer
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 
@@ -64,8 +63,8 @@ def find_claims(page: Page, items: Selector | None, rows: int, asked: Call | Non
         claims = _of_json(reading)
     elif _XML_START.match(page.text) and "<html" not in page.text[:1000]:
         claims = _of_xml(page.text)
-        if answer := xml_answer(reading.document, items):
-            claims = _joined(claims, _of_json(answer))
+        if reading.answer:
+            claims = _joined(claims, _of_json(reading.answer))
     else:
         claims = _HtmlClaims(reading, rows).read(asked)
     if page.headers:

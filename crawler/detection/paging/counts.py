@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from crawler.detection.paging.words import PAGE, any_of
+from crawler.extraction.markers import QUOTED_SEARCH
 from crawler.extraction.numbers import CURRENCY
 
 
@@ -46,7 +47,6 @@ _BASKET = any_of("cart basket bag wishlist compare selected warenkorb panier car
 _ANOTHER_COUNT = re.compile(f"{_word(_BASKET)}|корзин|カート|购物车")
 
 _NUMBER = re.compile(r"(\d{1,3}(?:,\d\d)*(?:[,.'’٬ ]\d{3})+(?!\d)|\d+)")
-_QUOTED = re.compile(r'"[^"]*"|[“„«「][^“”»」]*[”“»」]')
 _WORDS = re.compile(r"[^\W\d_]+")
 _HAS_OF = re.compile(_word(f"(?:{_OF}|{_TOTAL})"))
 _ENDS_IN_OF = re.compile(rf"{_HAS_OF.pattern}\W*$|^\W*$")
@@ -133,7 +133,7 @@ def figures_in(line: str) -> list[Figure]:
     """Return the numbers of a line, but none of a basket, and none from a quoted search."""
     if _ANOTHER_COUNT.search(line):
         return []
-    parts = _NUMBER.split(_QUOTED.sub("''", line))
+    parts = _NUMBER.split(QUOTED_SEARCH.sub("''", line))
     digits = (re.sub(r"\D", "", number) for number in parts[1::2])
     return [
         Figure(int(number), before, after)

@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.detection.paging.controls import may_page
 from crawler.detection.paging.words import plain
-from crawler.extraction.css import ancestry
+from crawler.extraction.css import ancestry, elements_among
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.selectors import Selector
 
@@ -45,7 +45,7 @@ class Frame:
     def __init__(self, document: HtmlDocument, items: Selector | None) -> None:
         self._root, self._tree = document.root, document.tree
         found = self._tree.select(items, [self._tree.root])[0] if items and items.xpath else []
-        self.rows = [row for row in found if isinstance(row, LexborNode)]
+        self.rows = elements_among(found)
         self._row_ids = {row.mem_id for row in self.rows}
         parents = {parent.mem_id: parent for row in self.rows if (parent := row.parent)}
         self._holders = {n.mem_id for parent in parents.values() for n in ancestry(parent)}

@@ -15,7 +15,6 @@ from crawler.detection.paging.answers import Answer
 from crawler.detection.paging.controls import Control
 from crawler.detection.paging.next_page import reading_of
 from crawler.detection.paging.pager import Pager
-from crawler.detection.paging.xml_answers import xml_answer
 from crawler.extraction.links import LinkBase
 from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
@@ -81,8 +80,8 @@ _STYLES: tuple[tuple[type, Callable[[Page, Call, Any], Call | None]], ...] = (
 def find_next_call(page: Page, asked: Call, items: Selector | None = None) -> Call | None:
     """`asked` is the request that brought the page, and `items` the selector of its rows."""
     call = _by_any_style(page, asked, reading := reading_of(page, items))
-    if not call and isinstance(reading, Pager) and (answer := xml_answer(reading.document, items)):
-        return _by_any_style(page, asked, answer)
+    if not call and isinstance(reading, Pager) and reading.answer:
+        return _by_any_style(page, asked, reading.answer)
     return call
 
 

@@ -34,15 +34,13 @@ class NextPage:
     obstacle: str = ""  # If the list seems to go on but there is no URL, a sentence on why.
 
 
-def find_next_page(
-    page: Page, items: Selector | None = None, *, with_selector: bool = True
-) -> NextPage:
+def find_next_page(page: Page, items: Selector | None = None) -> NextPage:
     """It is quicker and surer with `items`, the selector of the rows."""
     reading = reading_of(page, items)
     if isinstance(reading, Answer):
         return _in_json(page.url, reading)
     if url := reading.next_url:
-        return NextPage(url, _selector_for(reading, url) if with_selector else None)
+        return NextPage(url, _selector_for(reading, url))
     return NextPage(obstacle=NEEDS_SCRIPT if reading.promise else "")
 
 

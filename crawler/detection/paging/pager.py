@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.detection.paging import controls
 from crawler.detection.paging.addresses import Address, Move, is_dated, names_a_page
+from crawler.detection.paging.answers import Answer
 from crawler.detection.paging.controls import (
     ARTICLES,
     PAGER,
@@ -22,6 +23,7 @@ from crawler.detection.paging.controls import (
 )
 from crawler.detection.paging.frame import Frame
 from crawler.detection.paging.words import GAPS, Says, numbers_in
+from crawler.detection.paging.xml_answers import xml_answer
 from crawler.extraction.html_document import HtmlDocument
 from crawler.extraction.selectors import Selector
 
@@ -50,11 +52,16 @@ class Pager:
     """The controls of an HTML page, as seen from its URL."""
 
     def __init__(self, url: str, document: HtmlDocument, items: Selector | None) -> None:
-        self.document, self.here = document, Address.of(url)
+        self.document, self.here, self._items = document, Address.of(url), items
         self._urls = {"": ""}  # By the links as they are written.
         self.frame = Frame(document, items)
         self.controls = [Control(node) for node in self.frame.controls if controls.may_page(node)]
         self.rows = list(filter(self._counts_pages, controls.number_rows(self.controls)))
+
+    @cached_property
+    def answer(self) -> Answer | None:
+        """What the page says as an API would, if it is XML."""
+        return xml_answer(self.document, self._items)
 
     @cached_property
     def next_url(self) -> str | None:
