@@ -1,6 +1,6 @@
 """Numbers and days by the page's language and the rest of the column, and `types=auto`."""
 
-import json
+import pickle
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
@@ -109,6 +109,11 @@ def test_text_is_read_only_once():
         ("x", "", ["2026-03-04", "soon"], None),
         ("x", "", ["Minutes of March 4, 2026"], None),
         ("x", "", ["20260304"], "number"),
+        ("x", "", ["3.1", "3.10"], None),
+        ("x", "", ["3.10", "3.9", "3.11"], None),
+        ("x", "", ["3.1", "3.25", "4"], "number:."),
+        ("x", "", ["3.10", "3.25", "4.00"], "number:."),
+        ("x", "", ["$3.5", "$3.50"], "number:."),
     ],
     ids=str,
 )
@@ -116,7 +121,6 @@ def test_a_column_has_a_type_only_if_every_value_plainly_has(name, language, cel
     survey = TypeSurvey()
     for cell in cells:
         survey.see({name: cell}, language)
-        survey = TypeSurvey(json.loads(json.dumps(survey.state)))
     assert survey.types() == ({f"type.{name}": kind} if kind else {})
 
 
@@ -127,8 +131,8 @@ def test_another_column_may_belie_the_pages_language(price, kind):
     assert survey.types().get("type.people") == kind
 
 
-def test_a_surveys_state_stays_small():
+def test_a_survey_stays_small():
     survey = TypeSurvey()
     for n in range(1000):
         survey.see({"n": str(n), "word": "w" * n, "day": f"{1500 + n % 600}-03-04"})
-    assert len(json.dumps(survey.state)) < 1000
+    assert len(pickle.dumps(survey)) < 1000
