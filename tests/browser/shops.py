@@ -7,7 +7,7 @@ import time
 from base64 import b64decode, b64encode
 from pathlib import Path
 
-from tests.support.site import Reply, status
+from tests.support.site import Reply, as_json, status
 
 LIBRARIES = Path(__file__).with_name("libraries") / "node_modules"
 REACT = ("react/umd/react.production.min.js", "react-dom/umd/react-dom.production.min.js")
@@ -19,10 +19,6 @@ _KINDS = ("Lamp", "Chair", "Kettle", "Rug", "Clock", "Vase", "Shelf")
 def product(number):
     name = f"{_KINDS[number % len(_KINDS)]} model {number}"
     return {"id": 5000 + 7 * number, "name": name, "cents": 150 + 37 * number}
-
-
-def as_json(value, **options):
-    return Reply(json.dumps(value), headers={"Content-Type": "application/json"}, **options)
 
 
 def names_in(work):

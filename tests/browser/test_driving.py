@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from tests.browser.shops import Shop, Virtualised, as_json
-from tests.support.site import status
+from tests.browser.shops import Shop, Virtualised
+from tests.support.site import as_json, status
 
 pytestmark = pytest.mark.usefixtures("needs_browser")
 COMMON = """let page = 0;

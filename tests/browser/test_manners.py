@@ -3,9 +3,9 @@
 import psutil
 import pytest
 
-from tests.browser.shops import AUTO, Shop, Signed, as_json, names_in
+from tests.browser.shops import AUTO, Shop, Signed, names_in
 from tests.support.processes import wait_until
-from tests.support.site import Reply, keeps_to, redirect, status
+from tests.support.site import Reply, as_json, keeps_to, redirect, status
 
 pytestmark = pytest.mark.usefixtures("needs_browser")
 SHOW = """const show = rows => app.insertAdjacentHTML('beforeend', rows.map(row =>

@@ -6,7 +6,7 @@ import pytest
 
 from crawler.changes.ages import mean_the_same
 from tests.support import virtual
-from tests.support.site import Reply
+from tests.support.site import as_json
 
 HOUR, DAY = 3600, 86400
 ROWS = {"items": "li", "field__id": "b", "field__v": "i", "key": "id"}
@@ -121,7 +121,7 @@ def test_columns_that_are_added_removed_or_ignored(run):
 
 def test_a_key_that_one_json_row_gains_is_a_change_and_one_that_all_gain_is_not(run):
     def api(*rows):
-        return Reply(json.dumps(rows), headers={"Content-Type": "application/json"})
+        return as_json(rows)
 
     run(api({"id": 1}, {"id": 2}), items="@", key="id")
     later = api({"id": 1, "all": 1}, {"id": 2, "all": 1, "sale": 5})
@@ -213,8 +213,7 @@ def test_a_table_whose_columns_change_places_and_an_api_that_renames_its_keys(ru
         return f"<html><table>{rows}</table></html>"
 
     def api(under, *names):
-        body = json.dumps({under: [dict(zip(names, row, strict=True)) for row in towns]})
-        return Reply(body, headers={"Content-Type": "application/json"})
+        return as_json({under: [dict(zip(names, row, strict=True)) for row in towns]})
 
     for path, old, new in (
         ("/table", table(0, 1, 2), table(0, 2, 1)),

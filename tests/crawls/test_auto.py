@@ -22,10 +22,6 @@ class Pipeline:
 """
 
 
-def names(work):
-    return sorted(item["name"] for item in work.lines("items"))
-
-
 @pytest.mark.virtual
 def test_own_fields_types_and_details_go_with_the_chosen_columns(work, serve):
     site = serve(lambda hit: "<h1>In stock</h1>" if "tool" in hit.path else paged(hit, last=1))
@@ -53,7 +49,7 @@ def test_a_key_that_only_later_rows_have_is_a_column(work, serve):
     def respond(hit):
         more = {"sale": 1, "maker": None} if hit.page > 1 else {"maker": {"id": 1}}
         rows = [{"id": 3 * hit.page + n, "text": "a", **more} for n in range(3)]
-        return Reply(json.dumps({"results": rows}), headers={"Content-Type": "application/json"})
+        return as_json({"results": rows})
 
     work.crawl(url=serve(respond).template, pages="1-2", items="auto", keep="text")
     assert work.summary()["warnings"] == []
@@ -94,13 +90,13 @@ def test_the_earliest_list_decides_and_a_failure_carries_the_choice(work, serve)
 
     site = serve(respond)
     work.crawl(url=site.template, pages="1-5", items="auto")
-    assert names(work) == [*tools(3, count=1), *tools(4), *tools(5)]
+    assert work.values("name") == [*tools(3, count=1), *tools(4), *tools(5)]
     assert work.reasons("failed") == {"/list?page=1": "http_error", "/list?page=2": "parse_error"}
 
     is_healed, elsewhere = True, work.another("elsewhere")
     shutil.copy(work.folder / "failed.jsonl", elsewhere.folder)
     elsewhere.crawl("retry", only="404")
-    assert names(elsewhere) == tools(1)
+    assert elsewhere.values("name") == tools(1)
 
 
 def test_a_resumed_run_keeps_its_columns(work, serve):
@@ -118,7 +114,7 @@ def test_a_resumed_run_keeps_its_columns(work, serve):
     site.stopping.set()
     crawl.wait()
     work.crawl(**arguments)
-    assert names(work) == [*tools(1), *tools(2)]
+    assert work.values("name") == [*tools(1), *tools(2)]
 
 
 def test_later_runs_keep_the_columns_and_say_when_they_find_nothing(work, serve):
@@ -128,7 +124,7 @@ def test_later_runs_keep_the_columns_and_say_when_they_find_nothing(work, serve)
 
     body, later = table_page(tools(2), heads=RENAMED), work.another("later")
     later.crawl(url=site.url, items="auto", PREVIOUS_DIR=work.folder)
-    assert names(later) == tools(2)
+    assert later.values("name") == tools(2)
 
     cards = (f'<li><a href="/{n}">{name}</a> <b>${n}</b>' for n, name in enumerate(tools(3, 6)))
     body = f"<main><ul>{''.join(cards)}</ul></main>"
@@ -154,7 +150,7 @@ def test_each_page_may_name_the_next_in_its_own_way(work, serve):
     }
     site = serve(lambda hit: table_page(tools(hit.page), pagers[hit.page]))
     work.crawl(url=f"{site.url}/list?page=1", items="auto", next="auto", PARSE_PROCESSES=1, code=4)
-    assert names(work) == [name for page in pagers for name in tools(page)]
+    assert work.values("name") == [name for page in pagers for name in tools(page)]
     assert work.summary()["next_command"].endswith("-a render=auto")
 
 

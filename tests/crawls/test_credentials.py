@@ -10,7 +10,7 @@ import pytest
 
 from crawler.common.options import argument_text
 from crawler.job.job import Job
-from tests.support.site import Reply, redirect, status
+from tests.support.site import Reply, as_json, redirect, status
 
 MARK = "Zq81xKw7"  # The part of the secret that every spelling keeps.
 SECRET = f'{MARK}+/&"=<9'
@@ -21,13 +21,6 @@ LOUD = {"LOG_LEVEL": "DEBUG", "COOKIES_DEBUG": True, "DOWNLOAD_WARNSIZE": 1, "RE
 @pytest.fixture(autouse=True)
 def token(work):
     work.environment["TOKEN"] = SECRET
-
-
-def assert_nowhere(work, text=MARK):
-    """Search the folder, and the home with its logs and throttle store."""
-    for path in (p for place in (work.folder, work.home) for p in place.rglob("*") if p.is_file()):
-        data = path.read_bytes()
-        assert text.encode() not in (gzip.decompress(data) if path.suffix == ".gz" else data), path
 
 
 def test_echoed_secrets_are_followed_and_written_nowhere(work, serve):
@@ -75,7 +68,7 @@ def test_echoed_secrets_are_followed_and_written_nowhere(work, serve):
         assert MARK not in f"{hit.target} {hit.headers}"
         assert "mine" not in str(hit.headers)
     assert {item["password"] for item in work.lines("items")} == {"${TOKEN}", "elsewhere"}
-    assert_nowhere(work)
+    assert not work.files_holding(MARK)
 
 
 def test_a_secret_is_escaped_for_its_place(work, serve):
@@ -91,13 +84,13 @@ def test_a_secret_is_escaped_for_its_place(work, serve):
     assert first.headers["Content-Type"] == "a/b+json"
     assert first.headers["Authorization"] == "Basic " + b64encode(f"me:{SECRET}".encode()).decode()
     assert parse_qsl(second.body.decode()) == [("key", SECRET)]
-    assert_nowhere(work)
+    assert not work.files_holding(MARK)
 
 
 def test_a_cursor_parameter_keeps_the_secret(work, serve):
     def respond(hit):
         page = {"rows": [{"n": hit.target[-1]}], "next": None if "after" in hit.query else "b"}
-        return Reply(json.dumps(page), headers={"Content-Type": "application/json"})
+        return as_json(page)
 
     site = serve(respond)
     work.crawl(url=site.url + "/?key=${TOKEN}", items="rows", next="next", cursor="after")
@@ -148,7 +141,7 @@ def test_secrets_that_are_written_out_are_kept_only_until_the_retry(work, serve)
         (f"{MARK}a", header)
     ] * 4
     assert work.lines("items")[1]["url"].endswith("api_key=${HIDDEN_API_KEY}&pin=560001")
-    assert_nowhere(work)
+    assert not work.files_holding(MARK)
 
 
 def test_a_part_of_a_secret_is_hidden_and_a_login_name_stays(work, serve):
@@ -156,7 +149,7 @@ def test_a_part_of_a_secret_is_hidden_and_a_login_name_stays(work, serve):
     site = serve(lambda hit: f"<title>{MARK}c Europe/Amsterdam ann@example.com</title>")
     work.crawl(url=site.url, header__Cookie="${COOKIE}", form__user="${ME}")
     assert work.lines("items")[0]["title"] == "${COOKIE_PART1} Europe/Amsterdam ann@example.com"
-    assert_nowhere(work)
+    assert not work.files_holding(MARK)
 
 
 def test_fields_with_a_dollar_several_values_and_the_stated_encoding(work, serve):
@@ -210,7 +203,7 @@ def test_a_short_secret_leaves_the_rows_alone(work, serve):
         f"cat {n}, monkey=cat" for n in (0, 2)
     ]
     assert [hit.query["key"] for hit in site.pages] == ["cat"] * 3
-    assert_nowhere(work, "&key=cat")
+    assert not work.files_holding("&key=cat")
 
 
 def test_a_sitemap_and_its_pages_get_the_headers(work, serve):
@@ -218,7 +211,7 @@ def test_a_sitemap_and_its_pages_get_the_headers(work, serve):
     work.crawl(sitemap=site.url + "/map.xml?key=${TOKEN}", **BEARER)
     assert [hit.query for hit in site.pages] == [{"key": SECRET}, {}]
     assert [hit.headers["Authorization"] for hit in site.pages] == [f"Bearer {SECRET}"] * 2
-    assert_nowhere(work)
+    assert not work.files_holding(MARK)
 
 
 def test_a_retry_with_refused_credentials_keeps_its_failures(work, serve):
@@ -262,4 +255,4 @@ def test_a_random_key_is_a_secret_and_extract_takes_the_recipe_that_holds_it(wor
     [item] = work.lines("items")
     assert (item["a"], item["b"]) == ("${HIDDEN_KEY}", "${HIDDEN_HEADER_X_KEY}")
     assert site.pages[0].query["key"] == key
-    assert_nowhere(work, key)
+    assert not work.files_holding(key)

@@ -1,13 +1,12 @@
 """Forms and logins on a real Django, whose sessions last three seconds."""
 
-import gzip
-import sys
 import time
 from types import SimpleNamespace
 
 import pytest
 
-from tests.support.processes import ROOT, clean_environment, free_port, running, wait_until
+from tests.django_sites import django_site
+from tests.support.processes import wait_until
 
 PASSWORD, SESSION_LASTS = "correct hörse&9", 3
 AUTO = {"items": "auto", "next": "auto"}
@@ -16,10 +15,8 @@ USERS = [f"user{n}" for n in range(136)]
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("django"), free_port()
-    command = [sys.executable, ROOT / "tests/support/django_site.py", folder, str(port)]
-    with running(command, port, env=clean_environment(folder)):
-        yield f"http://127.0.0.1:{port}", folder / "hits"
+    with django_site("short_sessions", folder := tmp_path_factory.mktemp("django")) as url:
+        yield url, folder / "hits"
 
 
 @pytest.fixture
@@ -41,9 +38,7 @@ def count(django, *asked):
 def assert_no_secret_is_left(work, django):
     secrets = {"correct", *(secret for hit in django.hits() for secret in hit[2:])}
     assert len(secrets) > 2
-    for path in (p for place in (work.folder, work.home) for p in place.rglob("*") if p.is_file()):
-        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        assert not [secret for secret in secrets if secret.encode() in data], path
+    assert not work.files_holding(*secrets)
 
 
 def kill_midway(work, arguments):

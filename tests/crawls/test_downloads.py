@@ -2,15 +2,13 @@
 
 import json
 import re
-import resource
-from functools import partial
 
 import pytest
 from scrapy.http import Response
 
 from crawler.files.kinds import name_of, why_no_file
 from crawler.files.store import FileStore
-from tests.support.processes import crawl_words
+from tests.support.processes import crawl_words, disk_full_at
 from tests.support.site import Reply, redirect, status
 
 LINKS = {"items": "li", "field__name": "b", "field__doc": "a::attr(href)", "download": "doc"}
@@ -231,8 +229,7 @@ def test_a_full_disk_stops_the_run_and_a_resume_mends_it(work, serve):
     large = Reply("%PDF-" + "x" * 2_000_000, headers={"Content-Type": "application/pdf"})
     site = serve(lambda hit: large if hit.path == "/a.pdf" else listing("/a.pdf"))
     words = crawl_words("list_pages", url=site.url, THROTTLE_STORE="memory", **LINKS)
-    small_disk = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
-    assert "Cannot write to" in work.run(*words, preexec_fn=small_disk, code=3)
+    assert "Cannot write to" in work.run(*words, preexec_fn=disk_full_at(1_000_000), code=3)
     assert work.lines("failed") == []
     work.run(*words)
     assert by_name(work) == ["x" * 2_000_000]

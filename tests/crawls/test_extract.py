@@ -2,10 +2,8 @@
 
 import gzip
 import json
-import resource
 import shlex
 import signal
-from functools import partial
 
 import pytest
 
@@ -13,7 +11,7 @@ from crawler.ledger.claim import DRAFT, READY
 from crawler.ledger.folder import FolderLock
 from tests.support import shop
 from tests.support.kills import check_archive, killed_at_random
-from tests.support.processes import Workspace, extract_words, finish, wait_until
+from tests.support.processes import Workspace, disk_full_at, extract_words, finish, wait_until
 from tests.support.site import Reply, redirect, status
 
 
@@ -45,10 +43,6 @@ def reproduces(work, site):
     assert len(site.hits) == hits
 
 
-def titles(work, field="title"):
-    return sorted(item[field] for item in work.lines("items"))
-
-
 def test_details_dates_and_a_key_come_out_the_same(work, serve):
     def respond(hit):
         if hit.path == "/item/2-1" or hit.page == 3:
@@ -60,7 +54,8 @@ def test_details_dates_and_a_key_come_out_the_same(work, serve):
     site = serve(respond)
     dated = {"detail__seen": "time", "type__seen": "date", "key": "title"}
     work.crawl(url=site.template, pages="1-", **shop.DETAILS, **dated, code=4)
-    assert len(titles(work)) == len(set(titles(work))) + 1  # Two rows that differ share a key.
+    titles = work.values("title")
+    assert len(titles) == len(set(titles)) + 1  # Two rows that differ share a key.
     reproduces(work, site)
     work.extract(field__link="a::attr(href)", code=4)
     assert all(item["link"].endswith(item["name"]) for item in work.lines("items"))
@@ -88,7 +83,7 @@ def test_searches_by_post_come_out_the_same_without_their_file(work, serve):
     site.forget()
     work.crawl("retry")
     assert len(site.pages) == 4
-    assert titles(work, "id") == ["a0", "a1", "a2", "b0", "b1", "b2"]
+    assert work.values("id") == ["a0", "a1", "a2", "b0", "b1", "b2"]
     del work.environment["TOKEN"]
     reproduces(work, site)
 
@@ -112,7 +107,7 @@ def test_a_file_with_columns_comes_out_the_same(work, serve):
     (work.folder / "in.csv").unlink()
     reproduces(work, site)
     work.extract(encoding="cp1251")
-    assert titles(work) == ["cafй"] * 2
+    assert work.values("title") == ["cafй"] * 2
     for path, data in work.snapshot().items():
         if path.name != "ledger.sqlite3":
             assert b"s3cret" not in (gzip.decompress(data) if path.suffix == ".gz" else data)
@@ -133,7 +128,7 @@ def test_the_advice_mends_a_run_and_retry_fetches_only_the_rest(work, serve, sou
     assert log.rstrip().endswith(advice)
     site.forget()
     log = work.run(*shlex.split(advice.replace(".ro", ".row"))[1:], code=4 * (kept < 4))
-    assert titles(out, "name") == shop.names(range(1, kept + 1))
+    assert out.values("name") == shop.names(range(1, kept + 1))
     summary = out.summary()
     assert (summary["ok"], summary["changes"]["new"]) == (kept, 3 * kept)
     assert (len(out.lines("ok")), len(out.lines("changes"))) == (kept, 3 * kept)
@@ -142,7 +137,7 @@ def test_the_advice_mends_a_run_and_retry_fetches_only_the_rest(work, serve, sou
     if kept < 4:
         assert "short of 1 list page" in log
         work.run(*shlex.split(summary["next_command"])[1:])
-    assert titles(out, "name") == shop.names(range(1, 5))
+    assert out.values("name") == shop.names(range(1, 5))
     assert {hit.page for hit in site.pages} == set(range(kept + 1, 5 + (kept == 3)))
 
 
@@ -154,12 +149,12 @@ def test_detail_pages_that_were_never_visited_wait_for_retry(work, serve):
     assert "short of 6 detail pages" in work.extract(recipe="r.toml")
     site.forget()
     work.crawl("retry")
-    assert (titles(work), len(site.pages)) == (shop.names([1, 2]), 6)
+    assert (work.values("title"), len(site.pages)) == (shop.names([1, 2]), 6)
     log = work.extract(items=".row:first-child", field__name="")
     assert "no longer lead to 4 pages" in log
-    assert (titles(work), len(work.lines("ok"))) == (["1-0", "2-0"], 4)
+    assert (work.values("title"), len(work.lines("ok"))) == (["1-0", "2-0"], 4)
     work.extract(items=".row")
-    assert (titles(work), work.lines("failed")) == (shop.names([1, 2]), [])
+    assert (work.values("title"), work.lines("failed")) == (shop.names([1, 2]), [])
     work.crawl(url=site.template, pages="1-2", **shop.DETAILS)
 
 
@@ -236,8 +231,7 @@ def test_an_interruption_leaves_the_old_run_or_the_new(work, serve):
     site = serve(lambda hit: shop.list_page(hit.page, 200))
     work.crawl(url=site.template, pages="1-100", **shop.ROWS)
     old = work.snapshot()
-    small_disk = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (500_000, 500_000))
-    assert "Cannot write" in work.run("extract", code=2, preexec_fn=small_disk)
+    assert "Cannot write" in work.run("extract", code=2, preexec_fn=disk_full_at(500_000))
     assert work.snapshot() == old
     for number in (signal.SIGINT, signal.SIGKILL):
         process = work.start(*extract_words(field__link="a::attr(href)"))

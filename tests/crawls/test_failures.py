@@ -136,8 +136,8 @@ def test_exit_codes_of_a_bad_end(work, serve):
 
 
 def test_a_failure_quotes_what_an_api_objects_to(work, serve):
-    as_json = {"Content-Type": "application/json"}
-    replies = {1: Reply('{"error":\n"no such sort"}', 400, as_json), 2: Reply("<p>Oops", 400)}
+    kind = {"Content-Type": "application/json"}
+    replies = {1: Reply('{"error":\n"no such sort"}', 400, kind), 2: Reply("<p>Oops", 400)}
     site = serve(lambda hit: replies[hit.page])
     work.crawl(url=site.template, pages="1-2", code=4)
     assert sorted(line["error"] for line in work.lines("failed")) == [

@@ -12,10 +12,6 @@ from tests.support.site import Reply, as_json, redirect, status
 API = {"items": "data", "field__name": "name", "next": "cursor", "cursor": "after"}
 
 
-def collected(work):
-    return sorted(item["name"] for item in work.lines("items"))
-
-
 def batch(page, cursor, rows=3):
     return as_json({"data": [{"name": n} for n in shop.names([page], rows)], "cursor": cursor})
 
@@ -94,7 +90,7 @@ def test_a_last_page_that_repeats_under_new_session_ids_ends(work, serve):
     site = serve(respond)
     link = {"field__link": "a::attr(href)"}
     log = work.crawl(url=site.template.format(page=1), next="auto", **shop.ROWS, **link)
-    assert collected(work) == shop.names([1, 2, 3])
+    assert work.values("name") == shop.names([1, 2, 3])
     assert "The list ended at a page that repeats an earlier one" in log
 
 
@@ -138,7 +134,7 @@ def test_rows_past_the_end_are_left_out_but_not_in_silence(work, serve):
 
     site = serve(respond)
     log = work.crawl(url=site.template, pages="1-", **shop.ROWS, code=4)
-    assert collected(work) == shop.names(range(1, 10))
+    assert work.values("name") == shop.names(range(1, 10))
     assert log.rstrip().endswith("-a pages=11-")
 
 
@@ -201,7 +197,10 @@ def test_a_random_list_gives_exactly_its_rows_after_its_retries(work, serve, see
         if not work.lines("failed"):
             break
         work.crawl("retry", RETRY_TIMES=0, code=(0, 4))
-    assert (collected(work), work.lines("failed")) == (shop.names(range(1, listing.length + 1)), [])
+    assert (work.values("name"), work.lines("failed")) == (
+        shop.names(range(1, listing.length + 1)),
+        [],
+    )
     assert work.summary()["complete"]
 
 
@@ -210,7 +209,7 @@ def test_a_hidden_blank_row_is_no_row_on_the_page_past_the_end(work, serve):
     blank = '<li class="row" hidden><a>{{name}}</a></li>'
     site = serve(lambda hit: shop.list_page(hit.page, 3 * (hit.page < 3)) + blank)
     work.crawl(url=site.template, pages="1-", **shop.ROWS)
-    assert (collected(work), work.lines("failed")) == (shop.names([1, 2]), [])
+    assert (work.values("name"), work.lines("failed")) == (shop.names([1, 2]), [])
 
 
 def ends_of(work):
@@ -265,7 +264,7 @@ def test_retry_goes_on_after_every_later_page_failed_alike(work, serve, fault):
     work.crawl(url=serve(respond).template, pages="1-", items="data", total="total", code=4)
     faults.clear()
     work.crawl("retry")
-    assert (collected(work), work.lines("failed")) == (shop.names(range(1, 16)), [])
+    assert (work.values("name"), work.lines("failed")) == (shop.names(range(1, 16)), [])
 
 
 @pytest.mark.virtual
@@ -276,7 +275,7 @@ def test_a_pinned_row_comes_once_and_a_cursor_that_leads_back_leaves_the_list_sh
         return as_json({"data": rows, "cursor": "bcd"[page - 1], "total": 20})
 
     work.crawl(url=serve(respond).url, **API, RETRY_TIMES=0, code=4)
-    assert collected(work) == [*shop.names([1, 2, 3]), "Pinned"]
+    assert work.values("name") == [*shop.names([1, 2, 3]), "Pinned"]
     assert work.summary()["verdict"] == "Incomplete, with 10 of 20 rows"
 
 
@@ -289,7 +288,7 @@ def test_a_site_that_may_ignore_the_page_number_gets_a_warning(work, serve, page
     work.crawl(url=serve(lambda hit: shop.list_page(1)).template, pages=pages, **shop.ROWS)
     (said,) = work.summary()["warnings"]
     assert warning in said
-    assert collected(work) == shop.names([1])
+    assert work.values("name") == shop.names([1])
 
 
 def test_a_page_that_is_read_again_does_not_take_its_next_link_for_one_back(work, serve):
@@ -298,6 +297,6 @@ def test_a_page_that_is_read_again_does_not_take_its_next_link_for_one_back(work
     pipelines = {"ITEM_PIPELINES": '{"picky.Pipeline": 1}'}
     work.crawl(url=site.template.format(page=1), next="a.next", **shop.ROWS, **pipelines, code=4)
     work.crawl("retry", only="item_error", code=4)
-    assert collected(work) == shop.names([1], 1)
+    assert work.values("name") == shop.names([1], 1)
     summary = work.summary()
     assert (summary["warnings"], summary["list_ends"]["by_cause"]) == ([], {"a failure": 1})

@@ -14,10 +14,6 @@ from tests.support.site import Reply, as_json, redirect, status
 LOGIN = '<title>Welcome</title><form><input type="password"></form>'
 
 
-def collected(work, field="name"):
-    return sorted(item[field] for item in work.lines("items"))
-
-
 @pytest.mark.parametrize(
     "past_end",
     [
@@ -34,7 +30,7 @@ def collected(work, field="name"):
 def test_an_open_range_ends(work, serve, past_end):
     site = serve(lambda hit: shop.list_page(hit.page) if hit.page <= 5 else past_end)
     work.crawl(url=site.template, pages="1-", **shop.ROWS)
-    assert collected(work) == shop.names(range(1, 6))
+    assert work.values("name") == shop.names(range(1, 6))
     assert (work.reasons("skipped"), work.lines("failed")) == ({"/list?page=6": "past_end"}, [])
     assert site.targets[5:] == [f"/list?page={page}" for page in (6, 1, 6)]  # With a control.
 
@@ -54,7 +50,7 @@ def test_errors_logins_and_challenges_are_not_the_end(work, serve):
     assert work.reasons("failed") == {f"/list?page={page}": why for page, why in reasons.items()}
     trouble.clear()
     work.crawl("retry")
-    assert (collected(work), work.lines("failed")) == (shop.names(range(1, 9)), [])
+    assert (work.values("name"), work.lines("failed")) == (shop.names(range(1, 9)), [])
 
 
 @pytest.mark.parametrize("next", ["a.next", "auto"])
@@ -70,13 +66,13 @@ def test_retry_mends_a_broken_chain(work, serve, next):
 
     site = serve(respond)
     work.crawl(url=site.template.format(page=1), next=next, RETRY_TIMES=0, **shop.DETAILS, code=4)
-    assert collected(work, "title") == shop.names(range(1, 4))
+    assert work.values("title") == shop.names(range(1, 4))
     broken.clear()
     site.forget()
     work.crawl("retry")
     lists = [f"/list?page={page}" for page in (*range(4, 11), 10)]  # The end is confirmed.
     assert sorted(site.targets) == sorted(lists + [f"/item/{n}" for n in shop.names(range(4, 11))])
-    assert collected(work, "title") == collected(work) == shop.names(range(1, 11))
+    assert work.values("title") == work.values("name") == shop.names(range(1, 11))
 
 
 @pytest.mark.virtual
@@ -86,7 +82,7 @@ def test_a_link_header(work, serve):
         return as_json([{"n": hit.page}], **({"Link": link} if hit.page < 3 else {}))
 
     work.crawl(url=serve(respond).template.format(page=1), next="auto", items="@")
-    assert collected(work, "n") == [1, 2, 3]
+    assert work.values("n") == [1, 2, 3]
 
 
 def test_links_are_followed_only_on_the_named_host(work, serve):
@@ -147,7 +143,7 @@ def test_sitemaps(work, serve):
 
     site, other = serve(respond), serve()
     work.crawl(sitemap=f"{site.url}/index.xml")
-    assert collected(work, "url") == [site.url + path for path in ("/1", "/2?a=1&b=2", "/3")]
+    assert work.values("url") == [site.url + path for path in ("/1", "/2?a=1&b=2", "/3")]
     assert (len(site.pages), work.reasons("skipped")) == (6, {"/4": "offsite"})
 
 
@@ -178,7 +174,7 @@ def test_encodings_and_pages_that_are_not_text(work, serve):
     assert {item["url"]: item["title"] for item in work.lines("items")} == expected
     assert titles["gbk"] in (work.folder / "items.jsonl").read_text(encoding="utf-8")
     work.crawl(url=f"{site.url}/gbk/wrong", encoding="gbk", keep="text")
-    assert collected(work, "text") == [f"<title>{titles['gbk']}</title>"]
+    assert work.values("text") == [f"<title>{titles['gbk']}</title>"]
 
 
 def test_a_worker_that_dies_costs_one_page(work, serve):
@@ -194,7 +190,7 @@ def test_a_worker_that_dies_costs_one_page(work, serve):
             os.kill(int(pid), signal.SIGKILL)
     finish(crawl)
     assert work.reasons("failed") == {"/list?page=3": "parse_error"}
-    assert collected(work) == shop.names([1, 2, 4, 5, 6, 7, 8])
+    assert work.values("name") == shop.names([1, 2, 4, 5, 6, 7, 8])
 
 
 def test_a_selector_that_never_matches_is_named(work, serve):

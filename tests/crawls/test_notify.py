@@ -25,12 +25,6 @@ def messages(webhook):
     return texts
 
 
-def holds_token(work):
-    logs = [path.read_bytes() for path in work.home.glob("log-*")]
-    files = [data for path, data in work.snapshot().items() if path.suffix != ".toml"]
-    return any(TOKEN.encode() in data for data in logs + files)
-
-
 def test_a_recipe_tells_each_change_once(work, serve):
     site, webhook = serve(shop := Shop(8)), serve()
     work.write("shop.toml", ["[settings]", f"NOTIFY = 'json://{webhook.host}/{TOKEN}'"])
@@ -56,7 +50,7 @@ def test_a_recipe_tells_each_change_once(work, serve):
     assert messages(webhook) == [
         "Finished, but a column is now empty (price): 3 ok, 0 failed; 7 items."
     ]
-    assert not holds_token(work)
+    assert work.files_holding(TOKEN) == ["shop.toml"]
 
 
 @pytest.mark.parametrize("ledger", [True, False])
@@ -70,7 +64,7 @@ def test_a_bad_end_of_any_spider_and_a_service_that_fails(work, serve, ledger):
     log = work.crawl("own", code=4, NOTIFY=urls, **settings)
     assert messages(webhook) == ["Finished without a single success: 0 ok, 1 failed; 0 items."]
     assert "URL 1 did not take the message" in log
-    assert not holds_token(work)
+    assert not work.files_holding(TOKEN)
 
 
 def test_a_message_that_a_service_did_not_take_is_sent_to_it_by_the_next_run(work, serve):
@@ -80,7 +74,7 @@ def test_a_message_that_a_service_did_not_take_is_sent_to_it_by_the_next_run(wor
     work.crawl(**command)
     shop.prices["1"] = "5"
     work.crawl(**command)
-    assert not holds_token(work)
+    assert not work.files_holding(TOKEN)
     flaky.respond, news = lambda hit: None, "Rows: 1 changed.\nChanged: 1; price: 1 → 5"
     flaky.forget()
     work.another("next").crawl(**command, PREVIOUS_DIR=work.folder)
@@ -114,7 +108,7 @@ def test_a_link_in_a_message_works():
 def test_a_bad_url_stops_the_run_before_it_begins(work, serve):
     site = serve()
     assert "Error: NOTIFY" in work.crawl(url=site.url, NOTIFY=f"nosuch://{TOKEN}", code=2)
-    assert not (site.hits or work.snapshot() or holds_token(work))
+    assert not (site.hits or work.snapshot() or work.files_holding(TOKEN))
 
 
 def test_a_service_that_hangs_is_left(serve, monkeypatch):

@@ -5,10 +5,8 @@ import io
 import json
 import os
 import re
-import resource
 import signal
 import zipfile
-from functools import partial
 
 import msgspec
 import openpyxl
@@ -22,7 +20,7 @@ from crawler.reporting.progress import MOST_SLICES, Timeline, rate_within
 from crawler.reporting.report import render_report
 from crawler.reporting.summary import RunSummary
 from crawler.sources.saved import sheet_rows
-from tests.support.processes import finish, wait_until
+from tests.support.processes import disk_full_at, finish, wait_until
 from tests.support.site import Reply, status
 
 ITEMS = [{"a": "=1+1", "n": -5}, {"a": "茶\x00", "@late": ["x"], "n": 2.5, "id": 10**18}]
@@ -96,9 +94,7 @@ def test_an_export_removes_what_a_killed_one_left(work, tmp_path):
 @pytest.mark.parametrize("name", ["x.xlsx", "x.csv", "x.sqlite", "x.parquet"])
 def test_an_export_on_a_full_disk_is_one_line(work, name):
     work.write("items.jsonl", [json.dumps({"a": f"{n**5:x}"}) for n in range(5000)])
-    work.environment["PYTHONDONTWRITEBYTECODE"] = "1"  # Or the limit would cut Python's own files.
-    small_disk = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (10_000, 10_000))
-    [line] = work.run("export", name, code=2, preexec_fn=small_disk).splitlines()
+    [line] = work.run("export", name, code=2, preexec_fn=disk_full_at(10_000)).splitlines()
     assert line.startswith(f"Error: Cannot write {name}: ")
     assert "None" not in line
     assert [path.name for path in work.folder.iterdir()] == ["items.jsonl"]

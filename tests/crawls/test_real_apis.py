@@ -7,7 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.processes import ROOT, clean_environment, free_port, running
+from tests.django_sites import django_site
+from tests.support.processes import clean_environment, free_port, running
 
 KEY = "9944b09199c62bcf9418ad846dd0e4bbdfc6ee4b"
 TOKEN = {"header__Authorization": "Token ${API_TOKEN}"}
@@ -29,10 +30,8 @@ def datasette(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def rest(tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("rest"), free_port()
-    command = [sys.executable, ROOT / "tests/support/rest_site.py", folder, str(port), KEY]
-    with running(command, port, env=clean_environment(folder)):
-        yield f"http://127.0.0.1:{port}"
+    with django_site("rest", tmp_path_factory.mktemp("rest"), KEY) as url:
+        yield url
 
 
 def found(work, *columns):

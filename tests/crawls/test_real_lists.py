@@ -1,7 +1,6 @@
 """`items=auto` on lists that others' software writes: Django's admin and nginx's index."""
 
 import os
-import sys
 from datetime import UTC, datetime
 from urllib.parse import quote
 from urllib.request import Request, urlopen
@@ -12,7 +11,8 @@ from crawler.detection.choice import choose
 from crawler.detection.details import labelled_values, own_page_link
 from crawler.extraction.page import Page
 from tests.detection.test_details import details
-from tests.support.processes import ROOT, clean_environment, free_port, nginx, running
+from tests.django_sites import django_site
+from tests.support.processes import nginx
 
 SESSION = "k2j4h5g6f7d8s9a0"
 COOKIE = f"sessionid={SESSION}"
@@ -20,10 +20,8 @@ COOKIE = f"sessionid={SESSION}"
 
 @pytest.fixture(scope="module")
 def trees(tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("admin"), free_port()
-    command = [sys.executable, ROOT / "tests/support/admin_site.py", folder, str(port), SESSION]
-    with running(command, port, env=clean_environment(folder)):
-        yield f"http://127.0.0.1:{port}/admin/auth/tree/"
+    with django_site("trees", tmp_path_factory.mktemp("admin"), SESSION) as url:
+        yield f"{url}/admin/auth/tree/"
 
 
 def test_djangos_admin_list(work, trees):

@@ -9,7 +9,7 @@ import pytest
 
 from crawler.common.textfile import SourceError
 from crawler.secrets.cookie_file import read_cookies
-from tests.crawls.test_credentials import assert_nowhere
+from tests.crawls.test_credentials import MARK
 from tests.support.site import Reply, redirect, status
 
 ROWS = {"items": "li", "field__row": "b", "next": "auto"}
@@ -17,10 +17,6 @@ SEARCH = "<title>Search</title><form action=/search><input name=q><button>Search
 LOGIN = (
     "<form method=post><input name=user><input type=password name=pw>{}<button>Go</button></form>"
 )
-
-
-def rows_of(work):
-    return sorted(item["row"] for item in work.lines("items"))
 
 
 def session_of(hit):
@@ -60,7 +56,7 @@ def test_searches_by_get_have_their_own_cookies_and_begin_again(work, serve):
 
     work.crawl(url=serve(respond).url + "/search?q={q}", each__q="tea,rye,oat,fig", **ROWS)
     assert_each_has_its_own(work, ["fig", "oat", "rye", "tea"])
-    assert_nowhere(work)
+    assert not work.files_holding(MARK)
 
 
 @pytest.mark.parametrize("shares_session", [False, True])
@@ -83,7 +79,7 @@ def test_a_search_is_not_begun_again_without_end(work, serve):
     register = Register()
     site = serve(lambda hit: "Your session has expired." if hit.page == 3 else register(hit))
     work.crawl(url=site.url + "/search?q=tea", **ROWS, RETRY_TIMES=0, code=4)
-    assert rows_of(work) == ["tea1", "tea2"]
+    assert work.values("row") == ["tea1", "tea2"]
     assert 2 <= site.seen["/search?q=tea"] <= 6
 
 
@@ -123,7 +119,7 @@ def test_a_postback_grid_whose_view_state_expires(work, serve, stays_put):
     site = serve(respond)
     work.crawl(url=site.url + "/grid.aspx", items="auto", next="auto")
     assert [item["name"] for item in work.lines("items")] == [f"Firm {n}" for n in range(1, 138)]
-    assert_nowhere(work, b64encode(b"Zq81xK").decode())
+    assert not work.files_holding(b64encode(b"Zq81xK").decode())
     work.extract(type__year="number")
     assert [item["year"] for item in work.lines("items")] == [*range(1901, 2038)]
 
@@ -137,7 +133,7 @@ def test_a_buttons_token_in_a_header_is_sent_and_not_kept(work, serve):
         return f"<ul><li><b>row {page}</b></ul>" + button * (page < 3)
 
     work.crawl(url=serve(respond).url, **ROWS)
-    assert_nowhere(work)
+    assert not work.files_holding(MARK)
     work.extract(field__again="b")
     assert [item["again"] for item in work.lines("items")] == ["row 1", "row 2", "row 3"]
 
@@ -153,7 +149,7 @@ def test_pages_that_are_all_redirected_to_one_address(work, serve):
         return f"<ul><li><b>row {place[0]}</b></ul>" + button * (place[0] < 4)
 
     work.crawl(url=serve(respond).url + "/results", **ROWS)
-    assert rows_of(work) == [f"row {n}" for n in range(1, 5)]
+    assert work.values("row") == [f"row {n}" for n in range(1, 5)]
 
 
 class Members:
@@ -184,9 +180,9 @@ def sign_in(work, site, pages="1-30", **more):
 def test_all_who_wait_share_one_sign_in_and_a_closed_page_fails_alone(work, serve):
     site = serve(members := Members(pages=12))
     sign_in(work, site, CONCURRENT_REQUESTS_PER_DOMAIN=6)
-    assert rows_of(work) == sorted(map(str, range(1, 31)))
+    assert work.values("row") == sorted(map(str, range(1, 31)))
     assert len(members.left) == 3
-    assert_nowhere(work)
+    assert not work.files_holding(MARK)
     sign_in(work, site, pages="95-100", MAX_FAILED=2)
     assert work.reasons("failed") == {"/list?page=99": "http_error"}
 
@@ -237,7 +233,7 @@ def test_with_saved_cookies_a_closed_page_fails_alone_and_a_guests_rows_stop_the
     work.crawl(**arguments, pages="1-3", CONCURRENT_REQUESTS=1, MAX_FAILED=1)
     assert work.reasons("failed") == {"/list?page=2": "http_error"}
     assert "no longer" in work.crawl(**arguments, pages="4-6", CONCURRENT_REQUESTS=1, code=3)
-    assert rows_of(work) == ["4"]
+    assert work.values("row") == ["4"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -9,7 +9,7 @@ import pytest
 
 from tests.crawls.test_changes import ROWS, Shop, changes
 from tests.support.processes import wait_until
-from tests.support.site import Reply, status
+from tests.support.site import Reply, as_json, status
 
 
 def kill_on_last_page(work, site, *words, **command):
@@ -78,7 +78,7 @@ def test_an_api_that_renames_its_cursor(work, serve):
             "rows": [{"id": id} for id in ids[at : at + 2]],
             name: at + 2 if ids[at + 2 :] else None,
         }
-        return Reply(json.dumps(body), headers={"Content-Type": "application/json"})
+        return as_json(body)
 
     site = serve(respond)
     command = {"url": site.url, "json": '{"after": "{cursor}"}', "items": "rows", "next": "next"}
@@ -106,7 +106,7 @@ def test_a_site_that_begins_to_ignore_the_page_number(work, serve):
 
 @pytest.mark.virtual
 def test_a_key_that_no_row_has_gets_a_warning(work, serve):
-    site = serve(lambda hit: Reply('[{"id": 1}]', headers={"Content-Type": "application/json"}))
+    site = serve(lambda hit: as_json([{"id": 1}]))
     work.crawl(url=site.url, items="@", key="ID")
     assert work.summary()["warnings"] == [
         "key: no row has a value for ID, so none can be compared."
@@ -202,8 +202,7 @@ def test_a_page_that_was_given_up_or_is_another_shards_may_hold_any_row(work, se
 @pytest.mark.virtual
 def test_a_table_of_one_column_is_told_from_another_in_the_same_folder(work, serve):
     keys = {"/orders": "id", "/people": "name"}
-    kind = {"Content-Type": "application/json"}
-    site = serve(lambda hit: Reply(json.dumps({"rows": [{keys[hit.path]: 1}]}), headers=kind))
+    site = serve(lambda hit: as_json({"rows": [{keys[hit.path]: 1}]}))
     work.crawl(url=site.url + "/orders", items="rows")
     assert "now empty" not in work.crawl(url=site.url + "/people", items="rows")
     keys["/people"] = "full_name"

@@ -15,7 +15,8 @@ from crawler.extraction.page import Page
 from crawler.extraction.selectors import Selector
 from crawler.forms.filling import submit
 from crawler.forms.sign_in import has_sign_in_form, login_form, needs_a_person
-from tests.support.processes import ROOT, clean_environment, free_port, running
+from tests.django_sites import django_site
+from tests.support.processes import clean_environment, free_port, running
 
 
 class Client:
@@ -45,15 +46,10 @@ def totals(claims):
     return {claim.total for claim in claims}
 
 
-def serving(folder, port, *arguments):
-    return running([sys.executable, *arguments], port, cwd=folder, env=clean_environment(folder))
-
-
 @pytest.fixture(scope="module")
 def django(tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("django"), free_port()
-    with serving(folder, port, ROOT / "tests/support/form_site.py", folder, str(port)):
-        yield f"http://127.0.0.1:{port}"
+    with django_site("search_form", tmp_path_factory.mktemp("django")) as url:
+        yield url
 
 
 def test_a_django_search(django):
@@ -79,12 +75,9 @@ def test_djangos_admin(django):
 
 
 def test_django_rest_framework(tmp_path):
-    port, key = free_port(), "k" * 40
-    with serving(tmp_path, port, ROOT / "tests/support/rest_site.py", tmp_path, str(port), key):
+    with django_site("rest", tmp_path, key := "k" * 40) as url:
         for path, total in (("page?page=4", 23), ("offset?limit=20", 23), ("cursor", None)):
-            call = Call(
-                f"http://127.0.0.1:{port}/{path}", headers={"Authorization": f"Token {key}"}
-            )
+            call = Call(f"{url}/{path}", headers={"Authorization": f"Token {key}"})
             assert totals(Client().walk(call, "results")[1]) == {total}
 
 
@@ -93,7 +86,8 @@ def test_datasette(tmp_path):
         database.execute("create table books (id integer primary key, shelf text)")
         database.executemany("insert into books values (?, ?)", enumerate("ab" * 137))
     port = free_port()
-    with serving(tmp_path, port, "-m", "datasette", "shop.db", "-p", str(port)):
+    command = [sys.executable, "-m", "datasette", "shop.db", "-p", str(port)]
+    with running(command, port, cwd=tmp_path, env=clean_environment(tmp_path)):
         for ending, items in (("?", ".rows-and-columns tbody tr"), (".json?", "rows")):
             url = f"http://127.0.0.1:{port}/shop/books{ending}shelf=a&_facet=shelf"
             count, claims = Client().walk(Call(url), items)

@@ -1,9 +1,7 @@
 """Small sites and pages for crawls in virtual time."""
 
-import json
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.support.site import Reply
 from tests.support.virtual import BASE
 
 TEMPLATE = BASE + "/list?page={page}"
@@ -29,10 +27,6 @@ def rows_page(numbers, below="", kind="row"):
 
 def page_of(total, page, size=10):
     return range((page - 1) * size, min(page * size, total))
-
-
-def as_json(value, **headers):
-    return Reply(json.dumps(value), headers={"Content-Type": "application/json", **headers})
 
 
 def names(result):

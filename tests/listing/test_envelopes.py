@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.listing.pages import TEMPLATE, as_json, is_incomplete, page_of, records, site
-from tests.support.site import Reply, status
+from tests.listing.pages import TEMPLATE, is_incomplete, page_of, records, site
+from tests.support.site import Reply, as_json, status
 from tests.support.virtual import BASE, crawl
 
 AUTO = {"items": "auto", "next": "auto"}

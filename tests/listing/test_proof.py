@@ -10,7 +10,6 @@ from tests.listing.pages import (
     SEARCHES,
     TEMPLATE,
     all_names,
-    as_json,
     is_incomplete,
     names,
     next_link,
@@ -22,7 +21,7 @@ from tests.listing.pages import (
 )
 from tests.sites import make_site
 from tests.support import shop
-from tests.support.site import status
+from tests.support.site import as_json, status
 from tests.support.virtual import BASE, crawl
 
 

@@ -8,7 +8,6 @@ import pytest
 from tests.listing.pages import (
     TEMPLATE,
     all_names,
-    as_json,
     is_incomplete,
     names,
     next_link,
@@ -19,7 +18,7 @@ from tests.listing.pages import (
     table,
 )
 from tests.support import shop
-from tests.support.site import Reply, status
+from tests.support.site import Reply, as_json, status
 from tests.support.virtual import BASE, crawl
 
 

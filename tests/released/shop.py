@@ -1,11 +1,10 @@
 """The site that the stored runs crawled. It answers as a proxy for shop.test, on any port."""
 
-import json
 import zlib
 from collections import Counter
 from urllib.parse import parse_qsl
 
-from tests.support.site import Reply, redirect, status
+from tests.support.site import Reply, as_json, redirect, status
 
 URL = "http://shop.test"
 TOKEN = "t0ken-5f2c9e71d4"
@@ -104,7 +103,7 @@ class Shop:
             for product in on_page("tea", page)
         ]
         body = {"results": rows, "cursor": f"c{page}" if page < PAGES["tea"] else None}
-        return Reply(json.dumps(body), headers={"Content-Type": "application/json"})
+        return as_json(body)
 
     def item(self, hit, product):
         return redirect(f"/moved/{product}") if product in MOVED else self.moved(hit, product)

@@ -1,14 +1,17 @@
 """Real servers and the real command line, as child processes on loopback."""
 
 import atexit
+import gzip
 import json
 import os
+import resource
 import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from tests.support.warm import WarmProcess
@@ -160,6 +163,10 @@ class Workspace:
         text = (self.folder / f"{name}.jsonl").read_text(encoding="utf-8")
         return [json.loads(line) for line in text.splitlines()]
 
+    def values(self, column):
+        """Return a column of the items, sorted."""
+        return sorted(item[column] for item in self.lines("items"))
+
     def reasons(self, name):
         """Map each line's path and query to its reason."""
         return {"/" + line["url"].split("/", 3)[-1]: line["reason"] for line in self.lines(name)}
@@ -174,10 +181,23 @@ class Workspace:
     def snapshot(self):
         return {path: path.read_bytes() for path in self.folder.rglob("*") if path.is_file()}
 
+    def files_holding(self, *texts):
+        """Search the folder, and the home with its logs and throttle store."""
+        found = []
+        for path in filter(Path.is_file, [*self.folder.rglob("*"), *self.home.rglob("*")]):
+            data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+            found += [path.name] * any(text.encode() in data for text in texts)
+        return found
+
     def end_children(self):
         for process in self.children:
             process.kill()
             process.wait()
+
+
+def disk_full_at(size):
+    """A `preexec_fn` after which no file can grow past so many bytes."""
+    return partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
 
 
 def crawl_words(spider, *extra, **values):

@@ -1,24 +1,11 @@
-"""Django REST framework: paging, tokens and a throttle. Arguments: FOLDER PORT KEY."""
+"""Django REST framework: paging, tokens and a throttle. Its argument is the valid token."""
 
-import sys
-from pathlib import Path
-
-import django
-from django.conf import settings
-from django.core.management import call_command
 from django.urls import path
 
-folder, port, key = sys.argv[1:]
-settings.configure(
-    ALLOWED_HOSTS=["127.0.0.1"],
-    SECRET_KEY="only for tests",
-    ROOT_URLCONF=__name__,
-    DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": Path(folder, "db")}},
-    INSTALLED_APPS=[
-        "django.contrib.auth",
-        "django.contrib.contenttypes",
-        "rest_framework.authtoken",
-    ],
+from tests.django_sites import project
+
+project.set_up(
+    INSTALLED_APPS=[*project.APPS, "rest_framework", "rest_framework.authtoken"],
     REST_FRAMEWORK={
         "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.TokenAuthentication"],
         "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
@@ -26,11 +13,7 @@ settings.configure(
         "DEFAULT_THROTTLE_RATES": {"user": "10/second"},
         "PAGE_SIZE": 5,
     },
-    TEMPLATES=[{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}],
-    STATIC_URL="/static/",
 )
-settings.INSTALLED_APPS.append("rest_framework")  # With it, the pages that it shows to browsers.
-django.setup()
 
 # These read the settings on import.
 from django.contrib.auth.models import User  # noqa: E402
@@ -58,7 +41,6 @@ urlpatterns = [
     path("offset", people(pagination.LimitOffsetPagination)),
     path("cursor", people(ByCursor)),
 ]
-call_command("migrate", verbosity=0)
 users = User.objects.bulk_create(User(id=n, username=f"user{n}") for n in range(1, 24))
-Token.objects.create(user=users[0], key=key)
-call_command("runserver", f"127.0.0.1:{port}", "--noreload", "--skip-checks")
+Token.objects.create(user=users[0], key=project.arguments[0])
+project.serve()

@@ -1,31 +1,12 @@
-"""Django's admin, with a list of trees. Arguments: FOLDER PORT SESSION."""
+"""Django's admin, with a list of trees. Its argument is the key of a signed-in session."""
 
-import sys
 from datetime import date
-from pathlib import Path
 
-import django
-from django.conf import settings
-from django.core.management import call_command
 from django.urls import path
 
-folder, port, session_key = sys.argv[1:]
-settings.configure(
-    ALLOWED_HOSTS=["127.0.0.1"],
-    SECRET_KEY="only for tests",
-    ROOT_URLCONF=__name__,
-    DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": Path(folder, "db")}},
-    INSTALLED_APPS=[
-        f"django.contrib.{name}" for name in ("admin", "auth", "contenttypes", "sessions")
-    ],
-    MIDDLEWARE=[
-        "django.contrib.sessions.middleware.SessionMiddleware",
-        "django.contrib.auth.middleware.AuthenticationMiddleware",
-    ],
-    TEMPLATES=[{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}],
-    STATIC_URL="/static/",
-)
-django.setup()
+from tests.django_sites import project
+
+project.set_up()
 
 # These read the settings on import.
 from django.contrib import admin  # noqa: E402
@@ -59,7 +40,6 @@ class TreeAdmin(admin.ModelAdmin):
 
 
 urlpatterns = [path("admin/", admin.site.urls)]
-call_command("migrate", verbosity=0)
 with connection.schema_editor() as editor:
     editor.create_model(Tree)
 for n in range(1, 22):
@@ -80,5 +60,5 @@ session.update(
     }
 )
 session.create()
-session.model.objects.update(session_key=session_key)
-call_command("runserver", f"127.0.0.1:{port}", "--noreload", "--skip-checks")
+session.model.objects.update(session_key=project.arguments[0])
+project.serve()

@@ -1,50 +1,20 @@
-"""Django with its admin, and a search that it keeps in short sessions. Arguments: FOLDER PORT."""
+"""Django with its admin, and a search that it keeps in short sessions."""
 
-import sys
 from pathlib import Path
 
-import django
-from django.conf import settings
-from django.core.management import call_command
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.template import RequestContext, Template
 from django.urls import path
 
-folder, port = sys.argv[1:]
-APPS = ("admin", "auth", "contenttypes", "sessions", "messages")
-PROCESSORS = [
-    "django.template.context_processors.request",
-    "django.contrib.auth.context_processors.auth",
-    "django.contrib.messages.context_processors.messages",
-]
-settings.configure(
-    ALLOWED_HOSTS=["127.0.0.1"],
-    SECRET_KEY="only for tests",
-    ROOT_URLCONF=__name__,
-    DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": Path(folder, "db")}},
-    INSTALLED_APPS=[f"django.contrib.{name}" for name in APPS],
-    MIDDLEWARE=[
-        f"{__name__}.noting_secrets",
-        "django.contrib.sessions.middleware.SessionMiddleware",
-        "django.middleware.csrf.CsrfViewMiddleware",
-        "django.contrib.auth.middleware.AuthenticationMiddleware",
-        "django.contrib.messages.middleware.MessageMiddleware",
-    ],
-    TEMPLATES=[
-        {
-            "BACKEND": "django.template.backends.django.DjangoTemplates",
-            "APP_DIRS": True,
-            "OPTIONS": {"context_processors": PROCESSORS},
-        }
-    ],
-    PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],
+from tests.django_sites import project
+
+project.set_up(
+    MIDDLEWARE=[f"{__name__}.noting_secrets", *project.MIDDLEWARE],
     SESSION_ENGINE="django.contrib.sessions.backends.cache",
     SESSION_COOKIE_AGE=3,
     CSRF_USE_SESSIONS=True,
-    STATIC_URL="/static/",
 )
-django.setup()
 
 # These read the settings on import.
 from django.contrib import admin  # noqa: E402
@@ -66,7 +36,7 @@ def noting_secrets(respond):
     def middleware(request):
         response = respond(request)
         secrets = [request.POST.get("csrfmiddlewaretoken"), request.COOKIES.get("sessionid")]
-        with Path(folder, "hits").open("a") as file:
+        with Path(project.folder, "hits").open("a") as file:
             print(request.method, request.path, *filter(None, secrets), file=file)
         return response
 
@@ -85,10 +55,9 @@ def search(request):
 
 UserAdmin.list_per_page = 10
 urlpatterns = [path("admin/", admin.site.urls), path("search", search)]
-call_command("migrate", verbosity=0)
 User.objects.bulk_create(
     User(username=f"user{n}", last_name=("Köln", "Graz")[n % 2], email=f"u{n}@example.com")
     for n in range(136)
 )
 User.objects.create_superuser("annette.42", "annette@example.com", "correct hörse&9")
-call_command("runserver", f"127.0.0.1:{port}", "--noreload", "--skip-checks")
+project.serve()

@@ -1,47 +1,14 @@
-"""Django: a search form with a Next button, and the admin. Arguments: FOLDER PORT."""
+"""Django: a search form with a Next button, and the admin."""
 
-import sys
-from pathlib import Path
-
-import django
 from django import forms
-from django.conf import settings
-from django.core.management import call_command
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.template import RequestContext, Template
 from django.urls import path
 
-folder, port = sys.argv[1:]
-CONTRIB = "admin", "auth", "contenttypes", "sessions", "messages"
-PROCESSORS = [
-    "django.template.context_processors.request",
-    "django.contrib.auth.context_processors.auth",
-    "django.contrib.messages.context_processors.messages",
-]
-settings.configure(
-    ALLOWED_HOSTS=["127.0.0.1"],
-    SECRET_KEY="only for tests",
-    ROOT_URLCONF=__name__,
-    DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": Path(folder, "db")}},
-    INSTALLED_APPS=[f"django.contrib.{name}" for name in CONTRIB],
-    MIDDLEWARE=[
-        "django.contrib.sessions.middleware.SessionMiddleware",
-        "django.middleware.csrf.CsrfViewMiddleware",
-        "django.contrib.auth.middleware.AuthenticationMiddleware",
-        "django.contrib.messages.middleware.MessageMiddleware",
-    ],
-    PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],
-    TEMPLATES=[
-        {
-            "BACKEND": "django.template.backends.django.DjangoTemplates",
-            "APP_DIRS": True,
-            "OPTIONS": {"context_processors": PROCESSORS},
-        }
-    ],
-    STATIC_URL="/static/",
-)
-django.setup()
+from tests.django_sites import project
+
+project.set_up()
 
 # These read the settings on import.
 from django.contrib import admin  # noqa: E402
@@ -71,7 +38,6 @@ def search(request):
 
 
 urlpatterns = [path("search", search), path("admin/", admin.site.urls)]
-call_command("migrate", verbosity=0)
 User.objects.bulk_create(User(username=f"üser{n}", last_name="ku"[n % 2]) for n in range(274))
 User.objects.create_superuser("ann", password="a pass&word")
-call_command("runserver", f"127.0.0.1:{port}", "--noreload", "--skip-checks")
+project.serve()
