@@ -9,6 +9,7 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 from scrapy.utils.asyncio import is_asyncio_available
 
+from crawler.common.extras import needs_extra
 from crawler.ledger.plan import Place
 from crawler.ledger.records import OtherLedger
 from crawler.listing.behind import BehindRecord
@@ -34,7 +35,7 @@ def check(settings: BaseSettings, place: Place | None) -> None:
 def browser_path(setting: str | None) -> str:
     """Return the program to start. Raises UsageError."""
     if not find_spec("playwright"):
-        raise UsageError(f"render needs Playwright: pip install playwright. {_GET_A_BROWSER}")
+        raise UsageError(f"render {needs_extra('browser')}. {_GET_A_BROWSER}")
     if setting:
         if path := shutil.which(Path(setting).expanduser()):
             return path

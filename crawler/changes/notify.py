@@ -16,6 +16,7 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from crawler.common.calls import ENVIRONMENT
+from crawler.common.extras import needs_extra
 from crawler.common.textfile import SourceError
 from crawler.ledger.records import Note, OtherLedger, Record, Topic
 from crawler.sources.tomlfile import read_toml
@@ -103,7 +104,7 @@ def _checked(text: str) -> list[str]:
     try:
         from apprise import Apprise
     except ImportError:
-        raise UsageError("NOTIFY needs the extra `notify`: pip install apprise") from None
+        raise UsageError(f"NOTIFY {needs_extra('notify')}") from None
     # A comma may also stand inside a URL, as between the recipients of a mail.
     urls = re.split(r"[\s,]*[\s,](?=\w+://)", text.strip(", \t\r\n"))
     quiet = logging.getLogger("apprise")

@@ -11,6 +11,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import IO, Any
 
+from crawler.common.extras import needs_extra
 from crawler.common.text import json_line
 from crawler.export import ExportError, Items, Types
 
@@ -76,7 +77,7 @@ def write_parquet(items: Items, file: IO[bytes], types: Types) -> None:
         import pyarrow as pa
         from pyarrow.parquet import ParquetWriter
     except ImportError:
-        raise ExportError("it needs the extra `parquet`: pip install pyarrow") from None
+        raise ExportError(f"it {needs_extra('parquet')}") from None
     by_kind: dict[Kind, _Column] = {
         Kind.BOOLEAN: (pa.bool_(), bool),
         **dict.fromkeys((Kind.INTEGER, Kind.LONG), (pa.int64(), int)),

@@ -13,11 +13,13 @@ import shutil
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 import msgspec
 
+from crawler.common.extras import needs_extra
 from crawler.common.text import printable
 from crawler.fleet.job_id import RUN_NAME, JobId
 from crawler.fleet.totals import Totals
@@ -101,6 +103,8 @@ class Results:
         with self._explained():
             from fsspec.core import url_to_fs  # It is slow to load.
 
+            if place.startswith("s3://") and not find_spec("s3fs"):
+                raise ImportError(f"it {needs_extra('s3')}")
             self._fs, root = url_to_fs(place, use_listings_cache=False)
         self._root, self._is_local = root.rstrip("/"), "file" in self._fs.protocol
 

@@ -5,12 +5,13 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from crawler.common.extras import needs_extra
 from crawler.ledger.folder import Row
 
 try:
     import pandas as pd
 except ImportError:
-    raise ImportError("A DataFrame needs the extra `pandas`: pip install pandas") from None
+    raise ImportError(f"A DataFrame {needs_extra('pandas')}") from None
 
 
 def to_frame(rows: Iterable[Row], types: Mapping[str, str]) -> pd.DataFrame:

@@ -77,7 +77,18 @@ def test_names_that_clash_and_a_database_that_holds_more(work):
     assert work.snapshot() == before
 
 
-def test_without_pyarrow(monkeypatch):
+@pytest.mark.parametrize(
+    ("mark", "command"),
+    [
+        ("pyvenv.cfg", "pip install"),
+        ("pipx_metadata.json", "pipx inject polite-crawler"),
+        ("uv-receipt.toml", "uv pip install --python .+"),
+    ],
+)
+def test_without_pyarrow_the_advice_suits_the_installation(monkeypatch, tmp_path, mark, command):
+    (home := tmp_path / "polite-crawler").mkdir()
+    (home / mark).touch()
+    monkeypatch.setattr(sys, "prefix", str(home))
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(ExportError, match="pip install pyarrow"):
+    with pytest.raises(ExportError, match=f": {command} pyarrow"):
         write_parquet(list, None, {})

@@ -8,6 +8,7 @@ from platformdirs import user_state_dir
 
 from crawler.budget.stores.base import MemoryStore, Store
 from crawler.budget.stores.sqlite import SqliteStore
+from crawler.common.extras import needs_extra
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ def open_store(location: str | Path | None) -> Store:
         try:
             from crawler.budget.stores.redis import RedisStore
         except ImportError:
-            raise ValueError("a Redis store needs the redis package: pip install redis") from None
+            raise ValueError(f"a Redis store {needs_extra('redis')}") from None
         return RedisStore(location)
     if "://" in location:
         scheme = location.partition("://")[0]
