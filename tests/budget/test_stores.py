@@ -99,6 +99,13 @@ def test_the_redis_password_can_come_from_the_environment(redis_url, monkeypatch
     assert store.keys() == ["a"]
 
 
+@pytest.mark.parametrize("login", ["", ":mistaken@"])
+def test_a_missing_or_wrong_redis_password_is_refused_at_once(redis_url, work, serve, login):
+    site, store = serve(), redis_url.replace(":s3cret@", login)
+    log = work.crawl(url=site.url, THROTTLE_STORE=store, THROTTLE_MAX_WAIT=1, code=2)
+    assert ("THROTTLE_STORE_PASSWORD" in log, "mistaken" in log, site.hits) == (True, False, [])
+
+
 def test_an_unusable_default_folder_falls_back_to_memory(tmp_path, monkeypatch, caplog):
     (tmp_path / "file").touch()
     for name in ("XDG_STATE_HOME", "HOME"):

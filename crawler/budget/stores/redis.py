@@ -12,6 +12,7 @@ from crawler.budget.stores.base import KEEP_SECONDS, Change, Store, StoreBusy, S
 PREFIX = "polite-crawler:1:"  # The number is the format's version.
 TIMEOUT = 2.0
 NO_CLUSTER = "Redis in cluster mode cannot be the store; use a single server"
+NO_ENTRY = "Redis refuses the password, or needs one; check THROTTLE_STORE_PASSWORD"
 _CLUSTER_ERRORS = (AskError, ClusterCrossSlotError, ClusterDownError)
 
 
@@ -42,9 +43,9 @@ class RedisStore(Store):
         place = options.get("path") or f"{options.get('host')}:{options.get('port', 6379)}"
         self.label = f"Redis at {place}"
         self._connection: Any = None
-        if self._is_cluster():
+        if obstacle := self._lasting_obstacle():
             self.close()
-            raise ValueError(NO_CLUSTER)
+            raise ValueError(obstacle)
 
     def update(self, keys: Sequence[str], change: Change[T]) -> T:
         names = [PREFIX + key for key in keys]
@@ -72,12 +73,12 @@ class RedisStore(Store):
             self._connection.disconnect()
         self._redis.close()
 
-    def _is_cluster(self) -> bool:
+    def _lasting_obstacle(self) -> str:
         """A cluster has no transaction across hosts. A server that is down is waited for later."""
         try:
-            return "cluster_enabled:1" in self._ask(("INFO", "cluster"))[0]
+            return NO_CLUSTER * ("cluster_enabled:1" in self._ask(("INFO", "cluster"))[0])
         except StoreError as error:
-            return str(error) == NO_CLUSTER
+            return str(error) * (str(error) in (NO_CLUSTER, NO_ENTRY))
 
     def _read(self, names: list[str]) -> list[Any]:
         commands = ("WATCH", *names), ("MGET", *names), ("TIME",)
@@ -96,5 +97,7 @@ class RedisStore(Store):
             return [connection.read_response() for _ in commands]
         except (redis.RedisError, OSError) as error:
             connection.disconnect()
+            if isinstance(error, redis.AuthenticationError):
+                raise StoreError(NO_ENTRY) from error
             is_cluster = isinstance(error, _CLUSTER_ERRORS) or "in cluster mode" in str(error)
             raise StoreError(NO_CLUSTER if is_cluster else str(error)) from error
