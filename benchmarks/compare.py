@@ -129,7 +129,7 @@ def first_command():
         seconds = usage.ru_utime + usage.ru_stime
         return 500 / (seconds - starting), 500 / seconds
 
-    runs = alternating(run, product([OURS, STOCK, "Crawlee", "Scrapling"]), 5)
+    runs = alternating(run, product([OURS, STOCK, "Crawlee", "Scrapling"]), 9)
     for at, label in enumerate(["from the first request to the exit", "from the launch"]):
         print(f"  {label}")
         for (name,), own in runs.items():

@@ -16,6 +16,8 @@ from crawler.compat.launch import ignore_signal_echo
 from crawler.compat.overhead import send_signals_directly
 from crawler.job import usage
 
+_DOWNLOAD_LOG = "scrapy.core.downloader.handlers._base_streaming"
+
 
 class _AsWritten(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
     """Keeps the lines of the description."""
@@ -58,6 +60,8 @@ class Command(BaseRunSpiderCommand):
         if (self.settings.getpriority("LOG_LEVEL") or 0) <= SETTINGS_PRIORITIES["command"]:
             self.settings.set("LOG_FORMAT", "%(asctime)s %(levelname)s: %(message)s", "command")
             _hush_scrapy()
+        # We chose that handler and pin its version, so the warning is nothing a user can act on.
+        logging.getLogger(_DOWNLOAD_LOG).addFilter(lambda line: "experimental" not in str(line.msg))
 
     @one_line_errors
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -110,6 +114,4 @@ def _hush_scrapy() -> None:
         logging.getLogger(f"scrapy.{name}").addFilter(
             lambda record: record.levelno > logging.INFO or "Received" in str(record.msg)
         )
-    logging.getLogger("scrapy.core.downloader.handlers._base_streaming").addFilter(
-        lambda record: record.levelno > logging.WARNING
-    )
+    logging.getLogger(_DOWNLOAD_LOG).addFilter(lambda record: record.levelno > logging.WARNING)

@@ -43,10 +43,11 @@ class Command(ScrapyCommand):
         chosen = [jobs[opts.once]] if opts.once else jobs.values()
         logging.basicConfig(
             filename=opts.logfile,
-            level=logging.INFO,
+            level=logging.WARNING,
             format="%(asctime)s %(levelname)s: %(message)s",
             datefmt="%Y-%m-%d %H:%M:%S",
         )
+        logging.getLogger("crawler").setLevel(logging.INFO)
         try:
             dispatchers = [
                 (ResultsDispatcher if job.results else Dispatcher)(nodes, job) for job in chosen
@@ -62,5 +63,5 @@ class Command(ScrapyCommand):
             else:
                 run_forever(dispatchers)
         except KeyboardInterrupt:
-            logging.info("Stopped. Jobs that have started go on.")
+            logging.getLogger(__name__).info("Stopped. Jobs that have started go on.")
             self.exitcode = exit_codes.UNFINISHED if opts.once else exit_codes.DONE

@@ -73,7 +73,9 @@ def latest_table(place: str, into: Path) -> tuple[dict[int, Path], str]:
     """Return the shards of a job's latest whole run, and a sentence on which run that is."""
     results = Results(place)
     if not (run := next(results.whole_runs(), None)):
-        why = "none of its runs has all its shards" if results.names() else "name RESULTS/JOB"
+        why = "it has no run yet, or is not the RESULTS/JOB of a schedule"
+        if results.names():
+            why = "none of its runs has all its shards"
         raise ResultsError(f"There is no whole run in {without_password(place)}: {why}.")
     later = " A later one lacks shards, so far." * (results.names()[0] != run.name)
     names = (folder.ITEMS, folder.CHANGES, folder.SUMMARY, folder.LEDGER)

@@ -95,7 +95,8 @@ class Node:
             raise NodeError(f"{self.url} does not answer as scrapyd does (HTTP {code}).") from None
         if status != "ok":  # scrapyd reports its errors with HTTP 200.
             last_line = str(answer.get("message") or status).strip().splitlines()[-1]
-            raise NodeError(f"{self.url} says: {printable(last_line)}")
+            advice = " Run `deploy` first." * (last_line == f"project '{self.project}' not found")
+            raise NodeError(f"{self.url} says: {printable(last_line).rstrip('.')}.{advice}")
         return answer
 
     @contextmanager

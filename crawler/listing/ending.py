@@ -344,7 +344,7 @@ def checked(progress: Progress, step: Step, number: int | None) -> Step:
 
 
 def _short_of(progress: Progress, claim: str) -> str:
-    return f"The list ended at {progress.end} with {progress.distinct_rows:,} rows, but {claim}"
+    return f"The list ended at {progress.end}. It has {progress.distinct_rows:,} rows, but {claim}"
 
 
 def _is_pushed_down(progress: Progress, page: Seen) -> bool:

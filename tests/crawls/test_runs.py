@@ -2,19 +2,17 @@
 
 import os
 import re
-import resource
 import signal
 import sqlite3
 import subprocess
 from contextlib import closing, suppress
-from functools import partial
 
 import pytest
 
 from crawler.ledger.journal import Mark
 from crawler.ledger.records import RunRecord
 from tests.support.kills import killed_at_random
-from tests.support.processes import crawl_words, finish, wait_until
+from tests.support.processes import crawl_words, disk_full_at, finish, wait_until
 from tests.support.site import Reply, status
 
 
@@ -61,8 +59,9 @@ def test_a_retry_resumes_too(work, serve):
 def test_a_full_disk_stops_the_run_resumably(work, serve, pages):
     site = serve(lambda hit: "x" * (3_000_000 // pages))
     words = crawl_words("list_pages", url=site.template, pages=f"1-{pages}", keep="text")
-    limit_file_size = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
-    log = work.run(*words, "-s", "THROTTLE_STORE=memory", preexec_fn=limit_file_size, code=3)
+    log = work.run(
+        *words, "-s", "THROTTLE_STORE=memory", preexec_fn=disk_full_at(1_000_000), code=3
+    )
     assert log.count("Cannot write to") == 1
     assert len(work.lines("items")) == len(work.lines("ok")) == work.summary()["ok"] < 50
     work.run(*words)
@@ -76,8 +75,7 @@ def test_a_second_try_on_a_full_disk_does_not_blame_the_ledger(work, serve):
     wait_until(lambda: site.seen["/list?page=2"] and committed(work).get("items"))
     crawl.kill()
     crawl.wait()
-    limit_file_size = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (1000, 1000))
-    log = work.run(*words, preexec_fn=limit_file_size, code=2)
+    log = work.run(*words, preexec_fn=disk_full_at(1000), code=2)
     assert "the disk is full" in log
     assert "damaged" not in log
     work.run(*words)
@@ -235,6 +233,10 @@ def test_the_practice_crawl_and_its_retry(work):
     work.crawl("retry", file="failed.jsonl", THROTTLE_RATE=None)
     assert (len(work.lines("items")), work.lines("failed")) == (240, [])
     assert not (work.home / "state").exists()
+
+
+def test_a_healthy_crawl_gives_no_warning_at_any_log_level(work, serve):
+    assert work.crawl(url=serve().url, LOG_LEVEL="WARNING") == ""
 
 
 def test_a_terminal_shows_why_the_crawl_waits(work, serve):

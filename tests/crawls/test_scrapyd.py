@@ -157,6 +157,11 @@ def test_a_job_whose_log_is_pruned_has_its_true_result(work, serve, start_node):
     assert node.totals("list_pages", log.stem) is None
 
 
+def test_a_job_that_was_not_deployed_says_so(work, start_node):
+    work.write("schedule.toml", [f"nodes = [{start_node('one')[1]}]", "[jobs.a]"])
+    assert "Run `deploy` first." in work.run("schedule", "schedule.toml", "--once", "a", code=1)
+
+
 def test_deploy_says_when_another_version_would_run(work, start_node):
     folder, entry = start_node("one")
     other = folder / "eggs/polite-crawler/3f2a1bc-main.egg"
