@@ -24,6 +24,7 @@ from crawler.detection.elements import (
     repeated_leads,
 )
 from crawler.detection.slots import BY_CAPTION, Slot, are_tags
+from crawler.extraction.numbers import CURRENCY
 
 PIECE = re.compile(r"\S+(?: \S+)*")  # In text of fixed width, two spaces part the columns.
 _CUT_SHORT = re.compile(r"\s*(?:\.\.\.|…)$")
@@ -36,14 +37,13 @@ _WRITTEN = {"p", "ul", "ol", "blockquote", TEXT, *HEADINGS, *EMPHASIS}
 _SELDOM = 0.4  # In passages, what a smaller share of the rows has is a quotation or the like.
 _MOST_LINKS = 6  # That are read from one text.
 
-_CURRENCY = r"(?:[$€£¥₹₽₩₺₴฿￥円元]|USD|EUR|GBP|CHF|[A-Z]{1,2}\$|Rs\.?|kr\.?|zł|Kč|Ft|руб\.?|грн)"
 _AMOUNT = r"\d[\d.,'\s]*(?:,-)?"
 _MONTH = (
     r"(?:jan|feb|f[eé]v|m[aä]r|a[pbv]r|ma[yig]|ju[nli]|aug|a[og][oû]|se[pt]|o[cku]t|nov|d[eéi][czs]"
     r"|ene|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)[^\W\d]{0,7}\.?"
 )
 _KINDS = {
-    "price": re.compile(rf"\D{{0,8}}{_CURRENCY}\s*{_AMOUNT}.{{0,12}}|{_AMOUNT}{_CURRENCY}.{{0,8}}"),
+    "price": re.compile(rf"\D{{0,8}}{CURRENCY}\s*{_AMOUNT}.{{0,12}}|{_AMOUNT}{CURRENCY}.{{0,8}}"),
     "date": re.compile(
         r"\D{0,14}(?:\d\d?:\d\d,? )?"
         r"(?:\d{4}\s?[-/.年년]\s?\d\d?\s?[-/.月월]\s?\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
